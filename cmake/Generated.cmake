@@ -1,0 +1,35 @@
+# Sources made at build time: protobuf classes, and the data files compiled into the binary.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+# Compiles proto/NAME.proto and appends the source to the list `out`. Include it as "NAME.pb.h".
+function(dsvalidate_proto out name)
+  add_custom_command(
+    OUTPUT ${generated}/${name}.pb.cc ${generated}/${name}.pb.h
+    COMMAND protobuf::protoc --cpp_out=${generated} -I${PROJECT_SOURCE_DIR}/proto ${name}.proto
+    DEPENDS ${PROJECT_SOURCE_DIR}/proto/${name}.proto
+    VERBATIM)
+  set(${out} ${${out}} ${generated}/${name}.pb.cc PARENT_SCOPE)
+endfunction()
+
+file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/proto proto/*.proto)
+# Records are walked in place; the generated tf.Example classes are only the tests' oracle.
+list(REMOVE_ITEM protos example.proto)
+foreach(proto IN LISTS protos)
+  get_filename_component(name ${proto} NAME_WE)
+  dsvalidate_proto(generated_sources ${name})
+endforeach()
+
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS rules/* src/report/html/assets/*)
+string(REPLACE ";" "\n" embedded_lines "${embedded}")
+file(CONFIGURE OUTPUT ${generated}/embedded.list CONTENT "${embedded_lines}\n" @ONLY)
+add_custom_command(
+  OUTPUT ${generated}/embedded_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DLIST=${generated}/embedded.list
+          -DOUTPUT=${generated}/embedded_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS ${embedded} ${generated}/embedded.list ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  VERBATIM)
+
+add_library(dsvalidate_generated OBJECT ${generated_sources} ${generated}/embedded_files.cpp)
+target_include_directories(dsvalidate_generated PRIVATE ${PROJECT_SOURCE_DIR}/src ${generated})
+target_link_libraries(dsvalidate_generated PRIVATE protobuf::libprotobuf)

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/file_system.h"
+#include "model/dataset.h"
+#include "model/edit.h"
+#include "model/sample.h"
+
+namespace dsvalidate {
+
+struct ReadContext {
+  FileSystem& fs;
+  unsigned jobs = 1;
+  /// Of two copies of the same labels, the one to read and to believe: "h5", "csv", or empty for the usual
+  /// one.
+  std::string sync_from;
+  /// Tells the progress bar of input bytes read outside any batch, while opening. May be empty.
+  std::function<void(std::uint64_t bytes)> advance;
+};
+
+/// Takes each sample in turn, and may change it or move from it.
+using SampleVisitor = std::function<void(Sample&)>;
+
+/// A stretch of a dataset, around a megabyte or a millisecond's worth. Its bounds never depend on `jobs`.
+struct Batch {
+  std::uint64_t input_bytes = 0;  ///< Its share of the files' sizes, for the progress bar.
+  std::uint64_t held_bytes = 0;   ///< The memory that it owns until it has been read.
+  /// Called once, on any thread, beside other batches. The reading and parsing belong here.
+  std::function<void(const SampleVisitor&)> read;
+};
+
+/// Where a rewriter puts the files that it changes. The engine links or copies the others.
+class Output {
+ public:
+  virtual ~Output() = default;
+  /// The new content of Dataset::files[file]. The caller closes it.
+  virtual std::unique_ptr<WritableFile> replace(std::uint32_t file) = 0;
+  virtual void remove(std::uint32_t file) = 0;
+};
+
+/// Writes the original bytes with edits made, and nothing else changed.
+class Rewriter {
+ public:
+  virtual ~Rewriter() = default;
+  /// Called only for samples that have edits: in dataset order, by one thread at a time, while later batches
+  /// are still being read. The sample is as it was read, except that its embedded image is gone.
+  virtual void apply(const Sample& sample, std::span<const Edit> edits) = 0;
+  virtual void finish() = 0;
+};
+
+/// One pass over one dataset. Bad data becomes a Problem on a sample, and reading goes on. Only an unreadable
+/// path or a limit throws.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+  /// Called by one thread at a time, and so kept cheap. Empty at the end.
+  virtual std::optional<Batch> next_batch() = 0;
+  /// For the samples of this pass. The reader and `output` outlive it.
+  virtual std::unique_ptr<Rewriter> rewriter(Output& output) = 0;
+};
+
+/// A folder under search. Hidden entries and the fixer's outputs are already left out.
+struct Folder {
+  std::string path;
+  /// A format erases the files and subfolders that it takes. The search then enters the subfolders left.
+  std::vector<FolderEntry> entries;
+};
+
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  /// Traits::format.
+  virtual std::string_view name() const = 0;
+  /// Whether a file that the user named holds this format. `head` is its first 64 KiB, as stored.
+  virtual bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const = 0;
+  /// Whether the name alone suggests it. Asked when no format recognises the content.
+  virtual bool suggested_by_name(const std::string& path) const = 0;
+  /// The dataset of a file that the user named, whatever its content is.
+  virtual Dataset from_file(FileSystem& fs, const std::string& path) const = 0;
+  /// Takes this format's datasets out of a folder. Unrelated files cost little and are never reported; a
+  /// damaged file among its healthy kin is taken.
+  virtual std::vector<Dataset> search(FileSystem& fs, Folder& folder) const = 0;
+  /// Starts a pass. It may fill in `dataset.classes`. Both arguments outlive the reader.
+  virtual std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const = 0;
+  /// What to do with a fixed copy at `output` before training, as a sentence. `output` is empty after a fix
+  /// in place.
+  virtual std::string next_step(const Dataset& dataset, const std::string& output) const = 0;
+};
+
+}  // namespace dsvalidate

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/value.h"
+
+namespace dsvalidate {
+
+struct CsvDialect {
+  char separator = ',';     ///< Or ';', a tab or '|'.
+  char decimal_mark = '.';  ///< Or ','.
+};
+
+/// Tells the dialect from the first rows of `text`, or from Excel's "sep=;" line.
+CsvDialect sniff_csv_dialect(std::string_view text);
+
+struct CsvCell {
+  std::string_view raw;      ///< Inside any quotes, with doubled quotes still doubled.
+  std::uint64_t offset = 0;  ///< Of `raw`.
+  bool quoted = false;
+
+  std::string text() const;
+  Span span() const { return {offset, raw.size()}; }
+};
+
+struct CsvRow {
+  std::vector<CsvCell> cells;
+  std::uint64_t line = 0;  ///< Where it starts, from 1.
+  Span span;               ///< With its line end.
+  std::string error;       ///< A quote that never closes, say. The row then ends with its first line.
+
+  /// Whether every cell is empty or white space.
+  bool blank() const;
+};
+
+/// Walks the rows of decoded text without copying it. Lines end in LF, CRLF or CR. Excel's "sep=" line is
+/// passed over; blank rows are not. A row past limits::kLineBytes is an Error that names `path`.
+class CsvReader {
+ public:
+  CsvReader(std::string_view text, CsvDialect dialect, std::string path);
+
+  /// Reuses `row`'s memory. False at the end.
+  bool next(CsvRow& row);
+
+ private:
+  std::string_view text_;
+  CsvDialect dialect_;
+  std::string path_;
+  std::size_t position_ = 0;
+  std::uint64_t line_ = 1;
+};
+
+}  // namespace dsvalidate

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+namespace dsvalidate {
+
+/// One piece of an ordered parallel map.
+struct Task {
+  using Commit = std::function<void()>;
+
+  /// What it holds in memory from being made until it commits.
+  std::uint64_t bytes = 0;
+  /// Runs on any thread, beside other tasks. What it returns runs alone, and in the order the tasks were
+  /// made.
+  std::function<Commit()> work;
+};
+
+/// Runs tasks on `jobs` threads, the caller's among them, until `next` gives none. This is the only threading
+/// in the program. `next` is called by one thread at a time. Only a bounded number of tasks and bytes is
+/// under way at once. An exception from `next`, a task or a commit takes that task's turn: all before it
+/// commits, nothing after it does, and it is rethrown here. So the outcome is the same for any `jobs`.
+void run_ordered(unsigned jobs, const std::function<std::optional<Task>()>& next);
+
+/// The cores that this process may use.
+unsigned available_cores();
+
+}  // namespace dsvalidate

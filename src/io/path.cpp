@@ -1,0 +1,69 @@
+#include "io/path.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "model/text.h"
+
+namespace dsvalidate::path {
+namespace {
+
+std::string_view without_trailing_slashes(std::string_view path) {
+  while (path.size() > 1 && path.back() == '/') path.remove_suffix(1);
+  return path;
+}
+
+}  // namespace
+
+std::string join(std::string_view folder, std::string_view name) {
+  if (folder.empty() || folder == "." || name.starts_with('/')) return std::string(name);
+  std::string result;
+  result.reserve(folder.size() + 1 + name.size());
+  result = folder;
+  if (result.back() != '/') result += '/';
+  result += name;
+  return result;
+}
+
+std::string parent(std::string_view path) {
+  path = without_trailing_slashes(path);
+  if (name(path) == "." || name(path) == "..") return normal(join(path, ".."));
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return ".";
+  return std::string(without_trailing_slashes(path.substr(0, slash + 1)));
+}
+
+std::string_view name(std::string_view path) {
+  path = without_trailing_slashes(path);
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string_view stem(std::string_view path) {
+  const std::string_view whole = name(path);
+  const std::size_t dot = whole.rfind('.');
+  return dot == 0 || whole == ".." ? whole : whole.substr(0, dot);
+}
+
+std::string extension(std::string_view path) { return to_lower(name(path).substr(stem(path).size())); }
+
+std::string normal(std::string_view path) {
+  const std::string result = std::filesystem::path(path).lexically_normal();
+  return result.empty() ? "." : std::string(without_trailing_slashes(result));
+}
+
+std::string forward_slashes(std::string_view path) {
+  std::string result(path);
+  std::ranges::replace(result, '\\', '/');
+  return result;
+}
+
+std::string relative(std::string_view path, std::string_view folder) {
+  return std::filesystem::path(normal(path)).lexically_relative(normal(folder));
+}
+
+bool within(std::string_view path, std::string_view folder) {
+  const std::string rest = relative(path, folder);
+  return !rest.empty() && rest != ".." && !rest.starts_with("../");
+}
+
+}  // namespace dsvalidate::path

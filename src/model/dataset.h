@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/geometry.h"
+
+namespace dsvalidate {
+
+/// What a format means and allows. Checks and fixes know formats only through this.
+struct Traits {
+  /// How a point is marked as not labelled.
+  enum class Unlabelled {
+    by_flag,         ///< Visibility 0.
+    by_flag_or_nan,  ///< Visibility 0, or NaN coordinates where there is no flag.
+    by_empty_pair,   ///< Both cells empty; with one empty, the point is half-labelled.
+  };
+  /// What names an object's class to a trainer.
+  enum class ClassKey { none, text, id, text_then_id };
+
+  std::string_view format;  ///< "tfrecord", "voc", "coco", "dlc", "yolo" or "csv".
+  Convention convention = Convention::corners;
+  Unit unit = Unit::pixel;
+  double tolerance = 0.01;          ///< In `unit`: how far past the edge still counts as on it.
+  bool float32 = false;             ///< Numbers are binary floats, not text.
+  std::uint8_t least_decimals = 0;  ///< For a number that a fix computes.
+  bool embeds_images = false;
+  bool exact_image_names = false;   ///< Its tools try no other extension, letter case or folder.
+  bool needs_size = false;          ///< A sample must declare its image's size.
+  bool image_needs_object = false;  ///< An image is listed only through its objects, so the last one stays.
+  bool default_anchors = false;     ///< Checked against SSD 300's anchors when no model is named.
+  ClassKey class_key = ClassKey::text;
+  bool zero_is_background = false;
+  Unlabelled unlabelled = Unlabelled::by_flag;
+  bool edge_is_outside = false;  ///< A point exactly on the image's edge is lost, as one beyond it is.
+  /// Samples are frames that each list every animal and point, labelled or not.
+  bool lists_all_points = false;
+};
+
+struct Class {
+  std::optional<std::int64_t> id;
+  std::string name;
+  std::string display_name;
+  bool may_be_unused = false;  ///< A background or parent class.
+};
+
+/// The classes that a dataset or a label map declares.
+struct ClassList {
+  std::string file;  ///< Where they are declared. Empty when nothing declares any.
+  std::vector<Class> classes;
+};
+
+/// What discovery finds: the files that are read and fixed as one.
+struct Dataset {
+  /// What a fixed copy is made of.
+  enum class Layout {
+    file,    ///< files[0] becomes NAME.fixed.EXT; any others go beside it, with the same stem.
+    shards,  ///< The files go into NAME.fixed/ under their own names. `root` is the path of NAME.
+    folder,  ///< All that lies under `root` goes into ROOT.fixed/.
+  };
+
+  std::string path;  ///< How it is shown, and can be named again on a command line.
+  Traits traits;
+  Layout layout = Layout::file;
+  std::string root;
+  /// Every file that a sample or a problem can cite or that a fix can change. Images are not among them.
+  std::vector<std::string> files;
+  std::vector<std::string> missing_files;  ///< Shards that the set's names promise, and that are absent.
+  std::string split;                       ///< "train", "val", "test", or empty when nothing says.
+  ClassList classes;                       ///< Its own. A reader may fill them in when it opens.
+};
+
+}  // namespace dsvalidate

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "model/geometry.h"
+
+/// Edits say what changes in one sample; its format's rewriter knows how. Indices are those of the sample as
+/// read. An object that is dropped has no other edit, and a sample that is dropped has none at all.
+namespace dsvalidate {
+
+/// Each value is unchanged, or moved from another slot (it has that slot's span, and keeps its spelling), or
+/// computed. See spell() and unchanged().
+struct SetBox {
+  std::uint32_t object = 0;
+  Box box;
+};
+
+/// Gives a labelled point new coordinates, when a whole dataset changes its unit.
+struct SetPoint {
+  std::uint32_t object = 0;
+  std::uint32_t point = 0;
+  Value x;
+  Value y;
+};
+
+/// Sets the declared image size, adding the fields where they are missing.
+struct SetSize {
+  Value width;
+  Value height;
+};
+
+/// Sets the numeric class. Where the sample has no ids yet, every object that stays gets this edit.
+struct SetClassId {
+  std::uint32_t object = 0;
+  std::int64_t id = 0;
+};
+
+/// Marks a point as not labelled, in the format's own way, and keeps any declared total right.
+struct ClearPoint {
+  std::uint32_t object = 0;
+  std::uint32_t point = 0;
+};
+
+struct DropObject {
+  std::uint32_t object = 0;
+};
+
+/// Removes the image's entry with its objects, or the damaged bytes. Never an image file.
+struct DropSample {};
+
+/// Makes the two copies of the labels that this notice is about agree. ReadContext::sync_from names the
+/// winner.
+struct SyncCopies {};
+
+using Edit =
+    std::variant<SetBox, SetPoint, SetSize, SetClassId, ClearPoint, DropObject, DropSample, SyncCopies>;
+
+}  // namespace dsvalidate

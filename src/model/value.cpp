@@ -1,0 +1,71 @@
+#include "model/value.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+/// Digits after the point once the exponent is applied: 2 for "1.25" and for "125e-2".
+std::uint8_t decimals_of(std::string_view number) {
+  constexpr long kMost = 30;
+  long digits = 0;
+  bool after_point = false;
+  for (std::size_t i = 0; i < number.size(); ++i) {
+    if (number[i] == 'e' || number[i] == 'E') {
+      const long exponent = std::strtol(std::string(number.substr(i + 1)).c_str(), nullptr, 10);
+      digits -= std::clamp(exponent, -kMost, kMost);
+      break;
+    }
+    digits += after_point ? 1 : 0;
+    after_point = after_point || number[i] == '.';
+  }
+  return static_cast<std::uint8_t>(std::clamp(digits, 0L, kMost));
+}
+
+}  // namespace
+
+Value parse_value(std::string_view token, std::uint64_t offset, char decimal_mark) {
+  std::string_view text = trim(token);
+  if (text.empty()) return {.offset = offset};
+  Value value{.offset = offset + static_cast<std::uint64_t>(text.data() - token.data()),
+              .length = static_cast<std::uint32_t>(text.size()),
+              .state = Value::State::unparsable};
+  std::string with_point;
+  if (decimal_mark != '.') {
+    with_point = text;
+    std::ranges::replace(with_point, decimal_mark, '.');
+    text = with_point;
+  }
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  // from_chars also takes "nan(...)", which no dataset's reader does.
+  if (end != text.data() + text.size() || text.back() == ')') return value;
+  // On overflow and underflow from_chars stores nothing; strtod gives infinity or zero.
+  if (error == std::errc::result_out_of_range) number = std::strtod(std::string(text).c_str(), nullptr);
+  value.number = number;
+  value.state = Value::State::present;
+  value.decimals = decimals_of(text);
+  return value;
+}
+
+std::string spell(const Value& value, std::string_view text, char decimal_mark) {
+  if (value.length > 0) return std::string(text.substr(value.offset, value.length));
+  // Adding zero turns -0 into 0.
+  std::string number = fmt::format("{:.{}f}", value.number + 0.0, value.decimals);
+  std::ranges::replace(number, '.', decimal_mark);
+  return number;
+}
+
+bool unchanged(const Value& before, const Value& after) {
+  if (before.state != after.state) return false;
+  return before.number == after.number || (std::isnan(before.number) && std::isnan(after.number));
+}
+
+}  // namespace dsvalidate

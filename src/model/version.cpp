@@ -1,0 +1,7 @@
+#include "dsvalidate/version.h"
+
+namespace dsvalidate {
+
+std::string_view version() { return DSVALIDATE_VERSION; }
+
+}  // namespace dsvalidate

@@ -1,0 +1,26 @@
+find_package(doctest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/proto/example.proto)
+  dsvalidate_proto(oracle_sources example)
+  set_source_files_properties(${oracle_sources} PROPERTIES COMPILE_OPTIONS -w)
+endif()
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(dsvalidate_tests EXCLUDE_FROM_ALL ${test_sources} ${oracle_sources})
+target_include_directories(dsvalidate_tests PRIVATE .)
+target_compile_definitions(dsvalidate_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_link_libraries(dsvalidate_tests PRIVATE dsvalidate dsvalidate_internal doctest::doctest)
+# The library is what runs long. Optimising the tests themselves would double the build.
+target_compile_options(dsvalidate_tests PRIVATE -O0)
+set_source_files_properties(support/files.cpp PROPERTIES
+  COMPILE_DEFINITIONS DSVALIDATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_test(NAME unit COMMAND dsvalidate_tests)
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script IN LISTS cli_tests)
+  get_filename_component(module ${script} NAME_WE)
+  add_test(NAME cli/${module} COMMAND Python3::Interpreter -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(cli/${module} PROPERTIES ENVIRONMENT DSVALIDATE=$<TARGET_FILE:dsvalidate_cli>)
+endforeach()
