@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dsvalidate/finding.h"
+#include "trainers/anchors.h"
+
+namespace dsvalidate {
+
+/// What one trainer does with one kind of defect.
+struct Outcome {
+  std::optional<Severity> severity;  ///< Empty leaves the finding's own.
+  Effect effect = Effect::advice;
+  std::string consequence;
+};
+
+/// The model and the training code that a dataset is held against.
+struct Trainer {
+  std::string name;                            ///< The preset that gives the outcomes.
+  std::string title;                           ///< "SSD MobileNet 300x300".
+  bool named = false;                          ///< False for the default.
+  std::shared_ptr<const AnchorModel> anchors;  ///< Null when it has none, or they are not modelled.
+  double matched_threshold = 0.5;
+  std::optional<std::uint64_t> max_boxes;
+  std::optional<std::int64_t> num_classes;
+  std::vector<std::string> remarks;  ///< What could not be modelled, in sentences.
+  /// By rule, then by variant. The empty variant stands for those that are not listed.
+  std::map<std::string, std::map<std::string, Outcome, std::less<>>, std::less<>> outcomes;
+
+  /// Null when the rule's own page holds; a rule that needs a model then stays silent.
+  const Outcome* outcome(std::string_view rule, std::string_view variant) const;
+};
+
+/// The anchors of SSD MobileNet 300x300, and nothing else of that model.
+Trainer default_trainer();
+
+/// One of rules/models/. An unknown name is an Error that lists them.
+Trainer preset_trainer(std::string_view name);
+
+/// Sorted.
+std::vector<std::string> preset_names();
+
+}  // namespace dsvalidate
