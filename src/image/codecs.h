@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "model/geometry.h"
+#include "model/image_info.h"
+
+/// The decoders and encoders, behind one shape.
+namespace dsvalidate::image {
+
+/// Takes a picture row by row from the top, as stored: no orientation is applied.
+class RowSink {
+ public:
+  virtual ~RowSink() = default;
+  /// `covered` is how much of the rows is picture. It is a little less where a decoder rounded up.
+  virtual void start(std::uint32_t width, std::uint32_t height, Size covered) = 0;
+  virtual void add_row(std::span<const std::uint8_t> row) = 0;
+};
+
+struct RowRequest {
+  bool colour = false;           ///< Red, green and blue bytes; else one grey byte a pixel.
+  std::uint32_t least_side = 0;  ///< A decoder may shrink the picture until its shorter side is this long.
+};
+
+/// Decodes an image that `info` describes, and adds to its `damage` and `warning`. Gives no rows for a kind
+/// that has no decoder here, or past limits::kImagePixels.
+void decode_rows(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
+
+void decode_jpeg(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
+void decode_png(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
+
+/// Red, green and blue bytes, row after row with no padding.
+struct RgbView {
+  std::span<const std::uint8_t> bytes;
+  std::uint32_t width = 0;
+  std::uint32_t height = 0;
+};
+
+std::string encode_png(const RgbView& picture);
+std::string encode_jpeg(const RgbView& picture, int quality);
+
+/// JPEG's weights, so that a picture has the same greys in every format.
+inline std::uint8_t luma(unsigned red, unsigned green, unsigned blue) {
+  return static_cast<std::uint8_t>((77 * red + 150 * green + 29 * blue + 128) >> 8);
+}
+
+/// Passes on a row of red, green and blue bytes, first making it grey in place if that was asked for.
+void add_rgb_row(std::span<std::uint8_t> row, const RowRequest& request, RowSink& sink);
+
+}  // namespace dsvalidate::image

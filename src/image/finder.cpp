@@ -1,0 +1,183 @@
+#include "image/finder.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <mutex>
+#include <shared_mutex>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "io/path.h"
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::array<std::string_view, 11> kImageExtensions = {
+    ".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".jfif", ".heic", ".avif"};
+/// How many of a stale path's last parts are tried.
+constexpr std::size_t kMostTrailingParts = 8;
+constexpr std::size_t kLongestPath = 4096;
+
+enum class Match {
+  exact,  ///< The name itself, or the name with an image extension where it has none.
+  loose,  ///< Also in another letter case, or with another image extension.
+};
+
+std::string_view without_image_extension(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return name;
+  const auto is_it = [&](std::string_view known) { return equal_ignoring_case(name.substr(dot), known); };
+  return std::ranges::any_of(kImageExtensions, is_it) ? name.substr(0, dot) : name;
+}
+
+bool is_absolute(std::string_view name) {
+  return name.starts_with('/') || (name.size() > 2 && name[1] == ':' && name[2] == '/');
+}
+
+/// One folder's entries.
+class Listing {
+ public:
+  Listing(FileSystem& fs, const std::string& folder) {
+    try {
+      entries_ = fs.list(folder);
+    } catch (const IoError& error) {
+      // A folder may let us in without letting us list it.
+      unlistable_ = error.code() == EACCES;
+    }
+  }
+
+  bool unlistable() const { return unlistable_; }
+
+  /// The name of the entry that `name` means, or nothing.
+  std::string_view find(std::string_view name, FileKind kind, Match match) const {
+    const auto same = std::ranges::lower_bound(entries_, name, {}, &FolderEntry::name);
+    if (same != entries_.end() && same->name == name && same->kind == kind) return same->name;
+    if (match == Match::loose) {
+      if (const auto found = find_lower(to_lower(name), kind); !found.empty()) return found;
+    }
+    const std::string_view stem = without_image_extension(name);
+    if (kind == FileKind::folder || (match == Match::exact && stem != name)) return {};
+    const std::string lower_stem = to_lower(stem);
+    for (const std::string_view extension : kImageExtensions) {
+      const std::string_view found = find_lower(std::string(lower_stem).append(extension), kind);
+      if (!found.empty() && (match == Match::loose || found.starts_with(stem))) return found;
+    }
+    return {};
+  }
+
+ private:
+  std::string_view find_lower(const std::string& lower, FileKind kind) const {
+    // Most datasets name their images exactly, and never pay for this index.
+    std::call_once(indexed_, [this] {
+      for (const FolderEntry& entry : entries_) by_lower_name_.try_emplace(to_lower(entry.name), &entry);
+    });
+    const auto found = by_lower_name_.find(lower);
+    if (found == by_lower_name_.end() || found->second->kind != kind) return {};
+    return found->second->name;
+  }
+
+  std::vector<FolderEntry> entries_;
+  bool unlistable_ = false;
+  mutable std::once_flag indexed_;
+  mutable std::unordered_map<std::string, const FolderEntry*> by_lower_name_;
+};
+
+/// "b/c.jpg", then "c.jpg", for "/a/b/c.jpg".
+std::vector<std::string_view> trailing_parts(std::string_view name) {
+  std::vector<std::string_view> parts;
+  for (std::size_t slash = name.rfind('/'); slash != std::string_view::npos;
+       slash = name.rfind('/', slash - 1)) {
+    parts.push_back(name.substr(slash + 1));
+    if (slash == 0 || parts.size() == kMostTrailingParts) break;
+  }
+  std::ranges::reverse(parts);
+  return parts;
+}
+
+}  // namespace
+
+class ImageFinder::Listings {
+ public:
+  explicit Listings(FileSystem& fs) : fs_(fs) {}
+
+  /// A relative name loses its leading folders only with `shorten`, since they may be all that tells two
+  /// images apart: every video has its own img001.png.
+  std::string search(std::span<const std::string> folders, std::span<const std::string> names, Match match,
+                     bool shorten) {
+    for (const std::string& name : names) {
+      std::string found = name.starts_with('/') ? find("/", name, match) : find_under(folders, name, match);
+      if (!found.empty()) return found;
+      if (!shorten && !is_absolute(name) && !name.starts_with("../")) continue;
+      for (const std::string_view part : trailing_parts(name)) {
+        found = find_under(folders, part, match);
+        if (!found.empty()) return found;
+      }
+    }
+    return {};
+  }
+
+ private:
+  std::string find_under(std::span<const std::string> folders, std::string_view name, Match match) {
+    for (const std::string& folder : folders) {
+      if (std::string found = find(folder, name, match); !found.empty()) return found;
+    }
+    return {};
+  }
+
+  /// Goes down one listing at a time, so that folders which do not exist cost neither calls nor memory.
+  std::string find(std::string folder, std::string_view name, Match match) {
+    for (std::size_t slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/')) {
+      const std::string_view part = name.substr(0, slash);
+      name.remove_prefix(slash + 1);
+      if (part.empty() || part == ".") continue;
+      const Listing& entries = listing(folder);
+      const std::string_view found =
+          part == ".." || entries.unlistable() ? part : entries.find(part, FileKind::folder, match);
+      if (found.empty()) return {};
+      folder = path::join(folder, found);
+    }
+    const Listing& entries = listing(folder);
+    const std::string_view found = name.empty() ? name : entries.find(name, FileKind::file, match);
+    return found.empty() ? std::string() : path::join(folder, found);
+  }
+
+  const Listing& listing(const std::string& folder) {
+    {
+      const std::shared_lock lock(mutex_);
+      if (const auto found = listings_.find(folder); found != listings_.end()) return found->second;
+    }
+    const std::unique_lock lock(mutex_);
+    return listings_.try_emplace(folder, fs_, folder.empty() ? "." : folder).first->second;
+  }
+
+  FileSystem& fs_;
+  std::shared_mutex mutex_;
+  std::unordered_map<std::string, Listing> listings_;
+};
+
+ImageFinder::ImageFinder(FileSystem& fs, std::string images_override)
+    : listings_(std::make_unique<Listings>(fs)), override_(std::move(images_override)) {}
+
+ImageFinder::~ImageFinder() = default;
+
+std::string ImageFinder::find(const Sample& sample, bool exact_names) {
+  std::vector<std::string> names{path::forward_slashes(sample.image)};
+  for (const std::string& alias : sample.image_aliases) names.push_back(path::forward_slashes(alias));
+  std::erase_if(names, [](const std::string& name) { return name.size() > kLongestPath; });
+
+  const auto search = [&](std::span<const std::string> folders, bool overriding) {
+    std::string found = listings_->search(folders, names, Match::exact, overriding);
+    if (found.empty() && !exact_names) found = listings_->search(folders, names, Match::loose, true);
+    return found;
+  };
+  if (!override_.empty()) {
+    if (std::string found = search({&override_, 1}, true); !found.empty()) return found;
+  }
+  return sample.image_folders != nullptr ? search(*sample.image_folders, false) : search({}, false);
+}
+
+}  // namespace dsvalidate
