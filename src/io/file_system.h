@@ -75,6 +75,8 @@ class FileSystem {
 
   /// Empty when nothing is there.
   virtual std::optional<FileInfo> info(const std::string& path) = 0;
+  /// Whether the path itself is a symbolic link, dangling or not.
+  virtual bool is_link(const std::string& path) = 0;
   /// Sorted by name, without "." and "..".
   virtual std::vector<FolderEntry> list(const std::string& folder) = 0;
   /// Refuses anything but a regular file, without blocking.
@@ -110,6 +112,7 @@ class FileSystemWrapper : public FileSystem {
   explicit FileSystemWrapper(FileSystem& base) : base_(base) {}
 
   std::optional<FileInfo> info(const std::string& path) override { return base_.info(path); }
+  bool is_link(const std::string& path) override { return base_.is_link(path); }
   std::vector<FolderEntry> list(const std::string& folder) override { return base_.list(folder); }
   std::unique_ptr<ReadableFile> open(const std::string& path) override { return base_.open(path); }
   std::string real_path(const std::string& path) override { return base_.real_path(path); }

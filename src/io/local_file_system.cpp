@@ -183,6 +183,11 @@ class LocalFileSystem final : public FileSystem {
                     .permissions = status.st_mode & 07777U};
   }
 
+  bool is_link(const std::string& path) override {
+    struct stat status{};
+    return ::lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
+  }
+
   std::vector<FolderEntry> list(const std::string& folder) override {
     const auto close = [](DIR* handle) { ::closedir(handle); };
     const std::unique_ptr<DIR, decltype(close)> handle(::opendir(folder.c_str()));
