@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "io/file_system.h"
+
+/// Small jobs made of several FileSystem calls.
+namespace dsvalidate {
+
+/// Whether the name is taken, be it by a dangling link.
+bool is_taken(FileSystem& fs, const std::string& path);
+
+/// The permissions for a file that is to be like `path`. Empty when that is no file.
+std::optional<std::uint32_t> permissions_like(FileSystem& fs, const std::string& path);
+
+void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes,
+                    std::optional<std::uint32_t> permissions = {});
+
+/// Keeps the permissions.
+void copy_file(FileSystem& fs, const std::string& source, const std::string& path);
+
+/// False where the file system has no hard links, or none between these two places.
+bool try_hard_link(FileSystem& fs, const std::string& existing, const std::string& path);
+bool try_symbolic_link(FileSystem& fs, const std::string& target, const std::string& path);
+
+/// Removes a file, a link, or a folder with all that it holds. Follows no link.
+void remove_tree(FileSystem& fs, const std::string& path);
+
+/// Hexadecimal digits that no other run will choose.
+std::string unique_token();
+bool is_token(std::string_view name);
+
+/// Gathers what has changed, to make it durable with few calls.
+class PendingSyncs {
+ public:
+  /// A file was written.
+  void add_file(const std::string& path);
+  /// A name was made, moved or removed.
+  void add_name(const std::string& path);
+  void flush(FileSystem& fs);
+
+ private:
+  std::set<std::string> files_;
+  std::set<std::string> folders_;
+};
+
+}  // namespace dsvalidate
