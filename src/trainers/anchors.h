@@ -55,8 +55,9 @@ class AnchorSet {
   const std::vector<AnchorGrid>& grids() const { return grids_; }
 
  private:
-  /// In input pixels. The match is exact where it is above `floor`.
-  AnchorMatch best_of(const AnchorGrid& grid, const Rect& box, double floor) const;
+  /// These two work in input pixels. Without clipping, the nearest anchor of a shape is also its best.
+  AnchorMatch nearest_of(const AnchorGrid& grid, const Rect& box) const;
+  AnchorMatch best_clipped_of(const AnchorGrid& grid, const Rect& box) const;
 
   InputFrame frame_;
   std::vector<AnchorGrid> grids_;
@@ -68,7 +69,7 @@ class AnchorSet {
 /// A model's anchors for any image. Safe to share between threads.
 class AnchorModel {
  public:
-  /// Throws Error for values that no trainer could run with.
+  /// Throws Error when there would be no anchor shapes, or absurdly many anchors.
   explicit AnchorModel(AnchorSettings settings);
 
   /// Cheap enough to call for each image. Null when the size is needed, and is unknown or not a real one.

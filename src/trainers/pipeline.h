@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/file_system.h"
+#include "trainers/text_format.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate {
@@ -21,11 +22,7 @@ struct PipelineInput {
   std::string split;  ///< "train" or "val".
   std::vector<ConfiguredPath> input_paths;
   std::optional<ConfiguredPath> label_map;
-};
-
-struct SyntaxError {
-  std::uint64_t line = 0;
-  std::string message;
+  std::optional<std::uint64_t> max_boxes;  ///< This reader's own. Trainer::max_boxes is the training one's.
 };
 
 /// A pipeline config of the TensorFlow Object Detection API.

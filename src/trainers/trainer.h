@@ -19,6 +19,7 @@ struct Outcome {
   std::optional<Severity> severity;  ///< Empty leaves the finding's own.
   Effect effect = Effect::advice;
   std::string consequence;
+  std::string format;  ///< When set, it holds only for data in that format.
 };
 
 /// The model and the training code that a dataset is held against.
@@ -35,7 +36,9 @@ struct Trainer {
   std::map<std::string, std::map<std::string, Outcome, std::less<>>, std::less<>> outcomes;
 
   /// Null when the rule's own page holds; a rule that needs a model then stays silent.
-  const Outcome* outcome(std::string_view rule, std::string_view variant) const;
+  /// Give the dataset's `format`: a wrong image size is harmless in a TFRecord, but not in the VOC file that
+  /// one will be made from.
+  const Outcome* outcome(std::string_view rule, std::string_view variant, std::string_view format = {}) const;
 };
 
 /// The anchors of SSD MobileNet 300x300, and nothing else of that model.

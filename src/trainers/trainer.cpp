@@ -1,0 +1,136 @@
+#include "trainers/trainer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "dsvalidate/error.h"
+#include "model/embedded.h"
+#include "model/text.h"
+#include "pipeline.pb.h"
+#include "trainers/model_config.h"
+#include "trainers/preset_file.h"
+#include "trainers/text_format.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::string_view kFolder = "rules/models/";
+constexpr std::string_view kExtension = ".txtpb";
+
+Outcome outcome_of(const proto::Preset::Outcome& entry, bool crops_at_random) {
+  const Effect effect = effect_named(entry.effect()).value();
+  const Severity by_effect = effect == Effect::advice ? Severity::warning : Severity::error;
+  std::string consequence(entry.consequence());
+  if (crops_at_random && entry.has_with_crop()) consequence.append("; ").append(entry.with_crop());
+  return {.severity = entry.has_severity() ? severity_named(entry.severity()).value() : by_effect,
+          .effect = effect,
+          .consequence = std::move(consequence),
+          .format = std::string(entry.format())};
+}
+
+AnchorSettings torchvision_settings(const proto::Preset::Torchvision& config) {
+  TorchvisionGenerator generator{
+      .aspect_ratios = {config.aspect_ratios().begin(), config.aspect_ratios().end()}};
+  Extractor extractor;
+  for (const auto& level : config.level()) {
+    extractor.strides.push_back(level.stride());
+    generator.sizes.emplace_back(level.sizes().begin(), level.sizes().end());
+  }
+  return {.resizer = {.kind = Resizer::Kind::torchvision,
+                      .min_side = static_cast<double>(config.min_size()),
+                      .max_side = static_cast<double>(config.max_size()),
+                      .pad_to_multiple = static_cast<double>(config.size_divisible())},
+          .extractor = std::move(extractor),
+          .generator = std::move(generator)};
+}
+
+}  // namespace
+
+const Outcome* Trainer::outcome(std::string_view rule, std::string_view variant,
+                                std::string_view format) const {
+  const auto of_rule = outcomes.find(rule);
+  if (of_rule == outcomes.end()) return nullptr;
+  auto found = of_rule->second.find(variant);
+  if (found == of_rule->second.end()) found = of_rule->second.find("");
+  if (found == of_rule->second.end()) return nullptr;
+  const Outcome& entry = found->second;
+  return format.empty() || entry.format.empty() || entry.format == format ? &entry : nullptr;
+}
+
+void merge_preset_file(std::string_view name, proto::Preset& preset) {
+  const std::string path = fmt::format("{}{}{}", kFolder, name, kExtension);
+  const auto files = embedded_files();
+  const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
+  if (file == files.end()) throw std::logic_error(fmt::format("{} is not compiled in", path));
+  proto::Preset own;
+  if (const auto error = parse_text_format(file->content, own, UnknownFields::refuse)) {
+    throw std::logic_error(fmt::format("{}:{}: {}", path, error->line, error->message));
+  }
+  for (const auto& included : own.include()) merge_preset_file(included, preset);
+  preset.MergeFrom(own);
+}
+
+void merge_named_preset(std::string_view name, proto::Preset& preset) {
+  const std::vector<std::string> names = preset_names();
+  if (std::ranges::find(names, name) == names.end()) {
+    const std::string hint = did_you_mean(name, names);
+    throw Error(fmt::format("unknown model {}{} The models are {}", in_quotes(name),
+                            hint.empty() ? "." : hint, join(names, ", ")));
+  }
+  merge_preset_file(name, preset);
+}
+
+Trainer trainer_of(std::string_view name, const proto::Preset& preset, bool crops_at_random) {
+  Trainer trainer{.name = std::string(name), .title = std::string(preset.title()), .named = true};
+  if (preset.has_max_boxes()) trainer.max_boxes = preset.max_boxes();
+  for (const proto::Preset::Outcome& entry : preset.outcome()) {
+    const Outcome outcome = outcome_of(entry, crops_at_random);
+    for (const auto& rule : entry.rule()) {
+      if (entry.variant().empty()) trainer.outcomes[rule][""] = outcome;
+      for (const auto& variant : entry.variant()) trainer.outcomes[rule][variant] = outcome;
+    }
+  }
+  return trainer;
+}
+
+Trainer default_trainer() {
+  // Nearly every run starts here, so these few values are not parsed from their preset. A test compares them.
+  AnchorSettings settings{
+      .extractor = {.strides = {16, 32, 64, 128, 256, 512}},
+      .generator =
+          SsdGenerator{.min_scale = 0.2F, .max_scale = 0.95F, .aspect_ratios = {1, 2, 0.5, 3, 0.3333F}}};
+  return {.name = "ssd-mobilenet",
+          .title = "SSD MobileNet 300x300",
+          .anchors = std::make_shared<const AnchorModel>(std::move(settings))};
+}
+
+Trainer preset_trainer(std::string_view name) {
+  proto::Preset preset;
+  merge_named_preset(name, preset);
+  Trainer trainer = trainer_of(name, preset, false);
+  if (preset.has_torchvision()) {
+    trainer.anchors = std::make_shared<const AnchorModel>(torchvision_settings(preset.torchvision()));
+    trainer.matched_threshold = preset.torchvision().matched_threshold();
+  } else if (ModelAnchors anchors = anchors_of(preset.model()); anchors.settings) {
+    trainer.anchors = std::make_shared<const AnchorModel>(std::move(*anchors.settings));
+    trainer.matched_threshold = anchors.matched_threshold;
+  }
+  return trainer;
+}
+
+std::vector<std::string> preset_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : embedded_files()) {
+    std::string_view name = file.path;
+    if (!name.starts_with(kFolder) || !name.ends_with(kExtension)) continue;
+    name.remove_prefix(kFolder.size());
+    name.remove_suffix(kExtension.size());
+    if (name.find('/') == std::string_view::npos) names.emplace_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace dsvalidate

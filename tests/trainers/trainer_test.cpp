@@ -1,0 +1,54 @@
+#include "trainers/trainer.h"
+
+#include <doctest/doctest.h>
+
+#include "dsvalidate/error.h"
+#include "support/files.h"
+
+namespace dsvalidate::test {
+namespace {
+
+TEST_CASE("every preset loads, and its errors are exactly what does harm") {
+  for (const std::string& name : preset_names()) {
+    CAPTURE(name);
+    const Trainer trainer = preset_trainer(name);
+    CHECK(trainer.named);
+    CHECK_FALSE(trainer.title.empty());
+    CHECK_FALSE(trainer.outcomes.empty());
+    for (const auto& [rule, variants] : trainer.outcomes) {
+      for (const auto& [variant, outcome] : variants) {
+        CHECK((outcome.severity == Severity::error) == (outcome.effect != Effect::advice));
+        CHECK_FALSE(outcome.consequence.empty());
+      }
+    }
+  }
+}
+
+TEST_CASE("the default has a preset's anchors, and nothing else of it") {
+  const Trainer trainer = default_trainer();
+  CHECK_FALSE(trainer.named);
+  CHECK_FALSE(trainer.max_boxes);
+  CHECK(trainer.outcomes.empty());
+  CHECK(trainer.anchors->settings() == preset_trainer("ssd-mobilenet").anchors->settings());
+}
+
+TEST_CASE("an unknown preset gets a suggestion and the list") {
+  CHECK_THROWS_WITH_AS(preset_trainer("faster_rcnn"), doctest::Contains("did you mean \"faster-rcnn\""),
+                       Error);
+  CHECK_THROWS_WITH_AS(preset_trainer("shared/ssd"), doctest::Contains("efficientdet"), Error);
+}
+
+TEST_CASE("an outcome is chosen by rule, variant and format") {
+  const Trainer trainer = preset_trainer("faster-rcnn");
+  CHECK(trainer.outcome("box-out-of-bounds", "near")->effect == Effect::advice);
+  CHECK(trainer.outcome("box-out-of-bounds", "far")->effect == Effect::crash);
+  CHECK(trainer.outcome("image-format", "other")->effect == Effect::crash);
+  CHECK(trainer.outcome("image-size-mismatch", "", "tfrecord")->effect == Effect::advice);
+  CHECK(trainer.outcome("image-size-mismatch", "", "voc") == nullptr);
+  CHECK(trainer.outcome("list-length-mismatch", "other") == nullptr);
+  CHECK(preset_trainer("ssd-fpn").outcome("image-no-anchor", "") == nullptr);
+  CHECK(preset_trainer("faster-rcnn-legacy").outcome("box-count", "") == nullptr);
+}
+
+}  // namespace
+}  // namespace dsvalidate::test
