@@ -32,6 +32,19 @@ void decode_rows(std::string_view bytes, const RowRequest& request, RowSink& sin
 void decode_jpeg(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
 void decode_png(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
 
+/// What a viewer does to the stored picture for an EXIF orientation, in this order.
+struct Turn {
+  bool mirror_x = false;
+  bool mirror_y = false;
+  bool transpose = false;
+};
+
+inline Turn turn_of(std::uint8_t orientation) {
+  return {.mirror_x = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8,
+          .mirror_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7,
+          .transpose = orientation >= 5};
+}
+
 /// Red, green and blue bytes, row after row with no padding.
 struct RgbView {
   std::span<const std::uint8_t> bytes;

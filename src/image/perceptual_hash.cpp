@@ -32,12 +32,11 @@ const std::array<Line, kWaves>& waves() {
 double dot(const Line& a, const Line& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
 std::array<Line, kGrid> turned(const std::array<Line, kGrid>& stored, std::uint8_t orientation) {
-  const bool mirror_x = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool mirror_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const auto [mirror_x, mirror_y, transpose] = turn_of(orientation);
   std::array<Line, kGrid> shown{};
   for (std::size_t y = 0; y < kGrid; ++y) {
     for (std::size_t x = 0; x < kGrid; ++x) {
-      (orientation >= 5 ? shown[x][y] : shown[y][x]) =
+      (transpose ? shown[x][y] : shown[y][x]) =
           stored[mirror_y ? kGrid - 1 - y : y][mirror_x ? kGrid - 1 - x : x];
     }
   }

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/geometry.h"
+
+namespace dsvalidate {
+
+/// A picture of one sample, as plain data. Coordinates are pixels of `frame`, and may be any double.
+struct Scene {
+  struct Point {
+    double x = 0;  ///< A point that is not labelled has NaN here, and keeps its place for `bones`.
+    double y = 0;
+    std::string name;
+    bool marked = false;
+  };
+
+  struct Figure {
+    std::optional<Rect> box;
+    std::string label;
+    bool marked = false;
+    std::vector<Point> points;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> bones;  ///< Indexes into `points`.
+    std::optional<Rect> anchor;                                  ///< The one that fits `box` best.
+  };
+
+  struct Note {
+    std::string heading;
+    std::string text;
+  };
+
+  Size frame;
+  /// An image file's bytes, stretched over the frame. If they are none, or no use, the frame is blank.
+  std::string image;
+  bool apply_orientation = false;  ///< The labels mean the image as its EXIF tag turns it.
+  std::vector<Figure> figures;
+  std::string title;
+  std::vector<Note> notes;
+};
+
+}  // namespace dsvalidate
