@@ -19,10 +19,14 @@ void require(bool succeeded, std::string_view action, const std::string& path) {
   if (!succeeded) throw IoError(action, path, errno);
 }
 
+/// A name from a dataset may hold a NUL, at which the system would cut it short.
+bool has_nul(const std::string& path) { return path.find('\0') != std::string::npos; }
+
 class Descriptor {
  public:
-  Descriptor(const std::string& path, int flags, std::string_view action, mode_t mode = 0)
-      : number_(::open(path.c_str(), flags | O_CLOEXEC, mode)) {
+  Descriptor(const std::string& path, int flags, std::string_view action, mode_t mode = 0) {
+    if (has_nul(path)) throw IoError(action, path, ENOENT);
+    number_ = ::open(path.c_str(), flags | O_CLOEXEC, mode);
     require(number_ >= 0, action, path);
   }
   ~Descriptor() {
@@ -35,7 +39,7 @@ class Descriptor {
   bool close() { return ::close(std::exchange(number_, -1)) == 0; }
 
  private:
-  int number_;
+  int number_ = -1;
 };
 
 FileKind kind_of(mode_t mode) {
@@ -163,8 +167,7 @@ FolderEntry describe(DIR* folder, const dirent& entry) {
 class LocalFileSystem final : public FileSystem {
  public:
   std::optional<FileInfo> info(const std::string& path) override {
-    // A name from a dataset may hold a NUL, at which the system would cut it short.
-    if (path.find('\0') != std::string::npos) return std::nullopt;
+    if (has_nul(path)) return std::nullopt;
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0) {
       require(errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG, "read", path);

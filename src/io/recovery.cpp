@@ -83,9 +83,16 @@ bool has_unfinished_transaction(FileSystem& fs, const std::string& home) {
 }
 
 std::vector<std::string> recover_transactions(FileSystem& fs, const std::string& home) {
-  if (Staging::tokens_in(fs, home).empty()) return {};
+  if (!Staging::has_root(fs, home)) return {};
   const auto lock = fs.try_lock(home);
-  return lock ? recover_locked(fs, home) : std::vector<std::string>();
+  if (!lock) return {};
+  std::vector<std::string> done = recover_locked(fs, home);
+  try {
+    Staging::remove_empty_roots(fs, home);
+  } catch (const IoError&) {
+    // Ignored: an empty hidden folder harms nobody.
+  }
+  return done;
 }
 
 }  // namespace dsvalidate

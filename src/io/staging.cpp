@@ -49,6 +49,15 @@ std::vector<std::string> Staging::tokens_in(FileSystem& fs, const std::string& h
   return tokens;
 }
 
+bool Staging::has_root(FileSystem& fs, const std::string& home) {
+  return is_folder(fs, path::join(home, kStagingRoot));
+}
+
+void Staging::remove_empty_roots(FileSystem& fs, const std::string& home) {
+  remove_if_empty(fs, path::join(home, kBackupRoot));
+  remove_if_empty(fs, path::join(home, kStagingRoot));
+}
+
 Staging::Staging(FileSystem& fs, std::string home, std::string token)
     : fs_(fs),
       home_(std::move(home)),
@@ -220,8 +229,7 @@ void Staging::discard() {
     }
     remove_tree(fs_, folder_);
   }
-  remove_if_empty(fs_, path::parent(folder_));
-  remove_if_empty(fs_, path::join(home_, kBackupRoot));
+  remove_empty_roots(fs_, home_);
 }
 
 std::string Staging::inside(std::string_view name) const { return path::join(folder_, name); }

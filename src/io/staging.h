@@ -30,9 +30,13 @@ class Staging {
     std::string spare;  ///< The original, for putting back.
   };
 
-  /// The tokens of the staging folders in `home`, which is a real path.
+  /// The tokens of the staging folders in `home`.
   static std::vector<std::string> tokens_in(FileSystem& fs, const std::string& home);
+  /// Whether the folder that holds them exists, be it empty.
+  static bool has_root(FileSystem& fs, const std::string& home);
+  static void remove_empty_roots(FileSystem& fs, const std::string& home);
 
+  /// `home` is a real path.
   Staging(FileSystem& fs, std::string home, std::string token);
 
   void create();

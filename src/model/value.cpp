@@ -57,8 +57,9 @@ Value parse_value(std::string_view token, std::uint64_t offset, char decimal_mar
 
 std::string spell(const Value& value, std::string_view text, char decimal_mark) {
   if (value.length > 0) return std::string(text.substr(value.offset, value.length));
-  // Adding zero turns -0 into 0.
-  std::string number = fmt::format("{:.{}f}", value.number + 0.0, value.decimals);
+  std::string number = fmt::format("{:.{}f}", value.number, value.decimals);
+  // A rounding error just below zero must not come out as "-0.00".
+  if (number.find_first_not_of("-0.") == std::string::npos && number[0] == '-') number.erase(0, 1);
   std::ranges::replace(number, '.', decimal_mark);
   return number;
 }
