@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "formats/coco/row.h"
+#include "formats/coco/source.h"
+#include "formats/format.h"
+#include "model/problem.h"
+
+namespace dsvalidate::coco {
+
+enum class Section : std::uint8_t { images, annotations, categories, other };
+
+inline constexpr std::array<std::string_view, 3> kSectionNames{"images", "annotations", "categories"};
+
+/// One of the three top-level lists.
+struct List {
+  Table table;
+  bool present = false;
+  bool damaged = false;  ///< It may hold entries that could not be read.
+
+  /// Whether an id that is not in the table is truly not in the file.
+  bool complete() const { return present && !damaged; }
+};
+
+/// A fault in the file's syntax or outline.
+struct Damage {
+  Problem problem;
+  Span entries;            ///< The whole entries that it covers, where their bounds are certain.
+  bool holds_data = true;  ///< Dropping them would lose more than one unreadable annotation.
+};
+
+/// A COCO file as read, before any id is looked up.
+struct Document {
+  std::array<List, kSectionNames.size()> lists;
+  std::vector<Damage> damage;
+  bool malformed = false;      ///< Python would not load it.
+  bool results = false;        ///< The file is a bare list, which is read as its annotations.
+  bool repeats_list = false;   ///< A list occurs twice, and the last one counts.
+  bool foreign_bytes = false;  ///< Some string is not UTF-8.
+
+  List& list(Section section) { return lists[static_cast<std::size_t>(section)]; }
+  const List& list(Section section) const { return lists[static_cast<std::size_t>(section)]; }
+  const Table& images() const { return list(Section::images).table; }
+  const Table& annotations() const { return list(Section::annotations).table; }
+};
+
+inline constexpr std::uint64_t kPieceBytes = 1 << 20;
+
+/// Reads the file in parallel pieces. The result depends neither on their size nor on the number of jobs.
+Document read_document(Source& source, const ReadContext& context, std::uint64_t piece_bytes = kPieceBytes);
+
+}  // namespace dsvalidate::coco

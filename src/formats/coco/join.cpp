@@ -1,0 +1,119 @@
+#include "formats/coco/join.h"
+
+#include <numeric>
+#include <utility>
+
+namespace dsvalidate::coco {
+namespace {
+
+/// The images or the categories, as annotations refer to them.
+class Targets {
+ public:
+  Targets(const Table& table, IdKeys& keys) : keys_(keys) {
+    std::vector<IdIndex::Entry> entries;
+    for (std::uint32_t row = 0; row < table.size(); ++row) {
+      const std::string_view id = Fields(table.rows()[row]).text(Field::id);
+      quoted_.push_back(id.starts_with('"'));
+      if (const auto key = keys.key(id)) entries.emplace_back(*key, row);
+    }
+    index_ = IdIndex(std::move(entries));
+  }
+
+  const IdIndex& index() const { return index_; }
+  std::uint64_t mistyped() const { return mistyped_; }
+
+  std::uint32_t find(std::string_view reference) {
+    // Neighbours mostly refer to the same row.
+    if (reference != last_reference_) {
+      const auto key = keys_.key(reference);
+      last_reference_ = reference;
+      last_row_ = key ? index_.find(*key) : kNoRow;
+    }
+    if (last_row_ != kNoRow && quoted_[last_row_] != reference.starts_with('"')) ++mistyped_;
+    return last_row_;
+  }
+
+ private:
+  IdKeys& keys_;
+  IdIndex index_;
+  std::vector<bool> quoted_;
+  std::uint64_t mistyped_ = 0;
+  std::string_view last_reference_;
+  std::uint32_t last_row_ = kNoRow;
+};
+
+/// Gives each unknown image_id a group from `next` on. Returns the number of groups.
+std::uint32_t group_orphans(const IdIndex& orphans, std::vector<std::uint32_t>& groups, std::uint32_t next) {
+  const std::vector<IdIndex::Entry>& entries = orphans.entries();
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (i == 0 || entries[i].first != entries[i - 1].first) ++next;
+    groups[entries[i].second] = next - 1;
+  }
+  return next;
+}
+
+}  // namespace
+
+bool is_object(const Fields& annotation) {
+  if (!annotation.has(Field::caption) && !annotation.has(Field::segments_info)) return true;
+  return annotation.has(Field::bbox) || annotation.has(Field::segmentation) ||
+         annotation.has(Field::keypoints);
+}
+
+Join::Join(const Document& document) {
+  constexpr std::int64_t kNoImageId = std::numeric_limits<std::int64_t>::max();
+  IdKeys keys;
+  Targets images(document.images(), keys);
+  Targets categories(document.list(Section::categories).table, keys);
+  std::vector<IdIndex::Entry> ids;
+  std::vector<IdIndex::Entry> orphans;
+  std::vector<std::uint32_t> groups;
+  ids.reserve(document.annotations().size());
+  groups.reserve(document.annotations().size());
+  categories_.reserve(document.annotations().size());
+  for (const Row& row : document.annotations().rows()) {
+    const Fields fields(row);
+    const auto index = static_cast<std::uint32_t>(groups.size());
+    const std::string_view image_id = fields.text(Field::image_id);
+    groups.push_back(images.find(image_id));
+    if (groups.back() == kNoRow) orphans.emplace_back(keys.key(image_id).value_or(kNoImageId), index);
+    categories_.push_back(categories.find(fields.text(Field::category_id)));
+    if (const auto key = keys.key(fields.text(Field::id))) ids.emplace_back(*key, index);
+    count(fields);
+  }
+  census_.mistyped_images = images.mistyped();
+  census_.mistyped_categories = categories.mistyped();
+  repeats_ = {images.index().repeats(), IdIndex(std::move(ids)).repeats(), categories.index().repeats()};
+  sort_into_groups(groups, group_orphans(IdIndex(std::move(orphans)), groups, document.images().size()));
+}
+
+void Join::count(const Fields& annotation) {
+  if (!is_object(annotation)) {
+    ++(annotation.has(Field::caption) ? census_.captions : census_.panoptic);
+    return;
+  }
+  ++census_.objects;
+  // These are the fields of an annotation.
+  for (auto i = static_cast<std::size_t>(Field::id); i <= static_cast<std::size_t>(Field::keypoints); ++i) {
+    const auto field = static_cast<Field>(i);
+    if (annotation.has(field) && annotation.text(field) != "[]") ++census_.objects_with[i];
+  }
+}
+
+void Join::sort_into_groups(const std::vector<std::uint32_t>& groups, std::uint32_t count) {
+  group_starts_.assign(std::size_t{count} + 1, 0);
+  for (const std::uint32_t index : groups) ++group_starts_[index];
+  std::partial_sum(group_starts_.begin(), group_starts_.end(), group_starts_.begin());
+  // Filling each group from its end leaves its start behind.
+  grouped_.resize(groups.size());
+  for (auto row = static_cast<std::uint32_t>(groups.size()); row-- > 0;)
+    grouped_[--group_starts_[groups[row]]] = row;
+}
+
+std::uint32_t Join::earlier_with_id(Section section, std::uint32_t row) const {
+  const auto& repeats = repeats_[static_cast<std::size_t>(section)];
+  const auto found = repeats.find(row);
+  return found == repeats.end() ? kNoRow : found->second;
+}
+
+}  // namespace dsvalidate::coco

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/coco/document.h"
+#include "formats/coco/ids.h"
+
+namespace dsvalidate::coco {
+
+/// Whether an annotation is an object, and not a caption or a list of panoptic segments.
+bool is_object(const Fields& annotation);
+
+/// What is true of the annotations as a whole.
+struct Census {
+  std::uint64_t objects = 0;
+  std::uint64_t captions = 0;
+  std::uint64_t panoptic = 0;
+  std::uint64_t mistyped_images = 0;  ///< References that match an id only if quotes are ignored.
+  std::uint64_t mistyped_categories = 0;
+  std::array<std::uint64_t, kFieldCount> objects_with{};
+
+  std::uint64_t with(Field field) const { return objects_with[static_cast<std::size_t>(field)]; }
+  /// Such a gap is one mistake of the exporter's, and is reported once.
+  bool all_lack(Field field) const { return objects > 1 && with(field) == 0; }
+};
+
+/// The document's ids, looked up. Annotations are in groups: one for each image, in the images' order, and
+/// then one for each image_id that no image has.
+class Join {
+ public:
+  explicit Join(const Document& document);
+
+  const Census& census() const { return census_; }
+  std::uint32_t group_count() const { return static_cast<std::uint32_t>(group_starts_.size() - 1); }
+  /// Rows of annotations, in file order.
+  std::span<const std::uint32_t> group(std::uint32_t index) const {
+    return std::span(grouped_).subspan(group_starts_[index], group_starts_[index + 1] - group_starts_[index]);
+  }
+  /// A row of categories, or kNoRow.
+  std::uint32_t category_of(std::uint32_t annotation) const { return categories_[annotation]; }
+  /// The earlier row of the same list with this row's id, or kNoRow.
+  std::uint32_t earlier_with_id(Section section, std::uint32_t row) const;
+
+ private:
+  void count(const Fields& annotation);
+  void sort_into_groups(const std::vector<std::uint32_t>& groups, std::uint32_t count);
+
+  Census census_;
+  std::vector<std::uint32_t> group_starts_;
+  std::vector<std::uint32_t> grouped_;
+  std::vector<std::uint32_t> categories_;
+  std::array<std::unordered_map<std::uint32_t, std::uint32_t>, kSectionNames.size()> repeats_;
+};
+
+}  // namespace dsvalidate::coco

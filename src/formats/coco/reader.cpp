@@ -1,0 +1,170 @@
+#include "formats/coco/reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "formats/coco/annotation.h"
+#include "formats/coco/contents.h"
+#include "formats/coco/layout.h"
+#include "formats/coco/members.h"
+#include "formats/coco/notices.h"
+#include "formats/coco/rewriter.h"
+#include "model/text.h"
+
+namespace dsvalidate::coco {
+namespace {
+
+constexpr std::size_t kEntriesPerBatch = 2000;
+
+Sample sample_of(const Damage& damage) {
+  return {.kind = damage.holds_data ? Sample::Kind::notice : Sample::Kind::damage,
+          .line = damage.problem.line,
+          .source = damage.entries,
+          .problems = {damage.problem}};
+}
+
+/// "val2017/1.jpg" for ".../val2017/1.jpg". LVIS names its images only so.
+std::string name_in_url(const std::string& url) {
+  const std::size_t last = url.rfind('/');
+  if (last == std::string::npos || last == 0) return url;
+  return url.substr(url.rfind('/', last - 1) + 1);
+}
+
+void read_image_name(const Fields& fields, Sample& sample) {
+  if (fields.text(Field::file_name).starts_with('"')) {
+    sample.image = text_of(fields.text(Field::file_name));
+  } else if (fields.has(Field::file_name)) {
+    sample.problems.push_back(mistyped_member("image", fields, Field::file_name, "a string"));
+    return;
+  } else if (fields.text(Field::coco_url).starts_with('"')) {
+    sample.image = name_in_url(text_of(fields.text(Field::coco_url)));
+  }
+  if (sample.image.empty()) sample.problems.push_back(missing_member("image", Field::file_name));
+}
+
+class CocoReader : public Reader {
+ public:
+  CocoReader(const std::string& path, const ReadContext& context)
+      : contents_(path, context), image_folders_(image_folders_of(context.fs, path)) {}
+
+  const Contents& contents() const { return contents_; }
+
+  std::optional<Batch> next_batch() override {
+    if (!std::exchange(gave_notices_, true)) {
+      return Batch{.read = [this](const SampleVisitor& visit) {
+        for (Sample& notice : notices_of(contents_)) visit(notice);
+      }};
+    }
+    if (next_damage_ < contents_.document.damage.size()) return damage_batch();
+    if (next_group_ < contents_.join.group_count()) return group_batch();
+    return std::nullopt;
+  }
+
+  std::unique_ptr<Rewriter> rewriter(Output& output) override { return make_rewriter(contents_, output); }
+
+ private:
+  Batch damage_batch() {
+    const auto rest = std::span(contents_.document.damage).subspan(next_damage_);
+    const auto some = rest.first(std::min(rest.size(), kEntriesPerBatch));
+    next_damage_ += some.size();
+    return {.read = [some](const SampleVisitor& visit) {
+      for (const Damage& damage : some) {
+        Sample sample = sample_of(damage);
+        visit(sample);
+      }
+    }};
+  }
+
+  Batch group_batch() {
+    const std::uint32_t first = next_group_;
+    for (std::size_t entries = 0; entries < kEntriesPerBatch && next_group_ < contents_.join.group_count();) {
+      entries += 1 + contents_.join.group(next_group_++).size();
+    }
+    return {.read = [this, first, end = next_group_](const SampleVisitor& visit) {
+      for (std::uint32_t group = first; group < end; ++group) {
+        Sample sample = read_group(group);
+        visit(sample);
+      }
+    }};
+  }
+
+  Sample read_group(std::uint32_t group) const {
+    const std::span<const std::uint32_t> rows = contents_.join.group(group);
+    Sample sample;
+    bool quoted = false;
+    if (group < contents_.document.images().size()) {
+      quoted = read_image(group, sample);
+    } else {
+      describe_orphans(rows, sample);
+    }
+    sample.objects.reserve(rows.size());
+    for (const std::uint32_t row : rows) quoted = add_annotation(contents_, row, sample) || quoted;
+    if (quoted) {
+      sample.remarks.emplace_back(
+          "Numbers stand in quotes. They were checked as numbers, but Python loads them as text, on which "
+          "trainers fail. Write them without quotes.");
+    }
+    return sample;
+  }
+
+  /// Returns whether its size stands in quotes.
+  bool read_image(std::uint32_t index, Sample& sample) const {
+    const Row& row = contents_.document.images().rows()[index];
+    Fields fields(row);
+    sample.line = row.line;
+    sample.source = row.span();
+    sample.image_folders = &image_folders_;
+    sample.width = fields.number(Field::width);
+    sample.height = fields.number(Field::height);
+    read_image_name(fields, sample);
+    if (auto problem = id_problem(contents_.document, contents_.join, Section::images, index, fields)) {
+      sample.problems.push_back(std::move(*problem));
+    }
+    return fields.saw_quoted_numbers();
+  }
+
+  void describe_orphans(std::span<const std::uint32_t> rows, Sample& sample) const {
+    const Row& first = contents_.document.annotations().rows()[rows.front()];
+    const Fields fields(first);
+    sample.kind = Sample::Kind::orphans;
+    sample.line = first.line;
+    sample.source = first.span();
+    if (auto problem = unusable_id("annotation", fields, Field::image_id)) {
+      if (rows.size() > 1)
+        problem->message += fmt::format(" ({} lack a usable one)", counted(rows.size(), "annotation"));
+      sample.problems.push_back(std::move(*problem));
+    } else if (contents_.document.list(Section::images).complete()) {
+      sample.problems.push_back(
+          {.rule = "reference-dangling",
+           .message = fmt::format("image_id {} of {} is the id of no image",
+                                  shown(fields.text(Field::image_id)), counted(rows.size(), "annotation"))});
+    }
+  }
+
+  const Contents contents_;
+  const std::vector<std::string> image_folders_;
+  bool gave_notices_ = false;
+  std::size_t next_damage_ = 0;
+  std::uint32_t next_group_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_reader(Dataset& dataset, const ReadContext& context) {
+  auto reader = std::make_unique<CocoReader>(dataset.files.front(), context);
+  dataset.classes = {};
+  // No class is called unused in a file whose objects are elsewhere, or could not all be read.
+  const bool objects_unseen = reader->contents().join.census().objects == 0 ||
+                              !reader->contents().document.list(Section::annotations).complete();
+  for (const Category& category : reader->contents().categories) {
+    if (!category.has_name) continue;
+    dataset.classes.file = dataset.files.front();
+    dataset.classes.classes.push_back(category.declared);
+    if (objects_unseen) dataset.classes.classes.back().may_be_unused = true;
+  }
+  return reader;
+}
+
+}  // namespace dsvalidate::coco

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/coco/json.h"
+#include "formats/coco/segmentation.h"
+
+/// What is kept of an image, an annotation or a category between reading the file and making samples: the
+/// text of the members that are checked, packed end to end, and a summary in place of any mask.
+namespace dsvalidate::coco {
+
+enum class Field : std::uint8_t {
+  none,
+  id,
+  image_id,
+  category_id,
+  bbox,
+  area,
+  iscrowd,
+  segmentation,
+  keypoints,
+  num_keypoints,
+  file_name,
+  width,
+  height,
+  coco_url,
+  name,
+  supercategory,
+  skeleton,
+  caption,
+  segments_info,
+};
+
+inline constexpr std::size_t kFieldCount = static_cast<std::size_t>(Field::segments_info) + 1;
+
+std::string_view name_of(Field field);
+
+struct Row {
+  std::uint64_t offset = 0;
+  std::uint64_t line = 0;
+  const char* packed = nullptr;  ///< Set once the row is in a Table.
+  std::uint32_t length = 0;
+  std::uint32_t packed_size = 0;
+
+  Span span() const { return {offset, length}; }
+};
+
+/// Which list an object belongs in, going by its members alone.
+enum class Likeness { unknown, image, annotation, named };
+
+/// Consumes an object, and appends its packed form.
+Likeness pack_object(Scanner& scanner, std::string& packed);
+
+/// Neighbours in one list, with their packed forms end to end.
+struct RowRun {
+  std::vector<Row> rows;
+  std::string packed;
+};
+
+/// The objects of one list, in file order.
+class Table {
+ public:
+  /// `first_line` is added to each row's line.
+  void append(RowRun run, std::uint64_t first_line);
+  const std::deque<Row>& rows() const { return rows_; }
+  std::uint32_t size() const { return static_cast<std::uint32_t>(rows_.size()); }
+
+ private:
+  std::deque<Row> rows_;
+  std::deque<std::string> blocks_;
+};
+
+/// A row unpacked. Of members with one name the last counts, as in Python.
+class Fields {
+ public:
+  explicit Fields(const Row& row);
+
+  /// Valid JSON that a Scanner can read. Empty for an absent member.
+  std::string_view text(Field field) const { return texts_[index(field)]; }
+  /// Neither absent nor null.
+  bool has(Field field) const { return !text(field).empty() && text(field) != "null"; }
+  bool is_list(Field field) const { return text(field).starts_with('['); }
+  std::uint64_t offset(Field field) const { return row_offset_ + offsets_[index(field)]; }
+
+  Value number(Field field);
+  /// Calls `visit(value)` for each item of a list.
+  template <typename Visit>
+  void each_number(Field field, const Visit& visit) {
+    const char* const origin = text(field).data();
+    Scanner scanner(origin);
+    scanner.each_item([&] { visit(scanner.value(origin, offset(field))); });
+    quoted_numbers_ = quoted_numbers_ || scanner.saw_quoted_number();
+  }
+  Segmentation segmentation();
+  /// Whether any number read so far stood in quotes.
+  bool saw_quoted_numbers() const { return quoted_numbers_; }
+
+ private:
+  static std::size_t index(Field field) { return static_cast<std::size_t>(field); }
+
+  std::uint64_t row_offset_;
+  std::array<std::string_view, kFieldCount> texts_;
+  std::array<std::uint32_t, kFieldCount> offsets_{};
+  bool quoted_numbers_ = false;
+};
+
+}  // namespace dsvalidate::coco
