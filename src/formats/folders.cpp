@@ -1,0 +1,228 @@
+#include "formats/folders.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <set>
+#include <utility>
+
+#include "io/path.h"
+#include "io/text_file.h"
+#include "model/text.h"
+
+namespace dsvalidate::folders {
+namespace {
+
+using Names = std::initializer_list<std::string_view>;
+
+bool is_one_of(std::string_view name, Names names) {
+  return std::ranges::any_of(names, [&](std::string_view known) { return equal_ignoring_case(name, known); });
+}
+
+/// The runs of letters in `name`.
+std::vector<std::string_view> words_of(std::string_view name) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  std::vector<std::string_view> words;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const std::size_t start = at;
+    while (at < name.size() && is_letter(name[at])) ++at;
+    if (at > start) words.push_back(name.substr(start, at - start));
+  }
+  return words;
+}
+
+bool mentions(std::string_view name, Names names) {
+  return std::ranges::any_of(words_of(name), [&](std::string_view word) { return is_one_of(word, names); });
+}
+
+std::string split_of_word(std::string_view word) {
+  if (is_one_of(word, {"train", "training"})) return "train";
+  if (is_one_of(word, {"val", "valid", "validation", "eval"})) return "val";
+  return is_one_of(word, {"test", "testing"}) ? "test" : "";
+}
+
+bool is_image_folder_name(std::string_view name) {
+  return !is_label_folder_name(name) && mentions(name, {"images", "image", "img", "imgs", "jpegimages",
+                                                        "pngimages", "jpg", "jpeg", "photos", "pictures"});
+}
+
+/// The subfolders whose names promise images, and no other split's.
+std::vector<std::string> image_folders_in(const Folder& folder, const std::string& split) {
+  std::vector<std::string> found;
+  for (const FolderEntry& entry : folder.entries) {
+    if (entry.kind != FileKind::folder || !is_image_folder_name(entry.name)) continue;
+    const std::string its_split = split_mentioned(entry.name);
+    if (!its_split.empty() && !split.empty() && its_split != split) continue;
+    const bool usual = is_one_of(entry.name, {"images", "jpegimages"});
+    found.insert(usual ? found.begin() : found.end(), path::join(folder.path, entry.name));
+  }
+  return found;
+}
+
+/// The subfolders named for `split`, or for any split when it is empty.
+std::vector<std::string> split_folders_in(const Folder& folder, const std::string& split) {
+  std::vector<std::string> found;
+  for (const FolderEntry& entry : folder.entries) {
+    const std::string its_split = entry.kind == FileKind::folder ? split_named(entry.name) : "";
+    if (!its_split.empty() && (split.empty() || its_split == split)) {
+      found.push_back(path::join(folder.path, entry.name));
+    }
+  }
+  return found;
+}
+
+/// The nearest label folder at or above `folder`, with the way back down; or `folder` itself.
+std::pair<std::string, std::string> outermost_label_folder(FileSystem& fs, const std::string& folder) {
+  constexpr int kLevels = 3;
+  std::pair<std::string, std::string> found{folder, ""};
+  std::string at = folder;
+  std::string below;
+  for (int level = 0; level < kLevels; ++level) {
+    const std::string name = name_of(fs, at);
+    // In annotations/xmls, the second name is no part of an image's path.
+    if (is_label_folder_name(name)) {
+      found = {at, below};
+    } else {
+      below = below.empty() ? name : path::join(name, below);
+    }
+    at = path::parent(at);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::string split_named(std::string_view name) {
+  const auto words = words_of(name);
+  return words.size() == 1 ? split_of_word(words[0]) : "";
+}
+
+std::string split_mentioned(std::string_view name) {
+  std::string found;
+  for (const std::string_view word : words_of(name)) {
+    const std::string split = split_of_word(word);
+    if (split.empty()) continue;
+    if (!found.empty() && found != split) return {};
+    found = split;
+  }
+  return found;
+}
+
+bool has_extension(std::string_view name, std::string_view extension) {
+  return name.size() > extension.size() &&
+         equal_ignoring_case(name.substr(name.size() - extension.size()), extension);
+}
+
+bool is_image_name(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  return dot != std::string_view::npos &&
+         is_one_of(name.substr(dot + 1), {"jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff", "gif", "jfif"});
+}
+
+bool is_label_folder_name(std::string_view name) {
+  return mentions(name, {"annotations", "annotation", "annot", "annots", "anno", "annos", "ann", "anns",
+                         "xml", "xmls", "labels", "label"});
+}
+
+std::string name_of(FileSystem& fs, const std::string& folder) {
+  const std::string_view name = path::name(folder);
+  return std::string(name == "." || name == ".." ? path::name(fs.real_path(folder)) : name);
+}
+
+Folder list(FileSystem& fs, const std::string& folder) {
+  Folder result{folder, fs.list(folder)};
+  std::erase_if(result.entries, [](const FolderEntry& entry) {
+    const std::string_view name = entry.name;
+    return name.starts_with('.') || name.ends_with(".fixed") ||
+           name.find(".fixed.") != std::string_view::npos;
+  });
+  return result;
+}
+
+Folder glance(FileSystem& fs, const std::string& folder) {
+  try {
+    return list(fs, folder);
+  } catch (const IoError&) {
+    return {folder, {}};
+  }
+}
+
+std::vector<Folder> tree(FileSystem& fs, Folder top) {
+  std::set<std::string> seen{fs.real_path(top.path)};
+  std::vector<Folder> found;
+  found.push_back(std::move(top));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    std::vector<std::string> subfolders;
+    for (const FolderEntry& entry : found[i].entries) {
+      if (entry.kind == FileKind::folder) subfolders.push_back(path::join(found[i].path, entry.name));
+    }
+    for (const std::string& subfolder : subfolders) {
+      if (seen.insert(fs.real_path(subfolder)).second) found.push_back(list(fs, subfolder));
+    }
+  }
+  return found;
+}
+
+std::string find(const Folder& folder, std::string_view name, FileKind kind) {
+  std::string found;
+  for (const FolderEntry& entry : folder.entries) {
+    if (entry.kind != kind || !equal_ignoring_case(entry.name, name)) continue;
+    if (found.empty() || entry.name == name) found = path::join(folder.path, entry.name);
+  }
+  return found;
+}
+
+bool holds_images(const Folder& folder) {
+  return std::ranges::any_of(folder.entries, [](const FolderEntry& entry) {
+    return entry.kind == FileKind::file && is_image_name(entry.name);
+  });
+}
+
+bool may_hold_other_datasets(std::span<const Folder> tree, std::string_view own_extension) {
+  const auto may_be_dataset = [&](const FolderEntry& entry) {
+    if (entry.kind != FileKind::file || has_extension(entry.name, own_extension)) return false;
+    return !is_image_name(entry.name) &&
+           !is_one_of(path::stem(entry.name), {"readme", "license", "classes", "thumbs", "desktop"}) &&
+           !is_one_of(path::extension(entry.name), {".md", ".py", ".zip", ".names", ".pbtxt", ".cache"});
+  };
+  return std::ranges::any_of(
+      tree, [&](const Folder& folder) { return std::ranges::any_of(folder.entries, may_be_dataset); });
+}
+
+std::vector<std::string> image_folders_near(FileSystem& fs, const std::string& folder,
+                                            const std::string& split) {
+  std::vector<std::string> found;
+  const auto add = [&](const std::string& candidate) {
+    if (std::ranges::find(found, candidate) == found.end()) found.push_back(candidate);
+  };
+  const Folder own = glance(fs, folder);
+  const auto [labels, below] = outermost_label_folder(fs, folder);
+  const auto add_image_folders_in = [&, &below = below](const Folder& holder) {
+    for (const std::string& images : image_folders_in(holder, split)) {
+      if (!below.empty() && is_folder(fs, path::join(images, below))) add(path::join(images, below));
+      if (!split.empty() || below.empty()) {
+        for (const std::string& part : split_folders_in(glance(fs, images), split)) add(part);
+      }
+      add(images);
+    }
+  };
+  const bool images_beside = holds_images(own);
+  if (!split.empty()) {
+    for (const std::string& part : split_folders_in(own, split)) add(part);
+  }
+  if (images_beside) add(folder);
+  add_image_folders_in(own);
+  // Labels that lie among their images belong to those, not to namesakes in a folder next door.
+  if (!images_beside || is_label_folder_name(name_of(fs, labels))) {
+    add_image_folders_in(glance(fs, path::parent(labels)));
+  }
+  // A name in a label file may itself lead from here into a subfolder.
+  add(folder);
+  return found;
+}
+
+std::string head_of(FileSystem& fs, const std::string& path) {
+  constexpr std::uint64_t kHeadBytes = 64 << 10;
+  return decode_head(read_range(*fs.open(path), 0, kHeadBytes));
+}
+
+}  // namespace dsvalidate::folders

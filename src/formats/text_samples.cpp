@@ -1,0 +1,104 @@
+#include "formats/text_samples.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/limits.h"
+
+namespace dsvalidate {
+
+bool next_line(std::string_view text, TextLine& line) {
+  const std::size_t start = line.span.end();
+  if (start >= text.size()) return false;
+  std::size_t end = start;
+  while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
+  line.text = text.substr(start, end - start);
+  if (end < text.size()) end += text.substr(end, 2) == "\r\n" ? 2 : 1;
+  line.span = {start, end - start};
+  ++line.number;
+  return true;
+}
+
+void splice_box(const Box& before, const Box& after, std::string_view text, char decimal_mark,
+                std::vector<Splice>& splices) {
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (!unchanged(before[i], after[i])) {
+      splices.push_back({before[i].span(), spell(after[i], text, decimal_mark)});
+    }
+  }
+}
+
+void write_spliced(Output& output, const Dataset& dataset, std::uint32_t file, std::string_view bytes,
+                   const Encoding& encoding, std::vector<Splice> splices) {
+  if (splices.empty()) return;
+  const std::string changed = splice_file(dataset.files[file], bytes, encoding, std::move(splices));
+  const auto written = output.replace(file);
+  written->append(changed);
+  written->close();
+}
+
+void drop_lines(FileSystem& fs, const Dataset& dataset, std::uint32_t file, Output& output,
+                const std::function<bool(const TextLine&)>& drops) {
+  const std::string bytes = read_file(fs, dataset.files[file], limits::kTextFileBytes);
+  const TextFile list = decode_text(bytes);
+  std::vector<Splice> splices;
+  for (TextLine line; next_line(list.text, line);) {
+    if (drops(line)) splices.push_back({line.span, ""});
+  }
+  write_spliced(output, dataset, file, bytes, list.encoding, std::move(splices));
+}
+
+class TextSampleReader::FileRewriter : public Rewriter {
+ public:
+  FileRewriter(const TextSampleReader& reader, Output& output) : reader_(reader), output_(output) {}
+
+  void apply(const Sample& sample, std::span<const Edit> edits) override {
+    const bool own_file = reader_.has_own_file(sample);
+    if (std::ranges::any_of(edits,
+                            [](const Edit& edit) { return std::holds_alternative<DropSample>(edit); })) {
+      if (own_file) output_.remove(sample.file);
+      dropped_.push_back({.file = sample.file, .line = sample.line, .image_file = sample.image_file});
+    } else if (own_file) {
+      const Dataset& dataset = reader_.dataset();
+      const std::string bytes = read_file(reader_.fs(), dataset.files[sample.file], limits::kTextFileBytes);
+      const TextFile file = reader_.decode(bytes);
+      write_spliced(output_, dataset, sample.file, bytes, file.encoding,
+                    reader_.splices(file.text, sample, edits));
+    }
+  }
+
+  void finish() override {
+    if (!dropped_.empty()) reader_.unlist(dropped_, output_);
+  }
+
+ private:
+  const TextSampleReader& reader_;
+  Output& output_;
+  std::vector<Sample> dropped_;
+};
+
+std::optional<Batch> TextSampleReader::next_batch() {
+  constexpr std::size_t kFilesPerBatch = 128;
+  const std::size_t first = next_;
+  next_ = std::min(size(), first + kFilesPerBatch);
+  if (first == next_) return std::nullopt;
+  // The last file stands for the others: asking for every size would cost a third as much as reading them.
+  const auto typical = fs_.info(dataset_.files[std::min(next_, dataset_.files.size()) - 1]);
+  return Batch{.input_bytes = typical ? typical->size * (next_ - first) : 0,
+               .read = [this, first, last = next_](const SampleVisitor& visit) {
+                 for (std::size_t index = first; index < last; ++index) {
+                   Sample sample;
+                   if (read(index, sample)) visit(sample);
+                 }
+               }};
+}
+
+std::unique_ptr<Rewriter> TextSampleReader::rewriter(Output& output) {
+  return std::make_unique<FileRewriter>(*this, output);
+}
+
+TextFile TextSampleReader::read_text(std::uint32_t file) const {
+  return decode(read_file(fs_, dataset_.files[file], limits::kTextFileBytes));
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/format.h"
+#include "io/text_file.h"
+
+namespace dsvalidate {
+
+/// A line of a text, without its line end.
+struct TextLine {
+  std::string_view text;
+  Span span;  ///< With its line end.
+  std::uint64_t number = 0;
+};
+
+/// Moves `line`, which starts out empty, to the next line of `text`. False at the end.
+bool next_line(std::string_view text, TextLine& line);
+
+/// Replaces each value of `before` that differs in `after`.
+void splice_box(const Box& before, const Box& after, std::string_view text, char decimal_mark,
+                std::vector<Splice>& splices);
+
+/// Writes Dataset::files[file] anew: `bytes`, with splices made in their decoded text.
+void write_spliced(Output& output, const Dataset& dataset, std::uint32_t file, std::string_view bytes,
+                   const Encoding& encoding, std::vector<Splice> splices);
+
+/// Reads and rewrites a dataset that has a small text file for each sample.
+class TextSampleReader : public Reader {
+ public:
+  std::optional<Batch> next_batch() final;
+  std::unique_ptr<Rewriter> rewriter(Output& output) final;
+
+ protected:
+  TextSampleReader(const Dataset& dataset, FileSystem& fs) : dataset_(dataset), fs_(fs) {}
+
+  const Dataset& dataset() const { return dataset_; }
+  FileSystem& fs() const { return fs_; }
+  TextFile read_text(std::uint32_t file) const;
+
+ private:
+  class FileRewriter;
+
+  /// How many times read() is to be called.
+  virtual std::size_t size() const = 0;
+  /// Fills in a fresh sample, on any thread. False when there turns out to be none.
+  virtual bool read(std::size_t index, Sample& sample) const = 0;
+  virtual TextFile decode(std::string bytes) const { return decode_text(std::move(bytes)); }
+  /// The changes to the sample's file, whose text is `text`. No edit is a DropSample.
+  virtual std::vector<Splice> splices(std::string_view text, const Sample& sample,
+                                      std::span<const Edit> edits) const = 0;
+  /// Whether the sample has a file to itself, and is not only named in one.
+  virtual bool has_own_file(const Sample& /*sample*/) const { return true; }
+  /// Takes dropped samples out of the files that list them. They keep only `file`, `line` and `image_file`.
+  virtual void unlist(std::span<const Sample> dropped, Output& output) const = 0;
+
+  const Dataset& dataset_;
+  FileSystem& fs_;
+  std::size_t next_ = 0;
+};
+
+/// Writes Dataset::files[file] anew without the lines that `drops` picks, if it picks any.
+void drop_lines(FileSystem& fs, const Dataset& dataset, std::uint32_t file, Output& output,
+                const std::function<bool(const TextLine&)>& drops);
+
+}  // namespace dsvalidate
