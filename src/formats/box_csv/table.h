@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/box_csv/header.h"
+#include "io/text_file.h"
+
+namespace dsvalidate::box_csv {
+
+/// A CsvCell in a quarter of the room. A file within limits::kTextFileBytes needs no more, even decoded.
+struct Cell {
+  std::uint32_t offset = 0;
+  std::uint32_t length : 31 = 0;
+  std::uint32_t quoted : 1 = 0;
+};
+
+struct Row {
+  std::array<Cell, kColumns> cells;
+  std::uint32_t offset = 0;
+  std::uint32_t length = 0;
+  std::uint32_t line = 0;
+  std::uint32_t next = 0;  ///< The same image's next row; 0 for none.
+};
+
+/// One image's rows, or one row that cannot be read.
+struct Group {
+  /// What is wrong with the row.
+  enum class Fault : std::uint8_t {
+    none,
+    quote,
+    too_few_cells,
+    too_many_cells,
+    repeated_header,
+    no_filename
+  };
+
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+  std::uint32_t bytes = 0;
+  Fault fault = Fault::none;
+};
+
+/// A whole file, with its rows gathered by image. The numbers are not parsed yet.
+struct Table {
+  TextFile file;
+  CsvDialect dialect;
+  std::optional<Header> header;
+  std::vector<Row> rows;      ///< In the file's order, without blank ones.
+  std::vector<Group> groups;  ///< In the order of their first rows.
+
+  CsvCell cell(const Row& row, Column column) const;
+  /// Missing where the table has no such column.
+  Value number(const Row& row, Column column) const;
+  /// The row that starts at `offset`.
+  const Row& row_at(std::uint64_t offset) const;
+  /// The same image's next row, or null.
+  const Row* after(const Row& row) const { return row.next == 0 ? nullptr : &rows[row.next]; }
+};
+
+Table read_table(std::string bytes, const std::string& path);
+
+}  // namespace dsvalidate::box_csv
