@@ -1,0 +1,234 @@
+#include "formats/tfrecord/example.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "dsvalidate/error.h"
+#include "io/little_endian.h"
+
+namespace dsvalidate::tfrecord {
+namespace {
+
+enum WireType { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+
+constexpr std::size_t kFloatBytes = 4;
+constexpr int kKeyField = 1;
+constexpr int kValueField = 2;
+
+constexpr char tag(int field, WireType type) { return static_cast<char>(field << 3 | type); }
+
+/// The tag before each element of a list that is not packed.
+constexpr char element_tag(ListKind kind) {
+  if (kind == ListKind::bytes) return tag(1, kDelimited);
+  return tag(1, kind == ListKind::floats ? kFixed32 : kVarint);
+}
+
+// The take functions remove what they return from the front of `bytes`.
+
+bool take_tag(std::string_view& bytes, char expected) {
+  if (!bytes.starts_with(expected)) return false;
+  bytes.remove_prefix(1);
+  return true;
+}
+
+std::optional<std::string_view> take_bytes(std::string_view& bytes, std::size_t count) {
+  if (count > bytes.size()) return std::nullopt;
+  const std::string_view taken = bytes.substr(0, count);
+  bytes.remove_prefix(count);
+  return taken;
+}
+
+std::optional<std::uint64_t> take_varint(std::string_view& bytes) {
+  constexpr std::size_t kLongest = 10;
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < kLongest && i < bytes.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(bytes[i]);
+    number |= std::uint64_t{byte & 0x7fU} << (7 * i);
+    if (byte < 0x80) {
+      bytes.remove_prefix(i + 1);
+      return number;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Tags and lengths lose their high bits.
+std::optional<std::uint32_t> take_varint32(std::string_view& bytes) {
+  const auto number = take_varint(bytes);
+  return number ? std::optional(static_cast<std::uint32_t>(*number)) : std::nullopt;
+}
+
+std::optional<std::string_view> take_string(std::string_view& bytes) {
+  const auto length = take_varint32(bytes);
+  return length ? take_bytes(bytes, *length) : std::nullopt;
+}
+
+/// Unlike a string, a message that claims more bytes than are left gets those that are.
+std::optional<std::string_view> take_message(std::string_view& bytes) {
+  const auto length = take_varint32(bytes);
+  return length ? take_bytes(bytes, std::min<std::size_t>(*length, bytes.size())) : std::nullopt;
+}
+
+/// What was taken from `before` to leave `after`.
+std::string_view taken_from(std::string_view before, std::string_view after) {
+  return before.substr(0, before.size() - after.size());
+}
+
+std::optional<std::string_view> take_element(std::string_view& bytes, ListKind kind, bool packed) {
+  if (!packed && !take_tag(bytes, element_tag(kind))) return std::nullopt;
+  if (kind == ListKind::bytes) return take_string(bytes);
+  if (kind == ListKind::floats) return take_bytes(bytes, kFloatBytes);
+  const std::string_view before = bytes;
+  return take_varint(bytes) ? std::optional(taken_from(before, bytes)) : std::nullopt;
+}
+
+bool skip_unknown_field(std::string_view& bytes) {
+  const auto field_tag = take_varint32(bytes);
+  if (!field_tag) return false;
+  switch (*field_tag & 7) {
+    case kVarint:
+      return take_varint(bytes).has_value();
+    case kFixed64:
+      return take_bytes(bytes, 8).has_value();
+    case kFixed32:
+      return take_bytes(bytes, 4).has_value();
+    case kDelimited: {
+      const auto length = take_varint32(bytes);
+      // TensorFlow takes a length of 2 GiB or more as negative, and skips nothing.
+      if (length && *length <= std::numeric_limits<std::int32_t>::max()) {
+        bytes.remove_prefix(std::min<std::size_t>(*length, bytes.size()));
+      }
+      return length.has_value();
+    }
+    default:
+      return false;
+  }
+}
+
+/// An entry has exactly two fields, in either order.
+bool parse_entry(std::string_view bytes, Feature& feature) {
+  for (int i = 0; i < 2; ++i) {
+    const auto field_tag = take_varint32(bytes);
+    const bool is_key = field_tag == tag(kKeyField, kDelimited);
+    if (!is_key && field_tag != tag(kValueField, kDelimited)) return false;
+    const auto content = take_string(bytes);
+    if (!content) return false;
+    (is_key ? feature.key : feature.value) = *content;
+  }
+  return bytes.empty();
+}
+
+bool parse_entries(std::string_view bytes, std::vector<Feature>& features) {
+  while (!bytes.empty() && features.size() <= kMostItems) {
+    const std::string_view before = bytes;
+    const auto content = take_tag(bytes, tag(1, kDelimited)) ? take_message(bytes) : std::nullopt;
+    Feature feature{.entry = taken_from(before, bytes)};
+    if (!content || !parse_entry(*content, feature)) return false;
+    features.push_back(feature);
+  }
+  return true;
+}
+
+}  // namespace
+
+bool parse_example(std::string_view payload, Example& example) {
+  example.features.clear();
+  example.groups.clear();
+  while (!payload.empty()) {
+    const std::string_view before = payload;
+    if (!take_tag(payload, tag(1, kDelimited))) {
+      if (!skip_unknown_field(payload)) return false;
+      continue;
+    }
+    const auto entries = take_message(payload);
+    if (!entries || !parse_entries(*entries, example.features)) return false;
+    if (!entries->empty()) example.groups.push_back({taken_from(before, payload), *entries});
+    if (example.features.size() > kMostItems) {
+      throw Error(fmt::format("it has more features than the limit of {}", kMostItems));
+    }
+  }
+  return true;
+}
+
+List::List(std::string_view feature_value) {
+  if (feature_value.empty() || (open(feature_value) && count_elements())) return;
+  kind_ = ListKind::malformed;
+  size_ = 0;
+}
+
+// Only a feature's first list is read, and only that list's first packed run.
+bool List::open(std::string_view feature_value) {
+  for (const ListKind kind : {ListKind::bytes, ListKind::floats, ListKind::int64s}) {
+    if (feature_value.front() == tag(static_cast<int>(kind), kDelimited)) kind_ = kind;
+  }
+  feature_value.remove_prefix(1);
+  auto content = take_message(feature_value);
+  if (kind_ == ListKind::none || !content) return false;
+  rest_ = *content;
+  if (rest_.empty()) return true;
+  packed_ = kind_ != ListKind::bytes && take_tag(rest_, tag(1, kDelimited));
+  if (!packed_) return true;
+  if (kind_ == ListKind::floats) {
+    const auto length = take_varint32(rest_);
+    content = length ? take_bytes(rest_, *length - *length % kFloatBytes) : std::nullopt;
+  } else {
+    content = take_message(rest_);
+  }
+  rest_ = content.value_or("");
+  return content.has_value();
+}
+
+bool List::count_elements() {
+  if (packed_ && kind_ == ListKind::floats) {
+    size_ = rest_.size() / kFloatBytes;
+    return true;
+  }
+  for (std::string_view bytes = rest_; !bytes.empty(); ++size_) {
+    if (!take_element(bytes, kind_, packed_)) return false;
+  }
+  return true;
+}
+
+std::string_view List::pop_front() {
+  --size_;
+  return *take_element(rest_, kind_, packed_);
+}
+
+float float_of(std::string_view element) { return load_little_endian<float>(element.data()); }
+
+std::int64_t int64_of(std::string_view element) { return static_cast<std::int64_t>(*take_varint(element)); }
+
+void append_varint(std::string& bytes, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
+  bytes += static_cast<char>(number);
+}
+
+void append_field(std::string& bytes, int number, std::string_view content) {
+  bytes += tag(number, kDelimited);
+  append_varint(bytes, content.size());
+  bytes += content;
+}
+
+void EntryWriter::add(std::string_view element) {
+  if (!packed_) elements_ += element_tag(kind_);
+  if (kind_ == ListKind::bytes) append_varint(elements_, element.size());
+  elements_ += element;
+}
+
+std::string EntryWriter::entry(std::string_view key) const {
+  std::string run;
+  if (packed_ && !elements_.empty()) append_field(run, 1, elements_);
+  std::string value;
+  append_field(value, static_cast<int>(kind_), packed_ ? run : elements_);
+  std::string content;
+  append_field(content, kKeyField, key);
+  append_field(content, kValueField, value);
+  std::string result;
+  append_field(result, 1, content);
+  return result;
+}
+
+}  // namespace dsvalidate::tfrecord

@@ -1,0 +1,136 @@
+#include "formats/tfrecord/framing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "formats/tfrecord/crc32c.h"
+#include "io/interrupt.h"
+#include "io/little_endian.h"
+#include "model/limits.h"
+
+namespace dsvalidate::tfrecord {
+namespace {
+
+constexpr std::size_t kLengthBytes = 8;
+constexpr std::size_t kPiece = 64 << 10;
+
+/// Where the first header in `bytes` starts. Empty records do not count, which makes zeros quick to pass.
+std::optional<std::size_t> find_header(std::string_view bytes) {
+  for (std::size_t at = 0; at + kHeaderBytes <= bytes.size(); ++at) {
+    const auto length = load_little_endian<std::uint64_t>(bytes.data() + at);
+    if (length - 1 < limits::kRecordBytes && declared_length(bytes.substr(at))) return at;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> declared_length(std::string_view bytes) {
+  if (bytes.size() < kHeaderBytes) return std::nullopt;
+  const auto stored = load_little_endian<std::uint32_t>(bytes.data() + kLengthBytes);
+  if (stored != masked(crc32c(bytes.substr(0, kLengthBytes)))) return std::nullopt;
+  return load_little_endian<std::uint64_t>(bytes.data());
+}
+
+Compression stored_compression(std::string_view head) {
+  // A record's length can spell either magic number.
+  if (declared_length(head)) return Compression::none;
+  const Compression claimed = compression_of(head);
+  const bool small_length = head.size() >= kLengthBytes && load_little_endian<std::uint32_t>(&head[4]) == 0;
+  return claimed == Compression::zlib && small_length ? Compression::none : claimed;
+}
+
+std::string_view payload_of(std::string_view record) {
+  return record.substr(kHeaderBytes, record.size() - kHeaderBytes - kFooterBytes);
+}
+
+bool footer_matches(std::string_view record, std::uint32_t payload_crc) {
+  return load_little_endian<std::uint32_t>(&record[record.size() - kFooterBytes]) == masked(payload_crc);
+}
+
+std::string framed(std::string_view payload) {
+  std::string record;
+  record.reserve(kHeaderBytes + payload.size() + kFooterBytes);
+  append_little_endian<std::uint64_t>(record, payload.size());
+  append_little_endian(record, masked(crc32c(record)));
+  record += payload;
+  append_little_endian(record, masked(crc32c(payload)));
+  return record;
+}
+
+std::optional<Frame> Scanner::next() {
+  window_.release(position_);
+  std::optional<std::uint64_t> length = std::exchange(length_here_, std::nullopt);
+  std::size_t header_bytes = kHeaderBytes;
+  if (!length) {
+    const std::string_view header = window_.view(position_, kHeaderBytes);
+    if (header.empty()) return std::nullopt;
+    header_bytes = header.size();
+    length = declared_length(header);
+  }
+  const Frame::Kind otherwise = header_bytes < kHeaderBytes ? Frame::Kind::cut : Frame::Kind::bad_header;
+  const Frame frame = length ? frame_with_header(*length) : damage(otherwise, position_ + 1, 0);
+  position_ = frame.span.end();
+  return frame;
+}
+
+// A right header does not prove that its record is all there: a copy may have lost bytes, or a writer may
+// have died and another appended. Hopping over it would then hide healthy records, so the landing place is
+// checked.
+Frame Scanner::frame_with_header(std::uint64_t length) {
+  constexpr std::uint64_t kBeyondAnyFile = 1ULL << 62;
+  const Span span{position_, kHeaderBytes + std::min(length, kBeyondAnyFile) + kFooterBytes};
+  const bool too_long = length > limits::kRecordBytes;
+  if (too_long && !window_.seekable()) refuse("a record");
+
+  const std::string_view landing = window_.view(span.end() - 1, 1 + kHeaderBytes);
+  if (landing.empty()) {
+    Frame frame = damage(Frame::Kind::bad_payload, position_ + kHeaderBytes, length);
+    if (frame.ends_input) frame.kind = Frame::Kind::cut;
+    return frame;
+  }
+  if (too_long) refuse("a record");
+  length_here_ = declared_length(landing.substr(1));
+  if (length_here_ || landing.size() == 1 || payload_may_be_whole(length)) {
+    return {.span = span, .declared = length};
+  }
+  return damage(Frame::Kind::bad_payload, position_ + kHeaderBytes, length);
+}
+
+bool Scanner::payload_may_be_whole(std::uint64_t length) {
+  // Overlapping records could have the same bytes checked again and again. Past a budget, believe the header.
+  if (verified_bytes_ > 4 * (position_ + length)) return true;
+  verified_bytes_ += length;
+  const std::uint64_t start = position_ + kHeaderBytes;
+  std::uint32_t crc = 0;
+  for (std::uint64_t done = 0; done < length; done += kPiece) {
+    crc = crc32c(window_.view(start + done, std::min<std::uint64_t>(kPiece, length - done)), crc);
+  }
+  const std::string_view footer = window_.view(start + length, kFooterBytes);
+  return footer.size() == kFooterBytes && footer_matches(footer, crc);
+}
+
+Frame Scanner::damage(Frame::Kind kind, std::uint64_t search_from, std::uint64_t declared) {
+  // The pieces grow, so that damage every few bytes costs few bytes each time.
+  for (std::size_t piece = 64;; piece = std::min(2 * piece, kPiece)) {
+    throw_if_interrupted();
+    window_.release(search_from);
+    const std::string_view bytes = window_.view(search_from, piece);
+    const std::optional<std::size_t> found = find_header(bytes);
+    if (found || bytes.size() < piece) {
+      const std::uint64_t end = search_from + found.value_or(bytes.size());
+      return {.kind = kind, .span = {position_, end - position_}, .declared = declared, .ends_input = !found};
+    }
+    search_from += piece - kHeaderBytes + 1;
+    if (!window_.seekable() && search_from - position_ > limits::kRecordBytes) refuse("data with no record");
+  }
+}
+
+void Scanner::refuse(std::string_view what) const {
+  throw Error(fmt::format("{}: {} at byte {} is longer than the limit of {} MiB", path_, what, position_,
+                          limits::kRecordBytes >> 20));
+}
+
+}  // namespace dsvalidate::tfrecord

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/format.h"
+
+namespace dsvalidate::tfrecord {
+
+/// Both arguments outlive the reader.
+std::unique_ptr<Reader> open_reader(FileSystem& fs, const Dataset& dataset);
+
+}  // namespace dsvalidate::tfrecord

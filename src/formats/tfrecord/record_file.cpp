@@ -1,0 +1,206 @@
+#include "formats/tfrecord/record_file.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include <vector>
+
+#include "formats/tfrecord/damage.h"
+#include "formats/tfrecord/decoder.h"
+
+namespace dsvalidate::tfrecord {
+
+/// What one batch covers.
+struct Stretch {
+  /// A record to decode, or a sample that the scan has already made.
+  struct Piece {
+    Span span;
+    std::uint64_t record = 0;
+    bool first_of_file = false;
+    std::unique_ptr<Sample> ready;
+  };
+
+  void add(Sample sample) {
+    sample.file = index;
+    pieces.push_back({.ready = std::make_unique<Sample>(std::move(sample))});
+  }
+
+  std::string path;
+  std::uint32_t index = 0;
+  std::vector<Piece> pieces;
+  std::shared_ptr<const ReadableFile> file;  ///< Null when the records are carried.
+  std::string carried;                       ///< The records, end to end.
+};
+
+namespace {
+
+Sample notice(std::string_view rule, std::string message) {
+  Sample sample{.kind = Sample::Kind::notice};
+  sample.problems.push_back({.rule = rule, .message = std::move(message)});
+  return sample;
+}
+
+class StretchReader {
+ public:
+  StretchReader(Stretch& stretch, const SampleVisitor& visit) : stretch_(stretch), visit_(visit) {}
+
+  void read() {
+    // Each thread keeps its buffer between batches: fresh pages would cost more than the reading.
+    thread_local std::string spare;
+    buffer_.swap(spare);
+    unread_ = stretch_.carried;
+    for (std::span<Stretch::Piece> rest = stretch_.pieces; !rest.empty(); rest = rest.subspan(1)) {
+      if (rest.front().ready) {
+        visit_(*rest.front().ready);
+        continue;
+      }
+      if (unread_.empty()) read_run(rest);
+      visit_record(rest.front());
+    }
+    if (buffer_.size() <= 16 * kBatchBytes) buffer_.swap(spare);
+  }
+
+ private:
+  /// Reads the next record, and as many after it as will still be in the core's cache for their CRC.
+  void read_run(std::span<const Stretch::Piece> pieces) {
+    constexpr std::uint64_t kRunBytes = 256 << 10;
+    Span run = pieces.front().span;
+    for (const Stretch::Piece& piece : pieces.subspan(1)) {
+      if (piece.ready || run.length + piece.span.length > kRunBytes) break;
+      run.length += piece.span.length;
+    }
+    if (buffer_.size() < run.length) buffer_.resize(run.length);
+    if (stretch_.file->read_at(run.offset, {buffer_.data(), run.length}) != run.length) {
+      throw Error(fmt::format("{} became shorter while it was being read", stretch_.path));
+    }
+    unread_ = {buffer_.data(), run.length};
+  }
+
+  Sample& decode(const Stretch::Piece& piece) {
+    const std::string_view record = unread_.substr(0, piece.span.length);
+    unread_.remove_prefix(record.size());
+    try {
+      return decoder_.decode(record, piece.span.offset);
+    } catch (const Error& limit) {
+      throw Error(fmt::format("{}: record {}: {}", stretch_.path, piece.record, limit.what()));
+    }
+  }
+
+  void visit_record(const Stretch::Piece& piece) {
+    Sample& sample = decode(piece);
+    sample.file = stretch_.index;
+    sample.record = piece.record;
+    if (piece.first_of_file && sample.ids_from_zero) {
+      Sample layout =
+          notice("record-layout",
+                 "the records have the keys of TensorFlow Datasets (image, objects/bbox), not those "
+                 "of the Object Detection API (image/encoded, image/object/bbox/*); convert them");
+      layout.file = stretch_.index;
+      visit_(layout);
+    }
+    visit_(sample);
+  }
+
+  Stretch& stretch_;
+  const SampleVisitor& visit_;
+  Decoder decoder_;
+  std::string buffer_;
+  std::string_view unread_;
+};
+
+}  // namespace
+
+RecordFile::RecordFile(FileSystem& fs, const std::string& path, std::uint32_t index)
+    : path_(path), index_(index) {
+  if (path == kStandardInput) {
+    std::unique_ptr<ByteStream> input = standard_input();
+    std::string head(kHeaderBytes, '\0');
+    head.resize(input->read(head));
+    compression_ = stored_compression(head);
+    open_stream(stream_of(std::move(head), std::move(input)));
+  } else {
+    file_ = fs.open(path);
+    window_ = std::make_unique<FileWindow>(*file_);
+    compression_ = stored_compression(window_->view(0, kHeadBytes));
+    if (compression_ != Compression::none) open_stream(stream_of(file_));
+  }
+  head_ = window_->view(0, kHeadBytes);
+  scanner_.emplace(*window_, path);
+}
+
+void RecordFile::open_stream(std::unique_ptr<ByteStream> stored) {
+  stream_ = std::move(stored);
+  if (compression_ != Compression::none) {
+    std::unique_ptr<Decompressor> decompressor = decompress(std::move(stream_), compression_);
+    decompressor_ = decompressor.get();
+    stream_ = std::move(decompressor);
+  }
+  window_ = std::make_unique<StreamWindow>(*stream_);
+}
+
+std::optional<Batch> RecordFile::next_batch() {
+  constexpr std::size_t kBatchPieces = 512;
+  if (ended_) return std::nullopt;
+  auto stretch = std::make_shared<Stretch>();
+  stretch->path = path_;
+  stretch->index = index_;
+  if (!stream_) stretch->file = file_;
+
+  const std::uint64_t start = scanner_->position();
+  if (start == 0 && decompressor_ != nullptr) {
+    stretch->add(notice("record-compressed",
+                        fmt::format("the file is {}-compressed; decompress it", name_of(compression_))));
+  }
+  while (!ended_ && scanner_->position() - start < kBatchBytes && stretch->pieces.size() < kBatchPieces) {
+    const std::optional<Frame> frame = scanner_->next();
+    if (!frame) {
+      add_ending(*stretch);
+    } else if (frame->kind == Frame::Kind::record) {
+      add_record(*frame, *stretch);
+    } else {
+      add_damage(*frame, *stretch);
+    }
+  }
+  const std::uint64_t used = input_used();
+  return Batch{.input_bytes = used - std::exchange(input_reported_, used),
+               .held_bytes = stretch->carried.size(),
+               .read = [stretch](const SampleVisitor& visit) { StretchReader(*stretch, visit).read(); }};
+}
+
+void RecordFile::add_record(const Frame& frame, Stretch& stretch) {
+  stretch.pieces.push_back(
+      {.span = frame.span, .record = next_record_++, .first_of_file = !std::exchange(seen_record_, true)});
+  if (!stream_) return;
+  if (stretch.carried.empty()) stretch.carried.reserve(kBatchBytes + frame.span.length);
+  stretch.carried += window_->view(frame.span.offset, frame.span.length);
+}
+
+void RecordFile::add_damage(const Frame& frame, Stretch& stretch) {
+  // Where the stream broke off, that is the cause, and the broken record only its symptom.
+  fault_reported_ = frame.ends_input && fault() && fault()->kind != StreamFault::Kind::checksum;
+  Sample sample =
+      fault_reported_ ? stream_damage(*fault(), compression_, frame.span) : frame_damage(frame, head_);
+  if (sample.kind == Sample::Kind::damage) sample.record = next_record_++;
+  stretch.add(std::move(sample));
+}
+
+void RecordFile::add_ending(Stretch& stretch) {
+  ended_ = true;
+  if (fault()) {
+    if (!fault_reported_) stretch.add(stream_damage(*fault(), compression_, {scanner_->position(), 0}));
+  } else if (scanner_->position() == 0) {
+    stretch.add(
+        {.kind = Sample::Kind::notice,
+         .remarks = {"A record file is empty: nothing was written to it, or its writer was not closed."}});
+  }
+}
+
+std::optional<StreamFault> RecordFile::fault() const {
+  return decompressor_ != nullptr ? decompressor_->fault() : std::nullopt;
+}
+
+std::uint64_t RecordFile::input_used() const {
+  return decompressor_ != nullptr ? decompressor_->consumed() : scanner_->position();
+}
+
+}  // namespace dsvalidate::tfrecord
