@@ -1,0 +1,157 @@
+#include "formats/dlc/config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "io/path.h"
+#include "io/yaml.h"
+#include "model/limits.h"
+#include "model/text.h"
+
+namespace dsvalidate::dlc {
+namespace {
+
+using Names = std::vector<std::string>;
+
+std::string text_of(const YamlNode& root, std::string_view key) {
+  const YamlNode* node = root.find(key);
+  return node == nullptr ? "" : std::string(trim(node->text));
+}
+
+Names list_of(const YamlNode& root, std::string_view key) {
+  const YamlNode* node = root.find(key);
+  if (node == nullptr || node->is_null()) return {};
+  if (!node->is_list()) {
+    throw Malformed(fmt::format("{} must be a list, with each name on a line that starts with \"- \"", key),
+                    node->line);
+  }
+  Names names;
+  for (const YamlNode& item : node->items) names.emplace_back(trim(item.text));
+  return names;
+}
+
+Names folders_of(const YamlNode& root, std::string_view key) {
+  Names folders;
+  if (const YamlNode* videos = root.find(key)) {
+    for (const YamlNode& video : videos->items)
+      folders.emplace_back(path::stem(path::forward_slashes(video.key)));
+  }
+  return folders;
+}
+
+void fill(Config& config, const YamlDocument& document) {
+  if (!document.error.empty()) throw Malformed("not valid YAML: " + document.error, document.error_line);
+  const YamlNode& root = document.root;
+  config.scorer = text_of(root, "scorer");
+  if (config.scorer.empty()) throw Malformed("it names no scorer, so DeepLabCut cannot find the label files");
+  const std::string multi = to_lower(text_of(root, "multianimalproject"));
+  config.multi_animal = multi == "true" || multi == "yes" || multi == "on" || multi == "1";
+  const std::string_view parts = config.multi_animal ? "multianimalbodyparts" : "bodyparts";
+  if (root.find(parts) == nullptr) throw Malformed(fmt::format("it has no {} list", parts));
+  config.bodyparts = list_of(root, parts);
+  if (config.multi_animal) {
+    config.unique_bodyparts = list_of(root, "uniquebodyparts");
+    config.individuals = list_of(root, "individuals");
+  }
+  config.videos = folders_of(root, "video_sets");
+  config.cropped_videos = folders_of(root, "video_sets_original");
+}
+
+Names without(const Names& names, const Names& others) {
+  std::set<std::string_view> seen(others.begin(), others.end());
+  Names rest;
+  for (const std::string& name : names) {
+    if (seen.insert(name).second) rest.push_back(name);
+  }
+  return rest;
+}
+
+/// Order does not matter: DeepLabCut takes columns by name.
+void compare(std::string_view key, const Names& listed, const Names& labelled, Names& found) {
+  const Names absent = without(listed, labelled);
+  const Names unknown = without(labelled, listed);
+  if (!unknown.empty()) {
+    found.push_back(fmt::format("{} in config.yaml lacks {}, whose labels are then left out{}", key,
+                                some_of(unknown),
+                                unknown.size() == 1 ? did_you_mean(unknown[0], absent) : ""));
+  }
+  if (!absent.empty()) {
+    found.push_back(
+        fmt::format("{} in config.yaml lists {}, which this file has no columns for", key, some_of(absent)));
+  }
+}
+
+void compare_individuals(const Config& config, const Header& header, Names& found) {
+  Names individuals;
+  Names unique;
+  Names parts;
+  for (const Animal& animal : header.animals) {
+    if (animal.name == kSingle) {
+      unique = animal.schema.names;
+      continue;
+    }
+    individuals.push_back(animal.name);
+    if (parts.empty()) compare("multianimalbodyparts", config.bodyparts, animal.schema.names, parts);
+  }
+  if (!config.bodyparts.empty() || !individuals.empty()) {
+    compare("individuals", without(config.individuals, {std::string(kSingle)}), individuals, found);
+  }
+  found.insert(found.end(), parts.begin(), parts.end());
+  compare("uniquebodyparts", config.unique_bodyparts, unique, found);
+}
+
+}  // namespace
+
+bool looks_like_config(std::string_view head) {
+  const std::string text = decode_head(head);
+  const auto has_key = [&](std::string_view key) {
+    return text.starts_with(key) || text.find(fmt::format("\n{}", key)) != std::string::npos ||
+           text.find(fmt::format("\r{}", key)) != std::string::npos;
+  };
+  return has_key("scorer:") || has_key("video_sets:") || has_key("multianimalproject:");
+}
+
+std::optional<Config> read_config(FileSystem& fs, const std::string& path) {
+  if (!is_file(fs, path)) return std::nullopt;
+  const YamlDocument document = load_yaml(read_file(fs, path, limits::kConfigBytes), path);
+  const YamlNode& root = document.root;
+  const auto has = [&](std::string_view key) { return root.find(key) != nullptr; };
+  if (root.is_map() && !has("scorer") && !has("video_sets") && !has("multianimalproject") && !has("Task")) {
+    return std::nullopt;
+  }
+  Config config{.path = path};
+  try {
+    fill(config, document);
+  } catch (const Malformed& fault) {
+    config.fault = fault.what();
+    config.fault_line = fault.line();
+  }
+  return config;
+}
+
+std::vector<std::string> departures(const Config& config, const Table& table, const Header& header) {
+  Names found;
+  const auto other = std::ranges::find_if(
+      table.columns, [&](const Column& column) { return column.scorer != config.scorer; });
+  if (other != table.columns.end()) {
+    found.push_back(fmt::format("the scorer is {} here and {} in config.yaml, so DeepLabCut skips the folder",
+                                in_quotes(other->scorer), in_quotes(config.scorer)));
+  }
+  if (config.multi_animal != table.multi_animal) {
+    found.emplace_back(
+        config.multi_animal
+            ? "config.yaml is multi-animal, and this file has no individuals (deeplabcut.convert2_maDLC adds "
+              "them)"
+            : "this file has individuals, and config.yaml does not say multianimalproject: true");
+  } else if (config.multi_animal) {
+    compare_individuals(config, header, found);
+  } else {
+    compare("bodyparts", config.bodyparts, header.animals.empty() ? Names{} : header.animals[0].schema.names,
+            found);
+  }
+  return found;
+}
+
+}  // namespace dsvalidate::dlc

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/dlc/animals.h"
+#include "io/file_system.h"
+
+namespace dsvalidate::dlc {
+
+/// What a project's config.yaml says about its labels.
+struct Config {
+  std::string path;
+  std::string fault;  ///< Why it cannot be used. Nothing below is then to be trusted.
+  std::uint64_t fault_line = 0;
+
+  std::string scorer;
+  bool multi_animal = false;
+  std::vector<std::string> bodyparts;  ///< In a multi-animal project, the multianimalbodyparts.
+  std::vector<std::string> unique_bodyparts;
+  std::vector<std::string> individuals;
+  std::vector<std::string> videos;          ///< The folder that each entry of video_sets stands for.
+  std::vector<std::string> cropped_videos;  ///< Those in video_sets_original, left out on purpose.
+
+  /// The name of the label files, without an extension.
+  std::string label_stem() const { return "CollectedData_" + scorer; }
+};
+
+/// Whether the start of a YAML file, sound or broken, has a DeepLabCut project's keys.
+bool looks_like_config(std::string_view head);
+
+/// Empty when the file is absent, or is some other tool's config.
+std::optional<Config> read_config(FileSystem& fs, const std::string& path);
+
+/// Each way in which a table's header departs from the config, with what DeepLabCut then does.
+std::vector<std::string> departures(const Config& config, const Table& table, const Header& header);
+
+}  // namespace dsvalidate::dlc

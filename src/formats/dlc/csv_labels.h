@@ -1,0 +1,41 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/dlc/table.h"
+#include "io/csv.h"
+#include "io/text_file.h"
+
+namespace dsvalidate::dlc {
+
+/// A CollectedData CSV, with what it takes to write it back as it was saved.
+struct CsvLabels {
+  /// A line that is no row of the table.
+  struct Damage {
+    std::string cause;
+    std::uint64_t line = 0;
+    Span span;
+  };
+
+  Table table;
+  TextFile file;
+  CsvDialect dialect;
+  Span header;
+  std::uint64_t header_line = 0;
+  std::size_t index_width = 1;  ///< The cells that a frame's path takes.
+  std::vector<Damage> damage;
+  std::set<std::string_view> quirks;  ///< What DeepLabCut cannot read: "has blank rows".
+};
+
+enum class CsvContent { other, labels, predictions };
+
+/// What the first bytes of a file, as stored, look like.
+CsvContent classify_csv(std::string_view head);
+
+/// Throws Malformed when there is no usable header.
+CsvLabels read_csv_labels(std::string bytes, const std::string& path);
+
+}  // namespace dsvalidate::dlc

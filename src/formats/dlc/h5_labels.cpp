@@ -1,0 +1,243 @@
+#include "formats/dlc/h5_labels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "formats/dlc/hdf5_file.h"
+#include "formats/dlc/pickle.h"
+#include "model/limits.h"
+#include "model/text.h"
+
+namespace dsvalidate::dlc {
+namespace {
+
+/// One row's or column's name, a part for each level.
+using Name = std::vector<std::string>;
+
+/// The columns' names as stored, to be decoded once the library is free for the next file.
+struct StoredColumns {
+  StoredIndex all;
+  std::vector<StoredIndex> by_block;
+  std::string all_pickled;
+  std::vector<std::string> pickled_by_field;
+};
+
+[[noreturn]] void inconsistent() {
+  throw Malformed("the HDF5 file is damaged: its rows, columns and values do not fit together");
+}
+
+std::size_t count_in(const Hdf5File& file, const std::string& attribute) {
+  const double count = parse_value(file.attribute(".", attribute), 0).number;
+  if (!(count >= 0 && count <= 100'000)) inconsistent();
+  return static_cast<std::size_t>(count);
+}
+
+NamedArray read_array(const Hdf5File& file, const std::string& name) {
+  NamedArray array{file.read(name), name};
+  // pandas stores an empty array as one element, with its true shape in an attribute.
+  if (array.rows == 1 && array.stride == sizeof(double) && file.has_attribute(name, "shape"))
+    array.select_rows({});
+  return array;
+}
+
+StoredIndex read_index(const Hdf5File& file, const std::string& name) {
+  if (file.attribute(".", name + "_variety") != "multi") return {.levels = {read_array(file, name)}};
+  StoredIndex index;
+  const std::size_t levels = count_in(file, name + "_nlevels");
+  if (levels == 0 || levels > limits::kNesting) inconsistent();
+  for (std::size_t k = 0; k < levels; ++k) {
+    index.levels.push_back(read_array(file, fmt::format("{}_level{}", name, k)));
+    index.codes.push_back(read_array(file, fmt::format("{}_label{}", name, k)));
+  }
+  return index;
+}
+
+void read_fixed(const Hdf5File& file, H5Labels& labels, StoredColumns& columns) {
+  columns.all = read_index(file, "axis0");
+  labels.index = read_index(file, "axis1");
+  const std::size_t blocks = count_in(file, "nblocks");
+  for (std::size_t i = 0; i < blocks; ++i) {
+    // A lone block has the frame's own columns, and reading them again would take a third of the time.
+    columns.by_block.push_back(blocks == 1 ? columns.all : read_index(file, fmt::format("block{}_items", i)));
+    labels.blocks.push_back(read_array(file, fmt::format("block{}_values", i)));
+  }
+}
+
+void read_records(const Hdf5File& file, H5Labels& labels, StoredColumns& columns) {
+  labels.records = true;
+  labels.blocks.push_back({file.read("table"), "table"});
+  const std::vector<Field>& fields = labels.blocks[0].fields;
+  if (fields[0].name != "index") inconsistent();
+  columns.all_pickled = file.attribute(".", "non_index_axes");
+  for (std::size_t i = 1; i < fields.size(); ++i) {
+    columns.pickled_by_field.push_back(file.attribute("table", fields[i].name + "_kind"));
+  }
+}
+
+/// All that needs the library.
+void read_stored(std::string_view bytes, const std::string& path, H5Labels& labels, StoredColumns& columns) {
+  Hdf5File file(bytes, path, Hdf5File::Mode::read);
+  const std::vector<std::string> groups = file.groups_with("pandas_type");
+  if (groups.empty())
+    throw Malformed("this HDF5 file holds no pandas table, so it is not DeepLabCut's labels");
+  if (groups.size() > 1) {
+    throw Malformed(fmt::format("it holds several tables ({}), and DeepLabCut reads only a file with one",
+                                some_of(groups)));
+  }
+  labels.group = groups[0];
+  file.enter(labels.group);
+  const std::string type = file.attribute(".", "pandas_type");
+  if (type == "frame") {
+    read_fixed(file, labels, columns);
+  } else if (type == "frame_table") {
+    read_records(file, labels, columns);
+  } else {
+    throw Malformed(fmt::format("it holds a pandas {}, not a table of labels", in_quotes(type)));
+  }
+}
+
+/// Both layouts can repeat one long string for a few bytes each time.
+class NameBudget {
+ public:
+  std::string take(std::string name) {
+    used_ += name.size() + sizeof name;
+    if (used_ > limits::kTextFileBytes) inconsistent();
+    return name;
+  }
+
+ private:
+  std::uint64_t used_ = 0;
+};
+
+class Decoder {
+ public:
+  Decoder(H5Labels& labels, const std::string& path) : labels_(labels), table_(labels.table), path_(path) {}
+
+  void decode(const StoredColumns& stored) {
+    std::vector<Name> columns;
+    if (labels_.records) {
+      const Pickle axes(stored.all_pickled);
+      columns = names_in(axes, axes.item(axes.item(axes.root(), 0), 1));
+      for (std::size_t i = 0; i < stored.pickled_by_field.size(); ++i) {
+        const Pickle names(stored.pickled_by_field[i]);
+        add_slots(names_in(names, names.root()), 0, i + 1);
+      }
+    } else {
+      columns = names_in(stored.all);
+      for (std::size_t i = 0; i < stored.by_block.size(); ++i) add_slots(names_in(stored.by_block[i]), i, 0);
+    }
+    if (columns.empty()) throw Malformed("its table has no columns");
+    for (const Name& name : columns) add_column(name);
+    add_rows();
+    fill_cells();
+  }
+
+ private:
+  static std::size_t size_of(const StoredIndex& index) {
+    return (index.codes.empty() ? index.levels : index.codes)[0].rows;
+  }
+
+  std::string part_of(const StoredIndex& index, std::size_t level, std::size_t entry) {
+    if (index.codes.empty()) return budget_.take(index.levels[0].text(entry));
+    const Array& codes = index.codes[level];
+    if (entry >= codes.rows || codes.fields[0].kind != Field::Kind::integer) inconsistent();
+    const double code = codes.number(entry);
+    if (code >= static_cast<double>(index.levels[level].rows)) inconsistent();
+    return budget_.take(code < 0 ? "" : index.levels[level].text(static_cast<std::size_t>(code)));
+  }
+
+  std::vector<Name> names_in(const StoredIndex& index) {
+    check_table_size(path_, 0, size_of(index));
+    std::vector<Name> names(size_of(index));
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      for (std::size_t k = 0; k < index.levels.size(); ++k) names[i].push_back(part_of(index, k, i));
+    }
+    return names;
+  }
+
+  std::vector<Name> names_in(const Pickle& pickle, const Pickle::Node& list) {
+    check_table_size(path_, 0, list.items.size());
+    std::vector<Name> names(list.items.size());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      const Pickle::Node& tuple = pickle.item(list, i);
+      for (std::size_t k = 0; k < tuple.items.size(); ++k)
+        names[i].push_back(budget_.take(pickle.item(tuple, k).text));
+    }
+    return names;
+  }
+
+  void add_slots(std::vector<Name> names, std::size_t block, std::size_t field) {
+    const Array& values = labels_.blocks[block];
+    if (values.fields[field].is_text())
+      throw Malformed("some of its coordinates are stored as text, not as numbers");
+    if (values.rows > 0 && values.fields[field].count != names.size()) inconsistent();
+    for (std::size_t i = 0; i < names.size(); ++i)
+      slots_.emplace(std::move(names[i]), H5Labels::Slot{block, field, i});
+  }
+
+  void add_column(const Name& name) {
+    if (name.size() != 3 && name.size() != 4) {
+      throw Malformed(
+          "its columns are not named by scorer, body part and coordinate, so it is not DeepLabCut's labels");
+    }
+    const auto slot = slots_.lower_bound(name);
+    if (slot == slots_.end() || slot->first != name) inconsistent();
+    labels_.slots.push_back(slot->second);
+    slots_.erase(slot);
+    const auto part = [&](std::size_t level) { return std::string(trim(name[level])); };
+    table_.multi_animal = name.size() == 4;
+    table_.columns.push_back(
+        {part(0), table_.multi_animal ? part(1) : "", part(name.size() - 2), name.back()});
+  }
+
+  void add_rows() {
+    const std::size_t rows = labels_.records ? labels_.blocks[0].rows : size_of(labels_.index);
+    check_table_size(path_, rows, table_.columns.size());
+    table_.cells.reserve(rows * table_.columns.size());
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::string frame = labels_.records ? labels_.blocks[0].text(row) : part_of(labels_.index, 0, row);
+      for (std::size_t k = 1; k < labels_.index.levels.size(); ++k)
+        frame.append("/").append(part_of(labels_.index, k, row));
+      table_.add_row(std::move(frame));
+    }
+  }
+
+  void fill_cells() {
+    if (std::ranges::any_of(labels_.blocks,
+                            [&](const Array& block) { return block.rows != table_.rows.size(); })) {
+      inconsistent();
+    }
+    auto cell = table_.cells.begin();
+    for (std::size_t row = 0; row < table_.rows.size(); ++row) {
+      for (const H5Labels::Slot& slot : labels_.slots) {
+        const double number = labels_.blocks[slot.block].number(row, slot.field, slot.position);
+        *cell++ = std::isnan(number) ? Value{} : Value::computed(number);
+      }
+    }
+  }
+
+  H5Labels& labels_;
+  Table& table_;
+  const std::string& path_;
+  NameBudget budget_;
+  std::multimap<Name, H5Labels::Slot> slots_;
+};
+
+}  // namespace
+
+H5Labels read_h5_labels(std::string_view bytes, const std::string& path) {
+  if (bytes.empty()) throw Malformed("the file is empty");
+  if (bytes.starts_with("version https://git-lfs")) {
+    throw Malformed("this is a Git LFS pointer, not the labels themselves; run `git lfs pull`");
+  }
+  if (!bytes.starts_with(kHdf5Signature)) throw Malformed("this is not an HDF5 file");
+  H5Labels labels;
+  StoredColumns columns;
+  read_stored(bytes, path, labels, columns);
+  Decoder(labels, path).decode(columns);
+  return labels;
+}
+
+}  // namespace dsvalidate::dlc

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/dlc/array.h"
+#include "formats/dlc/table.h"
+
+namespace dsvalidate::dlc {
+
+struct NamedArray : Array {
+  std::string name;
+};
+
+/// An index of pandas' fixed layout. Entry j is levels[k][codes[k][j]] for each level k; a plain index has
+/// one level, no codes, and its entries in order.
+struct StoredIndex {
+  std::vector<NamedArray> levels;
+  std::vector<NamedArray> codes;
+};
+
+/// A CollectedData .h5 file, with where each of its labels is stored.
+struct H5Labels {
+  struct Slot {
+    std::size_t block = 0;
+    std::size_t field = 0;
+    std::size_t position = 0;
+  };
+
+  Table table;
+  std::string group;
+  /// pandas' table layout: one block of records, whose first field is the path. Else its fixed layout.
+  bool records = false;
+  StoredIndex index;  ///< The paths, in the fixed layout.
+  std::vector<NamedArray> blocks;
+  std::vector<Slot> slots;  ///< One a column.
+};
+
+/// Throws Malformed for anything but one pandas frame of numbers under DeepLabCut's column levels.
+H5Labels read_h5_labels(std::string_view bytes, const std::string& path);
+
+}  // namespace dsvalidate::dlc

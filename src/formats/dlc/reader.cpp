@@ -1,0 +1,279 @@
+#include "formats/dlc/reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "formats/dlc/compare.h"
+#include "formats/dlc/folder_checks.h"
+#include "formats/dlc/rewriter.h"
+#include "io/path.h"
+#include "model/text.h"
+
+namespace dsvalidate::dlc {
+namespace {
+
+/// What the samples of one pair point into.
+struct Shared {
+  Header header;
+  std::vector<std::string> image_folders;
+};
+
+void notify(const SampleVisitor& visit, std::uint32_t file, std::uint64_t line,
+            std::vector<Problem> problems) {
+  if (problems.empty()) return;
+  Sample notice{.kind = Sample::Kind::notice, .file = file, .line = line, .problems = std::move(problems)};
+  visit(notice);
+}
+
+void notify_of(const SampleVisitor& visit, std::uint32_t file, std::optional<Problem> problem) {
+  if (problem) notify(visit, file, 0, {std::move(*problem)});
+}
+
+/// Makes the samples of one CSV and its .h5.
+class PairReader {
+ public:
+  PairReader(const Dataset& dataset, const ReadContext& context, const Project& project, PairFiles files,
+             Shared& shared, const SampleVisitor& visit)
+      : dataset_(dataset),
+        fs_(context.fs),
+        project_(project),
+        pair_(dataset, context, files),
+        location_(fs_, dataset.files[files.first()]),
+        shared_(shared),
+        visit_(visit) {}
+
+  void read() {
+    for (const LabelPair::Fault& fault : pair_.faults) {
+      notify(visit_, fault.file, fault.line, {{.rule = "file-malformed", .message = fault.cause}});
+    }
+    if (!pair_.readable()) return;
+    const Table& table = pair_.source();
+    shared_ = {.header = read_header(table), .image_folders = {location_.root}};
+    has_paths_ = !lacks_frame_paths(table);
+    report_files();
+    // Predictions for a whole video are no labels, and must not be judged or changed as if they were.
+    if (shared_.header.likelihoods && !has_paths_) return;
+    notify_of(visit_, pair_.source_file(), check_frame_paths(location_, table));
+    report_twin();
+    list_folder();
+    report_damage();
+    for (std::size_t row = 0; row < table.rows.size(); ++row) read_row(row);
+  }
+
+ private:
+  void report_files() {
+    const std::uint32_t file = pair_.source_file();
+    notify(visit_, file, 0,
+           check_location(project_, location_, dataset_.files[file], pair_.files.h5.has_value()));
+    notify(visit_, file, pair_.from_h5 ? 0 : pair_.csv->header_line,
+           check_header(project_, pair_.source(), shared_.header));
+    if (!pair_.csv || pair_.csv->quirks.empty()) return;
+    Sample notice{.kind = Sample::Kind::notice, .file = *pair_.files.csv};
+    for (const std::string_view quirk : pair_.csv->quirks) {
+      notice.remarks.push_back(fmt::format("DeepLabCut's convertcsv2h5 cannot read a CSV that {}.", quirk));
+    }
+    visit_(notice);
+  }
+
+  void report_twin() {
+    if (!pair_.both()) return;
+    std::optional<Problem> mismatch = compare_copies(pair_.csv->table, pair_.h5->table);
+    if (!mismatch) return;
+    notify_of(visit_, *pair_.files.csv, std::move(mismatch));
+    if (pair_.from_h5) return;
+    // What training reads is the .h5, so its own faults count even though the CSV is the one being read.
+    const Table& h5 = pair_.h5->table;
+    if (!same_columns(h5, pair_.csv->table))
+      notify(visit_, *pair_.files.h5, 0, check_header(project_, h5, read_header(h5)));
+    for (Sample& notice : bad_points_in_h5(fs_, pair_, location_)) visit_(notice);
+  }
+
+  void list_folder() {
+    if (location_.video.empty() || !has_paths_) return;
+    entries_ = fs_.list(location_.folder);
+    own_prefix_ = fmt::format("{}/{}/", kLabeledData, location_.video);
+    std::vector<const Table*> tables{&pair_.source()};
+    if (pair_.both()) tables.push_back(&pair_.twin());
+    notify_of(visit_, pair_.source_file(), check_unlisted(location_.video, entries_, tables));
+  }
+
+  void report_damage() {
+    if (!pair_.csv) return;
+    for (const CsvLabels::Damage& damage : pair_.csv->damage) {
+      Sample sample{
+          .kind = Sample::Kind::damage, .file = *pair_.files.csv, .line = damage.line, .source = damage.span};
+      sample.problems.push_back({.rule = "file-malformed", .message = damage.cause});
+      visit_(sample);
+    }
+  }
+
+  void find_image(Sample& sample) const {
+    sample.image_folders = &shared_.image_folders;
+    // A folder that was copied out of its project still has its frames beside it.
+    if (!location_.in_project) sample.image_aliases.emplace_back(path::name(sample.image));
+    if (own_prefix_.empty() || !sample.image.starts_with(own_prefix_)) return;
+    const std::string_view name = std::string_view(sample.image).substr(own_prefix_.size());
+    const auto entry = std::ranges::lower_bound(
+        entries_, name, {}, [](const FolderEntry& each) { return std::string_view(each.name); });
+    if (entry != entries_.end() && entry->name == name && entry->kind == FileKind::file) {
+      sample.image_file = path::join(location_.folder, name);
+    }
+  }
+
+  void check_repeat(Sample& sample, std::size_t row) {
+    const std::vector<Row>& rows = pair_.source().rows;
+    const auto [first, is_new] = first_rows_.emplace(rows[row].path, row);
+    if (is_new) return;
+    const std::string where = pair_.from_h5 ? fmt::format("record {}", first->second)
+                                            : fmt::format("line {}", rows[first->second].line);
+    sample.problems.push_back(
+        {.rule = "frame-duplicate",
+         .message = fmt::format("this frame already has a row, at {}; keep the right one "
+                                "(deeplabcut.dropduplicatesinannotatinfiles keeps the first)",
+                                where)});
+  }
+
+  void read_row(std::size_t row) {
+    const Table& table = pair_.source();
+    Sample sample{.file = pair_.source_file(),
+                  .line = table.rows[row].line,
+                  .source = table.rows[row].span,
+                  .image = table.rows[row].path};
+    if (pair_.from_h5) sample.record = row;
+    if (has_paths_) find_image(sample);
+    check_repeat(sample, row);
+    sample.objects.reserve(shared_.header.animals.size());
+    for (const Animal& animal : shared_.header.animals) {
+      Object& object = sample.objects.emplace_back();
+      object.schema = &animal.schema;
+      object.individual = animal.name;
+      object.line = sample.line;
+      object.keypoints.reserve(animal.points.size());
+      for (const Animal::Point& point : animal.points) {
+        object.keypoints.push_back({.x = table.at(row, point.x), .y = table.at(row, point.y)});
+      }
+    }
+    visit_(sample);
+  }
+
+  const Dataset& dataset_;
+  FileSystem& fs_;
+  const Project& project_;
+  const LabelPair pair_;
+  const Location location_;
+  Shared& shared_;
+  const SampleVisitor& visit_;
+  bool has_paths_ = true;
+  std::vector<FolderEntry> entries_;
+  std::string own_prefix_;
+  std::unordered_map<std::string_view, std::size_t> first_rows_;
+};
+
+class DlcReader : public Reader {
+ public:
+  DlcReader(const Dataset& dataset, const ReadContext& context)
+      : dataset_(dataset),
+        context_(context),
+        project_(context.fs, dataset),
+        pairs_(pair_files(context.fs, dataset)),
+        shared_(pairs_.size()) {
+    if (!project_.has_usable_config()) return;
+    for (const PairFiles& pair : pairs_) {
+      if (has_expected_name(pair)) served_folders_.insert(path::parent(path_of(pair)));
+    }
+  }
+
+  std::optional<Batch> next_batch() override {
+    if (!std::exchange(started_, true))
+      return Batch{.read = [this](const SampleVisitor& visit) { read_project(visit); }};
+    if (next_ == pairs_.size()) return std::nullopt;
+    const std::size_t index = next_++;
+    return Batch{.input_bytes = size_of(pairs_[index].csv) + size_of(pairs_[index].h5),
+                 .read = [this, index](const SampleVisitor& visit) { read_pair(index, visit); }};
+  }
+
+  std::unique_ptr<Rewriter> rewriter(Output& output) override {
+    return make_rewriter(dataset_, context_, pairs_, output);
+  }
+
+ private:
+  const std::string& path_of(const PairFiles& pair) const { return dataset_.files[pair.first()]; }
+  bool has_expected_name(const PairFiles& pair) const {
+    return original_stem(path_of(pair)) == project_.config->label_stem();
+  }
+
+  std::uint64_t size_of(std::optional<std::uint32_t> file) const {
+    return file ? context_.fs.info(dataset_.files[*file]).value_or(FileInfo{}).size : 0;
+  }
+
+  void read_pair(std::size_t index, const SampleVisitor& visit) {
+    const PairFiles& pair = pairs_[index];
+    const std::string& file = path_of(pair);
+    if (served_folders_.contains(path::parent(file)) && !has_expected_name(pair)) {
+      // A backup or a second scorer's copy would count each frame twice.
+      notify(visit, pair.first(), 0, check_location(project_, Location(context_.fs, file), file, true));
+      return;
+    }
+    PairReader(dataset_, context_, project_, pair, shared_[index], visit).read();
+  }
+
+  void read_project(const SampleVisitor& visit) const {
+    if (project_.config && !project_.config->fault.empty()) report_config(*project_.config, visit);
+    if (!project_.config_file) return;
+    if (!project_.config) {
+      notify(visit, *project_.config_file, 0,
+             {{.rule = "file-malformed",
+               .message = "it has none of the keys of a DeepLabCut config, such as scorer"}});
+    }
+    report_unlabelled_folders(visit);
+  }
+
+  void report_config(const Config& config, const SampleVisitor& visit) const {
+    Problem problem{.rule = "file-malformed",
+                    .message = config.fault + "; the labels were not held against it"};
+    if (project_.config_file) {
+      notify(visit, *project_.config_file, config.fault_line, {std::move(problem)});
+      return;
+    }
+    const std::string line = config.fault_line == 0 ? "" : fmt::format(":{}", config.fault_line);
+    problem.message =
+        fmt::format("its project's {}{} cannot be used: {}", config.path, line, problem.message);
+    notify(visit, 0, 0, {std::move(problem)});
+  }
+
+  /// Folders of frames that have no label file at all.
+  void report_unlabelled_folders(const SampleVisitor& visit) const {
+    const std::string labeled_data = path::join(dataset_.root, kLabeledData);
+    if (!is_folder(context_.fs, labeled_data)) return;
+    std::set<std::string> labelled;
+    for (const PairFiles& pair : pairs_) labelled.emplace(path::name(path::parent(path_of(pair))));
+    for (const FolderEntry& entry : context_.fs.list(labeled_data)) {
+      // check_labels draws its pictures into VIDEO_labeled.
+      if (entry.kind != FileKind::folder || labelled.contains(entry.name) || is_passed_over(entry.name) ||
+          entry.name.ends_with("_labeled"))
+        continue;
+      notify_of(visit, *project_.config_file,
+                check_unlisted(entry.name, context_.fs.list(path::join(labeled_data, entry.name)), {}));
+    }
+  }
+
+  const Dataset& dataset_;
+  const ReadContext& context_;
+  const Project project_;
+  const std::vector<PairFiles> pairs_;
+  std::vector<Shared> shared_;            ///< Each batch fills in its own.
+  std::set<std::string> served_folders_;  ///< Those that hold the file which the config asks for.
+  bool started_ = false;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_reader(const Dataset& dataset, const ReadContext& context) {
+  return std::make_unique<DlcReader>(dataset, context);
+}
+
+}  // namespace dsvalidate::dlc

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "model/value.h"
+
+namespace dsvalidate::dlc {
+
+/// Why a whole file cannot be read as labels. It ends as a file-malformed problem, never as an Error.
+class Malformed : public std::runtime_error {
+ public:
+  explicit Malformed(const std::string& cause, std::uint64_t line = 0) : runtime_error(cause), line_(line) {}
+  std::uint64_t line() const { return line_; }
+
+ private:
+  std::uint64_t line_;
+};
+
+struct Column {
+  std::string scorer;
+  std::string individual;  ///< Empty in single-animal data.
+  std::string bodypart;
+  std::string coord;  ///< "x" or "y" in healthy labels.
+
+  /// "mouse1 nose", or "nose".
+  std::string point_name() const;
+};
+
+struct Row {
+  std::string path;        ///< The frame, with forward slashes.
+  std::uint64_t line = 0;  ///< In a CSV.
+  Span span;
+};
+
+/// The labels of one CSV or one .h5 file.
+struct Table {
+  bool multi_animal = false;
+  bool backslashes = false;  ///< The file writes its paths as Windows does.
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+  std::vector<Value> cells;  ///< Row after row.
+
+  const Value& at(std::size_t row, std::size_t column) const { return cells[row * columns.size() + column]; }
+  /// Adds a row of empty cells. `stored_path` may have either kind of slash.
+  void add_row(std::string stored_path, std::uint64_t line = 0, Span span = {});
+  /// A row's path with this file's kind of slash.
+  std::string stored_path(std::string path) const;
+};
+
+/// Throws Error, naming `path`, for a table too large to hold.
+void check_table_size(const std::string& path, std::uint64_t rows, std::uint64_t columns);
+
+/// Whether pandas reads the cell as NaN, which is how DeepLabCut writes "not labelled".
+inline bool is_empty(const Value& cell) {
+  return cell.state != Value::State::unparsable && std::isnan(cell.number);
+}
+
+/// What a fix changes in one table. NaN empties a cell.
+struct Revision {
+  struct NewRow {
+    std::string path;
+    std::vector<double> numbers;  ///< One a column.
+  };
+
+  std::map<std::size_t, std::map<std::size_t, double>> cells;  ///< By row, then by column.
+  std::map<std::size_t, std::vector<NewRow>> inserted;         ///< By the row that they go before.
+  std::vector<bool> dropped;                                   ///< By row.
+
+  explicit Revision(const Table& table) : dropped(table.rows.size()) {}
+  bool changes_rows() const;
+  bool empty() const { return cells.empty() && !changes_rows(); }
+};
+
+/// The first few of `names` in quotes, and a count of the rest.
+std::string some_of(const std::vector<std::string>& names);
+
+}  // namespace dsvalidate::dlc
