@@ -31,6 +31,27 @@ bool follows_object(Window& window, std::uint64_t offset) {
   return window.at(comma) == ',' && window.at(window.before_space(comma) - 1) == '}';
 }
 
+/// Whether what follows the bracket at `offset` could follow a top-level list.
+bool could_end_list(Window& window, std::uint64_t offset) {
+  const std::uint64_t next = window.after_space(offset + 1);
+  const std::uint64_t after = window.after_space(next + 1);
+  if (window.at(next) == ',') return window.at(after) == '"';
+  return next >= window.end() || (window.at(next) == '}' && after >= window.end());
+}
+
+struct Candidate {
+  Scanned scanned;
+  Likeness likeness = Likeness::unknown;  ///< Unknown unless the object is sound.
+};
+
+Candidate try_object(Window& window, std::uint64_t offset) {
+  Likeness likeness = Likeness::unknown;
+  std::string packed;
+  const Scanned scanned =
+      window.scan(offset, [&](Scanner& scanner) { likeness = pack_object(scanner, packed); });
+  return {scanned, scanned.ok() ? likeness : Likeness::unknown};
+}
+
 /// A search through one damaged entry.
 class EntrySearch {
  public:
@@ -59,19 +80,18 @@ class EntrySearch {
   bool is_single() const { return is_object_ && entries_ <= 1; }
 
   bool closes_list() {
-    if (open_lists_ == 0) return !is_object_ || window_.at(window_.before_space(at_) - 1) == '}';
-    --open_lists_;
-    return false;
+    if (open_lists_ > 0) {
+      --open_lists_;
+      return false;
+    }
+    return (!is_object_ || window_.at(window_.before_space(at_) - 1) == '}') && could_end_list(window_, at_);
   }
 
   /// If not, this steps over an object that is sound.
   bool starts_entry() {
-    Likeness likeness = Likeness::unknown;
-    std::string packed;
-    const Scanned object =
-        window_.scan(at_, [&](Scanner& scanner) { likeness = pack_object(scanner, packed); });
-    if (object.ok() && likeness == wanted_) return true;
-    if (object.ok() && (likeness == Likeness::image || likeness == Likeness::annotation)) {
+    const auto [object, likeness] = try_object(window_, at_);
+    if (likeness == wanted_) return true;
+    if (likeness == Likeness::image || likeness == Likeness::annotation) {
       entries_ += 2;  // The end of the list is lost.
     } else if (open_lists_ == 0 && follows_object(window_, at_) && first_name(window_, at_) == first_name_) {
       return true;
@@ -118,9 +138,14 @@ bool starts_new_list(Window& window, std::uint64_t offset, const Document& docum
   return false;
 }
 
-Resumption next_list(Window& window, std::uint64_t from, const Document& document) {
+Resumption next_list(Window& window, std::uint64_t from, Section last, const Document& document) {
+  const bool may_go_on = last == Section::images || last == Section::annotations;
   for (std::uint64_t at = from; at < window.end(); ++at) {
     if (starts_new_list(window, at, document)) return {At::list_name, at};
+    if (!may_go_on || window.at(at) != '{') continue;
+    const auto [object, likeness] = try_object(window, at);
+    if (likeness == likeness_of(last)) return {At::entry, at};
+    if (object.ok()) at = object.end - 1;
   }
   return {At::file_end, window.end()};
 }

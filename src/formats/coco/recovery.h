@@ -22,8 +22,9 @@ struct Resumption {
 /// Whether `"images": [`, or the like for another list that `document` lacks so far, stands at `offset`.
 bool starts_new_list(Window& window, std::uint64_t offset, const Document& document);
 
-/// After an error outside the lists.
-Resumption next_list(Window& window, std::uint64_t from, const Document& document);
+/// After an error outside the lists. A stray bracket may have closed the `last` one early, so a further entry
+/// of that also serves.
+Resumption next_list(Window& window, std::uint64_t from, Section last, const Document& document);
 
 /// After an error in the entry of `section` that starts at `start`.
 Resumption next_entry(Window& window, std::uint64_t start, Section section, const Document& document);

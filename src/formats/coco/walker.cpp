@@ -216,7 +216,11 @@ void Walker::report_syntax(std::uint64_t offset, std::string_view expected) {
 
 void Walker::skip_damaged_member(std::uint64_t offset, std::string_view expected) {
   report_syntax(offset, expected);
-  resume(next_list(window_, position_, document_));
+  // A second document after the first is not more of it.
+  if (next_ == Next::file_end && (current() == '{' || current() == '[')) section_ = Section::other;
+  const Resumption resumption = next_list(window_, position_, section_, document_);
+  if (resumption.at == Resumption::At::entry) document_.list(section_).damaged = true;
+  resume(resumption);
 }
 
 void Walker::skip_damaged_entry(std::uint64_t offset, std::string_view expected) {

@@ -67,10 +67,10 @@ TEST_CASE("coco: what Python's json accepts is read") {
 
 TEST_CASE("coco: what Python's json refuses is one finding, even in a member that is not checked") {
   for (const std::string value : {"nan",         "-NaN",        "+1",        "01",   "1.",
-                            ".5",          "1e",          "-",         "None", "'a'",
-                            "tru",         "[1,]",        "[1 2]",     "[1",   "1]",
-                            "{\"a\" 1}",   "{\"a\": 1,}", "{\"a\": 1", "\"a",  R"("C:\data")",
-                            R"("\u12g4")", "\"a\tb\"",    "1 /* c */", ""}) {
+                                  ".5",          "1e",          "-",         "None", "'a'",
+                                  "tru",         "[1,]",        "[1 2]",     "[1",   "1]",
+                                  "{\"a\" 1}",   "{\"a\": 1,}", "{\"a\": 1", "\"a",  R"("C:\data")",
+                                  R"("\u12g4")", "\"a\tb\"",    "1 /* c */", ""}) {
     CAPTURE(value);
     const Loaded loaded = load_coco(three_with(coco_annotation(2, "\"x\": " + value)));
     REQUIRE(rules_of(loaded.samples) == Rules{"file-malformed"});
@@ -99,8 +99,9 @@ TEST_CASE("coco: faults in the outline lose no annotation, and cannot be dropped
   };
   for (const std::string& text :
        {coco_text(one + " " + two), coco_text(one + ", " + two + ","), coco_text(one + ",, " + two),
-        coco_text(one + ", // note\n" + two), healthy + " x", "{\"info\": {oops}, " + healthy.substr(1),
-        without("],\n\"categories"), without(",\n\"annotations"), without("}],\n\"categories"),
+        coco_text(one + ", // note\n" + two), healthy + " x", healthy + healthy, coco_text(one + "], " + two),
+        coco_text(one + ",]" + two), "{\"info\": {oops}, " + healthy.substr(1), without("],\n\"categories"),
+        without(",\n\"annotations"), without("}],\n\"categories"),
         coco_text(one + ", " + two, R"({"id": 1, "file_name": "a\b\c.jpg"})")}) {
     CAPTURE(text);
     const Loaded loaded = load_coco(text);
