@@ -106,8 +106,8 @@ struct TextLine {
 };
 
 void add_wrapped(std::vector<TextLine>& lines, const Scene::Note& note, int width) {
-  lines.push_back({printable(note.heading, 64), ""});
-  const std::string text = printable(note.text, 400);
+  lines.push_back({as_ascii(note.heading, 64), ""});
+  const std::string text = as_ascii(note.text, 400);
   for (const std::string_view word : split(text, ' ')) {
     const std::string spaced = " " + std::string(word);
     if (text_width(lines.back().heading + lines.back().text + spaced) > width) lines.push_back({"", " "});
@@ -128,7 +128,7 @@ std::vector<TextLine> caption_lines(const Scene& scene, int width) {
 
 /// Loses its start if it must, since a path's end says most.
 std::string title_line(const Scene& scene, int width) {
-  std::string title = printable(scene.title, 400);
+  std::string title = as_ascii(scene.title, 400);
   while (text_width(title) > width) title.replace(0, 4, "...");
   return title;
 }
@@ -176,7 +176,7 @@ std::string draw_png(const Scene& given) {
   for (const Scene::Figure* figure : tiny) {
     cv::Mat inset = canvas(area);
     paint_panel(inset, close_view(*figure->box, view, 1.6), scene, backdrop, Detail::close_up);
-    paint_tag(inset, {0, kInsetSide}, printable(figure->label, 14), figure->marked ? kMarked : kFaintInk);
+    paint_tag(inset, {0, kInsetSide}, as_ascii(figure->label, 14), figure->marked ? kMarked : kFaintInk);
     area.y += inset_step;
   }
 

@@ -175,7 +175,7 @@ class Painter {
 
   void tag(std::string_view label, Colour colour, std::initializer_list<cv::Point> places) {
     if (label.empty() || tags_.size() == kMostTags) return;
-    const std::string text = printable(label, 32);
+    const std::string text = as_ascii(label, 32);
     for (const cv::Point corner : places) {
       const cv::Rect area = kept_inside({corner, tag_size(text)}, canvas_);
       if (std::ranges::any_of(tags_, [&](const cv::Rect& other) { return !(area & other).empty(); }))
@@ -257,7 +257,7 @@ cv::Rect paint_tag(cv::Mat& canvas, cv::Point corner, const std::string& text, C
   return area;
 }
 
-std::string printable(std::string_view text, std::size_t most_characters) {
+std::string as_ascii(std::string_view text, std::size_t most_characters) {
   std::string ascii;
   while (!text.empty() && ascii.size() < most_characters) {
     ascii += text[0] >= ' ' && text[0] <= '~' ? text[0] : '?';

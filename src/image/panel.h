@@ -40,7 +40,7 @@ void paint_panel(cv::Mat canvas, const Rect& view, const Scene& scene, const cv:
 cv::Rect paint_tag(cv::Mat& canvas, cv::Point corner, const std::string& text, Colour ground);
 
 /// The font has only ASCII: anything else becomes a question mark.
-std::string printable(std::string_view text, std::size_t most_characters);
+std::string as_ascii(std::string_view text, std::size_t most_characters);
 int text_width(const std::string& text);
 void paint_text(cv::Mat& canvas, cv::Point baseline, const std::string& text, Colour colour);
 

@@ -26,6 +26,16 @@ TEST_CASE("hashes match up to two bits apart") {
   CHECK(find_similar(std::vector<std::uint64_t>{0b000, ~0ULL, 0b101, 0b101}) == Pairs{{2, 0}, {3, 0}});
 }
 
+TEST_CASE("look-alikes that were saved alike are frames, not copies") {
+  const auto saved = [](ImageFormat format, std::uint32_t width, std::uint64_t bytes) {
+    return SavedAs::of({.format = format, .width = width, .height = 480, .bytes = bytes});
+  };
+  const std::vector all{saved(ImageFormat::jpeg, 640, 50000), saved(ImageFormat::jpeg, 640, 51000),
+                        saved(ImageFormat::jpeg, 640, 40000), saved(ImageFormat::jpeg, 480, 50000),
+                        saved(ImageFormat::png, 640, 50000)};
+  CHECK(find_similar(std::vector<std::uint64_t>(all.size(), 7), all) == Pairs{{2, 0}, {3, 0}, {4, 0}});
+}
+
 TEST_CASE("the search finds what comparing all pairs finds") {
   std::mt19937_64 random(3);
   std::vector<std::uint64_t> hashes{random()};
