@@ -6,7 +6,7 @@
 #include <vector>
 
 /// tf.Example in place: all views point into the caller's payload. What is accepted follows the parser behind
-/// tf.io.parse_example, which is stricter than protobuf's in some places and laxer in others.
+/// tf.io.parse_single_example, which is stricter than protobuf's in some places and laxer in others.
 namespace dsvalidate::tfrecord {
 
 /// The most features, objects or keypoints that one record may hold. Each takes far more memory than bytes.

@@ -99,8 +99,8 @@ Fields::Fields(const Example& example) : example_(example), layout_(layout_of(ex
     const auto key = std::ranges::find(keys, feature.key, &Key::name);
     if (key == keys.end()) continue;
     Slot& found = slots_[static_cast<std::size_t>(key->field)];
-    // The last entry of a key counts, but one with no list does not displace a single value.
-    if (key->single && feature.value.empty() && found.feature != nullptr) continue;
+    // The last entry of a key counts, but one with no list displaces nothing.
+    if (feature.value.empty() && found.feature != nullptr) continue;
     const List list(feature.value);
     const bool fits = kind_fits(*key, list.kind()) && (!key->single || list.size() == 1);
     found = {.feature = &feature, .list = list, .mistyped = list.kind() != none && !fits};
@@ -127,7 +127,7 @@ bool Fields::is_object_key(std::string_view key) const {
 std::vector<const Feature*> Fields::object_features() const {
   std::vector<const Feature*> features;
   for (const Feature& feature : example_.features) {
-    if (is_object_key(feature.key)) features.push_back(&feature);
+    if (is_object_key(feature.key) && !feature.value.empty()) features.push_back(&feature);
   }
   std::ranges::sort(features, [](const Feature* a, const Feature* b) {
     return a->key != b->key ? a->key < b->key : a > b;
