@@ -95,9 +95,9 @@ Extractor ssd_extractor(const proto::FeatureExtractor& config) {
 Extractor faster_rcnn_extractor(const proto::FeatureExtractor& config) {
   const std::string_view type = type_of(config);
   if (type.starts_with("faster_rcnn_resnet") && type.ends_with("_fpn")) {
-    // This extractor has defaults of its own.
+    // This extractor has default levels of its own.
     return {.strides = config.has_fpn() ? level_strides(config.fpn()) : level_strides(2, 6),
-            .pad_to_multiple = config.has_pad_to_multiple() ? config.pad_to_multiple() : 32.0};
+            .pad_to_multiple = static_cast<double>(config.pad_to_multiple())};
   }
   for (const std::string_view network :
        {"resnet50", "resnet101", "resnet152", "inception_v2", "inception_resnet_v2"}) {

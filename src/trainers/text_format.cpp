@@ -144,14 +144,17 @@ struct Prepared {
 
 Prepared prepare(std::string_view text) {
   Prepared out;
-  std::uint64_t previous_end = 0;
+  Token previous;
   for (Lexer lexer(text); !lexer.done() && !out.error;) {
     const Token token = lexer.take();
     out.text.append(token.line - out.last_line, '\n');
-    if (token.offset > previous_end) out.text.push_back(' ');
+    if (token.offset > previous.end()) out.text.push_back(' ');
+    // A list of blocks needs no colon, but protobuf cannot pass over an unknown one that lacks it.
+    if (token.is_one_of("[") && lexer.peek().is_one_of("{<") && !previous.is_one_of(":"))
+      out.text.push_back(':');
     append_string(out.text, token.text);
     out.last_line = token.line;
-    previous_end = token.end();
+    previous = token;
 
     if (token.is_one_of("{<[")) out.open_blocks.push_back(token.line);
     if (token.is_one_of("}>]") && !out.open_blocks.empty()) out.open_blocks.pop_back();
