@@ -164,23 +164,24 @@ class ConfigReader {
     const std::string_view own_name = model != nullptr ? model->name : "unknown";
     Trainer trainer = trainer_of(preset_name.empty() ? own_name : preset_name, preset, crops_at_random());
     trainer.title = title(anchors);
+    trainer.config = path_;
     trainer.anchors = std::move(anchor_model);
     trainer.matched_threshold = anchors.matched_threshold;
 
     if (!anchors.obstacle.empty()) {
       trainer.remarks.push_back(
-          fmt::format("Anchors were not checked for the model in {}: {}.", path_, anchors.obstacle));
+          fmt::format("Anchors were not checked for this model: {}.", anchors.obstacle));
     } else if (!anchors.forced_matching) {
-      trainer.remarks.push_back(fmt::format(
-          "{0} leaves force_match_for_each_row off, so every box whose best IoU is under {1} is left out of "
-          "training. --min-iou {1} lists them all.",
-          path_, anchors.matched_threshold));
+      trainer.remarks.push_back(
+          fmt::format("The matcher leaves force_match_for_each_row off, so every box whose best IoU is under "
+                      "{0} is left out of training; --min-iou {0} lists them all.",
+                      anchors.matched_threshold));
     }
     if (!preset_name.empty() && preset.model().kind_case() != config_.model().kind_case()) {
       trainer.remarks.push_back(
-          fmt::format("{} holds another kind of model than {}. The anchors are the config's, and the effects "
-                      "are those of {}.",
-                      path_, preset_name, preset_name));
+          fmt::format("This is another kind of model than {0}. The anchors are the config's, and the effects "
+                      "are those of {0}.",
+                      preset_name));
     }
     return trainer;
   }
@@ -189,10 +190,9 @@ class ConfigReader {
     if (field == nullptr) return {std::string(value)};
     if (has_accidental_escape(spelling(*field))) {
       trainer.remarks.push_back(
-          fmt::format("{}:{}: the trainer reads a backslash in this {} as an escape, and will not find the "
-                      "file. Write the "
-                      "path with forward slashes.",
-                      path_, field->line, field->name));
+          fmt::format("The trainer reads a backslash in the {} on line {} as an escape, and will not find "
+                      "the file. Write the path with forward slashes.",
+                      field->name, field->line));
     }
     return {std::string(value), field->line};
   }
@@ -237,10 +237,9 @@ class ConfigReader {
     const std::int64_t ignored = config_.train_config().max_number_of_boxes();
     if (!trainer.max_boxes || std::cmp_less_equal(ignored, *trainer.max_boxes)) return;
     trainer.remarks.push_back(
-        fmt::format("{} sets max_number_of_boxes to {} under train_config, where the trainer ignores it. The "
-                    "limit is {} until "
-                    "it is set under train_input_reader.",
-                    path_, ignored, *trainer.max_boxes));
+        fmt::format("The trainer ignores max_number_of_boxes under train_config. The limit is {}, not {}, "
+                    "until it is set under train_input_reader.",
+                    *trainer.max_boxes, ignored));
   }
 
   const std::string& path_;
@@ -280,8 +279,8 @@ Pipeline read_pipeline(FileSystem& fs, const std::string& path, std::string_view
     return {.error = std::move(error)};
   Pipeline pipeline = ConfigReader(path, file.text, config).read(preset);
   if (!file.encoding.plain_utf8()) {
-    pipeline.trainer.remarks.push_back(
-        fmt::format("The trainer cannot read {}: save it as UTF-8 without a byte-order mark.", path));
+    pipeline.trainer.remarks.emplace_back(
+        "The trainer cannot read this file as it is saved: it needs UTF-8 without a byte-order mark.");
   }
   return pipeline;
 }

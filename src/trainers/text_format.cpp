@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <span>
 
 #include "model/limits.h"
 
@@ -134,42 +135,58 @@ bool starts_with_curly_quote(std::string_view text) {
   return text.starts_with("‘") || text.starts_with("’") || text.starts_with("“") || text.starts_with("”");
 }
 
-/// The same tokens on the same lines, as protobuf's C++ parser can take them.
-struct Prepared {
+/// The same fields on the same lines, as protobuf's C++ parser can take them. When it passes over an unknown
+/// field, it trips on a separator after it, on an empty list, and on a list of blocks without a colon.
+class Prepared {
+ public:
+  explicit Prepared(std::string_view source) {
+    for (Lexer lexer(source); !lexer.done() && !error;) {
+      const Token token = lexer.take();
+      write(token, lexer.peek());
+      if (token.is_one_of("{<[")) open_blocks.push_back(token);
+      if (token.is_one_of("}>]") && !open_blocks.empty()) open_blocks.pop_back();
+      check(token, source.substr(token.offset));
+      last = token;
+    }
+    // So that an error at the end of the text can be told from one in its last line.
+    text.push_back('\n');
+  }
+
   std::string text;
-  std::uint64_t last_line = 1;
-  std::vector<std::uint64_t> open_blocks;  ///< The lines of those that are never closed.
-  std::optional<SyntaxError> error;        ///< A mistake that protobuf would describe poorly.
-};
+  Token last;
+  std::vector<Token> open_blocks;    ///< Those that are never closed.
+  std::optional<SyntaxError> error;  ///< A mistake that protobuf would describe poorly.
 
-Prepared prepare(std::string_view text) {
-  Prepared out;
-  Token previous;
-  for (Lexer lexer(text); !lexer.done() && !out.error;) {
-    const Token token = lexer.take();
-    out.text.append(token.line - out.last_line, '\n');
-    if (token.offset > previous.end()) out.text.push_back(' ');
-    // A list of blocks needs no colon, but protobuf cannot pass over an unknown one that lacks it.
-    if (token.is_one_of("[") && lexer.peek().is_one_of("{<") && !previous.is_one_of(":"))
-      out.text.push_back(':');
-    append_string(out.text, token.text);
-    out.last_line = token.line;
-    previous = token;
+ private:
+  bool is_optional_separator(const Token& token, const Token& next) const {
+    const bool in_list = !open_blocks.empty() && open_blocks.back().is_one_of("[");
+    return token.is_one_of(",;") && !in_list && !last.is_one_of(",;:{<") && !next.is_string();
+  }
 
-    if (token.is_one_of("{<[")) out.open_blocks.push_back(token.line);
-    if (token.is_one_of("}>]") && !out.open_blocks.empty()) out.open_blocks.pop_back();
-    if (std::ssize(out.open_blocks) > limits::kNesting) {
-      out.error = {token.line, fmt::format("blocks are nested more than {} deep", limits::kNesting)};
-    } else if (starts_with_curly_quote(text.substr(token.offset))) {
-      out.error = {token.line, "a curly quote stands where a straight one (' or \") is needed"};
+  void write(const Token& token, const Token& next) {
+    text.append(token.line - last.line, '\n');
+    if (token.offset > last.end()) text.push_back(' ');
+    if (token.is_one_of("[") && next.is_one_of("{<") && !last.is_one_of(":")) text.push_back(':');
+    const std::size_t start = text.size();
+    append_string(text, is_optional_separator(token, next) ? " " : token.text);
+    if (token.is_one_of("]") && last.is_one_of("[")) {
+      std::ranges::replace_if(std::span(text).subspan(name_start_), [](char c) { return c != '\n'; }, ' ');
+    }
+    if (!token.is_one_of(":[")) name_start_ = start;
+  }
+
+  void check(const Token& token, std::string_view rest) {
+    if (std::ssize(open_blocks) > limits::kNesting) {
+      error = {token.line, fmt::format("blocks are nested more than {} deep", limits::kNesting)};
+    } else if (starts_with_curly_quote(rest)) {
+      error = {token.line, "a curly quote stands where a straight one (' or \") is needed"};
     } else if (token.is_string() && (token.text.size() < 2 || token.text.back() != token.text.front())) {
-      out.error = {token.line, "a quote is not closed on its line"};
+      error = {token.line, "a quote is not closed on its line"};
     }
   }
-  // So that an error at the end of the text can be told from one in its last line.
-  out.text.push_back('\n');
-  return out;
-}
+
+  std::size_t name_start_ = 0;  ///< In `text`: the last token that could be a list's name.
+};
 
 /// Protobuf's message in our style, and without the names of our own types.
 std::string reworded(std::string_view message) {
@@ -239,7 +256,7 @@ void read_fields(Lexer& lexer, TextField& block, int depth) {
 
 std::optional<SyntaxError> parse_text_format(std::string_view text, google::protobuf::Message& message,
                                              UnknownFields unknown) {
-  const Prepared prepared = prepare(text);
+  const Prepared prepared(text);
   FirstError first;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&first);
@@ -249,9 +266,9 @@ std::optional<SyntaxError> parse_text_format(std::string_view text, google::prot
   if (prepared.error && !(first.error && first.error->line < prepared.error->line)) return prepared.error;
   if (parsed) return std::nullopt;
   const SyntaxError error = first.error.value_or(SyntaxError{1, "this is not protobuf text"});
-  if (error.line <= prepared.last_line) return error;
-  if (prepared.open_blocks.empty()) return SyntaxError{prepared.last_line, "the text ends inside a field"};
-  return SyntaxError{prepared.open_blocks.back(), "the block that opens on this line is never closed"};
+  if (error.line <= prepared.last.line) return error;
+  if (prepared.open_blocks.empty()) return SyntaxError{prepared.last.line, "the text ends inside a field"};
+  return SyntaxError{prepared.open_blocks.back().line, "the block that opens on this line is never closed"};
 }
 
 bool has_accidental_escape(std::string_view literal) {

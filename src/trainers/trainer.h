@@ -24,8 +24,9 @@ struct Outcome {
 
 /// The model and the training code that a dataset is held against.
 struct Trainer {
-  std::string name;                            ///< The preset that gives the outcomes.
+  std::string name;                            ///< The preset's, or else the config's kind of model.
   std::string title;                           ///< "SSD MobileNet 300x300".
+  std::string config;                          ///< The file that it was read from. Empty for a preset.
   bool named = false;                          ///< False for the default.
   std::shared_ptr<const AnchorModel> anchors;  ///< Null when it has none, or they are not modelled.
   double matched_threshold = 0.5;
