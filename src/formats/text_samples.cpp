@@ -1,5 +1,7 @@
 #include "formats/text_samples.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -57,11 +59,14 @@ class TextSampleReader::FileRewriter : public Rewriter {
     if (std::ranges::any_of(edits,
                             [](const Edit& edit) { return std::holds_alternative<DropSample>(edit); })) {
       if (own_file) output_.remove(sample.file);
-      dropped_.push_back({.file = sample.file, .line = sample.line, .image_file = sample.image_file});
+      dropped_.push_back({.file = sample.file, .image = sample.image, .image_file = sample.image_file});
     } else if (own_file) {
       const Dataset& dataset = reader_.dataset();
       const std::string bytes = read_file(reader_.fs(), dataset.files[sample.file], limits::kTextFileBytes);
       const TextFile file = reader_.decode(bytes);
+      if (file.text.size() != sample.source.length) {
+        throw Error(fmt::format("{} changed while it was being fixed", dataset.files[sample.file]));
+      }
       write_spliced(output_, dataset, sample.file, bytes, file.encoding,
                     reader_.splices(file.text, sample, edits));
     }

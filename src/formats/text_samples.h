@@ -20,7 +20,7 @@ struct TextLine {
   std::uint64_t number = 0;
 };
 
-/// Moves `line`, which starts out empty, to the next line of `text`. False at the end.
+/// Moves `image`, which starts out empty, to the next line of `text`. False at the end.
 bool next_line(std::string_view text, TextLine& line);
 
 /// Replaces each value of `before` that differs in `after`.
@@ -49,7 +49,8 @@ class TextSampleReader : public Reader {
 
   /// How many times read() is to be called.
   virtual std::size_t size() const = 0;
-  /// Fills in a fresh sample, on any thread. False when there turns out to be none.
+  /// Fills in a fresh sample, on any thread, with all of its file as `source`. False when there turns out to
+  /// be none.
   virtual bool read(std::size_t index, Sample& sample) const = 0;
   virtual TextFile decode(std::string bytes) const { return decode_text(std::move(bytes)); }
   /// The changes to the sample's file, whose text is `text`. No edit is a DropSample.

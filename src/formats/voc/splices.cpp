@@ -108,8 +108,6 @@ class SizeWriter {
 
 std::vector<Splice> annotation_splices(std::string_view text, const std::string& path, const Sample& sample,
                                        std::span<const Edit> edits) {
-  if (text.size() != sample.source.length)
-    throw Error(fmt::format("{} changed while it was being fixed", path));
   std::vector<Splice> splices;
   for (const Edit& edit : edits) {
     if (const auto* set = std::get_if<SetBox>(&edit)) {

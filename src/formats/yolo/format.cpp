@@ -1,0 +1,175 @@
+#include "formats/yolo/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+#include <utility>
+
+#include "formats/folders.h"
+#include "formats/yolo/reader.h"
+#include "io/path.h"
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+using yolo::Entry;
+using yolo::Survey;
+
+constexpr Traits kTraits{.format = "yolo",
+                         .convention = Convention::center_size,
+                         .unit = Unit::fraction,
+                         .tolerance = 1e-5,
+                         .least_decimals = 6,
+                         .class_key = Traits::ClassKey::id};
+
+Dataset dataset_of(const Survey& survey) {
+  Dataset dataset{.path = survey.config_file.empty() ? survey.root : survey.config_file,
+                  .traits = kTraits,
+                  .layout = Dataset::Layout::folder,
+                  .root = survey.root,
+                  .classes = survey.config.classes,
+                  .pinned_settings = survey.pinned_settings};
+  if (!survey.config_file.empty()) dataset.files.push_back(survey.config_file);
+  for (const yolo::ImageList& list : survey.lists) dataset.files.push_back(list.file);
+  for (const Entry& entry : survey.entries()) {
+    if (!entry.label.empty()) {
+      dataset.files.push_back(entry.label);
+    } else if (survey.config_file.empty() && path::within(entry.image_file, survey.root)) {
+      dataset.files.push_back(entry.image_file);  // No other file speaks of a background image.
+    }
+  }
+  return dataset;
+}
+
+/// Erases what the survey has taken from a folder under search, so that it is not found again.
+void take(FileSystem& fs, const Survey& survey, Folder& folder) {
+  std::set<std::string> holders;
+  for (const std::string& labels : survey.label_folders) {
+    if (!path::within(labels, folder.path)) continue;
+    const std::string below = path::relative(labels, folder.path);
+    holders.insert(below.substr(0, below.find('/')));
+  }
+  std::erase_if(folder.entries, [&](const FolderEntry& entry) {
+    if (entry.kind == FileKind::file)
+      return holders.contains(".") && folders::has_extension(entry.name, ".txt");
+    if (!holders.contains(entry.name)) return false;
+    // survey_folder() has made sure of this already.
+    return survey.config_file.empty() ||
+           !folders::may_hold_other_datasets(
+               folders::tree(fs, folders::list(fs, path::join(folder.path, entry.name))), ".txt");
+  });
+}
+
+/// Those with a usual name come first.
+std::vector<std::string> configs_in(FileSystem& fs, const Folder& folder) {
+  std::vector<std::string> found;
+  for (const FolderEntry& entry : folder.entries) {
+    if (entry.kind != FileKind::file || !yolo::is_yaml_name(entry.name)) continue;
+    std::string path = path::join(folder.path, entry.name);
+    if (yolo::looks_like_config(folders::head_of(fs, path))) found.push_back(std::move(path));
+  }
+  std::ranges::stable_partition(found,
+                                [](const std::string& path) { return yolo::is_usual_config_name(path); });
+  return found;
+}
+
+std::vector<Dataset> take_configs(FileSystem& fs, Folder& folder) {
+  std::vector<Dataset> found;
+  std::unordered_set<std::string> taken;
+  for (const std::string& config : configs_in(fs, folder)) {
+    const Survey survey = yolo::survey_config(fs, config);
+    bool adds_labels = false;
+    for (const Entry& entry : survey.entries()) {
+      if (!entry.label.empty() && taken.insert(entry.label).second) adds_labels = true;
+    }
+    // A trainer's checkout has configs for dozens of datasets that nobody has downloaded.
+    if (!adds_labels && !(found.empty() && yolo::is_usual_config_name(config))) continue;
+    found.push_back(dataset_of(survey));
+    take(fs, survey, folder);
+    std::erase_if(folder.entries, [&](const FolderEntry& entry) { return entry.name == path::name(config); });
+  }
+  return found;
+}
+
+bool is_config(const Dataset& dataset) {
+  return dataset.layout == Dataset::Layout::folder && dataset.path != dataset.root;
+}
+
+std::string how_to_train(const Dataset& dataset, const std::string& output) {
+  if (!is_config(dataset)) return fmt::format("Use {} in place of {}.", output, dataset.path);
+  const std::string settings = join(dataset.pinned_settings, " and ");
+  if (!path::within(dataset.path, dataset.root)) {
+    return fmt::format("Change {} in {} to lead into {}: it still points at the original labels.", settings,
+                       dataset.path, output);
+  }
+  const std::string config = path::join(output, path::relative(dataset.path, dataset.root));
+  if (settings.empty()) return fmt::format("Train with {}.", config);
+  return fmt::format(
+      "Before training with {}, change {} there to lead into {}, and not to the original labels.", config,
+      settings, output);
+}
+
+class YoloFormat : public Format {
+ public:
+  std::string_view name() const override { return kTraits.format; }
+
+  bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
+    if (yolo::is_yaml_name(path)) return yolo::looks_like_config(decode_head(head));
+    const auto needed =
+        folders::has_extension(path, ".txt") ? yolo::Likeness::numbers : yolo::Likeness::fractions;
+    return !folders::has_extension(path, ".csv") && yolo::likeness_of(decode_head(head)) >= needed;
+  }
+
+  bool suggested_by_name(const std::string& path) const override {
+    return yolo::is_usual_config_name(path) ||
+           (folders::has_extension(path, ".txt") && !yolo::is_unlikely_label_name(path));
+  }
+
+  Dataset from_file(FileSystem& fs, const std::string& path) const override {
+    if (yolo::is_yaml_name(path)) return dataset_of(yolo::survey_config(fs, path));
+    return {.path = path, .traits = kTraits, .files = {path}};
+  }
+
+  std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
+    std::vector<Dataset> found = take_configs(fs, folder);
+    const Survey survey = yolo::survey_folder(fs, folder);
+    if (!survey.label_folders.empty()) {
+      found.push_back(dataset_of(survey));
+      take(fs, survey, folder);
+    }
+    return found;
+  }
+
+  std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
+    FileSystem& fs = context.fs;
+    Survey survey(fs);
+    if (dataset.layout == Dataset::Layout::file) {
+      survey = yolo::survey_label_file(fs, dataset.files[0]);
+    } else if (is_config(dataset)) {
+      survey = yolo::survey_config(fs, dataset.files[0]);
+    } else {
+      survey = yolo::survey_folder(fs, folders::list(fs, dataset.root));
+    }
+    dataset.classes = survey.config.classes;
+    return yolo::open_reader(dataset, fs, std::move(survey));
+  }
+
+  std::string next_step(const Dataset& dataset, const std::string& output) const override {
+    constexpr std::string_view kCaches =
+        "Delete any .cache file beside the labels: Ultralytics may not see the change.";
+    return output.empty() ? std::string(kCaches)
+                          : fmt::format("{} {}", how_to_train(dataset, output), kCaches);
+  }
+};
+
+}  // namespace
+
+const Format& yolo_format() {
+  static const YoloFormat format;
+  return format;
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,196 @@
+#include "formats/yolo/pairing.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+#include <utility>
+
+#include "formats/folders.h"
+#include "io/path.h"
+#include "model/text.h"
+
+namespace dsvalidate::yolo {
+namespace {
+
+/// The name of the image with that stem, in any letter case if none has it exactly.
+std::string_view image_with(Pairing::Listing& listing, std::string_view stem) {
+  if (const auto at = listing.images.find(stem); at != listing.images.end()) return at->second;
+  if (listing.images.empty()) return {};
+  if (listing.images_in_lower_case.empty()) {
+    for (const FolderEntry& entry : listing.folder.entries) {
+      if (!folders::is_image_name(entry.name)) continue;
+      listing.images_in_lower_case.try_emplace(to_lower(path::stem(entry.name)), entry.name);
+    }
+  }
+  const auto at = listing.images_in_lower_case.find(to_lower(stem));
+  return at == listing.images_in_lower_case.end() ? "" : at->second;
+}
+
+bool is_label(const FolderEntry& entry) {
+  return entry.kind == FileKind::file && folders::has_extension(entry.name, ".txt");
+}
+
+bool is_image(const FolderEntry& entry) {
+  return entry.kind == FileKind::file && folders::is_image_name(entry.name);
+}
+
+bool holds_labels(const Pairing::Listing& listing) {
+  return std::ranges::any_of(listing.labels,
+                             [](const auto& label) { return !is_unlikely_label_name(label.second); });
+}
+
+}  // namespace
+
+bool is_unlikely_label_name(std::string_view name) {
+  constexpr std::array<std::string_view, 11> kNames{
+      "classes", "labels", "names", "notes", "requirements", "predefined_classes",
+      "train",   "val",    "valid", "test",  "trainval"};
+  const std::string_view stem = path::stem(name);
+  return std::ranges::any_of(kNames,
+                             [&](std::string_view known) { return equal_ignoring_case(stem, known); }) ||
+         equal_ignoring_case(stem.substr(0, 6), "readme") ||
+         equal_ignoring_case(stem.substr(0, 7), "license");
+}
+
+Pairing::Listing& Pairing::listing(const std::string& folder) {
+  if (const auto at = listings_.find(folder); at != listings_.end()) return at->second;
+  // A folder of labels that cannot be read must stop the run, and not pass as empty.
+  return remember(!folder.empty() && is_folder(fs_, folder) ? folders::list(fs_, folder)
+                                                            : Folder{folder, {}});
+}
+
+Pairing::Listing& Pairing::remember(Folder folder) {
+  const auto [at, added] = listings_.try_emplace(folder.path);
+  Listing& listing = at->second;
+  if (!added) return listing;
+  listing.folder = std::move(folder);
+  for (const FolderEntry& entry : listing.folder.entries) {
+    if (is_label(entry)) listing.labels.try_emplace(path::stem(entry.name), entry.name);
+    if (is_image(entry)) listing.images.try_emplace(path::stem(entry.name), entry.name);
+  }
+  return listing;
+}
+
+std::string Pairing::counterpart(const std::string& folder, std::string_view from, std::string_view to) {
+  constexpr int kLevels = 6;
+  std::string at = folder;
+  std::string below;
+  for (int level = 0; level < kLevels; ++level) {
+    const std::string name = folders::name_of(fs_, at);
+    if (name.empty()) break;
+    at = path::parent(at);
+    if (equal_ignoring_case(name, from)) {
+      std::string other = folders::find(folders::glance(fs_, at), to, FileKind::folder);
+      if (other.empty()) other = path::join(at, to);
+      return below.empty() ? other : path::join(other, below);
+    }
+    below = below.empty() ? name : path::join(name, below);
+  }
+  return {};
+}
+
+std::string Pairing::labels_counterpart(const std::string& folder) {
+  const std::string found = counterpart(folder, "images", "labels");
+  return found.empty() ? counterpart(folder, "JPEGImages", "labels") : found;
+}
+
+std::string Pairing::labels_for(const std::string& folder) {
+  const auto [at, added] = labels_for_.try_emplace(folder);
+  if (added) {
+    const std::string other = labels_counterpart(folder);
+    const bool beside = other.empty() || (!holds_labels(listing(other)) && holds_labels(listing(folder)));
+    at->second = beside ? folder : other;
+  }
+  return at->second;
+}
+
+std::string Pairing::images_for(const std::string& folder) {
+  for (const std::string_view name : {"images", "JPEGImages"}) {
+    std::string other = counterpart(folder, "labels", name);
+    if (!listing(other).images.empty()) return other;
+  }
+  return listing(folder).images.empty() ? "" : folder;
+}
+
+Entry Pairing::label_entry(Listing& labels, Listing& images, std::string_view name) {
+  const std::string_view stem = path::stem(name);
+  const std::string_view image = image_with(images, stem);
+  Entry entry{.label = path::join(labels.folder.path, name),
+              .image = std::string(image.empty() ? stem : image)};
+  if (labels.image_folders.empty()) {
+    const std::string& folder = labels.folder.path;
+    labels.image_folders = images.images.empty()
+                               ? folders::image_folders_near(
+                                     fs_, folder, folders::split_mentioned(folders::name_of(fs_, folder)))
+                               : std::vector{images.folder.path};
+  }
+  entry.image_folders = &labels.image_folders;
+  if (!image.empty()) {
+    entry.image_file = path::join(images.folder.path, image);
+  } else if (is_unlikely_label_name(name)) {
+    entry.doubt = Entry::Doubt::much;
+  } else if (!images.images.empty()) {
+    entry.doubt = Entry::Doubt::some;
+  }
+  return entry;
+}
+
+std::size_t Pairing::add(Entry entry, const std::string& split) {
+  const auto [at, added] =
+      index_.try_emplace(entry.label.empty() ? entry.image_file : entry.label, entries_.size());
+  if (added) entries_.push_back(std::move(entry));
+  std::vector<std::string>& splits = entries_[at->second].splits;
+  if (!split.empty() && std::ranges::find(splits, split) == splits.end()) splits.push_back(split);
+  return at->second;
+}
+
+void Pairing::add_folder(const std::string& labels, const std::string& images, const std::string& split) {
+  Listing& label_files = listing(labels);
+  Listing& image_files = listing(images);
+  std::unordered_set<std::string> respelled;
+  for (const FolderEntry& file : label_files.folder.entries) {
+    if (!is_label(file)) continue;
+    Entry entry = label_entry(label_files, image_files, file.name);
+    if (!entry.image_file.empty() && path::stem(entry.image) != path::stem(file.name)) {
+      respelled.insert(entry.image);
+    }
+    add(std::move(entry), split);
+  }
+  for (const FolderEntry& file : image_files.folder.entries) {
+    if (!is_image(file) || label_files.labels.contains(path::stem(file.name)) ||
+        respelled.contains(file.name)) {
+      continue;
+    }
+    add({.image_file = path::join(images, file.name), .image = file.name}, split);
+  }
+}
+
+std::size_t Pairing::add_image(const std::string& images, std::string_view name, const std::string& split) {
+  Listing& image_files = listing(images);
+  Listing& label_files = listing(labels_for(images));
+  const std::string_view stem = folders::is_image_name(name) ? path::stem(name) : name;
+  if (const auto at = label_files.labels.find(stem); at != label_files.labels.end()) {
+    Entry entry = label_entry(label_files, image_files, at->second);
+    entry.doubt = Entry::Doubt::none;
+    return add(std::move(entry), split);
+  }
+  const std::string_view found = image_with(image_files, stem);
+  if (image_files.image_folders.empty()) image_files.image_folders = {images};
+  const std::size_t index = add({.image_file = path::join(images, found.empty() ? name : found),
+                                 .image = std::string(name),
+                                 .image_folders = &image_files.image_folders},
+                                split);
+  if (found.empty()) entries_[index].image_file.clear();
+  return index;
+}
+
+void Pairing::add_label(const std::string& file) {
+  const std::string folder = path::parent(file);
+  Listing& labels = listing(folder);
+  Entry entry = label_entry(labels, listing(images_for(folder)), path::name(file));
+  entry.label = file;
+  entry.doubt = Entry::Doubt::none;
+  add(std::move(entry), "");
+}
+
+}  // namespace dsvalidate::yolo

@@ -1,0 +1,228 @@
+#include "formats/yolo/rows.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "formats/yolo/fields.h"
+#include "model/limits.h"
+#include "model/text.h"
+
+namespace dsvalidate::yolo {
+namespace {
+
+using Values = std::span<const Value>;
+
+constexpr std::size_t kBoxValues = 4;
+constexpr std::size_t kTriangleValues = 6;
+
+/// The shape of the numbers after a class, if they are a box and points with flags.
+std::optional<PoseShape> evident_pose(Values values) {
+  if (values.size() <= kBoxValues || (values.size() - kBoxValues) % 3 != 0) return std::nullopt;
+  const Values points = values.subspan(kBoxValues);
+  bool has_two = false;
+  for (std::size_t i = 2; i < points.size(); i += 3) {
+    const double flag = points[i].number;
+    if (flag != 0 && flag != 1 && flag != 2) return std::nullopt;
+    has_two = has_two || flag == 2;
+  }
+  // A polygon along the image's edge has zeros and ones in those places too.
+  const bool all_zero = std::ranges::all_of(points, [](const Value& value) { return value.number == 0; });
+  if (values.size() % 2 == 0 && !has_two && !all_zero) return std::nullopt;
+  return PoseShape{points.size() / 3, 3};
+}
+
+class RowReader {
+ public:
+  RowReader(std::string_view text, const std::optional<PoseShape>& shape, Sample& sample)
+      : text_(text), shape_(shape), sample_(sample) {}
+
+  void read(const TextLine& line) {
+    const Commas commas = read_fields(line, values_);
+    if (values_.empty()) return;
+    if (commas != Commas::none) commas_ = commas;
+    Object& object = sample_.objects.emplace_back();
+    object.line = line.number;
+    object.source = line.span;
+    const Values values = Values(values_).subspan(1);
+    if (!values_[0].present() &&
+        (values.size() < kBoxValues || !std::ranges::all_of(values, &Value::present))) {
+      // It counts as an object so that a fix can drop this line alone.
+      ++unreadable_;
+      return report("file-malformed",
+                    fmt::format("{} is not a class followed by numbers", in_quotes(line.text)));
+    }
+    read_class(object);
+    read_geometry(values, object);
+  }
+
+  void finish() {
+    if (unreadable_ > 0 && unreadable_ == sample_.objects.size()) {
+      sample_.problems.resize(1);
+      sample_.problems[0].object.reset();
+      sample_.problems[0].line = sample_.objects[0].line;
+      sample_.objects.clear();
+    }
+    if (commas_ != Commas::none) {
+      sample_.remarks.push_back(
+          fmt::format("The labels have {}, which YOLO trainers cannot read.",
+                      commas_ == Commas::decimal ? "decimal commas" : "commas for spaces"));
+    }
+    if (first_box_line_ != 0 && has_polygon_) {
+      sample_.problems.push_back(
+          {.rule = "mask-invalid",
+           .message = "this row is a box in a file of polygons, so Ultralytics reads its four numbers as two "
+                      "points; write it as a polygon",
+           .line = first_box_line_,
+           .severity = Severity::warning,
+           .effect = Effect::silently_wrong});
+    }
+  }
+
+ private:
+  void report(std::string_view rule, std::string message, std::string_view variant = {}) {
+    sample_.problems.push_back({.rule = rule,
+                                .message = std::move(message),
+                                .variant = variant,
+                                .object = static_cast<std::uint32_t>(sample_.objects.size() - 1)});
+  }
+
+  void read_class(Object& object) {
+    const Value& value = values_[0];
+    if (is_whole(value)) {
+      object.class_id = static_cast<std::int64_t>(value.number);
+      return;
+    }
+    const std::string_view spelled = text_.substr(value.offset, value.length);
+    if (!value.present()) object.label = spelled;
+    report("field-type", fmt::format("the class is {}, and must be a whole number", in_quotes(spelled)));
+  }
+
+  void read_geometry(Values values, Object& object) {
+    const std::size_t count = values.size();
+    if (count < kBoxValues) {
+      return report(
+          "field-missing",
+          fmt::format("the row has {} after its class, and a box takes 4", counted(count, "number")),
+          "coordinate");
+    }
+    const std::optional<PoseShape> pose = shape_ ? shape_ : evident_pose(values);
+    if (!pose && count >= kTriangleValues) return read_polygon(values, object);
+    object.box = {values[0], values[1], values[2], values[3]};
+    if (pose) return read_points(values.subspan(kBoxValues), *pose, object);
+    if (first_box_line_ == 0) first_box_line_ = object.line;
+    if (count > kBoxValues) {
+      report(
+          "file-malformed",
+          "the row has 6 values, and a box takes 5; a prediction's confidence must be removed for training");
+    }
+  }
+
+  void read_points(Values values, PoseShape shape, Object& object) {
+    if (values.size() != shape.points * shape.values) {
+      return report("keypoint-count",
+                    fmt::format("the row has {} after its box, and kpt_shape [{}, {}] takes {}",
+                                counted(values.size(), "number"), shape.points, shape.values,
+                                shape.points * shape.values));
+    }
+    object.keypoints.reserve(shape.points);
+    for (std::size_t i = 0; i < values.size(); i += shape.values) {
+      Keypoint& point = object.keypoints.emplace_back(Keypoint{values[i], values[i + 1], {}});
+      if (shape.values == 3) {
+        point.visibility = values[i + 2];
+      } else if (point.x.number <= 0 && point.y.number <= 0) {
+        point.visibility = Value::computed(0);  // How a point is left out where there are no flags.
+      }
+    }
+  }
+
+  void read_polygon(Values values, Object& object) {
+    has_polygon_ = true;
+    if (values.size() % 2 != 0) {
+      return report("mask-invalid",
+                    fmt::format("the polygon has {} numbers, which do not pair up as x and y; keypoints need "
+                                "kpt_shape in data.yaml",
+                                values.size()));
+    }
+    if (const auto bad = std::ranges::find_if_not(values, &Value::finite); bad != values.end()) {
+      return report("mask-invalid", fmt::format("the polygon has {} for a coordinate",
+                                                in_quotes(text_.substr(bad->offset, bad->length))));
+    }
+    constexpr double kFar = std::numeric_limits<double>::infinity();
+    Rect extent{kFar, kFar, -kFar, -kFar};
+    for (std::size_t i = 0; i < values.size(); i += 2) {
+      const double x = values[i].number;
+      const double y = values[i + 1].number;
+      extent = {std::min(extent.xmin, x), std::min(extent.ymin, y), std::max(extent.xmax, x),
+                std::max(extent.ymax, y)};
+    }
+    const auto number = [](double value) { return Value::computed(value, 6); };
+    object.box = {number((extent.xmin + extent.xmax) / 2), number((extent.ymin + extent.ymax) / 2),
+                  number(extent.width()), number(extent.height())};
+    object.box_is_derived = true;
+    object.mask = {.usable = extent.width() > 0 && extent.height() > 0, .extent = extent};
+  }
+
+  std::string_view text_;
+  const std::optional<PoseShape>& shape_;
+  Sample& sample_;
+  std::vector<Value> values_;
+  Commas commas_ = Commas::none;
+  std::size_t unreadable_ = 0;
+  std::uint64_t first_box_line_ = 0;
+  bool has_polygon_ = false;
+};
+
+}  // namespace
+
+Likeness likeness_of(std::string_view text) {
+  constexpr int kEnoughRows = 20;
+  int rows = 0;
+  int shaped = 0;
+  int fractions = 0;
+  std::vector<Value> values;
+  for (TextLine line; rows < kEnoughRows && next_line(text, line);) {
+    read_fields(line, values);
+    if (values.empty()) continue;
+    ++rows;
+    // Five numbers after the class are a prediction, with its confidence.
+    if (values.size() - 1 != kBoxValues && values.size() - 1 < kTriangleValues) continue;
+    if (!is_whole(values[0]) || !std::ranges::all_of(values, &Value::present)) continue;
+    ++shaped;
+    const Values box = Values(values).subspan(1, kBoxValues);
+    if (std::ranges::all_of(box, [](const Value& value) { return value.number >= 0 && value.number <= 1; }) &&
+        !std::ranges::all_of(box, is_whole)) {
+      ++fractions;
+    }
+  }
+  if (shaped == 0) return Likeness::none;
+  return fractions * 2 >= rows ? Likeness::fractions : Likeness::numbers;
+}
+
+void read_rows(const TextFile& file, const std::string& path, const std::optional<PoseShape>& shape,
+               Sample& sample) {
+  sample.source = {0, file.text.size()};
+  if (!file.error.empty()) {
+    sample.problems.push_back(
+        {.rule = "file-malformed", .message = file.error, .line = line_at(file.text, file.text.size())});
+    return;
+  }
+  RowReader reader(file.text, shape, sample);
+  for (TextLine line; next_line(file.text, line);) {
+    if (line.text.size() > limits::kLineBytes) {
+      throw Error(fmt::format("line {} of {} is longer than the limit of {} MiB", line.number, path,
+                              limits::kLineBytes >> 20));
+    }
+    reader.read(line);
+  }
+  reader.finish();
+  if (!file.encoding.plain_utf8() && !file.encoding.guessed) {
+    sample.remarks.push_back(fmt::format("The labels are in {}{}, which YOLO trainers cannot read.",
+                                         file.encoding.name,
+                                         file.encoding.bom ? " with a byte-order mark" : ""));
+  }
+}
+
+}  // namespace dsvalidate::yolo

@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "formats/folders.h"
+#include "formats/yolo/survey.h"
+#include "io/path.h"
+#include "model/text.h"
+
+namespace dsvalidate::yolo {
+namespace {
+
+bool may_be_label(const FolderEntry& entry) {
+  return entry.kind == FileKind::file && folders::has_extension(entry.name, ".txt") &&
+         !is_unlikely_label_name(entry.name);
+}
+
+/// From labels/train or train/labels.
+std::string split_of(FileSystem& fs, const std::string& folder) {
+  const std::string name = folders::name_of(fs, folder);
+  const std::string split = folders::split_mentioned(name);
+  return split.empty() ? folders::split_named(folders::name_of(fs, path::parent(folder))) : split;
+}
+
+void add_label_folder(FileSystem& fs, Folder folder, Survey& survey) {
+  const std::string path = folder.path;
+  survey.pairing->remember(std::move(folder));
+  survey.pairing->add_folder(path, survey.pairing->images_for(path), split_of(fs, path));
+  survey.label_folders.push_back(path);
+}
+
+/// Adds all under a labels/ folder, unless taking that whole tree would hide another format's files.
+bool add_label_tree(FileSystem& fs, Folder top, Survey& survey) {
+  std::vector<Folder> tree = folders::tree(fs, std::move(top));
+  if (folders::may_hold_other_datasets(tree, ".txt")) return false;
+  std::erase_if(tree,
+                [](const Folder& folder) { return std::ranges::none_of(folder.entries, may_be_label); });
+  if (std::ranges::none_of(tree, [&](const Folder& folder) { return holds_label_files(fs, folder, true); })) {
+    return false;
+  }
+  for (Folder& folder : tree) add_label_folder(fs, std::move(folder), survey);
+  return true;
+}
+
+/// Classes that are declared for more than this dataset need not all occur in it.
+void excuse_unused(ClassList& list) {
+  for (Class& one : list.classes) one.may_be_unused = true;
+}
+
+}  // namespace
+
+bool holds_label_files(FileSystem& fs, const Folder& folder, bool expected) {
+  // A folder of other text must cost little. Where labels are expected, many may be empty.
+  constexpr int kMostOpened = 20;
+  if (std::ranges::none_of(folder.entries, may_be_label)) return false;
+  expected = expected || !folders::find(folder, "classes.txt", FileKind::file).empty();
+  std::unordered_set<std::string_view> images;
+  for (const FolderEntry& entry : folder.entries) {
+    if (!expected && folders::is_image_name(entry.name)) images.insert(path::stem(entry.name));
+  }
+  int opened = 0;
+  return std::ranges::any_of(folder.entries, [&](const FolderEntry& entry) {
+    if (!may_be_label(entry)) return false;
+    const bool likely = expected || images.contains(path::stem(entry.name));
+    if (!likely && ++opened > kMostOpened) return false;
+    const Likeness likeness = likeness_of(folders::head_of(fs, path::join(folder.path, entry.name)));
+    return likeness >= (likely ? Likeness::numbers : Likeness::fractions);
+  });
+}
+
+Survey survey_folder(FileSystem& fs, const Folder& folder) {
+  Survey survey(fs);
+  survey.root = folder.path;
+  const std::string name = folders::name_of(fs, folder.path);
+  if (!equal_ignoring_case(name, "labels") || !add_label_tree(fs, folder, survey)) {
+    const std::string labels = folders::find(folder, "labels", FileKind::folder);
+    if (!labels.empty()) add_label_tree(fs, folders::list(fs, labels), survey);
+    const bool expected = folders::is_label_folder_name(name) ||
+                          equal_ignoring_case(path::name(path::parent(folder.path)), "labels");
+    if (holds_label_files(fs, folder, expected)) add_label_folder(fs, folder, survey);
+  }
+  if (survey.label_folders.empty()) return survey;
+  survey.config = config_near(fs, survey.pairing->listing(survey.label_folders[0]).folder);
+  const std::string& names = survey.config.classes.file;
+  if (!names.empty() && !path::within(names, folder.path)) excuse_unused(survey.config.classes);
+  return survey;
+}
+
+Survey survey_label_file(FileSystem& fs, const std::string& path) {
+  Survey survey(fs);
+  survey.pairing->remember(folders::glance(fs, path::parent(path)));
+  survey.pairing->add_label(path);
+  survey.config = config_near(fs, survey.pairing->listing(path::parent(path)).folder);
+  excuse_unused(survey.config.classes);
+  return survey;
+}
+
+}  // namespace dsvalidate::yolo
