@@ -9,6 +9,7 @@
 #include <cstring>
 #include <optional>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "dsvalidate/error.h"
@@ -209,10 +210,16 @@ TextFile decode_by_guess(const std::string& bytes) {
   return file.error.empty() ? file : decode_as(bytes, {.name = "ISO-8859-1", .guessed = true});
 }
 
+/// Insertions keep the order given, and go before a replacement that starts at the same place.
 void sort_splices(std::vector<Splice>& splices) {
-  // An insertion goes before a replacement that starts at the same place.
-  std::ranges::stable_sort(
-      splices, {}, [](const Splice& splice) { return std::pair(splice.span.offset, splice.span.length); });
+  std::vector<std::tuple<std::uint64_t, std::uint64_t, std::size_t, std::string>> keyed;
+  keyed.reserve(splices.size());
+  for (Splice& splice : splices) {
+    keyed.emplace_back(splice.span.offset, splice.span.length, keyed.size(), std::move(splice.text));
+  }
+  std::ranges::sort(keyed);
+  splices.clear();
+  for (auto& [offset, length, place, text] : keyed) splices.push_back({{offset, length}, std::move(text)});
 }
 
 /// Restates sorted splices of the decoded text as splices of `bytes`.
