@@ -166,7 +166,7 @@ class Editor {
         entries += replaced == entries_.end() ? feature->entry : std::string_view(replaced->second);
       }
       if (entries == group.entries) continue;
-      output.append(copied, group.field.data());
+      output.append(copied, end - group.field.size());
       append_field(output, 1, entries);
       copied = end;
     }

@@ -197,7 +197,7 @@ std::string_view List::pop_front() {
   return *take_element(rest_, kind_, packed_);
 }
 
-float float_of(std::string_view element) { return load_little_endian<float>(element.data()); }
+float float_of(std::string_view element) { return load_little_endian<float>(&element.front()); }
 
 std::int64_t int64_of(std::string_view element) { return static_cast<std::int64_t>(*take_varint(element)); }
 

@@ -31,7 +31,7 @@ std::optional<std::uint64_t> declared_length(std::string_view bytes) {
   if (bytes.size() < kHeaderBytes) return std::nullopt;
   const auto stored = load_little_endian<std::uint32_t>(bytes.data() + kLengthBytes);
   if (stored != masked(crc32c(bytes.substr(0, kLengthBytes)))) return std::nullopt;
-  return load_little_endian<std::uint64_t>(bytes.data());
+  return load_little_endian<std::uint64_t>(&bytes.front());
 }
 
 Compression stored_compression(std::string_view head) {

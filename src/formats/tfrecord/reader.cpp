@@ -17,6 +17,7 @@ Sample missing_shards(const Dataset& dataset) {
   constexpr std::size_t kNamed = 5;
   const std::size_t missing = dataset.missing_files.size();
   std::vector<std::string> names;
+  names.reserve(kNamed + 1);
   for (std::size_t i = 0; i < std::min(missing, kNamed); ++i) {
     names.emplace_back(path::name(dataset.missing_files[i]));
   }

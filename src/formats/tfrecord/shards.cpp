@@ -75,7 +75,9 @@ std::vector<std::vector<std::string>> group_shards(std::vector<std::string> path
 }
 
 Dataset shard_set(std::vector<std::string> shards) {
-  std::ranges::stable_sort(shards, {}, [](const std::string& path) { return parse_shard_name(path)->index; });
+  std::ranges::sort(shards, {}, [](const std::string& path) {
+    return std::pair(parse_shard_name(path)->index, std::string_view(path));
+  });
   std::set<std::uint32_t> found;
   std::set<std::size_t> widths;
   for (const std::string& path : shards) {

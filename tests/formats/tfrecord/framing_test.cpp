@@ -1,4 +1,6 @@
 #include <doctest/doctest.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "formats/tfrecord/crc32c.h"
 #include "formats/tfrecord/fixtures.h"
@@ -123,6 +125,33 @@ TEST_CASE("a damaged compressed stream is one finding") {
   CHECK(outline(whole.substr(0, whole.size() - 3)) == Rules{"a", "b", "record-truncated"});
   CHECK(outline(with_bit_flipped(whole, whole.size() - 6)) == Rules{"a", "b", "record-corrupt"});
   CHECK(outline(whole + "junk") == Rules{"a", "b", "record-corrupt"});
+}
+
+TEST_CASE("no flipped bit in compressed data passes unseen") {
+  std::string file;
+  for (unsigned i = 0; i < 4; ++i) file += two_boxes().bytes("big", {noise(100, i)}).record();
+  const std::string whole = gzip_of(file);
+  for (std::size_t at = 10; at < whole.size(); ++at) {
+    const std::string damaged = with_bit_flipped(whole, at);
+    // A few bits are padding.
+    CHECK((rules_of(load_records(damaged).samples).size() == 1) == inflated(damaged).whole);
+  }
+}
+
+TEST_CASE("standard input is read like a file, compressed or not") {
+  const std::string file = record("a") + "stray" + record("b");
+  const TempFolder folder;
+  for (const std::string& bytes : {file, gzip_of(file)}) {
+    const int input = ::open(folder.write("input", bytes).c_str(), O_RDONLY);
+    const int saved = ::dup(STDIN_FILENO);
+    ::dup2(input, STDIN_FILENO);
+    const Loaded loaded = load_file(tfrecord_format(), "-");
+    ::dup2(saved, STDIN_FILENO);
+    ::close(saved);
+    ::close(input);
+    CHECK(rules_of(loaded.samples) == rules_of(load_records(bytes).samples));
+    CHECK(loaded.samples.back().image == "b");
+  }
 }
 
 TEST_CASE("a file that holds no records is named for what it is, and cannot be dropped") {
