@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "formats/dlc/compare.h"
+#include "formats/folders.h"
 #include "image/probe.h"
 #include "io/path.h"
 #include "model/text.h"
@@ -125,8 +126,7 @@ std::optional<Problem> check_unlisted(const std::string& video, const std::vecto
   }
   std::vector<std::string> names;
   for (const FolderEntry& entry : entries) {
-    if (entry.kind == FileKind::file && !listed.contains(entry.name) && !is_passed_over(entry.name) &&
-        has_image_extension(entry.name)) {
+    if (entry.kind == FileKind::file && !listed.contains(entry.name) && folders::is_image_name(entry.name)) {
       names.push_back(entry.name);
     }
   }

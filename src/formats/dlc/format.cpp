@@ -9,6 +9,7 @@
 #include "formats/dlc/label_pair.h"
 #include "formats/dlc/project.h"
 #include "formats/dlc/reader.h"
+#include "formats/folders.h"
 #include "io/path.h"
 #include "model/text.h"
 
@@ -35,9 +36,11 @@ std::vector<std::string> label_files_in(FileSystem& fs, const std::string& folde
                                         const std::vector<FolderEntry>& entries) {
   std::vector<std::string> candidates;
   std::set<std::string_view> stems;
+  // Excel marks an open file with a lock file whose name starts with "~$".
   for (const FolderEntry& entry : entries) {
     const bool csv = path::extension(entry.name) == ".csv";
-    if (entry.kind != FileKind::file || (!csv && !has_h5_extension(entry.name)) || is_passed_over(entry.name))
+    if (entry.kind != FileKind::file || (!csv && !has_h5_extension(entry.name)) ||
+        entry.name.starts_with("~$"))
       continue;
     candidates.push_back(path::join(folder, entry.name));
     if (has_label_name(entry.name) ||
@@ -52,12 +55,13 @@ std::vector<std::string> label_files_in(FileSystem& fs, const std::string& folde
 std::vector<std::string> label_files_under(FileSystem& fs, const std::string& root) {
   const std::string labeled_data = path::join(root, kLabeledData);
   if (!is_folder(fs, labeled_data)) return {};
-  const std::vector<FolderEntry> entries = fs.list(labeled_data);
+  const std::vector<FolderEntry> entries = folders::list(fs, labeled_data).entries;
   std::vector<std::string> files = label_files_in(fs, labeled_data, entries);
   for (const FolderEntry& entry : entries) {
-    if (entry.kind != FileKind::folder || is_passed_over(entry.name)) continue;
+    if (entry.kind != FileKind::folder) continue;
     const std::string folder = path::join(labeled_data, entry.name);
-    for (std::string& file : label_files_in(fs, folder, fs.list(folder))) files.push_back(std::move(file));
+    for (std::string& file : label_files_in(fs, folder, folders::list(fs, folder).entries))
+      files.push_back(std::move(file));
   }
   return files;
 }

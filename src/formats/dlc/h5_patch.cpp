@@ -138,7 +138,7 @@ std::string revise_h5(std::string_view bytes, const std::string& path, const H5L
       Hdf5File file(bytes, path, Hdf5File::Mode::write);
       file.enter(labels.group);
       patcher.write(file);
-      revised = file.image();
+      revised = file.close();
     }
     // What cannot be read back must never replace the original.
     read_h5_labels(revised, path);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <mutex>
 
 #include "dsvalidate/error.h"
@@ -39,6 +40,32 @@ hid_t link_access() {
     return access;
   }();
   return list;
+}
+
+/// Has the library keep an open file's bytes in `image`, where they outlast closing it. H5Fget_file_image()
+/// is no substitute: before HDF5 1.14 it gives a newer superblock a wrong checksum.
+void keep_image_in(hid_t access, std::string& image) {
+  using Operation = H5FD_file_image_op_t;
+  static constexpr auto resize = [](void* /*old*/, std::size_t size, Operation /*operation*/,
+                                    void* kept) -> void* {
+    if (size > 2 * limits::kTextFileBytes) return nullptr;
+    static_cast<std::string*>(kept)->resize(size);
+    return static_cast<std::string*>(kept)->data();
+  };
+  H5FD_file_image_callbacks_t callbacks{};
+  callbacks.image_malloc = [](std::size_t size, Operation operation, void* kept) {
+    return operation == H5FD_FILE_IMAGE_OP_FILE_OPEN ? resize(nullptr, size, operation, kept)
+                                                     : std::malloc(size);
+  };
+  callbacks.image_realloc = resize;
+  callbacks.image_free = [](void* bytes, Operation /*operation*/, void* kept) {
+    if (bytes != static_cast<std::string*>(kept)->data()) std::free(bytes);
+    return herr_t{0};
+  };
+  callbacks.udata_copy = [](void* kept) { return kept; };
+  callbacks.udata_free = [](void* /*kept*/) { return herr_t{0}; };
+  callbacks.udata = &image;
+  checked(H5Pset_file_image_callbacks(access, &callbacks), kFile);
 }
 
 /// Refuses a dataset whose bytes lie in other files, or need a filter that is not built in.
@@ -113,6 +140,7 @@ struct Hdf5File::State {
   std::lock_guard<std::mutex> lock{library_mutex};
   std::string_view bytes;
   std::string path;
+  std::string written;
   Handle file;
   Handle group;
   std::uint64_t bytes_read = 0;
@@ -138,6 +166,7 @@ Hdf5File::Hdf5File(std::string_view bytes, const std::string& path, Mode mode)
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), kFile);
   checked(H5Pset_fapl_core(access, 1 << 16, false), kFile);
+  if (mode == Mode::write) keep_image_in(access, state_->written);
   checked(H5Pset_file_image(access, const_cast<char*>(bytes.data()), bytes.size()), kFile);
   // The library wants a name, and one that no file has.
   const hid_t file = H5Fopen("/dev/null/image", mode == Mode::write ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
@@ -218,7 +247,8 @@ void Hdf5File::write(const std::string& dataset, const Array& array) {
 void Hdf5File::set_attribute(const std::string& node, const std::string& name, std::string_view text) {
   const Handle object = state_->open(node);
   // PyTables tells str from bytes by the character set, so the old type is kept.
-  const Handle type(H5Aget_type(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT), name)), name);
+  const Handle old_type(H5Aget_type(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT), name)), name);
+  const Handle type(H5Tcopy(old_type), name);
   if (H5Tget_class(type) != H5T_STRING) damaged(name);
   checked(H5Tset_size(type, text.size()), name);
   checked(H5Adelete(object, name.c_str()), name);
@@ -237,11 +267,13 @@ void Hdf5File::remove(const std::string& node) {
   checked(H5Ldelete(state_->group, node.c_str(), link_access()), node);
 }
 
-std::string Hdf5File::image() const {
+std::string Hdf5File::close() {
   checked(H5Fflush(state_->file, H5F_SCOPE_LOCAL), kFile);
-  std::string bytes(static_cast<std::size_t>(checked(H5Fget_file_image(state_->file, nullptr, 0), kFile)),
-                    '\0');
-  checked(H5Fget_file_image(state_->file, bytes.data(), bytes.size()), kFile);
+  const auto size = static_cast<std::size_t>(checked(H5Fget_file_image(state_->file, nullptr, 0), kFile));
+  state_->group = {};
+  state_->file = {};
+  std::string bytes = state_->written;
+  bytes.resize(size);
   return bytes;
 }
 

@@ -43,8 +43,8 @@ class Hdf5File {
   void set_attribute(const std::string& node, const std::string& name, std::size_t number);
   /// Removes a node, if it is there.
   void remove(const std::string& node);
-  /// The file's bytes, with what was written.
-  std::string image() const;
+  /// Ends the writing, and returns the file's new bytes.
+  std::string close();
 
  private:
   struct State;

@@ -3,17 +3,12 @@
 #include <algorithm>
 
 #include "formats/dlc/label_pair.h"
+#include "formats/folders.h"
 #include "io/path.h"
 #include "model/text.h"
 
 namespace dsvalidate::dlc {
 namespace {
-
-/// Also for "." and "..".
-std::string folder_name(FileSystem& fs, const std::string& folder) {
-  const std::string_view name = path::name(folder);
-  return std::string(name == "." || name == ".." ? path::name(fs.real_path(folder)) : name);
-}
 
 bool has_labels(FileSystem& fs, const Config& config, const std::string& video) {
   const std::string folder = path::join(path::join(path::parent(config.path), kLabeledData), video);
@@ -25,9 +20,9 @@ bool has_labels(FileSystem& fs, const Config& config, const std::string& video) 
 }  // namespace
 
 Location::Location(FileSystem& fs, const std::string& file) : folder(path::parent(file)), root(folder) {
-  const std::string name = folder_name(fs, folder);
+  const std::string name = folders::name_of(fs, folder);
   const std::string above = path::parent(folder);
-  if (folder_name(fs, above) == kLabeledData) {
+  if (folders::name_of(fs, above) == kLabeledData) {
     root = path::parent(above);
     video = name;
     in_project = true;
@@ -63,17 +58,6 @@ std::string_view original_stem(std::string_view file) {
 bool has_label_name(std::string_view file) {
   return (path::extension(file) == ".csv" || has_h5_extension(file)) &&
          to_lower(path::name(file)).find("collecteddata") != std::string::npos;
-}
-
-bool is_passed_over(std::string_view name) {
-  return name.starts_with('.') || name.starts_with("~$") || name.ends_with(".fixed") ||
-         name.find(".fixed.") != std::string_view::npos;
-}
-
-bool has_image_extension(std::string_view name) {
-  const std::string extension = path::extension(name);
-  return extension == ".png" || extension == ".jpg" || extension == ".jpeg" || extension == ".tif" ||
-         extension == ".tiff" || extension == ".bmp";
 }
 
 }  // namespace dsvalidate::dlc

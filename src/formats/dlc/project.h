@@ -40,9 +40,4 @@ std::string_view original_stem(std::string_view file);
 
 bool has_label_name(std::string_view file);
 
-/// Whether an entry is hidden, or a fixed copy.
-bool is_passed_over(std::string_view name);
-
-bool has_image_extension(std::string_view name);
-
 }  // namespace dsvalidate::dlc

@@ -9,6 +9,7 @@
 #include "formats/dlc/compare.h"
 #include "formats/dlc/folder_checks.h"
 #include "formats/dlc/rewriter.h"
+#include "formats/folders.h"
 #include "io/path.h"
 #include "model/text.h"
 
@@ -93,7 +94,7 @@ class PairReader {
 
   void list_folder() {
     if (location_.video.empty() || !has_paths_) return;
-    entries_ = fs_.list(location_.folder);
+    entries_ = folders::list(fs_, location_.folder).entries;
     own_prefix_ = fmt::format("{}/{}/", kLabeledData, location_.video);
     std::vector<const Table*> tables{&pair_.source()};
     if (pair_.both()) tables.push_back(&pair_.twin());
@@ -250,13 +251,13 @@ class DlcReader : public Reader {
     if (!is_folder(context_.fs, labeled_data)) return;
     std::set<std::string> labelled;
     for (const PairFiles& pair : pairs_) labelled.emplace(path::name(path::parent(path_of(pair))));
-    for (const FolderEntry& entry : context_.fs.list(labeled_data)) {
+    for (const FolderEntry& entry : folders::list(context_.fs, labeled_data).entries) {
       // check_labels draws its pictures into VIDEO_labeled.
-      if (entry.kind != FileKind::folder || labelled.contains(entry.name) || is_passed_over(entry.name) ||
-          entry.name.ends_with("_labeled"))
+      if (entry.kind != FileKind::folder || labelled.contains(entry.name) || entry.name.ends_with("_labeled"))
         continue;
       notify_of(visit, *project_.config_file,
-                check_unlisted(entry.name, context_.fs.list(path::join(labeled_data, entry.name)), {}));
+                check_unlisted(entry.name,
+                               folders::list(context_.fs, path::join(labeled_data, entry.name)).entries, {}));
     }
   }
 
