@@ -97,7 +97,7 @@ class Transaction::State {
   }
 
   std::string staged_path(const std::string& destination) const {
-    const std::string inner = path::relative(absolute(destination), absolute_home_);
+    const std::string inner = from_home(destination);
     const Entry* entry = entry_over(inner);
     return entry == nullptr ? destination : entry->places.staged + inner.substr(entry->step.path.size());
   }
@@ -133,8 +133,19 @@ class Transaction::State {
     return path::normal(path::join(current_folder_, path));
   }
 
+  /// The destination may reach the home folder by another name, through a link.
+  std::string from_home(const std::string& destination) const {
+    const std::string whole = absolute(destination);
+    if (whole.starts_with(absolute_home_ + '/')) return whole.substr(absolute_home_.size() + 1);
+    for (std::string above = whole; path::parent(above) != above;) {
+      above = path::parent(above);
+      if (fs_.info(above) && fs_.real_path(above) == real_home_) return path::relative(whole, above);
+    }
+    return {};
+  }
+
   std::string step_path(const std::string& destination) const {
-    std::string inner = path::relative(absolute(destination), absolute_home_);
+    std::string inner = from_home(destination);
     if (!is_step_path(inner)) throw Error(fmt::format("cannot write {} as a part of {}", destination, home_));
     return inner;
   }

@@ -94,6 +94,16 @@ TEST_CASE_FIXTURE(Home, "a file never replaces a folder or a FIFO, nor lands out
   CHECK_THROWS_AS(transaction.add_folder(at("data")), Error);
 }
 
+TEST_CASE_FIXTURE(Home, "a destination may name the home through a link") {
+  fs.make_folder(at("data"));
+  fs.symbolic_link("data", at("alias"));
+  Transaction transaction(fs, at("data"), Existing::refuse);
+  transaction.add_folder(at("alias/out"));
+  put(transaction, "alias/out/a");
+  transaction.commit();
+  CHECK(tree_of(at("data")) == Tree{{"out", "/"}, {"out/a", "new"}});
+}
+
 TEST_CASE_FIXTURE(Home, "replacing never destroys an input") {
   const std::string input = write("data/a", "mine");
   Transaction transaction(fs, path(), Existing::replace);
