@@ -1,0 +1,189 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "checks/box_geometry.h"
+#include "checks/checks.h"
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+Problem not_finite(const Box& box, Convention convention) {
+  const auto names = value_names(convention);
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < box.size(); ++i) {
+    if (!box[i].finite()) parts.push_back(fmt::format("{} is {}", names[i], value_text(box[i])));
+  }
+  const bool infinite = std::ranges::any_of(box, [](const Value& value) { return std::isinf(value.number); });
+  return {.rule = "box-not-finite", .message = join(parts, ", "), .variant = infinite ? "infinite" : "nan"};
+}
+
+/// Describes each axis that is reversed, or with `empty`, each that has no extent.
+std::string describe_axes(const Box& box, const Rect& corners, Convention convention, bool empty) {
+  const auto names = value_names(convention);
+  std::vector<std::string> parts;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const double extent = axis == 0 ? corners.width() : corners.height();
+    if (empty ? extent != 0 : extent >= 0) continue;
+    const std::string far = value_text(box[axis + 2]);
+    if (convention != Convention::corners) {
+      parts.push_back(fmt::format("{} is {}", names[axis + 2], far));
+    } else if (empty) {
+      parts.push_back(fmt::format("{} and {} are both {}", names[axis], names[axis + 2], far));
+    } else {
+      parts.push_back(fmt::format("{} {} is greater than {} {}", names[axis], value_text(box[axis]),
+                                  names[axis + 2], far));
+    }
+  }
+  return join(parts, ", and ");
+}
+
+Problem empty_box(const Box& box, const Rect& corners, Convention convention) {
+  const bool placeholder = box[0].number <= 0 && std::ranges::all_of(box, [&](const Value& v) {
+                             return v.number == box[0].number;
+                           });
+  if (!placeholder) return {.rule = "box-empty", .message = describe_axes(box, corners, convention, true)};
+  return {.rule = "box-empty",
+          .message = fmt::format("all four values are {}: a placeholder, where an image without objects "
+                                 "should have no box",
+                                 value_text(box[0]))};
+}
+
+Problem out_of_bounds(const BoxState& state, const Frame& frame, const Traits& traits) {
+  const auto names = value_names(Convention::corners);
+  const Rect& c = state.corners;
+  const std::array values{c.xmin, c.ymin, c.xmax, c.ymax};
+  const bool pixels = traits.unit == Unit::pixel;
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double side = i % 2 == 0 ? frame.bounds->width : frame.bounds->height;
+    const double excess = std::max(-values[i], values[i] - side);
+    if (excess <= traits.tolerance) continue;
+    constexpr std::array kEdges{"left", "top", "right", "bottom"};
+    parts.push_back(fmt::format("{} {} is {:.5g}{} past the {} edge", names[i], number_text(values[i]),
+                                excess, pixels ? " px" : "", kEdges[i % 2 + (values[i] < 0 ? 0 : 2)]));
+  }
+  Problem problem{.rule = "box-out-of-bounds", .message = join(parts, ", ")};
+  if (!pixels && looks_like_pixels(c)) {
+    problem.message =
+        fmt::format("corners ({}, {}) and ({}, {}) look like pixels, and must lie in [0, 1]",
+                    number_text(c.xmin), number_text(c.ymin), number_text(c.xmax), number_text(c.ymax));
+  } else {
+    problem.message += pixels ? fmt::format(" of the {} image", size_text(*frame.bounds)) : " of [0, 1]";
+    if (state.outside) problem.message += "; none of the box is inside";
+  }
+  problem.variant = state.overshoot == Overshoot::far ? "far" : "near";
+  if (state.overshoot == Overshoot::slight) {
+    problem.variant = "slight";
+    problem.severity = Severity::warning;
+    problem.effect = Effect::advice;
+    problem.consequence = "trainers allow an overshoot this small";
+  }
+  return problem;
+}
+
+Problem too_small(const Rect& corners, const Frame& frame, const CheckContext& context) {
+  const MinSize& least = context.min_size;
+  const Unit unit = context.traits.unit;
+  const Rect r =
+      *(least.in_pixels ? in_pixels(corners, unit, frame.size) : in_fractions(corners, unit, frame.size));
+  const std::string size = least.in_pixels
+                               ? fmt::format("{:.4g}x{:.4g} px", r.width(), r.height())
+                               : fmt::format("{:.3g}% of the image's width and {:.3g}% of its height",
+                                             r.width() * 100, r.height() * 100);
+  return {.rule = "box-too-small", .message = fmt::format("the box is {}, under {}", size, least.text())};
+}
+
+std::string rect_text(const Rect& r) {
+  return fmt::format("({:.6g}, {:.6g}) to ({:.6g}, {:.6g})", r.xmin, r.ymin, r.xmax, r.ymax);
+}
+
+void check_box(const Object& object, const Frame& frame, const CheckContext& context, Problems& problems) {
+  const Traits& traits = context.traits;
+  const Box& box = *object.box;
+  const BoxState state = state_of(box, frame, traits);
+  if (!state.finite) {
+    problems.push_back(not_finite(box, traits.convention));
+    return;
+  }
+  if (state.swapped) {
+    problems.push_back(
+        {.rule = "box-swapped", .message = describe_axes(box, state.corners, traits.convention, false)});
+  }
+  if (state.empty) problems.push_back(empty_box(box, state.corners, traits.convention));
+  if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(state, frame, traits));
+  if (state.valid() &&
+      smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, frame, traits)) {
+    problems.push_back(too_small(state.corners, frame, context));
+  }
+  if (object.mask.extent && !object.box_is_derived &&
+      disagrees_with_mask(ordered(state.corners), *object.mask.extent, kMaskMismatchIou)) {
+    problems.push_back({.rule = "box-mask-mismatch",
+                        .message = fmt::format("the box runs from {}, but its mask from {}",
+                                               rect_text(state.corners), rect_text(*object.mask.extent))});
+  }
+}
+
+void check_mask_size(const Mask& mask, const Frame& frame, Problems& problems) {
+  if (!mask.size || !frame.declared || *mask.size == *frame.declared) return;
+  problems.push_back({.rule = "mask-size-mismatch",
+                      .message = fmt::format("the mask is {}, but its image is declared as {}",
+                                             size_text(*mask.size), size_text(*frame.declared))});
+}
+
+}  // namespace
+
+std::vector<std::pair<std::uint32_t, std::uint32_t>> duplicate_boxes(const Sample& sample, const Frame& frame,
+                                                                     const Traits& traits) {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> copies;
+  const std::vector<Object>& objects = sample.objects;
+  // Orphans come from many images.
+  if (objects.size() < 2 || sample.kind != Sample::Kind::image) return copies;
+  std::vector<std::uint32_t> order;
+  order.reserve(objects.size());
+  for (std::uint32_t i = 0; i < objects.size(); ++i) {
+    if (objects[i].box && std::ranges::all_of(*objects[i].box, &Value::finite)) order.push_back(i);
+  }
+  const auto key = [&](std::uint32_t i) {
+    const Box& box = *objects[i].box;
+    return std::tie(box[0].number, box[1].number, box[2].number, box[3].number, objects[i].class_id,
+                    objects[i].label);
+  };
+  std::ranges::sort(order, [&](std::uint32_t a, std::uint32_t b) {
+    const auto relation = key(a) <=> key(b);
+    return relation == 0 ? a < b : relation < 0;
+  });
+  for (std::size_t first = 0, i = 1; i < order.size(); ++i) {
+    if (key(order[i]) != key(order[first])) {
+      first = i;
+    } else if (state_of(*objects[order[i]].box, frame, traits).valid()) {
+      copies.emplace_back(order[i], order[first]);
+    }
+  }
+  std::ranges::sort(copies);
+  return copies;
+}
+
+void check_boxes(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems) {
+  for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
+    const Object& object = sample.objects[i];
+    const std::size_t first = problems.size();
+    if (object.box) check_box(object, frame, context, problems);
+    check_mask_size(object.mask, frame, problems);
+    if (object.weight.present() && !object.weight.finite()) {
+      problems.push_back(
+          {.rule = "weight-not-finite", .message = "the object's weight is " + value_text(object.weight)});
+    }
+    for (std::size_t p = first; p < problems.size(); ++p) problems[p].object = i;
+  }
+  for (const auto& [later, first] : duplicate_boxes(sample, frame, context.traits)) {
+    problems.push_back({.rule = "box-duplicate",
+                        .message = fmt::format("same class and box as object {}", first),
+                        .object = later});
+  }
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,200 @@
+#include "checks/causes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "checks/box_geometry.h"
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::array kAll{Explanation::pixels,      Explanation::fractions,  Explanation::corners,
+                          Explanation::corner_size, Explanation::transposed, Explanation::crossed_sides};
+constexpr std::uint64_t kLeastBadBoxes = 10;
+constexpr std::uint64_t kLeastFitPercent = 95;
+
+std::size_t index_of(Explanation explanation) { return static_cast<std::size_t>(explanation); }
+
+bool within_one(const Rect& r) { return std::max({-r.xmin, -r.ymin, r.xmax - 1, r.ymax - 1}) <= 0.01; }
+
+bool has_own_mask(const Object& object) { return object.mask.extent && !object.box_is_derived; }
+
+bool good(const Rect& corners, const std::optional<Rect>& extent, double least_iou, const Frame& frame,
+          const Traits& traits) {
+  if (!state_of(corners, frame, traits).valid()) return false;
+  if (traits.unit == Unit::pixel && within_one(corners)) return false;
+  return !extent || !disagrees_with_mask(corners, *extent, least_iou);
+}
+
+std::optional<Reading> transposed(const Sample& sample, const Frame& frame, const Traits& traits) {
+  if (!frame.declared || frame.size_invalid) return std::nullopt;
+  const auto [width, height] = *frame.declared;
+  if (sample.probed && sample.probed->has_size()) {
+    const Size exchanged{height, width};
+    if (exchanged != sample.probed->stored_size() && exchanged != sample.probed->shown_size())
+      return std::nullopt;
+  }
+  if (traits.unit == Unit::pixel) return Reading{.convention = traits.convention, .exchange_size = true};
+  return Reading{traits.convention, width / height, height / width, true};
+}
+
+/// With no image size, only the wrong unit can be recognised.
+bool fits_any_size(Explanation explanation, const Rect& corners, const Traits& traits) {
+  if (traits.unit == Unit::fraction) return explanation == Explanation::pixels;
+  return explanation == Explanation::fractions && within_one(corners) && corners.width() > 0 &&
+         corners.height() > 0;
+}
+
+/// Whether rewriting this box alone would leave the object right.
+bool can_undo(Explanation explanation, const Object& object, const Frame& frame, const Traits& traits) {
+  if (object.box_is_derived) return false;
+  if (explanation == Explanation::corners || explanation == Explanation::corner_size) return true;
+  if (explanation == Explanation::transposed) return !(frame.rotated && traits.embeds_images);
+  // Which sides to scale by is in doubt; or the polygon has the same fault, and is not rewritten.
+  const bool mask_in_fractions = has_own_mask(object) && within_one(*object.mask.extent);
+  return !frame.size_mismatch && !(frame.rotated && !frame.declared) && !mask_in_fractions;
+}
+
+std::string_view describe(Explanation explanation, Convention convention) {
+  switch (explanation) {
+    case Explanation::pixels:
+      return "the coordinates are pixels, where fractions of the image in [0, 1] belong";
+    case Explanation::fractions:
+      return "the coordinates are fractions of the image, where pixels belong";
+    case Explanation::corners:
+      return "the boxes hold xmin, ymin, xmax, ymax, where the last two must be a width and a height";
+    case Explanation::corner_size:
+      return convention == Convention::corners
+                 ? "the boxes hold x, y, width, height, where xmin, ymin, xmax, ymax belong"
+                 : "the boxes start with their top left corner, where their centre belongs";
+    case Explanation::transposed:
+      return "the declared width and height of the images are exchanged";
+    case Explanation::crossed_sides:
+      return "x was divided by the image's height and y by its width";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view rule_of(Explanation explanation) {
+  constexpr std::array<std::string_view, kExplanations> kRules{
+      "coords-not-normalized",   "coords-normalized", "coords-wrong-convention",
+      "coords-wrong-convention", "size-transposed",   "size-transposed"};
+  return kRules.at(index_of(explanation));
+}
+
+std::optional<Reading> reading_under(Explanation explanation, const Sample& sample, const Frame& frame,
+                                     const Traits& traits) {
+  const bool fractions = traits.unit == Unit::fraction;
+  const Size size = frame.size.value_or(Size{});
+  switch (explanation) {
+    case Explanation::pixels:
+      if (!fractions || !frame.size) return std::nullopt;
+      return Reading{traits.convention, 1 / size.width, 1 / size.height};
+    case Explanation::fractions:
+      if (fractions || !frame.size) return std::nullopt;
+      return Reading{traits.convention, size.width, size.height};
+    case Explanation::corners:
+    case Explanation::corner_size: {
+      const Convention other =
+          explanation == Explanation::corners ? Convention::corners : Convention::corner_size;
+      if (other == traits.convention || (!fractions && !frame.size)) return std::nullopt;
+      return Reading{.convention = other};
+    }
+    case Explanation::transposed:
+      return transposed(sample, frame, traits);
+    case Explanation::crossed_sides:
+      if (!fractions || !frame.size || frame.size_mismatch) return std::nullopt;
+      return Reading{traits.convention, size.height / size.width, size.width / size.height};
+  }
+  return std::nullopt;
+}
+
+bool bad_as_read(const Object& object, const Frame& frame, const Traits& traits) {
+  if (!std::ranges::all_of(*object.box, &Value::finite)) return true;
+  const auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
+  return !good(corners_of(*object.box, traits.convention), extent, kMaskMismatchIou, frame, traits);
+}
+
+bool fits(const Object& object, const Reading& reading, const Frame& frame, const Traits& traits) {
+  if (!std::ranges::all_of(*object.box, &Value::finite)) return false;
+  if (object.box_is_derived && reading.convention != traits.convention) return false;
+  Frame judged = frame;
+  if (traits.unit == Unit::pixel) {
+    judged.bounds = frame.size;
+    if (reading.exchange_size) std::swap(judged.bounds->width, judged.bounds->height);
+  }
+  auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
+  if (extent && within_one(*extent)) extent = extent->scaled(reading.x_scale, reading.y_scale);
+  const Rect corners = corners_of(*object.box, reading.convention).scaled(reading.x_scale, reading.y_scale);
+  return good(corners, extent, kMaskAgreementIou, judged, traits);
+}
+
+void CauseEvidence::add(const Sample& sample, const Frame& frame, const Traits& traits) {
+  std::array<std::optional<Reading>, kExplanations> readings;
+  for (const Explanation explanation : kAll) {
+    readings[index_of(explanation)] = reading_under(explanation, sample, frame, traits);
+  }
+  for (const Object& object : sample.objects) {
+    if (!object.box) continue;
+    const bool is_bad = bad_as_read(object, frame, traits);
+    ++boxes;
+    bad += is_bad ? 1 : 0;
+    const Rect corners = corners_of(*object.box, traits.convention);
+    for (const Explanation explanation : kAll) {
+      const std::size_t i = index_of(explanation);
+      // Any box of fractions is also a tiny box of pixels, which is no evidence.
+      if (explanation == Explanation::pixels && !looks_like_pixels(corners)) continue;
+      if (!(readings[i] ? fits(object, *readings[i], frame, traits)
+                        : fits_any_size(explanation, corners, traits)))
+        continue;
+      ++fitting[i];
+      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, frame, traits)) ? 1 : 0;
+    }
+  }
+}
+
+void CauseEvidence::merge(const CauseEvidence& other) {
+  boxes += other.boxes;
+  bad += other.bad;
+  for (std::size_t i = 0; i < kExplanations; ++i) {
+    fitting[i] += other.fitting[i];
+    stuck[i] += other.stuck[i];
+  }
+}
+
+Causes judge_causes(const CauseEvidence& evidence, const Traits& traits) {
+  Causes causes;
+  if (evidence.bad < kLeastBadBoxes || evidence.bad * 2 < evidence.boxes) return causes;
+  std::vector<Explanation> fitting;
+  std::ranges::copy_if(kAll, std::back_inserter(fitting), [&](Explanation explanation) {
+    return evidence.fitting[index_of(explanation)] * 100 >= evidence.boxes * kLeastFitPercent;
+  });
+  for (const Explanation explanation : fitting) {
+    if (!causes.problems.empty() && causes.problems.back().rule == rule_of(explanation)) continue;
+    const std::size_t i = index_of(explanation);
+    std::string message = fmt::format(
+        "{}: {} of {} boxes are bad as read, and {} are good when read that way",
+        describe(explanation, traits.convention), evidence.bad, evidence.boxes, evidence.fitting[i]);
+    if (fitting.size() > 1) {
+      const Explanation rival = fitting[explanation == fitting[0] ? 1 : 0];
+      message += fmt::format("; but it also fits that {}, so correct the export instead",
+                             describe(rival, traits.convention));
+    } else if (evidence.stuck[i] > 0) {
+      message += fmt::format(
+          "; {} cannot be converted safely (no sure image size, or a polygon with the same "
+          "fault), so give --images or correct the export",
+          counted(evidence.stuck[i], "box", "boxes"));
+    } else {
+      causes.undo = explanation;
+    }
+    causes.problems.push_back({.rule = rule_of(explanation), .message = std::move(message)});
+  }
+  return causes;
+}
+
+}  // namespace dsvalidate

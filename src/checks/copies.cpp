@@ -1,0 +1,180 @@
+#include "checks/copies.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <set>
+
+#include "image/similar.h"
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+struct Entry {
+  std::uint64_t content = 0;
+  std::uint32_t dataset = 0;
+  std::uint32_t row = 0;
+
+  auto operator<=>(const Entry&) const = default;
+};
+
+using Position = std::pair<std::uint32_t, std::uint32_t>;  // Dataset, then row.
+
+struct Copy {
+  Position first;
+  bool leak = false;
+  bool exact = true;
+};
+
+class CopySearch {
+ public:
+  CopySearch(std::span<const ImagesOfDataset> datasets, std::string_view format) : datasets_(datasets) {
+    for (std::uint32_t d = 0; d < datasets.size(); ++d) {
+      if (datasets[d].dataset->traits.format == format) members_.push_back(d);
+    }
+  }
+
+  void find_exact(const FileHasher& hash_files) {
+    std::vector<Entry> entries;
+    for_each_row([&](Position at, const ImageIndex::Row& row) {
+      if (row.content != 0) entries.push_back({row.content, at.first, at.second});
+    });
+    keep_collisions(entries);
+    std::vector<std::string> paths;
+    for (const Entry& entry : entries) {
+      if (const auto path = path_of({entry.dataset, entry.row}); !path.empty()) paths.emplace_back(path);
+    }
+    // Datasets of one format either all embed their images or all name files.
+    if (!paths.empty()) {
+      const std::vector<std::uint64_t> hashes = hash_files(paths);
+      for (std::size_t i = 0; i < entries.size(); ++i) entries[i].content = hashes.at(i);
+      keep_collisions(entries);
+    }
+    std::vector<Position> group;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      group.emplace_back(entries[i].dataset, entries[i].row);
+      if (i + 1 < entries.size() && entries[i + 1].content == entries[i].content) continue;
+      judge(group, true);
+      group.clear();
+    }
+  }
+
+  void find_similar_pictures() {
+    std::vector<Position> positions;
+    std::vector<std::uint64_t> hashes;
+    for_each_row([&](Position at, const ImageIndex::Row& row) {
+      // Frames from one fixed camera all look alike.
+      if (row.perceptual == 0 || datasets_[at.first].dataset->traits.lists_all_points) return;
+      positions.push_back(at);
+      hashes.push_back(row.perceptual);
+    });
+    if (hashes.empty()) return;
+    std::map<std::uint32_t, std::vector<Position>> groups;
+    for (const auto& [later, first] : find_similar(hashes)) {
+      groups.try_emplace(first, 1, positions[first]).first->second.push_back(positions[later]);
+    }
+    for (auto& [first, group] : groups) {
+      std::ranges::sort(group);
+      judge(group, false);
+    }
+  }
+
+  void report_to(const std::function<void(const LateProblem&)>& report) const {
+    for_each_row([&](Position at, const ImageIndex::Row& row) {
+      Problem problem;
+      if (const auto copy = copies_.find(at); copy != copies_.end()) {
+        problem = describe(at, copy->second);
+      } else if (std::popcount(row.splits) > 1) {
+        problem = {.rule = "split-leak",
+                   .message = "the image is listed in " + join(splits_of(at), " and in ")};
+      } else {
+        return;
+      }
+      report({.problem = std::move(problem), .dataset = at.first, .row = at.second});
+    });
+  }
+
+ private:
+  template <typename Visit>
+  void for_each_row(const Visit& visit) const {
+    for (const std::uint32_t d : members_) {
+      std::uint32_t r = 0;
+      for (const ImageIndex::Row& row : datasets_[d].index->rows) visit(Position{d, r++}, row);
+    }
+  }
+
+  const ImageIndex& index_of(Position at) const { return *datasets_[at.first].index; }
+  const ImageIndex::Row& row_of(Position at) const { return index_of(at).rows[at.second]; }
+  std::string_view path_of(Position at) const { return index_of(at).path(row_of(at)); }
+  std::vector<std::string> splits_of(Position at) const { return index_of(at).splits(row_of(at)); }
+
+  /// Sorts, and leaves only the entries whose content another has too.
+  static void keep_collisions(std::vector<Entry>& entries) {
+    std::ranges::sort(entries);
+    std::vector<Entry> kept;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const auto same = [&](std::size_t other) { return entries[other].content == entries[i].content; };
+      if ((i > 0 && same(i - 1)) || (i + 1 < entries.size() && same(i + 1))) kept.push_back(entries[i]);
+    }
+    entries = std::move(kept);
+  }
+
+  /// `group` holds the places of one picture, in order.
+  void judge(const std::vector<Position>& group, bool exact) {
+    std::map<std::string, Position> first_in_split;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, Position> first_in_part;  // By dataset and splits.
+    for (const Position& at : group) {
+      const std::vector<std::string> splits = splits_of(at);
+      const auto other_split = std::ranges::find_if(first_in_split, [&](const auto& entry) {
+        return !splits.empty() && std::ranges::find(splits, entry.first) == splits.end();
+      });
+      const Position twin = first_in_part.try_emplace({at.first, row_of(at).splits}, at).first->second;
+      // A frame that is listed twice has a rule of its own.
+      const bool listed_twice =
+          datasets_[at.first].dataset->traits.lists_all_points && path_of(twin) == path_of(at);
+      if (other_split != first_in_split.end()) {
+        copies_.try_emplace(at, Copy{other_split->second, true, exact});
+      } else if (twin != at && !listed_twice) {
+        copies_.try_emplace(at, Copy{twin, false, exact});
+      }
+      for (const std::string& split : splits) first_in_split.try_emplace(split, at);
+    }
+  }
+
+  Problem describe(Position at, const Copy& copy) const {
+    const ImageIndex::Row& row = row_of(copy.first);
+    std::string where = datasets_[copy.first.first].dataset->files[row.file];
+    if (row.record != ImageIndex::kNoRecord) where = fmt::format("record {} of {}", row.record, where);
+    const std::string_view name = index_of(copy.first).name(row);
+    std::string message =
+        fmt::format("{} {}", copy.exact ? "the same image as" : "a resized or re-encoded copy of",
+                    name.empty() ? where : fmt::format("{} ({})", in_quotes(name), where));
+    if (!copy.leak) return {.rule = "image-duplicate", .message = message};
+    message += fmt::format(": that one is in {}, this one in {}", join(splits_of(copy.first), " and "),
+                           join(splits_of(at), " and "));
+    return {.rule = "split-leak", .message = message};
+  }
+
+  std::span<const ImagesOfDataset> datasets_;
+  std::vector<std::uint32_t> members_;
+  std::map<Position, Copy> copies_;
+};
+
+}  // namespace
+
+void check_copies(std::span<const ImagesOfDataset> datasets, const FileHasher& hash_files,
+                  const std::function<void(const LateProblem&)>& report) {
+  std::set<std::string_view> done;
+  for (const ImagesOfDataset& entry : datasets) {
+    if (!done.insert(entry.dataset->traits.format).second) continue;
+    CopySearch search(datasets, entry.dataset->traits.format);
+    search.find_exact(hash_files);
+    search.find_similar_pictures();
+    search.report_to(report);
+  }
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "checks/causes.h"
+#include "checks/class_usage.h"
+#include "checks/image_index.h"
+#include "checks/pose_usage.h"
+
+namespace dsvalidate {
+
+/// All that dataset and run checks need of a stretch of samples. It is plain data, and merging the states of
+/// consecutive stretches gives the state of the whole, wherever the cuts were.
+struct DatasetState {
+  struct Remark {
+    std::uint64_t files = 0;
+    std::uint32_t first_file = 0;
+    std::uint32_t last_file = 0;
+  };
+
+  std::uint64_t images = 0;
+  std::uint64_t objects = 0;
+  std::uint64_t keypoints = 0;  ///< Labelled ones.
+  std::uint64_t images_found = 0;
+  std::uint64_t images_probed = 0;
+  std::uint64_t unreadable = 0;  ///< Damaged records, and files or parts of them that are malformed.
+  CauseEvidence causes;
+  ImageIndex index;
+  ClassUsage classes;
+  PoseUsage pose;
+  std::map<std::string, Remark> remarks;
+
+  /// `splits` are the dataset's, for a sample that names none.
+  void add(const Sample& sample, SampleKey key, const Frame& frame, const Traits& traits,
+           const std::vector<std::string>& splits);
+  void merge(const DatasetState& later);
+};
+
+}  // namespace dsvalidate

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/sample.h"
+
+namespace dsvalidate {
+
+/// Names a sample within its dataset, the same in every pass: its batch, then its place in the batch.
+using SampleKey = std::uint64_t;
+
+/// A compact row for each image of a dataset: enough to find copies, and to cite the image once the pass is
+/// over. It is the only state of a lint that grows with the data.
+struct ImageIndex {
+  static constexpr std::uint64_t kNoRecord = std::numeric_limits<std::uint64_t>::max();
+
+  struct Row {
+    SampleKey key = 0;
+    std::uint64_t record = kNoRecord;
+    std::uint64_t content = 0;     ///< Equal for equal images; 0 when the image was not seen.
+    std::uint64_t perceptual = 0;  ///< 0 for none.
+    std::uint64_t text = 0;        ///< Where its name, then its path, start in `texts`.
+    std::uint32_t name_length = 0;
+    std::uint32_t path_length = 0;  ///< Of an image file. Then `content` covers only slices of it.
+    std::uint32_t file = 0;
+    std::uint32_t line = 0;
+    std::uint32_t splits = 0;  ///< A bit for each of `split_names` that lists it.
+  };
+
+  std::deque<Row> rows;
+  std::string texts;
+  std::vector<std::string> split_names;
+
+  /// Returns the new row's number.
+  std::uint64_t add(const Sample& sample, SampleKey key, const std::vector<std::string>& dataset_splits);
+  /// Appends rows that come later in the dataset.
+  void merge(const ImageIndex& later);
+
+  std::string_view name(const Row& row) const {
+    return std::string_view(texts).substr(row.text, row.name_length);
+  }
+  std::string_view path(const Row& row) const {
+    return std::string_view(texts).substr(row.text + row.name_length, row.path_length);
+  }
+  std::vector<std::string> splits(const Row& row) const;
+
+ private:
+  std::uint32_t split_bits(const std::vector<std::string>& names);
+};
+
+/// A problem that only shows once a whole dataset, or a whole run, has been read.
+struct LateProblem {
+  Problem problem;
+  std::size_t dataset = 0;
+  std::optional<std::uint64_t> row;  ///< Of the dataset's ImageIndex, for a problem of one image.
+  std::string file;                  ///< For any other. Empty cites the dataset.
+  std::string label;
+  std::string individual;
+  std::string keypoint;
+};
+
+}  // namespace dsvalidate

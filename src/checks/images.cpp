@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include "checks/checks.h"
+#include "image/probe.h"
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+Problem size_invalid(const Sample& sample) {
+  const bool absent =
+      sample.width.state == Value::State::missing && sample.height.state == Value::State::missing;
+  std::string message = absent ? "no image size is declared"
+                               : fmt::format("the declared width is {} and the height is {}",
+                                             value_text(sample.width), value_text(sample.height));
+  if (sample.probed && sample.probed->has_size()) {
+    message += fmt::format("; the image is {}", size_text(sample.probed->shown_size()));
+  }
+  return {.rule = "image-size-invalid", .message = message};
+}
+
+void check_format(const ImageInfo& image, const Traits& traits, Problems& problems) {
+  const bool other_codec =
+      image.lookalike.find("HEIC") != std::string::npos || image.lookalike.find("AVIF") != std::string::npos;
+  if (image.format == ImageFormat::unknown && !other_codec) {
+    problems.push_back({.rule = "image-corrupt",
+                        .message = image.lookalike.empty()
+                                       ? "the bytes are not an image of any known format"
+                                       : fmt::format("the image is {}, not a picture", image.lookalike)});
+    return;
+  }
+  if (image.format == ImageFormat::jpeg || image.format == ImageFormat::png ||
+      image.format == ImageFormat::bmp)
+    return;
+  Problem problem{
+      .rule = "image-format",
+      .message = fmt::format("the image is really {}, which TensorFlow's detectors cannot read; encode "
+                             "it again as JPEG or PNG",
+                             other_codec ? std::string_view(image.lookalike) : name_of(image.format)),
+      .variant = image.format == ImageFormat::gif ? "gif" : "other"};
+  if (!traits.embeds_images) problem.severity = Severity::warning;
+  problems.push_back(std::move(problem));
+}
+
+void check_damage(const ImageInfo& image, Problems& problems) {
+  if (image.format == ImageFormat::unknown) return;
+  if (!image.damage.empty()) {
+    problems.push_back(
+        {.rule = "image-corrupt",
+         .message = fmt::format("the {} is damaged: {}", name_of(image.format), image.damage)});
+  } else if (!image.warning.empty()) {
+    problems.push_back(
+        {.rule = "image-corrupt",
+         .message = fmt::format("the {} decoder warns: {}", name_of(image.format), image.warning),
+         .variant = "warning",
+         .severity = Severity::warning,
+         .effect = Effect::silently_wrong,
+         .consequence = "it decodes, but part of the picture may be wrong"});
+  }
+}
+
+Problem size_mismatch(const ImageInfo& image, const Size& declared) {
+  const bool exchanged = Size{declared.height, declared.width} == image.stored_size();
+  return {.rule = "image-size-mismatch",
+          .message = fmt::format("the declared size is {}, but the image is {}{}", size_text(declared),
+                                 size_text(image.stored_size()),
+                                 exchanged ? ": width and height are exchanged" : "")};
+}
+
+Problem exif_rotated(const ImageInfo& image, const Frame& frame) {
+  std::string message = fmt::format("the image has EXIF orientation {}", image.orientation);
+  if (image.stored_size() != image.shown_size()) {
+    message += fmt::format(": it is stored as {} and shown as {}", size_text(image.stored_size()),
+                           size_text(image.shown_size()));
+    if (frame.declared == image.stored_size()) message += "; the stored size is declared";
+    if (frame.declared == image.shown_size()) message += "; the shown size is declared";
+  }
+  return {.rule = "image-exif-rotated", .message = message};
+}
+
+void check_presence(const Sample& sample, const CheckContext& context, Problems& problems) {
+  if (context.traits.embeds_images) {
+    if (sample.embedded_image.empty()) {
+      problems.push_back({.rule = "image-missing", .message = "the record holds no image bytes"});
+    }
+  } else if (context.images_sought && sample.image_file.empty()) {
+    std::string message = sample.image.empty()
+                              ? "no image file is named"
+                              : fmt::format("no image file {} was found", in_quotes(sample.image));
+    if (context.traits.lists_all_points) {
+      message +=
+          "; restore the frame, or remove its row with "
+          "deeplabcut.dropannotationfileentriesduetodeletedimages";
+    }
+    problems.push_back({.rule = "image-missing", .message = message});
+  }
+}
+
+}  // namespace
+
+void check_image(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems) {
+  if (frame.size_invalid) problems.push_back(size_invalid(sample));
+  check_presence(sample, context, problems);
+  if (!sample.probed) return;
+  check_format(*sample.probed, context.traits, problems);
+  check_damage(*sample.probed, problems);
+  if (frame.size_mismatch) problems.push_back(size_mismatch(*sample.probed, *frame.declared));
+  if (frame.rotated) problems.push_back(exif_rotated(*sample.probed, frame));
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,62 @@
+// What only a particular model finds wrong: boxes that its anchors miss, and more boxes than it reads.
+#include <fmt/core.h>
+
+#include "checks/box_geometry.h"
+#include "checks/checks.h"
+#include "trainers/anchors.h"
+#include "trainers/trainer.h"
+
+namespace dsvalidate {
+namespace {
+
+Problem no_anchor(const Rect& fractions, double best_iou, const Frame& frame, const CheckContext& context) {
+  const std::string size = frame.size ? fmt::format("{:.0f}x{:.0f} px", fractions.width() * frame.size->width,
+                                                    fractions.height() * frame.size->height)
+                                      : fmt::format("{:.3g}x{:.3g}", fractions.width(), fractions.height());
+  // 0.297 must not read as "0.30, under 0.3".
+  const int decimals = context.min_iou - best_iou < 0.005 ? 4 : 2;
+  return {.rule = "box-no-anchor",
+          .message = fmt::format("the {} box's best IoU with an anchor is {:.{}f}, under {:g}", size,
+                                 best_iou, decimals, context.min_iou),
+          .best_iou = best_iou};
+}
+
+void check_anchors(const Sample& sample, const Frame& frame, const CheckContext& context,
+                   Problems& problems) {
+  const auto anchors = context.trainer->anchors->for_image(frame.size);
+  if (!anchors) return;
+  if (anchors->count() == 0) {
+    problems.push_back(
+        {.rule = "image-no-anchor",
+         .message = fmt::format("once the {} image is resized, no anchor of {} fits inside it",
+                                size_text(frame.size.value_or(Size{})), context.trainer->title)});
+    return;
+  }
+  if (!context.check_anchors) return;
+  for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
+    if (!sample.objects[i].box) continue;
+    const BoxState state = state_of(*sample.objects[i].box, frame, context.traits);
+    const auto fractions = in_fractions(state.corners, context.traits.unit, frame.size);
+    if (!state.valid() || !fractions || anchors->reaches(*fractions, context.min_iou)) continue;
+    problems.push_back(no_anchor(*fractions, anchors->best(*fractions).iou, frame, context));
+    problems.back().object = i;
+  }
+}
+
+}  // namespace
+
+void check_model_limits(const Sample& sample, const Frame& frame, const CheckContext& context,
+                        Problems& problems) {
+  if (context.trainer == nullptr || sample.kind != Sample::Kind::image) return;
+  if (context.trainer->anchors && !context.traits.lists_all_points)
+    check_anchors(sample, frame, context, problems);
+  const std::uint64_t most = context.trainer->max_boxes.value_or(sample.objects.size());
+  for (std::uint64_t i = most; i < sample.objects.size(); ++i) {
+    problems.push_back({.rule = "box-count",
+                        .message = fmt::format("the image has {} boxes, and max_number_of_boxes is {}",
+                                               sample.objects.size(), most),
+                        .object = static_cast<std::uint32_t>(i)});
+  }
+}
+
+}  // namespace dsvalidate

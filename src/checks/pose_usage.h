@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "checks/image_index.h"
+#include "model/dataset.h"
+
+namespace dsvalidate {
+
+/// Counts of positive numbers in bins about 9% wide, for quantiles that merge exactly.
+struct LogHistogram {
+  std::map<int, std::uint64_t> bins;
+  std::uint64_t count = 0;
+
+  void add(double value);
+  void merge(const LogHistogram& other);
+  double quantile(double share) const;
+};
+
+/// How a dataset's keypoints are labelled, and what proportions its animals have.
+struct PoseUsage {
+  /// Only so many of the most distant points are judged.
+  static constexpr std::size_t kMostCandidates = 2000;
+
+  struct FileCounts {
+    std::uint64_t points = 0;
+    std::uint64_t blank = 0;  ///< NaN or empty in both x and y.
+  };
+  /// Lengths are in pixels; for an object with a box, in diagonals of that box.
+  struct Part {
+    std::uint64_t labelled = 0;
+    LogHistogram gaps;   ///< From this part to the extent of its animal's other points.
+    LogHistogram spans;  ///< That extent's diagonal.
+  };
+  /// A point that lies farther from the rest of its animal than the rest is long.
+  struct Candidate {
+    std::string part;
+    std::string individual;
+    std::string label;
+    std::uint64_t row = 0;
+    std::uint32_t object = 0;
+    std::uint32_t point = 0;
+    std::uint32_t line = 0;
+    double x = 0;
+    double y = 0;
+    double gap = 0;
+  };
+
+  std::map<std::uint32_t, FileCounts> files;
+  std::map<std::string, Part, std::less<>> parts;  ///< By name; by "#" and number where points have none.
+  std::vector<Candidate> candidates;
+
+  void add(const Sample& sample, std::uint64_t row, const Traits& traits);
+  void merge(const PoseUsage& later, std::uint64_t rows_before);
+};
+
+/// keypoint-unlabelled, bodypart-unlabelled and keypoint-outlier.
+void check_pose_usage(const PoseUsage& usage, const Dataset& dataset, std::vector<LateProblem>& problems);
+
+}  // namespace dsvalidate
