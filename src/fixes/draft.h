@@ -1,0 +1,50 @@
+#pragma once
+
+#include "fixes/sample_fix.h"
+
+namespace dsvalidate {
+
+/// A sample while it is being fixed. Each repair sees what the earlier ones left. Objects keep their numbers
+/// until finish(), which turns the differences into edits.
+class Draft {
+ public:
+  Draft(const Sample& original, const Traits& traits);
+
+  const Sample& sample() const { return result_.fixed; }
+  const Frame& frame() const { return frame_; }
+  std::uint32_t object_count() const { return static_cast<std::uint32_t>(dropped_.size()); }
+  bool is_dropped(std::uint32_t object) const { return !dropped_[object].empty(); }
+  bool is_gone() const { return gone_; }
+  bool is_changed() const { return !result_.steps.empty() || drops_ > 0; }
+  std::uint32_t objects_left() const { return object_count() - drops_; }
+
+  void set_size(std::string_view action, std::string_view rule, const Value& width, const Value& height);
+  void set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box);
+  void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
+                 const Value& y);
+  void set_class_id(std::uint32_t object, std::int64_t id);
+  void clear_point(std::string_view rule, std::uint32_t object, std::uint32_t point);
+  void drop_object(std::string_view rule, std::uint32_t object);
+  void keep_object(std::uint32_t object);
+  void drop_sample(std::string_view rule);
+  void sync_copies();
+  void refuse(std::string_view action, std::string_view reason, std::optional<std::uint32_t> object = {});
+
+  SampleFix finish();
+
+ private:
+  void add_edits();
+  void add_drop_steps();
+  void remove_dropped_objects();
+
+  const Sample& original_;
+  const Traits& traits_;
+  SampleFix result_;
+  Frame frame_;
+  std::vector<std::string_view> dropped_;  // The rule that each object is dropped under.
+  std::uint32_t drops_ = 0;
+  bool gone_ = false;
+  std::string_view gone_rule_;
+};
+
+}  // namespace dsvalidate
