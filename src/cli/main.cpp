@@ -1,1 +1,39 @@
-int main() { return 2; }
+#include <cerrno>
+#include <exception>
+#include <new>
+
+#include "cli/parser.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+#include "io/file_system.h"
+
+namespace dsvalidate::cli {
+namespace {
+
+int run(int argc, const char* const* argv) {
+  const auto all = commands();
+  Command* command = parse(argc, argv, all);
+  const int status = command == nullptr ? kExitClean : command->run();
+  flush_output();
+  return status;
+}
+
+}  // namespace
+}  // namespace dsvalidate::cli
+
+int main(int argc, char** argv) {
+  using namespace dsvalidate;
+  cli::turn_write_signals_into_errors();
+  try {
+    return cli::run(argc, argv);
+  } catch (const IoError& error) {
+    // Whoever closed the pipe, as `head` does, wants no more.
+    if (error.code() != EPIPE) cli::write_error(error.what());
+  } catch (const std::bad_alloc&) {
+    cli::write_error("out of memory");
+  } catch (const std::exception& error) {
+    cli::write_error(error.what());
+  }
+  cli::pass_on_signal();
+  return cli::kExitFailed;
+}

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace dsvalidate::cli {
+
+inline constexpr int kExitClean = 0;
+inline constexpr int kExitFindings = 1;
+inline constexpr int kExitFailed = 2;
+
+/// One flag or positional argument, as plain data. The parser, the help, the shell completions and the man
+/// page are all made from these.
+struct Argument {
+  enum class Kind {
+    flag,
+    value,
+    list,  ///< May be repeated. As a positional, it takes all the rest.
+  };
+
+  std::string names;  ///< "-o,--output"; or "PATH" for a positional.
+  Kind kind = Kind::flag;
+  std::string value_name;  ///< "FILE" and "DIR" complete as paths, "RULE" as rule ids.
+  std::string help;
+  /// Called for each value, in order; for a flag, with nothing. Throws Error for a bad one.
+  std::function<void(const std::string&)> set;
+  std::vector<std::string> choices;
+  bool required = false;
+
+  bool positional() const { return !names.starts_with('-'); }
+};
+
+using Arguments = std::vector<Argument>;
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual std::string name() const = 0;
+  virtual std::string summary() const = 0;
+  /// Their setters fill this object.
+  virtual Arguments arguments() = 0;
+  /// Returns the exit status. An Error is reported by the caller, as status 2.
+  virtual int run() = 0;
+};
+
+/// In the order of the help.
+std::vector<std::unique_ptr<Command>> commands();
+
+// Makers of the usual kinds of argument.
+Argument flag(std::string names, std::string help, bool& target);
+Argument text_option(std::string names, std::string value_name, std::string help, std::string& target);
+Argument choice_option(std::string names, std::vector<std::string> choices, std::string help,
+                       std::string& target);
+/// Repeatable, and split at commas.
+Argument list_option(std::string names, std::string value_name, std::string help,
+                     std::vector<std::string>& target);
+Argument count_option(std::string names, std::string help, std::function<void(std::uint64_t)> set);
+
+}  // namespace dsvalidate::cli

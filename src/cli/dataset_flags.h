@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "dsvalidate/lint.h"
+#include "report/reporter.h"
+
+namespace dsvalidate::cli {
+
+/// The flags that the commands which read datasets share.
+class DatasetFlags {
+ public:
+  /// PATH..., and what says how to read it and which model it is for.
+  Arguments input_arguments();
+  /// What says which findings there are. `fix` has a --min-size of its own.
+  Arguments rule_arguments(bool with_min_size = true);
+  /// --fail-on and --max-findings.
+  Arguments gate_arguments();
+
+  /// For the engine, with the progress bar attached. Call it once, after parsing.
+  Options options();
+  ReportOptions report_options() const;
+  void clear_progress() { bar_.clear(); }
+  /// Whether findings reach --fail-on.
+  bool fails(const Summary& summary) const;
+  /// Whether the user, or the config file, named any path.
+  bool has_paths() const { return !options_.paths.empty(); }
+
+ private:
+  Options options_;
+  std::string image_check_;
+  std::string fail_on_;
+  std::optional<MinSize> min_size_;
+  std::optional<double> min_iou_;
+  std::optional<std::uint64_t> max_findings_;
+  ProgressBar bar_;
+};
+
+/// The lists, one after another.
+Arguments joined(std::initializer_list<Arguments> lists);
+
+}  // namespace dsvalidate::cli

@@ -1,0 +1,100 @@
+#include "cli/dataset_flags.h"
+#include "cli/signals.h"
+#include "dsvalidate/fix.h"
+#include "report/fix_reporter.h"
+
+namespace dsvalidate::cli {
+namespace {
+
+class FixCommand final : public Command {
+ public:
+  std::string name() const override { return "fix"; }
+  std::string summary() const override {
+    return "Write corrected datasets (with no repair named: --swap-coords --clip --clear-keypoints)";
+  }
+
+  Arguments arguments() override {
+    return joined({flags_.input_arguments(), repair_arguments(), output_arguments(),
+                   flags_.rule_arguments(false), flags_.gate_arguments()});
+  }
+
+  int run() override {
+    request_.lint = flags_.options();
+    request_.repairs = any_repair_named_ ? named_ : Repairs::safe();
+    request_.dry_run = request_.dry_run || diff_;
+    const ReportOptions report = flags_.report_options();
+    const auto reporter =
+        format_ == "json" ? fix_json_reporter(report, request_) : fix_text_reporter(report, request_, diff_);
+    stop_cleanly_on_signals();
+    const FixResult result = fix(
+        request_, [&](const Change& change) { reporter->add(change); },
+        [&](const Finding& finding) { reporter->add(finding); });
+    flags_.clear_progress();
+    reporter->finish(result, write_output);
+    return flags_.fails(result.remaining) || result.no_object_remains ? kExitFindings : kExitClean;
+  }
+
+ private:
+  Arguments repair_arguments() {
+    Arguments arguments{
+        flag("--swap-coords", "Reorder swapped corners", named_.swap_coords),
+        flag("--clip", "Cut boxes to the image, where some area stays inside", named_.clip),
+        flag("--clear-keypoints", "Mark broken points as not labelled", named_.clear_keypoints),
+        flag("--normalize", "Undo a whole-dataset mistake that lint found", named_.normalize),
+        flag("--fix-sizes", "Take the declared size from the image, if every box fits it", named_.fix_sizes),
+        flag("--relabel", "Set class ids from their text and the label map", named_.relabel),
+        flag("--drop-invalid",
+             "Drop non-finite, empty, wholly outside and duplicate boxes, and unreadable records",
+             named_.drop_invalid),
+        {"--min-size", Argument::Kind::value, "SIZE",
+         "Drop valid boxes with a side under this: 0.02, 2% or 16px",
+         [this](const std::string& text) { named_.min_size = MinSize::parse(text); }},
+        list_option("--drop", "RULE", "Remove whatever has this finding: the object, the point or the image",
+                    named_.drop),
+        flag("--drop-empty-images", "Drop images that the fix left with no object", named_.drop_empty_images),
+        choice_option("--sync-from", {"h5", "csv"}, "Where DeepLabCut's CSV and .h5 differ, believe this one",
+                      named_.sync_from),
+        {.names = "--all",
+         .help = "The usual three, with --normalize, --fix-sizes and --drop-invalid",
+         .set =
+             [this](const std::string&) {
+               named_.swap_coords = named_.clip = named_.clear_keypoints = true;
+               named_.normalize = named_.fix_sizes = named_.drop_invalid = true;
+             }},
+    };
+    for (Argument& argument : arguments) {
+      argument.set = [this, set = std::move(argument.set)](const std::string& value) {
+        any_repair_named_ = true;
+        set(value);
+      };
+    }
+    return arguments;
+  }
+
+  Arguments output_arguments() {
+    return {
+        text_option("-o,--output", "FILE", "Write one dataset here (default: NAME.fixed.EXT or NAME.fixed/)",
+                    request_.output),
+        flag("--in-place", "Replace the input, and keep the originals under .dsvalidate-backup/",
+             request_.in_place),
+        flag("--force", "Replace an existing output; in place, allow dropping many small boxes",
+             request_.force),
+        flag("--dry-run", "Say what would change, and write nothing", request_.dry_run),
+        flag("--diff", "Show every old and new value, and write nothing", diff_),
+        choice_option("--format", {"text", "json"}, "The report's format (default: text)", format_),
+    };
+  }
+
+  DatasetFlags flags_;
+  FixOptions request_;
+  Repairs named_;
+  bool any_repair_named_ = false;
+  bool diff_ = false;
+  std::string format_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> fix_command() { return std::make_unique<FixCommand>(); }
+
+}  // namespace dsvalidate::cli

@@ -1,0 +1,145 @@
+#include "engine/destination.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/path.h"
+
+namespace dsvalidate {
+namespace {
+
+using Layout = Dataset::Layout;
+
+/// NAME.fixed.EXT. A compressed file keeps both its extensions.
+std::string fixed_file(const std::string& file) {
+  const std::string_view name = path::name(file);
+  std::string_view stem = path::stem(name);
+  const std::string extension = path::extension(name);
+  if (extension == ".gz" || extension == ".gzip" || extension == ".zlib" || extension == ".zz")
+    stem = path::stem(stem);
+  return path::join(path::parent(file), fmt::format("{}.fixed{}", stem, name.substr(stem.size())));
+}
+
+std::string fixed_folder(FileSystem& fs, const std::string& root) {
+  const std::string_view name = path::name(root);
+  const std::string real = name == "." || name == ".." ? fs.real_path(root) : root;
+  return path::join(path::parent(root), fmt::format("{}.fixed", path::name(real)));
+}
+
+std::string in_place_home(const Dataset& dataset) {
+  if (dataset.layout == Layout::folder) return dataset.root;
+  return path::parent(dataset.files.empty() ? dataset.path : dataset.files[0]);
+}
+
+/// Absolute, with links resolved as far as the path exists.
+std::string resolved(FileSystem& fs, const std::string& place) {
+  if (fs.info(place)) return fs.real_path(place);
+  return path::join(resolved(fs, path::parent(place)), path::name(place));
+}
+
+/// The outermost root among the folder datasets that holds this one's.
+std::string shared_root(FileSystem& fs, const Workload& workload, const Dataset& dataset) {
+  std::string root = dataset.root;
+  for (const Job& other : workload.jobs) {
+    if (other.dataset.layout == Layout::folder && path::within(root, other.dataset.root) &&
+        is_folder(fs, other.dataset.root)) {
+      root = other.dataset.root;
+    }
+  }
+  return root;
+}
+
+void check_output(FileSystem& fs, const Destination& destination, const Workload& workload) {
+  const std::string output = resolved(fs, destination.path);
+  const std::optional<FileInfo> existing = fs.info(destination.path);
+  for (const std::size_t j : destination.jobs) {
+    const Dataset& dataset = workload.jobs[j].dataset;
+    for (const std::string& file : dataset.files) {
+      if (!existing && dataset.layout != Layout::file) break;
+      const std::string real = resolved(fs, file);
+      const bool twin_lands_on_input =
+          dataset.layout == Layout::file && resolved(fs, destination.target(file)) == real;
+      if (path::within(real, output) || twin_lands_on_input) {
+        throw Error(fmt::format(
+            "the output {} would overwrite the input {}; --in-place does that, and keeps a backup",
+            destination.path, file));
+      }
+    }
+  }
+  if (existing && (existing->kind == FileKind::folder) != (destination.layout != Layout::file)) {
+    const bool folder = destination.layout != Layout::file;
+    throw Error(fmt::format("the output {} exists and is not a {}; name the {} to write", destination.path,
+                            folder ? "folder" : "file", folder ? "folder" : "file"));
+  }
+  if (!is_folder(fs, destination.home)) {
+    throw Error(
+        fmt::format("cannot write {}: the folder {} does not exist", destination.path, destination.home));
+  }
+}
+
+}  // namespace
+
+std::string Destination::target(const std::string& file) const {
+  if (path.empty()) return file;
+  if (layout == Layout::shards) return path::join(path, path::name(file));
+  if (layout == Layout::file) {
+    if (file == source) return path;
+    const std::string_view extension = path::name(file).substr(path::stem(file).size());
+    return path::join(path::parent(path), fmt::format("{}{}", path::stem(path), extension));
+  }
+  if (!path::within(file, source)) {
+    throw Error(fmt::format(
+        "{} lies outside {}, so a fixed copy of that folder cannot hold it; use --in-place", file, source));
+  }
+  return path::join(path, path::relative(file, source));
+}
+
+std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workload,
+                                           const FixOptions& options) {
+  std::vector<Destination> destinations;
+  for (std::size_t j = 0; j < workload.jobs.size(); ++j) {
+    const Dataset& dataset = workload.jobs[j].dataset;
+    if (dataset.path == "-")
+      throw Error("a stream cannot be fixed, since a fix reads its input twice; save it to a file");
+    Destination destination{.layout = dataset.layout, .source = dataset.root, .jobs = {j}};
+    if (dataset.layout == Layout::file) destination.source = dataset.files.at(0);
+    if (dataset.layout == Layout::folder) destination.source = shared_root(fs, workload, dataset);
+    const auto same = std::ranges::find_if(destinations, [&](const Destination& other) {
+      return other.layout == destination.layout &&
+             path::normal(other.source) == path::normal(destination.source);
+    });
+    if (same != destinations.end()) {
+      same->jobs.push_back(j);
+      continue;
+    }
+    if (options.in_place) {
+      destination.home = dataset.layout == Layout::folder ? destination.source : in_place_home(dataset);
+    } else {
+      destination.path = dataset.layout == Layout::file ? fixed_file(destination.source)
+                                                        : fixed_folder(fs, destination.source);
+      if (!options.output.empty()) destination.path = path::normal(options.output);
+      destination.home = path::parent(destination.path);
+    }
+    destinations.push_back(std::move(destination));
+  }
+  if (!options.output.empty() && destinations.size() > 1) {
+    throw Error(fmt::format("-o names the output of one dataset, but {} were found, such as {} and {}",
+                            destinations.size(), destinations[0].source, destinations[1].source));
+  }
+  for (const Destination& destination : destinations) {
+    if (!options.in_place) check_output(fs, destination, workload);
+  }
+  return destinations;
+}
+
+std::set<std::string> transaction_homes(FileSystem& fs, const Workload& workload) {
+  std::set<std::string> homes;
+  for (const Job& job : workload.jobs) {
+    const std::string home = in_place_home(job.dataset);
+    if (job.dataset.path != "-" && is_folder(fs, home)) homes.insert(path::normal(home));
+  }
+  return homes;
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,127 @@
+#include "engine/findings.h"
+
+#include <xxhash.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "checks/point_state.h"
+#include "io/path.h"
+
+namespace dsvalidate {
+namespace {
+
+/// Baselines store what this gives, so neither its steps nor their order may change.
+class Fingerprint {
+ public:
+  Fingerprint& add(std::string_view text) {
+    hash_ = XXH3_64bits_withSeed(text.data(), text.size(), hash_);
+    return *this;
+  }
+  Fingerprint& add(double number) {
+    // As a float32, so that a tool which writes the same numbers with other last digits changes nothing.
+    const auto bits =
+        std::bit_cast<std::uint32_t>(std::isnan(number) ? -0.0F : static_cast<float>(number) + 0.0F);
+    const std::array<char, 4> bytes{static_cast<char>(bits), static_cast<char>(bits >> 8),
+                                    static_cast<char>(bits >> 16), static_cast<char>(bits >> 24)};
+    return add({bytes.data(), bytes.size()});
+  }
+  std::uint64_t value() const { return hash_; }
+
+ private:
+  std::uint64_t hash_ = 0;
+};
+
+Fingerprint fingerprint_of(const Finding& finding) {
+  return Fingerprint()
+      .add(finding.rule)
+      .add(finding.image)
+      .add(finding.label)
+      .add(finding.individual)
+      .add(finding.keypoint);
+}
+
+/// Counts and offsets in a message change as a dataset grows; the rest tells one problem of a file from
+/// another.
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](char c) { return (c >= '0' && c <= '9') || c == ','; });
+  return text;
+}
+
+Finding make_finding(Place place, const Problem& problem, const Verdict& verdict) {
+  Finding finding;
+  static_cast<Place&>(finding) = std::move(place);
+  if (problem.line > 0) finding.line = problem.line;
+  if (problem.offset) finding.offset = problem.offset;
+  finding.rule = problem.rule;
+  finding.severity = verdict.severity;
+  finding.effect = verdict.effect;
+  finding.message = problem.message;
+  finding.consequence = verdict.consequence;
+  finding.best_iou = problem.best_iou;
+  return finding;
+}
+
+}  // namespace
+
+Place place_in(const Dataset& dataset, const Sample& sample, std::optional<std::uint32_t> object,
+               std::optional<std::uint32_t> point) {
+  Place place{.file = sample.file < dataset.files.size() ? dataset.files[sample.file] : dataset.path,
+              .record = sample.record,
+              .image = sample.image,
+              .object = object,
+              .point = point};
+  if (sample.line > 0) place.line = sample.line;
+  if (!object || *object >= sample.objects.size()) return place;
+  const Object& found = sample.objects[*object];
+  if (found.line > 0) place.line = found.line;
+  place.label = found.label.value_or("");
+  place.annotation = found.id;
+  place.individual = found.individual;
+  if (point) place.keypoint = point_name(found, *point);
+  return place;
+}
+
+Finding finding_in_sample(const Problem& problem, const Verdict& verdict, const Dataset& dataset,
+                          const Sample& sample) {
+  Finding finding = make_finding(place_in(dataset, sample, problem.object, problem.point), problem, verdict);
+  Fingerprint print = fingerprint_of(finding);
+  if (problem.object && *problem.object < sample.objects.size()) {
+    const Object& object = sample.objects[*problem.object];
+    if (!object.label) print.add(static_cast<double>(object.class_id.value_or(0)));
+    if (problem.point && *problem.point < object.keypoints.size()) {
+      const Keypoint& point = object.keypoints[*problem.point];
+      print.add(point.x.number).add(point.y.number);
+    } else if (object.box) {
+      for (const Value& value : *object.box) print.add(value.number);
+    }
+  } else if (sample.kind != Sample::Kind::image) {
+    print.add(path::name(finding.file)).add(without_digits(problem.message));
+  }
+  if (sample.image.empty() && sample.embedded_crc) print.add(static_cast<double>(*sample.embedded_crc));
+  finding.fingerprint = print.value();
+  return finding;
+}
+
+Finding late_finding(const LateProblem& late, const Verdict& verdict, const Dataset& dataset,
+                     const ImageIndex& index) {
+  Place place{.file = late.file.empty() ? dataset.path : late.file,
+              .object = late.problem.object,
+              .label = late.label,
+              .individual = late.individual,
+              .point = late.problem.point,
+              .keypoint = late.keypoint};
+  if (late.row) {
+    const ImageIndex::Row& row = index.rows[*late.row];
+    place.file = dataset.files[row.file];
+    place.image = index.name(row);
+    if (row.record != ImageIndex::kNoRecord) place.record = row.record;
+    if (row.line > 0) place.line = row.line;
+  }
+  Finding finding = make_finding(std::move(place), late.problem, verdict);
+  finding.fingerprint = fingerprint_of(finding).value();
+  return finding;
+}
+
+}  // namespace dsvalidate

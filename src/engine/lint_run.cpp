@@ -1,0 +1,140 @@
+#include "engine/lint_run.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "engine/conclusions.h"
+#include "engine/destination.h"
+#include "engine/findings.h"
+#include "fixes/guards.h"
+#include "io/transaction.h"
+#include "model/packed_finding.h"
+#include "model/text.h"
+
+namespace dsvalidate {
+namespace {
+
+Summary lint_workload(const Options& options, const FindingSink& sink, const LintHooks& hooks) {
+  FileSystem& fs = local_file_system();
+  Workload workload = discover(fs, options);
+  for (const std::string& home : transaction_homes(fs, workload)) {
+    if (!has_unfinished_transaction(fs, home)) continue;
+    workload.remarks.push_back(fmt::format(
+        "A fix in {} was cut off half way; run `dsvalidate fix` there again to finish or undo it.", home));
+  }
+  Environment environment(fs, options, workload);
+  return LintRun(workload, environment, sink).run(hooks);
+}
+
+}  // namespace
+
+LintRun::LintRun(Workload& workload, Environment& environment, const FindingSink& sink)
+    : workload_(workload), environment_(environment), sink_(sink), settings_(environment.options) {
+  summary_.remarks = workload.remarks;
+}
+
+Summary LintRun::run(const LintHooks& hooks) {
+  for (std::size_t i = 0; i < workload_.jobs.size(); ++i) {
+    Spool findings;
+    add_dataset(lint_dataset(workload_.jobs[i], i, environment_, settings_, hooks,
+                             [&](std::string_view packed) { findings.append(packed); }),
+                findings);
+  }
+  return finish();
+}
+
+void LintRun::emit(const Finding& finding) {
+  ++summary_.by_rule[finding.rule];
+  if (!finding.fix.empty()) ++summary_.by_fix[finding.fix];
+  if (finding.severity == Severity::error) ++summary_.errors;
+  if (finding.severity == Severity::warning) ++summary_.warnings;
+  if (finding.severity == Severity::note) ++summary_.notes;
+  if (sink_) sink_(finding);
+}
+
+void LintRun::emit(const LateProblem& late, const Trainer* trainer, std::string_view fix) {
+  const auto verdict = settings_.judge(late.problem, trainer);
+  if (!verdict) return;
+  Finding finding =
+      late_finding(late, *verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
+  finding.dataset = late.dataset;
+  finding.fix = fix;
+  emit(finding);
+}
+
+void LintRun::add_dataset(DatasetState state, Spool& findings) {
+  const std::size_t number = states_.size();
+  const Job& job = workload_.jobs[number];
+  const DatasetState& kept = states_.emplace_back(std::move(state));
+  const Causes causes = judge_causes(kept.causes, job.dataset.traits);
+  for (const Problem& cause : causes.problems) {
+    emit({.problem = cause, .dataset = number}, job.trainer.get(), causes.undo ? "--normalize" : "");
+  }
+  const bool labels_only = images_absent(job, kept, environment_.options);
+  Finding finding;
+  findings.drain([&](std::string_view packed) {
+    while (!packed.empty()) {
+      unpack(packed, finding);
+      if (labels_only && finding.rule == "image-missing") continue;
+      if (!causes.problems.empty() && !works_despite_cause(finding.rule, finding.fix)) finding.fix.clear();
+      emit(finding);
+    }
+  });
+  conclude_dataset(job, number, kept, environment_.options,
+                   [&](const LateProblem& late) { emit(late, job.trainer.get()); });
+  describe(job, kept);
+}
+
+void LintRun::describe(const Job& job, const DatasetState& state) {
+  const Dataset& dataset = job.dataset;
+  summary_.datasets.push_back({.path = dataset.path,
+                               .format = std::string(dataset.traits.format),
+                               .split = dataset.split,
+                               .images = state.images,
+                               .objects = state.objects,
+                               .keypoints = state.keypoints,
+                               .images_checked = state.images_probed,
+                               .model = job.trainer ? job.trainer->title : "",
+                               .model_assumed = job.trainer && !job.trainer->named,
+                               .label_map = job.label_map ? job.label_map->list().file : ""});
+  for (const auto& [text, remark] : state.remarks) {
+    const std::string& file =
+        remark.first_file < dataset.files.size() ? dataset.files[remark.first_file] : dataset.path;
+    const std::string others =
+        remark.files > 1 ? fmt::format(" and {}", counted(remark.files - 1, "other file")) : "";
+    summary_.remarks.push_back(fmt::format("{}{}: {}", file, others, text));
+  }
+  if (state.images > 0 && state.objects == 0) {
+    summary_.remarks.push_back(
+        fmt::format("{}: No image has any object, so there was little to check.", dataset.path));
+  }
+}
+
+Summary LintRun::finish() {
+  for (const SetupProblem& setup : workload_.problems) {
+    emit({.problem = setup.problem, .file = setup.file}, setup.trainer.get());
+  }
+  const LateSink report = [&](const LateProblem& late) {
+    emit(late, workload_.jobs[late.dataset].trainer.get());
+  };
+  conclude_classes(workload_, states_, report);
+  if (settings_.is_on("image-duplicate") || settings_.is_on("split-leak")) {
+    conclude_copies(workload_, states_, environment_, report);
+  }
+  return std::move(summary_);
+}
+
+Summary lint(const Options& options, const FindingSink& sink) { return lint_workload(options, sink, {}); }
+
+Summary lint(const Options& options, const FindingSink& sink, Survey& survey) {
+  return lint_workload(options, sink, {.survey = &survey});
+}
+
+Report lint(const Options& options) {
+  Report report;
+  report.summary = lint(options, [&](const Finding& finding) { report.findings.push_back(finding); });
+  return report;
+}
+
+}  // namespace dsvalidate

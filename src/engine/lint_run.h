@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/dataset_lint.h"
+#include "io/spool.h"
+
+namespace dsvalidate {
+
+/// Turns the passes over a workload's datasets into findings and a summary.
+class LintRun {
+ public:
+  /// The arguments outlive it. The sink may be empty.
+  LintRun(Workload& workload, Environment& environment, const FindingSink& sink);
+
+  /// Reads every dataset, then finish().
+  Summary run(const LintHooks& hooks = {});
+
+  /// Reports the next dataset of the workload, from the state and the packed findings that reading it gave.
+  /// They are held until now because what is true of a whole dataset changes them.
+  void add_dataset(DatasetState state, Spool& findings);
+  /// Reports what spans datasets.
+  Summary finish();
+
+  const RuleSettings& settings() const { return settings_; }
+  const std::vector<DatasetState>& states() const { return states_; }
+
+ private:
+  void emit(const Finding& finding);
+  void emit(const LateProblem& late, const Trainer* trainer, std::string_view fix = {});
+  void describe(const Job& job, const DatasetState& state);
+
+  Workload& workload_;
+  Environment& environment_;
+  const FindingSink& sink_;
+  RuleSettings settings_;
+  std::vector<DatasetState> states_;
+  Summary summary_;
+};
+
+}  // namespace dsvalidate

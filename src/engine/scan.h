@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "checks/checks.h"
+#include "checks/image_index.h"
+#include "engine/workload.h"
+#include "image/finder.h"
+
+namespace dsvalidate {
+
+/// What every pass over a workload shares.
+class Environment {
+ public:
+  Environment(FileSystem& file_system, const Options& given, const Workload& workload,
+              std::string winner = {});
+
+  /// Moves the progress bar. Safe from any thread.
+  void advance(std::uint64_t bytes);
+
+  FileSystem& fs;
+  const Options& options;
+  const unsigned jobs;
+  const std::string sync_from;
+  ImageFinder finder;
+
+ private:
+  std::mutex mutex_;
+  std::uint64_t done_ = 0;
+  std::uint64_t total_ = 0;
+};
+
+/// Takes the samples of one batch.
+class BatchHandler {
+ public:
+  virtual ~BatchHandler() = default;
+  /// On any thread, beside the handlers of other batches.
+  virtual void add(Sample& sample, SampleKey key) = 0;
+  /// After the last sample: alone, and in dataset order.
+  virtual void commit() = 0;
+};
+
+/// One parallel pass over one dataset: read, find and probe each image, hand over.
+class Scan {
+ public:
+  Scan(Job& job, Environment& environment);
+
+  Reader& reader() { return *reader_; }
+  /// For this dataset's checks. `check_anchors` starts out true.
+  CheckContext& context() { return context_; }
+
+  void run(const std::function<std::unique_ptr<BatchHandler>()>& make_handler);
+
+ private:
+  void look_at_image(Sample& sample) const;
+
+  Environment& environment_;
+  ReadContext read_context_;
+  std::unique_ptr<Reader> reader_;
+  std::optional<ClassTable> own_classes_;
+  CheckContext context_;
+};
+
+}  // namespace dsvalidate

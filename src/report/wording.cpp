@@ -1,0 +1,97 @@
+#include "report/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "model/text.h"
+#include "report/escape.h"
+
+namespace dsvalidate {
+namespace {
+
+std::string command(const std::vector<std::string>& paths, const ReportOptions& options,
+                    std::string_view flags, const std::string& label_map = {}) {
+  std::string text = "dsvalidate fix";
+  for (const std::string& path : paths) {
+    // A stream has no file to fix.
+    if (path == "-") return {};
+    text += " " + shell_word(path.starts_with('-') ? "./" + path : path);
+  }
+  for (const std::string& word : options.shared_flags) text += " " + shell_word(word);
+  if (!label_map.empty() && std::ranges::count(options.shared_flags, "--label-map") == 0) {
+    text += " --label-map " + shell_word(label_map);
+  }
+  return fmt::format("{} {}", text, flags);
+}
+
+}  // namespace
+
+std::string place_text(const Place& place) {
+  std::string text = place.file;
+  if (place.line) text += fmt::format(":{}", *place.line);
+  if (place.record) text += fmt::format(": record {}", *place.record);
+  if (!place.image.empty()) text += fmt::format(" ({})", place.image);
+  std::vector<std::string> parts{text};
+  const bool animal = !place.individual.empty() ||
+                      (place.label.empty() && place.annotation.empty() && !place.keypoint.empty());
+  if (!place.individual.empty()) parts.push_back("animal " + in_quotes(place.individual));
+  if (place.object && !animal) {
+    parts.push_back(
+        fmt::format("object {}{}", *place.object, place.label.empty() ? "" : " " + in_quotes(place.label)));
+  }
+  if (!place.annotation.empty()) parts.push_back("annotation id " + place.annotation);
+  if (place.point && place.keypoint.empty()) parts.push_back(fmt::format("keypoint {}", *place.point));
+  if (place.point && !place.keypoint.empty())
+    parts.push_back((animal ? "body part " : "keypoint ") + in_quotes(place.keypoint));
+  if (place.offset) parts.push_back(fmt::format("byte {}", *place.offset));
+  return join(parts, ", ");
+}
+
+std::string totals_text(const Summary& summary) {
+  return fmt::format("{}, {}, {}", counted(summary.errors, "error"), counted(summary.warnings, "warning"),
+                     counted(summary.notes, "note"));
+}
+
+std::string dataset_text(const DatasetSummary& dataset) {
+  const bool frames = dataset.format == "dlc";
+  std::string text = fmt::format("{} ({}): {}", dataset.path, dataset.format,
+                                 counted(dataset.images, frames ? "frame" : "image"));
+  if (!frames) text += ", " + counted(dataset.objects, "object");
+  if (frames || dataset.keypoints > 0) text += ", " + counted(dataset.keypoints, "labelled point");
+  if (dataset.images > 0 && dataset.images_checked == 0) text += "; labels only";
+  if (!dataset.label_map.empty()) text += "; classes from " + dataset.label_map;
+  if (!dataset.model.empty()) {
+    text += dataset.model_assumed ? fmt::format("; anchors of {} assumed", dataset.model)
+                                  : "; for " + dataset.model;
+  }
+  return text;
+}
+
+std::string fix_command(const Finding& finding, const Summary& summary, const ReportOptions& options) {
+  if (finding.fix.empty()) return {};
+  const DatasetSummary& dataset = summary.datasets.at(finding.dataset);
+  return command({dataset.path}, options, finding.fix, finding.fix == "--relabel" ? dataset.label_map : "");
+}
+
+std::string fix_command(const Summary& summary, const ReportOptions& options) {
+  constexpr std::array<std::string_view, 6> kOrder{"--fix-sizes", "--normalize",       "--swap-coords",
+                                                   "--clip",      "--clear-keypoints", "--relabel"};
+  std::vector<std::string> flags;
+  for (const auto& [flag, count] : summary.by_fix) flags.push_back(flag);
+  std::ranges::stable_sort(flags, {},
+                           [&](const std::string& flag) { return std::ranges::find(kOrder, flag); });
+  return flags.empty() ? "" : command(options.paths, options, join(flags, " "));
+}
+
+std::string Style::of(Severity severity, std::string_view text) const {
+  constexpr std::array<std::string_view, 3> kCodes{"1;36", "1;33", "1;31"};
+  return wrap(kCodes.at(static_cast<std::size_t>(severity)), text);
+}
+
+std::string Style::wrap(std::string_view code, std::string_view text) const {
+  return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
+}
+
+}  // namespace dsvalidate
