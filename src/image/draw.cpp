@@ -139,21 +139,20 @@ RgbView view_of(const cv::Mat& picture) {
           static_cast<std::uint32_t>(picture.rows)};
 }
 
-/// A frame that is no size at all gives way to one that can be drawn.
-const Scene& drawable(const Scene& scene, Scene& spare) {
-  const auto usable = [](double side) { return side >= 1 && side <= 1e10; };
-  if (usable(scene.frame.width) && usable(scene.frame.height)) return scene;
-  spare = scene;
-  spare.frame = {640, 480};
-  return spare;
+bool is_drawable(Size frame) {
+  return std::min(frame.width, frame.height) >= 1 && frame.width + frame.height <= 1e10;
+}
+
+Scene on_stand_in_frame(Scene scene) {
+  scene.frame = {640, 480};
+  return scene;
 }
 
 }  // namespace
 
-std::string draw_png(const Scene& given) {
+std::string draw_png(const Scene& scene) {
+  if (!is_drawable(scene.frame)) return draw_png(on_stand_in_frame(scene));
   keep_opencv_on_one_thread();
-  Scene spare;
-  const Scene& scene = drawable(given, spare);
   const Rect view = whole_view(scene);
   const std::vector<const Scene::Figure*> tiny = tiny_figures(scene, view);
   const cv::Mat backdrop = load_backdrop(scene, tiny.empty() ? kPanelSide : 4 * kPanelSide);
@@ -189,10 +188,9 @@ std::string draw_png(const Scene& given) {
   return encode_png(view_of(canvas));
 }
 
-std::string draw_thumbnail(const Scene& given, int side) {
+std::string draw_thumbnail(const Scene& scene, int side) {
+  if (!is_drawable(scene.frame)) return draw_thumbnail(on_stand_in_frame(scene), side);
   keep_opencv_on_one_thread();
-  Scene spare;
-  const Scene& scene = drawable(given, spare);
   const Rect whole = whole_view(scene);
   const std::vector<const Scene::Figure*> tiny = tiny_figures(scene, whole);
   const bool close = tiny.size() == 1 && std::ranges::count_if(scene.figures, &Scene::Figure::marked) == 1;
