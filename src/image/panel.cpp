@@ -18,11 +18,10 @@ constexpr Colour kBone{120, 190, 255};
 constexpr int kFont = cv::FONT_HERSHEY_SIMPLEX;
 constexpr double kFontScale = 0.5;
 constexpr int kTagHeight = 20;
-/// What lies beyond the view is drawn this far inside its edge.
-constexpr double kEdge = 6;
 /// In a crowd, tags on healthy boxes would hide the picture.
 constexpr std::size_t kMostPlainTags = 20;
 constexpr std::size_t kMostTags = 200;
+constexpr std::size_t kLongestTag = 32;
 
 cv::Size tag_size(const std::string& text) { return {text_width(text) + 10, kTagHeight}; }
 
@@ -34,9 +33,10 @@ cv::Rect kept_inside(cv::Rect area, const cv::Mat& canvas) {
 
 class Painter {
  public:
-  Painter(cv::Mat canvas, const Rect& view)
+  Painter(cv::Mat canvas, const Rect& view, double edge)
       : canvas_(std::move(canvas)),
         view_(view),
+        edge_(edge),
         scale_x_(canvas_.cols / view.width()),
         scale_y_(canvas_.rows / view.height()) {}
 
@@ -58,13 +58,14 @@ class Painter {
     const std::array<double, 4> sides = {rect.xmin, rect.ymin, rect.xmax, rect.ymax};
     if (std::ranges::all_of(sides, [](double side) { return std::isnan(side); })) return;
     const auto [from, to] = corners(rect);
-    const cv::Point a = within(from, kEdge);
-    const cv::Point b = within(to, kEdge);
+    const cv::Point a = within(from, edge_);
+    const cv::Point b = within(to, edge_);
     const auto moved = [&](double wanted, int drawn) { return dashed || !(std::abs(wanted - drawn) <= 1); };
     const std::array<Stroke, 4> strokes = {{{a, {a.x, b.y}, moved(from.x, a.x)},
                                             {a, {b.x, a.y}, moved(from.y, a.y)},
                                             {{b.x, a.y}, b, moved(to.x, b.x)},
                                             {{a.x, b.y}, b, moved(to.y, b.y)}}};
+    if (cv::norm(b - a) < 80) thickness = std::min(thickness, 2);
     // A dark rim keeps a line visible on any picture.
     for (const Stroke& stroke : strokes) line(stroke, kBackground, thickness + 2);
     for (const Stroke& stroke : strokes) line(stroke, colour, thickness);
@@ -73,8 +74,8 @@ class Painter {
   /// Makes plain what an outline hides: that a box runs backwards, or is too small to see.
   void emphasis(const Rect& rect) {
     const auto [from, to] = corners(rect);
-    const cv::Point a = within(from, kEdge);
-    const cv::Point b = within(to, kEdge);
+    const cv::Point a = within(from, edge_);
+    const cv::Point b = within(to, edge_);
     const double length = cv::norm(b - a);
     if (length < 12) {
       cv::circle(canvas_, (a + b) / 2, 14, kMarked, 2, cv::LINE_AA);
@@ -102,19 +103,25 @@ class Painter {
     }
   }
 
-  /// Above the box, else below it, else inside. One that finds no free place is left out.
+  /// Above the box, else below it, else beside it. One that finds no free place is left out.
   void tag_box(const Rect& rect, std::string_view text, Colour colour) {
     const auto [from, to] = corners(rect);
-    const cv::Rect area(cv::Point(within(from, kEdge)), cv::Point(within(to, kEdge)));
+    if (tags_.size() == kMostTags) return;
+    const cv::Rect area(cv::Point(within(from, edge_)), cv::Point(within(to, edge_)));
     const int gap = area.width + area.height < 16 ? 17 : 2;
-    tag(text, colour, {{area.x - 1, area.y - kTagHeight - gap}, {area.x - 1, area.br().y + gap}, area.tl()});
+    const int width = tag_size(as_ascii(text, kLongestTag)).width;
+    tag(text, colour,
+        {{area.x - 1, area.y - kTagHeight - gap},
+         {area.x - 1, area.br().y + gap},
+         {area.br().x + gap, area.y},
+         {area.x - width - gap, area.y}});
   }
 
   void tag_point(const Scene::Point& point, Colour colour) {
     if (!std::isfinite(point.x) && !std::isfinite(point.y)) return;
     const cv::Point at = within(
         place(std::isfinite(point.x) ? point.x : view_.xmin, std::isfinite(point.y) ? point.y : view_.ymin),
-        kEdge);
+        edge_);
     const int gap = point.marked ? 14 : 7;
     tag(point.name, colour, {at + cv::Point(gap, -kTagHeight - 3), at + cv::Point(gap, 3)});
   }
@@ -149,12 +156,12 @@ class Painter {
 
   std::optional<cv::Point> spot(const Scene::Point& point) const {
     if (!std::isfinite(point.x) || !std::isfinite(point.y)) return std::nullopt;
-    return within(place(point.x, point.y), kEdge);
+    return within(place(point.x, point.y), edge_);
   }
 
   /// The line on which a point with one known coordinate must lie.
   void locus(const Scene::Point& point) {
-    const cv::Point at = within(place(point.x, point.y), kEdge);
+    const cv::Point at = within(place(point.x, point.y), edge_);
     if (std::isfinite(point.x)) line({{at.x, 0}, {at.x, canvas_.rows}, true}, kMarked, 1);
     if (std::isfinite(point.y)) line({{0, at.y}, {canvas_.cols, at.y}, true}, kMarked, 1);
   }
@@ -175,7 +182,7 @@ class Painter {
 
   void tag(std::string_view label, Colour colour, std::initializer_list<cv::Point> places) {
     if (label.empty() || tags_.size() == kMostTags) return;
-    const std::string text = as_ascii(label, 32);
+    const std::string text = as_ascii(label, kLongestTag);
     for (const cv::Point corner : places) {
       const cv::Rect area = kept_inside({corner, tag_size(text)}, canvas_);
       if (std::ranges::any_of(tags_, [&](const cv::Rect& other) { return !(area & other).empty(); }))
@@ -202,6 +209,7 @@ class Painter {
 
   cv::Mat canvas_;
   Rect view_;
+  double edge_;  ///< What lies beyond the view is drawn this far inside its edge.
   double scale_x_;
   double scale_y_;
   std::vector<cv::Rect> tags_;
@@ -233,14 +241,17 @@ void paint_tags(Painter& painter, const Scene& scene) {
 
 void paint_panel(cv::Mat canvas, const Rect& view, const Scene& scene, const cv::Mat& backdrop,
                  Detail detail) {
-  Painter painter(std::move(canvas), view);
+  // A close-up simply crops: what it leaves out is not outside the image.
+  Painter painter(std::move(canvas), view, detail == Detail::close_up ? -6 : 6);
   painter.backdrop(scene.frame, backdrop);
   const int weight = detail == Detail::full ? 2 : 1;
+  for (const Scene::Figure& figure : scene.figures) {
+    if (figure.anchor) painter.box(*figure.anchor, kAnchor, weight, true);
+  }
   for (const bool marked : {false, true}) {
     for (const Scene::Figure& figure : scene.figures) {
       if (figure.marked != marked) continue;
       if (detail == Detail::close_up && !(figure.box && painter.sees(*figure.box))) continue;
-      if (figure.anchor) painter.box(*figure.anchor, kAnchor, weight, true);
       if (figure.box)
         painter.box(*figure.box, marked ? kMarked : kPlain, marked ? weight + 1 : weight, false);
       if (figure.box && marked) painter.emphasis(*figure.box);
