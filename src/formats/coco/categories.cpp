@@ -18,7 +18,7 @@ using Link = std::pair<std::int64_t, std::int64_t>;
 /// The text of each item of a valid list.
 std::vector<std::string_view> items_of(std::string_view list) {
   std::vector<std::string_view> items;
-  Scanner scanner(list.data());
+  Scanner scanner = Scanner::over(list);
   scanner.each_item([&] { items.push_back(scanner.skip()); });
   return items;
 }

@@ -27,10 +27,13 @@ inline bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c ==
 inline bool starts_number(char c) { return is_digit(c) || c == '-' || c == 'N' || c == 'I'; }
 inline bool ends_line(char c, char next) { return c == '\n' || (c == '\r' && next != '\n'); }
 
-/// A validating cursor. The text ends with a NUL, or is a valid value followed by a control character.
+/// A validating cursor.
 class Scanner {
  public:
+  /// A NUL ends the text.
   explicit Scanner(const char* text) : at_(text) {}
+  /// For a value that was validated before, and still has its delimiter or a control character after it.
+  static Scanner over(std::string_view value) { return Scanner(&value.front()); }
 
   const char* position() const { return at_; }
   std::uint64_t newlines() const { return newlines_; }

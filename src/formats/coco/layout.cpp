@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string_view>
 
+#include "formats/folders.h"
 #include "io/path.h"
 #include "model/text.h"
 
@@ -13,22 +13,6 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kPrefixes{"instances_", "person_keypoints_", "captions_",
                                                     "panoptic_", "image_info_"};
-
-/// The split that one word of the name gives. "train_val" gives none.
-std::string split_in(std::string_view name) {
-  std::string words = to_lower(name);
-  std::ranges::replace_if(words, [](char c) { return c < 'a' || c > 'z'; }, ' ');
-  std::string found;
-  for (std::string_view word : split(words, ' ')) {
-    if (word == "training") word = "train";
-    if (word == "valid" || word == "validation") word = "val";
-    if (word == "testing") word = "test";
-    if (word != "train" && word != "val" && word != "test") continue;
-    if (!found.empty() && found != word) return {};
-    found = word;
-  }
-  return found;
-}
 
 /// Names that the file's own image folder may have: "train2017" and "train" for instances_train2017.json.
 std::vector<std::string> subset_names(const std::string& file) {
@@ -39,7 +23,7 @@ std::vector<std::string> subset_names(const std::string& file) {
     if (stem.starts_with(prefix)) stem.remove_prefix(prefix.size());
   }
   std::vector<std::string> names{std::string(stem), std::string(stem.substr(stem.rfind('_') + 1)),
-                                 split_in(stem)};
+                                 folders::split_mentioned(stem)};
   std::erase(names, "");
   return names;
 }
@@ -47,14 +31,11 @@ std::vector<std::string> subset_names(const std::string& file) {
 }  // namespace
 
 std::string split_of(const std::string& file) {
-  const std::string own = split_in(path::stem(file));
+  std::string own = folders::split_mentioned(path::stem(file));
   if (!own.empty()) return own;
   std::string folder = path::parent(file);
   if (equal_ignoring_case(path::name(folder), "annotations")) folder = path::parent(folder);
-  // A folder is a split only by its whole name: "train2017", but not "my-test-project".
-  const std::string_view name = path::name(folder);
-  const bool one_word = std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0; });
-  return one_word ? split_in(name) : "";
+  return folders::split_named(path::name(folder));
 }
 
 bool has_coco_name(const std::string& file) {
@@ -65,12 +46,12 @@ bool has_coco_name(const std::string& file) {
 std::vector<std::string> image_folders_of(FileSystem& fs, const std::string& file) {
   const std::string beside = path::parent(file);
   const std::array<std::string, 2> roots{beside, path::parent(beside)};
-  std::vector<std::string> folders;
+  std::vector<std::string> found;
   const auto consider = [&](const std::string& root, const std::string& relative) {
     std::string folder = path::normal(path::join(root, relative));
-    if (std::ranges::find(folders, folder) != folders.end()) return;
+    if (std::ranges::find(found, folder) != found.end()) return;
     try {
-      if (is_folder(fs, folder)) folders.push_back(std::move(folder));
+      if (is_folder(fs, folder)) found.push_back(std::move(folder));
     } catch (const IoError&) {
       // Ignored: the user did not name this place, and need not be able to enter it.
     }
@@ -84,7 +65,7 @@ std::vector<std::string> image_folders_of(FileSystem& fs, const std::string& fil
     for (const char* relative : {".", "images", "Images", "data", "JPEGImages", "img", "imgs"})
       consider(root, relative);
   }
-  return folders;
+  return found;
 }
 
 }  // namespace dsvalidate::coco

@@ -152,7 +152,7 @@ Fields::Fields(const Row& row) : row_offset_(row.offset) {
 
 Value Fields::number(Field field) {
   if (text(field).empty()) return {};
-  Scanner scanner(text(field).data());
+  Scanner scanner = Scanner::over(text(field));
   const Value value = scanner.value(scanner.position(), offset(field));
   quoted_numbers_ = quoted_numbers_ || scanner.saw_quoted_number();
   return value;

@@ -140,7 +140,7 @@ std::string add_counts(std::string_view counts, Runs& runs) {
     return "the mask's counts are not a compressed run-length string";
   }
   if (!counts.starts_with('[')) return "the mask has no counts, as a list or a string";
-  Scanner scanner(counts.data());
+  Scanner scanner = Scanner::over(counts);
   bool valid = true;
   scanner.each_item([&] { valid = runs.add(read_number(scanner)) && valid; });
   return valid ? "" : "the mask's counts hold a value that is not a whole number from 0";
@@ -149,7 +149,7 @@ std::string add_counts(std::string_view counts, Runs& runs) {
 std::optional<Size> read_mask_size(std::string_view text) {
   if (!text.starts_with('[')) return std::nullopt;
   std::vector<double> sides;
-  Scanner scanner(text.data());
+  Scanner scanner = Scanner::over(text);
   scanner.each_item([&] { sides.push_back(read_number(scanner)); });
   if (sides.size() != 2 || !std::ranges::all_of(sides, is_count)) return std::nullopt;
   return Size{.width = sides[1], .height = sides[0]};
