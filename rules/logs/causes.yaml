@@ -49,7 +49,7 @@
   advice: Upgrade DeepLabCut to a version that supports TensorFlow 2 as well, and create the training dataset again.
 - id: old-build
   kind: environment
-  summary: The framework is a build for CUDA 10 or earlier, which can give NaN on a newer GPU
+  summary: The framework looks like a build for CUDA 10 or earlier, as TensorFlow 1 is, which can give NaN on a newer GPU
   advice: >-
     Train a few steps on the CPU (CUDA_VISIBLE_DEVICES=-1): a finite loss there puts the fault in the GPU
     set-up. Or save the output of `nvidia-smi -L` and `pip list` to a file and run diagnose again with

@@ -7,6 +7,7 @@ std::unique_ptr<Command> lint_command();
 std::unique_ptr<Command> fix_command();
 std::unique_ptr<Command> rules_command();
 std::unique_ptr<Command> explain_command();
+std::unique_ptr<Command> diagnose_command();
 
 std::vector<std::unique_ptr<Command>> commands() {
   std::vector<std::unique_ptr<Command>> all;
@@ -14,6 +15,7 @@ std::vector<std::unique_ptr<Command>> commands() {
   all.push_back(fix_command());
   all.push_back(rules_command());
   all.push_back(explain_command());
+  all.push_back(diagnose_command());
   return all;
 }
 

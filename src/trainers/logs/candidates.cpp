@@ -34,11 +34,12 @@ bool Candidates::any_reaches(Weight weight) const {
 }
 
 std::vector<Cause> Candidates::ranked() && {
-  std::ranges::stable_sort(all_, std::greater{}, &Candidate::weight);
+  std::multimap<Weight, Candidate*, std::greater<>> by_weight;
+  for (Candidate& candidate : all_) by_weight.emplace(candidate.weight, &candidate);
   std::vector<Cause> causes;
-  for (Candidate& candidate : all_) {
-    candidate.confidence = confidence_of(candidate.weight);
-    causes.push_back(std::move(candidate));
+  for (const auto& [weight, candidate] : by_weight) {
+    candidate->confidence = confidence_of(weight);
+    causes.push_back(std::move(*candidate));
   }
   return causes;
 }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "dsvalidate/rules.h"
 #include "model/text.h"
 #include "trainers/logs/candidates.h"
 
@@ -66,6 +67,12 @@ void hold_against_data(const Explanation& failure, const DataEvidence& data, Can
   }
   const auto defects = defects_among(failure.rules, data, Severity::warning);
   if (defects.empty()) {
+    for (const std::string& rule : failure.rules) {
+      if (data.model_named || !find_rule(rule)->needs_model) continue;
+      candidate.notes.push_back(fmt::format("{} was not checked, since no model was named", rule));
+      candidate.advice += " Run diagnose again with --pipeline or --model to check the rest.";
+      return;
+    }
     candidate.notes.push_back(fmt::format("the data given has no finding of {}", join(failure.rules, ", ")));
     candidate.advice = fmt::format("{} {}", inferred_cause("not-in-the-data").advice, candidate.advice);
     if (!failure.warning) candidate.weight = Weight::suspected;

@@ -102,7 +102,7 @@ Diagnosis weigh(const LogFacts& log, const DataEvidence& data) {
     result.failure = {*loss.line};
     result.verdict = loss.what;
     if (!candidates.any_reaches(Weight::indicated)) {
-      result.verdict += " Nothing here settles why; the steps below will, in this order.";
+      result.verdict += " Nothing here settles why, so try the steps below in order.";
     }
   } else if (named) {
     result.verdict = "The log shows a known error.";

@@ -18,6 +18,7 @@ struct DataEvidence {
   };
 
   bool checked = false;
+  bool model_named = false;  ///< Otherwise the rules that need a model did not run.
   std::uint64_t images = 0;
   std::map<std::string, RuleHits> by_rule;
   std::string paths;  ///< As they would be typed in a command.

@@ -10,9 +10,9 @@ namespace dsvalidate::logs {
 namespace {
 
 /// Of four bytes. Setting bit 5 of each makes upper and lower case alike.
-std::uint16_t hash_at(const char* text) {
+std::uint16_t hash_at(std::string_view text, std::size_t at) {
   std::uint32_t word = 0;
-  std::memcpy(&word, text, sizeof word);
+  std::memcpy(&word, text.data() + at, sizeof word);
   return static_cast<std::uint16_t>((word | 0x20202020U) * 0x9E3779B1U >> 16);
 }
 
@@ -20,7 +20,7 @@ std::uint16_t hash_at(const char* text) {
 
 void KeywordSearch::add(std::string_view phrase, std::size_t owner) {
   if (phrase.size() < kShortest) throw std::logic_error("too short to search for: " + std::string(phrase));
-  const std::uint16_t hash = hash_at(phrase.data());
+  const std::uint16_t hash = hash_at(phrase, 0);
   starts_.set(hash);
   keywords_.insert(std::ranges::upper_bound(keywords_, hash, {}, &Keyword::hash),
                    {hash, std::string(phrase), owner});
@@ -29,7 +29,7 @@ void KeywordSearch::add(std::string_view phrase, std::size_t owner) {
 void KeywordSearch::find(std::string_view text, std::vector<Hit>& hits) const {
   hits.clear();
   for (std::size_t at = 0; at + kShortest <= text.size(); ++at) {
-    const std::uint16_t hash = hash_at(text.data() + at);
+    const std::uint16_t hash = hash_at(text, at);
     if (!starts_[hash]) continue;
     for (auto keyword = std::ranges::lower_bound(keywords_, hash, {}, &Keyword::hash);
          keyword != keywords_.end() && keyword->hash == hash; ++keyword) {

@@ -103,6 +103,8 @@ class RunCauses {
     const Fact* variance = log_.find("moving-variance-nan");
     const Fact* batch = log_.find("batch-size");
     if (variance == nullptr || (batch != nullptr && batch->value != "1")) return;
+    // Faster R-CNN freezes batch norm unless it is told not to.
+    if (log_.has("uses-faster-rcnn")) return;
     add("batch-norm-of-one", batch != nullptr ? Weight::indicated : Weight::suspected, {variance, batch});
   }
 

@@ -40,7 +40,10 @@ class Scanner {
     bool settled = false;
     std::uint64_t tries = 0;
 
-    bool worth_trying() { return !settled && (++tries <= kAlways || tries % kThenOneIn == 0); }
+    bool worth_trying() {
+      ++tries;
+      return !settled && (tries <= kAlways || tries % kThenOneIn == 0);
+    }
     void wake() { tries = std::min(tries, kAlways - kAfterTraceback); }
   };
 
