@@ -5,6 +5,7 @@ namespace dsvalidate::cli {
 // Each is defined in the file of its name.
 std::unique_ptr<Command> lint_command();
 std::unique_ptr<Command> fix_command();
+std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> rules_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> diagnose_command();
@@ -13,6 +14,7 @@ std::vector<std::unique_ptr<Command>> commands() {
   std::vector<std::unique_ptr<Command>> all;
   all.push_back(lint_command());
   all.push_back(fix_command());
+  all.push_back(show_command());
   all.push_back(rules_command());
   all.push_back(explain_command());
   all.push_back(diagnose_command());

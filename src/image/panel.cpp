@@ -123,7 +123,11 @@ class Painter {
         place(std::isfinite(point.x) ? point.x : view_.xmin, std::isfinite(point.y) ? point.y : view_.ymin),
         edge_);
     const int gap = point.marked ? 14 : 7;
-    tag(point.name, colour, {at + cv::Point(gap, -kTagHeight - 3), at + cv::Point(gap, 3)});
+    const int left = -gap - tag_size(as_ascii(point.name, kLongestTag)).width;
+    const int above = -kTagHeight - 3;
+    tag(point.name, colour,
+        {at + cv::Point(gap, above), at + cv::Point(gap, 3), at + cv::Point(left, above),
+         at + cv::Point(left, 3)});
   }
 
   bool sees(const Rect& rect) const {

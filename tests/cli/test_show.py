@@ -1,0 +1,109 @@
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+import unittest
+import zlib
+from pathlib import Path
+
+SAMPLES = Path(__file__).resolve().parents[2] / "sample_data"
+RECORDS = SAMPLES / "tfrecord/broken/train.record"
+RED, YELLOW = (255, 77, 90), (255, 205, 60)
+
+
+def has_colour(png, colour):
+    """Undoes the PNG's row filters, and looks for a run of three pixels."""
+    data = png.read_bytes()
+    stride = 3 * struct.unpack(">I", data[16:20])[0]
+    packed, at = b"", 8
+    while at < len(data):
+        length, kind = struct.unpack(">I4s", data[at : at + 8])
+        packed += data[at + 8 : at + 8 + length] if kind == b"IDAT" else b""
+        at += length + 12
+    rows = zlib.decompress(packed)
+    above = bytes(stride + 3)
+    for start in range(0, len(rows), stride + 1):
+        method, row = rows[start], bytearray(3) + rows[start + 1 : start + 1 + stride]
+        for i in range(3, stride + 3) if method else ():
+            a, b, c = row[i - 3], above[i], above[i - 3]
+            if method == 4:
+                guess = a if a == b == c else min((a, b, c), key=lambda value, p=a + b - c: abs(p - value))
+            else:
+                guess = (a, b, (a + b) // 2)[method - 1]
+            row[i] = (row[i] + guess) & 255
+        if bytes(colour) * 3 in row:
+            return True
+        above = row
+    return False
+
+
+class ShowTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def show(self, *arguments, status=0):
+        command = [os.path.abspath(os.environ["DSVALIDATE"]), "show", *map(str, arguments)]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result.stdout + result.stderr
+
+    def pictures(self, folder="dsvalidate-show"):
+        return sorted(path.name for path in (self.folder / folder).iterdir())
+
+    def test_a_record_goes_to_the_named_file_with_its_defect_marked(self):
+        self.assertIn("record 1 street_01.png", self.show(RECORDS, "--record", 1, "-o", "new/one.png"))
+        self.assertTrue(has_colour(self.folder / "new/one.png", RED))
+
+    def test_the_best_anchor_is_drawn(self):
+        self.show(SAMPLES / "pedestrians/data.record", "-o", "one.png")
+        self.assertTrue(has_colour(self.folder / "one.png", YELLOW))
+
+    def test_a_rule_picks_its_samples(self):
+        self.show(RECORDS, "--rule", "box-not-finite")
+        self.assertEqual(self.pictures(), ["record2_street_02.show.png"])
+
+    def test_a_rule_that_spans_samples_picks_the_later_copy(self):
+        self.show(SAMPLES / "yolo/broken", "--rule", "split-leak")
+        self.assertEqual(self.pictures(), ["street_02.show.png"])
+
+    def test_an_image_is_picked_with_or_without_its_extension(self):
+        self.show(SAMPLES / "dlc/broken", "--image", "img087")
+        self.show(SAMPLES / "voc/healthy", "--image", "street_01.png")
+        self.assertEqual(self.pictures(), ["img087.show.png", "street_01.show.png"])
+
+    def test_errors_come_before_warnings(self):
+        # street_00 has an error, street_01 a warning and street_02 an error.
+        self.assertIn("Drew 2 of 3 samples", self.show(SAMPLES / "csv/broken", "--limit", 2))
+        self.assertEqual(self.pictures(), ["street_00.show.png", "street_02.show.png"])
+
+    def test_names_stay_inside_the_output_and_apart(self):
+        rows = "".join(
+            f"{name},64,48,cat,1,1,30,30\n" for name in ("../../up.jpg", "/tmp/up.jpg", "a\x1bb.jpg")
+        )
+        (self.folder / "labels.csv").write_text("filename,width,height,class,xmin,ymin,xmax,ymax\n" + rows)
+        (self.folder / "out").mkdir()
+        (self.folder / "kept").write_text("kept")
+        (self.folder / "out/up.show.png").symlink_to("../kept")
+        output = self.show("labels.csv", "-o", "out")
+        self.assertIn("no image at hand", output)
+        self.assertNotIn("\x1b", output)
+        self.assertEqual(self.pictures("out"), ["a_b.show.png", "up-2.show.png", "up.show.png"])
+        self.assertEqual(self.pictures("."), ["kept", "labels.csv", "out"])
+        self.assertEqual((self.folder / "kept").read_text(), "kept")
+
+    def test_the_samples_own_image_is_not_replaced(self):
+        shutil.copytree(SAMPLES / "voc/healthy", self.folder / "voc")
+        self.assertIn(
+            "own image", self.show("voc", "--image", "street_00", "-o", "voc/street_00.png", status=2)
+        )
+        original = (SAMPLES / "voc/healthy/street_00.png").read_bytes()
+        self.assertEqual((self.folder / "voc/street_00.png").read_bytes(), original)
+
+    def test_nothing_to_draw_is_status_2_and_writes_nothing(self):
+        self.assertIn("no sample is record 99", self.show(RECORDS, "--record", 99, status=2))
+        self.assertIn("box-swapped", self.show(RECORDS, "--rule", "box-swaped", status=2))
+        self.assertIn("--image", self.show(SAMPLES / "voc/healthy", "--record", 0, status=2))
+        self.assertEqual(self.pictures("."), [])
