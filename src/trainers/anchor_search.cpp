@@ -175,8 +175,7 @@ class Search {
   AnchorSettings run() const {
     std::vector<Candidate> candidates = starts();
     // The first is the model's own, which is always refined: a small change to it may be all that is needed.
-    std::ranges::stable_sort(candidates.begin() + 1, candidates.end(), std::ranges::greater(),
-                             &Candidate::score);
+    std::ranges::sort(candidates.begin() + 1, candidates.end(), std::ranges::greater(), &Candidate::score);
     candidates.resize(std::min(candidates.size(), 1 + kRefinedStarts));
     for (Candidate& candidate : candidates) refine(candidate);
     const Candidate& best = *std::ranges::max_element(candidates, {}, &Candidate::score);

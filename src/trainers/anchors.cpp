@@ -117,7 +117,7 @@ AnchorSet::AnchorSet(InputFrame frame, std::vector<AnchorGrid> grids, EdgeAnchor
     }
     std::erase_if(grids_, is_empty);
   }
-  std::ranges::stable_sort(grids_, {}, area_of);
+  std::ranges::sort(grids_, {}, area_of);
   double count = 0;
   for (const AnchorGrid& grid : grids_) {
     areas_.push_back(area_of(grid));
