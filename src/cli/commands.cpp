@@ -9,6 +9,7 @@ std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> rules_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> diagnose_command();
+std::unique_ptr<Command> anchors_command();
 
 std::vector<std::unique_ptr<Command>> commands() {
   std::vector<std::unique_ptr<Command>> all;
@@ -18,6 +19,7 @@ std::vector<std::unique_ptr<Command>> commands() {
   all.push_back(rules_command());
   all.push_back(explain_command());
   all.push_back(diagnose_command());
+  all.push_back(anchors_command());
   return all;
 }
 

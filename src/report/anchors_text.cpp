@@ -1,0 +1,171 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/text.h"
+#include "report/anchors_report.h"
+#include "report/escape.h"
+#include "report/wording.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::size_t kShownClasses = 20;
+
+/// Never 100% while one is missing, nor 0% while one is there.
+std::string share(std::uint64_t part, std::uint64_t whole) {
+  const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
+  return fmt::format("{:.1f}%", part > 0 && part < whole ? std::clamp(percent, 0.1, 99.9) : percent);
+}
+
+std::string pixels(Size size) { return fmt::format("{:.0f}x{:.0f}", size.width, size.height); }
+
+std::string boxes(std::uint64_t count) { return counted(count, "box", "boxes"); }
+
+std::string values_text(const std::vector<std::string>& values, bool is_list) {
+  if (values.empty()) return "not set";
+  return is_list ? fmt::format("[{}]", join(values, ", ")) : values.front();
+}
+
+/// In characters, which is near enough to columns.
+std::size_t width_of(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+class TextReport {
+ public:
+  TextReport(const AnchorCoverage& coverage, bool colour) : coverage_(coverage), style_(colour) {}
+
+  std::string write() {
+    write_present();
+    write_table("class", coverage_.by_class, kShownClasses);
+    write_table("size in the input", coverage_.by_size, coverage_.by_size.size());
+    write_proposal();
+    write_limits();
+    write_remarks();
+    return std::move(out_);
+  }
+
+ private:
+  void line(std::string_view text = {}) { out_.append(text).push_back('\n'); }
+  bool proposes() const { return !coverage_.changes.empty(); }
+
+  std::string matched_text(std::uint64_t matched) const {
+    return style_.bold(fmt::format("{} of {} ({})", share(matched, coverage_.total.boxes),
+                                   boxes(coverage_.total.boxes), matched));
+  }
+
+  void write_smallest(const AnchorFigures& figures) {
+    if (!figures.smallest_box) return;
+    const Size box = *figures.smallest_box;
+    const Size part{box.width / coverage_.content.width, box.height / coverage_.content.height};
+    const std::optional<Size>& image = coverage_.usual_image;
+    const std::string in_image =
+        image ? fmt::format("{} px of a {} image",
+                            pixels({part.width * image->width, part.height * image->height}), pixels(*image))
+              : fmt::format("{:.1f}% by {:.1f}% of an image", part.width * 100, part.height * 100);
+    line(fmt::format("  smallest box that can match: {} px of the input, or {}", pixels(box), in_image));
+  }
+
+  void write_present() {
+    line(style_.bold(
+        printable(fmt::format("{} against {}", join(coverage_.datasets, ", "), coverage_.model))));
+    const std::string source =
+        coverage_.usual_image ? fmt::format(", for a {} image", pixels(*coverage_.usual_image)) : "";
+    line(fmt::format("  {} on an input of {}{}", counted(coverage_.before.count, "anchor"),
+                     pixels(coverage_.input), source));
+    line(
+        fmt::format("  matched at IoU {:g}: {}", coverage_.threshold, matched_text(coverage_.total.matched)));
+    write_smallest(coverage_.before);
+  }
+
+  void write_table(std::string_view title, const std::vector<MatchTally>& rows, std::size_t most) {
+    const std::size_t shown = std::min(rows.size(), most);
+    std::vector<std::string> names;
+    std::size_t width = title.size();
+    for (std::size_t i = 0; i < shown; ++i) {
+      constexpr std::size_t kLongestName = 40;
+      const std::string& name = rows[i].name;
+      names.push_back(printable(
+          name.empty() || name.size() > kLongestName || trim(name) != name ? in_quotes(name) : name));
+      width = std::max(width, width_of(names.back()));
+    }
+    const auto row = [&](std::string_view name, std::string_view count, std::string_view now,
+                         std::string_view after) {
+      return fmt::format("  {}{:{}} {:>9} {:>9}{}", name, "", width - width_of(name), count, now,
+                         proposes() ? fmt::format(" {:>9}", after) : "");
+    };
+    line();
+    line(style_.dim(row(title, "boxes", "matched", "proposed")));
+    for (std::size_t i = 0; i < shown; ++i) {
+      const MatchTally& tally = rows[i];
+      line(row(names[i], std::to_string(tally.boxes), share(tally.matched, tally.boxes),
+               share(tally.matched_after, tally.boxes)));
+    }
+    if (shown < rows.size())
+      line(fmt::format("  and {} more; --format json lists them all", rows.size() - shown));
+  }
+
+  void write_proposal() {
+    line();
+    if (!proposes()) {
+      line(coverage_.total.matched == coverage_.total.boxes
+               ? style_.good("Every box is matched, so the anchors need no change.")
+               : "The search found no settings that match more boxes with at most twice the anchors.");
+      if (!coverage_.written.empty())
+        line(fmt::format("Wrote {}, an unchanged copy.", printable(coverage_.written)));
+      return;
+    }
+    line(style_.bold("Proposed anchors"));
+    line(fmt::format("  {}, with the same input and matcher", counted(coverage_.after.count, "anchor")));
+    line(fmt::format("  matched at IoU {:g}: {}", coverage_.threshold,
+                     matched_text(coverage_.total.matched_after)));
+    write_smallest(coverage_.after);
+    line();
+    for (const SettingChange& change : coverage_.changes) {
+      line(fmt::format("  {}: {}  {}", change.field, values_text(change.after, change.is_list),
+                       style_.dim("# was " + values_text(change.before, change.is_list))));
+    }
+    line();
+    if (!coverage_.written.empty()) {
+      line(fmt::format(
+          "Wrote {}. Train it in a new model folder: the old anchors' prediction heads do not fit.",
+          printable(coverage_.written)));
+    } else if (!coverage_.config.empty()) {
+      line(fmt::format("--write-config FILE writes {} with these values.", printable(coverage_.config)));
+    }
+  }
+
+  void write_limits() {
+    const BetweenAnchors& between = coverage_.between;
+    if (between.boxes == 0) return;
+    line(fmt::format(
+        "Too narrow for anchors that are {:.3g} px apart, whatever their shape: {}. Only a larger input or "
+        "tiling the images will help; about {:.1f} times the resolution suits the median one.",
+        between.stride, boxes(between.boxes), std::ceil(between.enlargement * 10) / 10));
+  }
+
+  void write_remarks() {
+    if (coverage_.model_assumed)
+      line(fmt::format("No model was named, so {} was assumed; name yours with --model or --pipeline.",
+                       coverage_.model));
+    if (coverage_.invalid > 0)
+      line(fmt::format("Left out for having an error: {}.", boxes(coverage_.invalid)));
+    if (coverage_.unsized > 0)
+      line(fmt::format("Left out for want of the image's size: {}.", boxes(coverage_.unsized)));
+    for (const std::string& remark : coverage_.remarks) line(printable(remark));
+  }
+
+  const AnchorCoverage& coverage_;
+  Style style_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string anchors_text(const AnchorCoverage& coverage, bool colour) {
+  return TextReport(coverage, colour).write();
+}
+
+}  // namespace dsvalidate
