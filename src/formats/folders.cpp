@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "io/path.h"
@@ -89,6 +90,21 @@ std::pair<std::string, std::string> outermost_label_folder(FileSystem& fs, const
   return found;
 }
 
+/// A folder's own size grows with its entries: this much is some hundreds of them.
+bool is_crowded(FileSystem& fs, const std::string& folder) {
+  constexpr std::uint64_t kRoomyBytes = 16 << 10;
+  return fs.info(folder).value_or(FileInfo{}).size > kRoomyBytes;
+}
+
+Folder usual_entries(FileSystem& fs, const std::string& folder) {
+  Folder result{folder, {}};
+  for (const char* name : {"ImageSets", "Images", "JPEGImages", "classes.txt", "data.yaml", "dataset.yaml",
+                           "images", "img", "labels", "obj.names", "test", "train", "val", "valid"}) {
+    if (const auto info = fs.info(path::join(folder, name))) result.entries.push_back({name, info->kind});
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string split_named(std::string_view name) {
@@ -140,7 +156,7 @@ Folder list(FileSystem& fs, const std::string& folder) {
 
 Folder glance(FileSystem& fs, const std::string& folder) {
   try {
-    return list(fs, folder);
+    return is_crowded(fs, folder) ? usual_entries(fs, folder) : list(fs, folder);
   } catch (const IoError&) {
     return {folder, {}};
   }
@@ -195,8 +211,10 @@ std::vector<std::string> image_folders_near(FileSystem& fs, const std::string& f
     if (std::ranges::find(found, candidate) == found.end()) found.push_back(candidate);
   };
   const Folder own = glance(fs, folder);
-  const auto [labels, below] = outermost_label_folder(fs, folder);
-  const auto add_image_folders_in = [&, &below = below](const Folder& holder) {
+  std::string labels;
+  std::string below;
+  std::tie(labels, below) = outermost_label_folder(fs, folder);
+  const auto add_image_folders_in = [&](const Folder& holder) {
     for (const std::string& images : image_folders_in(holder, split)) {
       if (!below.empty() && is_folder(fs, path::join(images, below))) add(path::join(images, below));
       if (!split.empty() || below.empty()) {
@@ -209,7 +227,7 @@ std::vector<std::string> image_folders_near(FileSystem& fs, const std::string& f
   if (!split.empty()) {
     for (const std::string& part : split_folders_in(own, split)) add(part);
   }
-  if (images_beside) add(folder);
+  if (images_beside || is_crowded(fs, folder)) add(folder);
   add_image_folders_in(own);
   // Labels that lie among their images belong to those, not to namesakes in a folder next door.
   if (!images_beside || is_label_folder_name(name_of(fs, labels))) {

@@ -25,7 +25,9 @@ std::string name_of(FileSystem& fs, const std::string& folder);
 
 /// A folder as a search sees it: without hidden entries and fixed copies.
 Folder list(FileSystem& fs, const std::string& folder);
-/// The same for a look around, which must not fail: what is absent or unreadable is empty.
+/// The same for a look around, which must not fail: what is absent or unreadable is empty. Of a crowded
+/// folder it gives only the entries with usual names, since each of its thousands of files may be a dataset
+/// that asks.
 Folder glance(FileSystem& fs, const std::string& folder);
 /// `top` and the folders under it, parents first. Each comes once, whatever links lead to it.
 std::vector<Folder> tree(FileSystem& fs, Folder top);

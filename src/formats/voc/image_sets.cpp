@@ -11,9 +11,9 @@ namespace dsvalidate::voc {
 std::vector<std::string> image_set_files(FileSystem& fs, const std::string& root) {
   const std::string sets = folders::find(folders::glance(fs, root), "ImageSets", FileKind::folder);
   if (sets.empty()) return {};
-  Folder folder = folders::glance(fs, sets);
+  Folder folder = folders::list(fs, sets);
   const std::string main = folders::find(folder, "Main", FileKind::folder);
-  if (!main.empty()) folder = folders::glance(fs, main);
+  if (!main.empty()) folder = folders::list(fs, main);
   std::vector<std::string> files;
   for (const FolderEntry& entry : folder.entries) {
     if (entry.kind == FileKind::file && folders::has_extension(entry.name, ".txt")) {

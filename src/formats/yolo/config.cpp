@@ -88,7 +88,7 @@ class ConfigReader {
       // YAML reads a class called null, which Roboflow writes, as nothing.
       classes.push_back({.id = id, .name = item.is_null() ? "null" : item.text});
     }
-    std::ranges::stable_sort(classes, {}, &Class::id);
+    std::ranges::sort(classes, {}, &Class::id);
     for (std::int64_t id = 0; id < std::ssize(classes); ++id) {
       if (classes[static_cast<std::size_t>(id)].id == id) continue;
       return report("label-map-invalid",

@@ -69,10 +69,9 @@ std::vector<std::string> configs_in(FileSystem& fs, const Folder& folder) {
   for (const FolderEntry& entry : folder.entries) {
     if (entry.kind != FileKind::file || !yolo::is_yaml_name(entry.name)) continue;
     std::string path = path::join(folder.path, entry.name);
-    if (yolo::looks_like_config(folders::head_of(fs, path))) found.push_back(std::move(path));
+    if (!yolo::looks_like_config(folders::head_of(fs, path))) continue;
+    found.insert(yolo::is_usual_config_name(entry.name) ? found.begin() : found.end(), std::move(path));
   }
-  std::ranges::stable_partition(found,
-                                [](const std::string& path) { return yolo::is_usual_config_name(path); });
   return found;
 }
 

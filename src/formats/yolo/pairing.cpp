@@ -186,11 +186,11 @@ std::size_t Pairing::add_image(const std::string& images, std::string_view name,
 
 void Pairing::add_label(const std::string& file) {
   const std::string folder = path::parent(file);
-  Listing& labels = listing(folder);
-  Entry entry = label_entry(labels, listing(images_for(folder)), path::name(file));
-  entry.label = file;
-  entry.doubt = Entry::Doubt::none;
-  add(std::move(entry), "");
+  std::vector<std::string>& image_folders = remember({folder, {}}).image_folders;
+  const std::string images = counterpart(folder, "labels", "images");
+  image_folders = !images.empty() && is_folder(fs_, images) ? std::vector{images, folder}
+                                                            : folders::image_folders_near(fs_, folder, "");
+  add({.label = file, .image = std::string(path::stem(file)), .image_folders = &image_folders}, "");
 }
 
 }  // namespace dsvalidate::yolo

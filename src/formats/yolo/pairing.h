@@ -58,6 +58,7 @@ class Pairing {
   void add_folder(const std::string& labels, const std::string& images, const std::string& split);
   /// Adds one image, which may not exist, and returns its index.
   std::size_t add_image(const std::string& images, std::string_view name, const std::string& split);
+  /// Adds one label file without listing its folder, and so leaves its image to be looked for.
   void add_label(const std::string& file);
 
   std::vector<Entry>& entries() { return entries_; }

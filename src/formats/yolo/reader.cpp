@@ -45,6 +45,7 @@ class YoloReader : public TextSampleReader {
     sample.image_folders = entry.image_folders;
     sample.splits = entry.splits;
     if (const auto file = file_of(entry.label)) return read_labels(*file, entry, sample);
+    if (!entry.label.empty() && is_file(fs(), entry.label)) return false;  // The user excluded it.
     // A background image is cited in the config that leads to it, or else as itself.
     const auto cited = file_of(survey_.config_file.empty() ? entry.image_file : survey_.config_file);
     sample.file = cited.value_or(0);

@@ -88,9 +88,8 @@ Survey survey_folder(FileSystem& fs, const Folder& folder) {
 
 Survey survey_label_file(FileSystem& fs, const std::string& path) {
   Survey survey(fs);
-  survey.pairing->remember(folders::glance(fs, path::parent(path)));
   survey.pairing->add_label(path);
-  survey.config = config_near(fs, survey.pairing->listing(path::parent(path)).folder);
+  survey.config = config_near(fs, folders::glance(fs, path::parent(path)));
   excuse_unused(survey.config.classes);
   return survey;
 }
