@@ -79,10 +79,13 @@ std::string new_line(const CsvLabels& csv, const Revision::NewRow& row) {
 
 /// Joins splices that touch, so that the order of those at one offset cannot be lost.
 std::vector<Splice> joined(std::vector<Splice> splices) {
-  std::ranges::stable_sort(
-      splices, {}, [](const Splice& splice) { return std::pair(splice.span.offset, splice.span.length); });
-  std::vector<Splice> result;
+  std::multimap<std::pair<std::uint64_t, std::uint64_t>, Splice> ordered;
   for (Splice& splice : splices) {
+    const std::pair place(splice.span.offset, splice.span.length);
+    ordered.emplace(place, std::move(splice));
+  }
+  std::vector<Splice> result;
+  for (auto& [place, splice] : ordered) {
     if (result.empty() || result.back().span.end() != splice.span.offset) {
       result.push_back(std::move(splice));
     } else {

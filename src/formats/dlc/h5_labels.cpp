@@ -102,12 +102,13 @@ void read_stored(std::string_view bytes, const std::string& path, H5Labels& labe
 class NameBudget {
  public:
   std::string take(std::string name) {
-    used_ += name.size() + sizeof name;
+    used_ += name.size() + kOverhead;
     if (used_ > limits::kTextFileBytes) inconsistent();
     return name;
   }
 
  private:
+  static constexpr std::uint64_t kOverhead = 32;
   std::uint64_t used_ = 0;
 };
 
