@@ -53,6 +53,7 @@ TEST_CASE("every rule id that readers and checks name has a page") {
       if (!entry.is_regular_file()) continue;
       const std::string source = test::read_bytes(entry.path());
       for (const std::string_view literal : split(source, '"')) {
+        if (literal.starts_with("dlc-models")) continue;  // a folder of a DeepLabCut project
         if (!has_shape_of_id(literal) || !families.contains(family_of(literal))) continue;
         CHECK_MESSAGE(find_rule(literal) != nullptr, entry.path().string(), " names ", literal);
       }
