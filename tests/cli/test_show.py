@@ -1,13 +1,8 @@
-import os
-import shutil
 import struct
-import subprocess
-import tempfile
-import unittest
 import zlib
-from pathlib import Path
 
-SAMPLES = Path(__file__).resolve().parents[2] / "sample_data"
+from support import SAMPLES, CliTest
+
 RECORDS = SAMPLES / "tfrecord/broken/train.record"
 RED, YELLOW = (255, 77, 90), (255, 205, 60)
 
@@ -38,28 +33,21 @@ def has_colour(png, colour):
     return False
 
 
-class ShowTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class ShowTest(CliTest):
     def show(self, *arguments, status=0):
-        command = [os.path.abspath(os.environ["DSVALIDATE"]), "show", *map(str, arguments)]
-        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
-        self.assertEqual(result.returncode, status, result.stderr)
+        result = self.cli("show", *arguments, status=status)
         return result.stdout + result.stderr
 
     def pictures(self, folder="dsvalidate-show"):
-        return sorted(path.name for path in (self.folder / folder).iterdir())
+        return sorted(path.name for path in (self.dir / folder).iterdir())
 
     def test_a_record_goes_to_the_named_file_with_its_defect_marked(self):
         self.assertIn("record 1 street_01.png", self.show(RECORDS, "--record", 1, "-o", "new/one.png"))
-        self.assertTrue(has_colour(self.folder / "new/one.png", RED))
+        self.assertTrue(has_colour(self.dir / "new/one.png", RED))
 
     def test_the_best_anchor_is_drawn(self):
         self.show(SAMPLES / "pedestrians/data.record", "-o", "one.png")
-        self.assertTrue(has_colour(self.folder / "one.png", YELLOW))
+        self.assertTrue(has_colour(self.dir / "one.png", YELLOW))
 
     def test_a_rule_picks_its_samples(self):
         self.show(RECORDS, "--rule", "box-not-finite")
@@ -83,24 +71,24 @@ class ShowTest(unittest.TestCase):
         rows = "".join(
             f"{name},64,48,cat,1,1,30,30\n" for name in ("../../up.jpg", "/tmp/up.jpg", "a\x1bb.jpg")
         )
-        (self.folder / "labels.csv").write_text("filename,width,height,class,xmin,ymin,xmax,ymax\n" + rows)
-        (self.folder / "out").mkdir()
-        (self.folder / "kept").write_text("kept")
-        (self.folder / "out/up.show.png").symlink_to("../kept")
+        (self.dir / "labels.csv").write_text("filename,width,height,class,xmin,ymin,xmax,ymax\n" + rows)
+        (self.dir / "out").mkdir()
+        (self.dir / "kept").write_text("kept")
+        (self.dir / "out/up.show.png").symlink_to("../kept")
         output = self.show("labels.csv", "-o", "out")
         self.assertIn("no image at hand", output)
         self.assertNotIn("\x1b", output)
         self.assertEqual(self.pictures("out"), ["a_b.show.png", "up-2.show.png", "up.show.png"])
         self.assertEqual(self.pictures("."), ["kept", "labels.csv", "out"])
-        self.assertEqual((self.folder / "kept").read_text(), "kept")
+        self.assertEqual((self.dir / "kept").read_text(), "kept")
 
     def test_the_samples_own_image_is_not_replaced(self):
-        shutil.copytree(SAMPLES / "voc/healthy", self.folder / "voc")
+        self.copy(SAMPLES / "voc/healthy", "voc")
         self.assertIn(
             "own image", self.show("voc", "--image", "street_00", "-o", "voc/street_00.png", status=2)
         )
         original = (SAMPLES / "voc/healthy/street_00.png").read_bytes()
-        self.assertEqual((self.folder / "voc/street_00.png").read_bytes(), original)
+        self.assertEqual((self.dir / "voc/street_00.png").read_bytes(), original)
 
     def test_nothing_to_draw_is_status_2_and_writes_nothing(self):
         self.assertIn("no sample is record 99", self.show(RECORDS, "--record", 99, status=2))
