@@ -52,8 +52,8 @@ class TextReport {
   bool proposes() const { return !coverage_.changes.empty(); }
 
   std::string matched_text(std::uint64_t matched) const {
-    return style_.bold(fmt::format("{} of {} ({})", share(matched, coverage_.total.boxes),
-                                   boxes(coverage_.total.boxes), matched));
+    const std::uint64_t all = coverage_.total.boxes;
+    return style_.bold(fmt::format("{} of {} ({})", matched, boxes(all), share(matched, all)));
   }
 
   void write_smallest(const AnchorFigures& figures) {
@@ -128,6 +128,7 @@ class TextReport {
                        style_.dim("# was " + values_text(change.before, change.is_list))));
     }
     line();
+    line("They are fitted to these boxes alone. Objects of other sizes or shapes may match less well.");
     if (!coverage_.written.empty()) {
       line(fmt::format(
           "Wrote {}. Train it in a new model folder: the old anchors' prediction heads do not fit.",

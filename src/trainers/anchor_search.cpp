@@ -91,13 +91,14 @@ struct SizeStarts {
     own.reduce_lowest_layer = false;
     starts.push_back(own);
     const double unit = std::min(input.width, input.height) * std::sqrt(own.base.width * own.base.height);
-    for (const double low : {sides.at(0.05) / unit, sides.at(0.25) / unit, sides.at(0.5) / unit}) {
-      for (const double high : {std::max(own.scales.back(), low), sides.at(0.99) / unit}) {
-        SsdGenerator& start = starts.emplace_back(own);
-        const double last = std::max(static_cast<double>(start.scales.size()) - 1, 1.0);
-        for (std::size_t k = 0; k < start.scales.size(); ++k) {
-          start.scales[k] = tidy(low * std::pow(high / low, static_cast<double>(k) / last));
-        }
+    // The top scale stays: its few anchors would match few small boxes, and a crop makes objects larger.
+    for (const double share : {0.05, 0.25, 0.5, 0.75}) {
+      const double low = sides.at(share) / unit;
+      const double high = std::max(own.scales.back(), low);
+      std::vector<double>& scales = starts.emplace_back(own).scales;
+      const double last = std::max(static_cast<double>(scales.size()) - 1, 1.0);
+      for (std::size_t k = 0; k < scales.size(); ++k) {
+        scales[k] = tidy(low * std::pow(high / low, static_cast<double>(k) / last));
       }
     }
     return starts;
@@ -247,7 +248,8 @@ class Search {
 
   void refine(Candidate& candidate) const {
     const std::vector<double*> knobs = knobs_of(candidate.settings);
-    for (const double step : {1.6, 1.25, 1.1, 1.04}) {
+    // The long steps bring in a shape that is so far from every box that it has no slope.
+    for (const double step : {8.0, 3.0, 1.6, 1.25, 8.0, 3.0, 1.25, 1.1, 1.04}) {
       bool moved = true;
       for (int sweep = 0; moved && sweep < kSweepsAStep; ++sweep) {
         moved = false;
