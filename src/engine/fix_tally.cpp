@@ -39,7 +39,7 @@ std::string class_name(const Object& object) {
 void FixTally::add(const Sample& sample, const SampleFix& fix) {
   changed_ = changed_ || !fix.edits.empty();
   std::size_t drops = 0;
-  for (const Step& step : fix.steps) {
+  for (const FixStep& step : fix.steps) {
     ++result_.changes[std::string(step.action)];
     if (step.action == "drop-object") {
       const Object& object = sample.objects[*step.object];

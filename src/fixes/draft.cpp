@@ -47,7 +47,7 @@ void Draft::set_size(std::string_view action, std::string_view rule, const Value
 
 void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box) {
   Box& current = *result_.fixed.objects[object].box;
-  Step step{.action = action, .rule = rule, .object = object};
+  FixStep step{.action = action, .rule = rule, .object = object};
   const auto names = value_names(traits_.convention);
   for (std::size_t i = 0; i < box.size(); ++i) {
     if (!unchanged(current[i], box[i])) step.fields.push_back(field(names[i], current[i], box[i], traits_));
@@ -88,7 +88,7 @@ void Draft::clear_point(std::string_view rule, std::uint32_t object, std::uint32
   const bool flagged = current.visibility.state != Value::State::missing || current.visibility.length > 0;
   const Value nowhere = traits_.unlabelled == Traits::Unlabelled::by_flag ? Value::computed(0) : Value{};
   const Keypoint cleared{nowhere, nowhere, flagged ? Value::computed(0) : Value{}};
-  Step step{"clear-keypoint",
+  FixStep step{"clear-keypoint",
             rule,
             object,
             point,
@@ -131,7 +131,7 @@ void Draft::add_edits() {
   const Sample& fixed = result_.fixed;
   std::set<std::uint32_t> boxes;
   std::set<std::pair<std::uint32_t, std::uint32_t>> points;
-  for (const Step& step : result_.steps) {
+  for (const FixStep& step : result_.steps) {
     if (step.point) {
       points.emplace(*step.object, *step.point);
     } else if (step.action == "relabel") {
@@ -162,7 +162,7 @@ void Draft::add_drop_steps() {
   for (std::uint32_t i = 0; i < object_count(); ++i) {
     const Object& object = original_.objects[i];
     if (!is_dropped(i) && !(gone_ && object.box)) continue;
-    Step step{.action = "drop-object", .rule = is_dropped(i) ? dropped_[i] : gone_rule_, .object = i};
+    FixStep step{.action = "drop-object", .rule = is_dropped(i) ? dropped_[i] : gone_rule_, .object = i};
     for (std::size_t v = 0; object.box && v < names.size(); ++v) {
       step.fields.push_back(field(names[v], (*object.box)[v], {}, traits_));
     }
@@ -196,7 +196,7 @@ void Draft::remove_dropped_objects() {
 SampleFix Draft::finish() {
   // What was done to something that then goes is not worth telling.
   std::erase_if(result_.steps,
-                [&](const Step& step) { return gone_ || (step.object && is_dropped(*step.object)); });
+                [&](const FixStep& step) { return gone_ || (step.object && is_dropped(*step.object)); });
   std::erase_if(result_.refusals, [&](const Refusal& refusal) {
     return gone_ || (refusal.object && is_dropped(*refusal.object));
   });

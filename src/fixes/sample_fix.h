@@ -25,7 +25,7 @@ struct FixPlan {
 };
 
 /// One change, as the user is told of it.
-struct Step {
+struct FixStep {
   std::string_view action;
   std::string_view rule;
   std::optional<std::uint32_t> object;
@@ -41,7 +41,7 @@ struct Refusal {
 
 struct SampleFix {
   std::vector<Edit> edits;
-  std::vector<Step> steps;
+  std::vector<FixStep> steps;
   std::vector<Refusal> refusals;
   /// The sample as a reader will find it afterwards. One that is dropped becomes an empty notice.
   Sample fixed;
