@@ -6,7 +6,6 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(fmt REQUIRED)
-find_package(simdjson REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Protobuf CONFIG QUIET)
@@ -27,5 +26,5 @@ target_include_directories(dsvalidate_internal INTERFACE ${PROJECT_SOURCE_DIR}/s
 target_include_directories(dsvalidate_internal SYSTEM INTERFACE
   ${PROJECT_BINARY_DIR}/generated ${OPENCV_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 target_link_libraries(dsvalidate_internal INTERFACE
-  Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG fmt::fmt simdjson::simdjson nlohmann_json::nlohmann_json
+  Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG fmt::fmt nlohmann_json::nlohmann_json
   protobuf::libprotobuf PkgConfig::packages ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE})

@@ -1,10 +1,8 @@
 find_package(doctest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/proto/example.proto)
-  dsvalidate_proto(oracle_sources example)
-  set_source_files_properties(${oracle_sources} PROPERTIES COMPILE_OPTIONS -w)
-endif()
+dsvalidate_proto(oracle_sources example)
+set_source_files_properties(${oracle_sources} PROPERTIES COMPILE_OPTIONS -w)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(dsvalidate_tests EXCLUDE_FROM_ALL ${test_sources} ${oracle_sources})

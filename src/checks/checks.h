@@ -19,6 +19,7 @@ struct CheckContext {
   double min_iou = 0.3;
   const Trainer* trainer = nullptr;
   bool check_anchors = false;
+  std::optional<std::uint64_t> max_boxes;
   const ClassTable* label_map = nullptr;
   const ClassTable* own_classes = nullptr;  ///< Those that the dataset declares.
   bool images_sought = false;               ///< Image files were looked for, so one not found is missing.

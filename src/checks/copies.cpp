@@ -65,15 +65,17 @@ class CopySearch {
   void find_similar_pictures() {
     std::vector<Position> positions;
     std::vector<std::uint64_t> hashes;
+    std::vector<SavedAs> saved;
     for_each_row([&](Position at, const ImageIndex::Row& row) {
       // Frames from one fixed camera all look alike.
       if (row.perceptual == 0 || datasets_[at.first].dataset->traits.lists_all_points) return;
       positions.push_back(at);
       hashes.push_back(row.perceptual);
+      saved.push_back(row.saved_as);
     });
     if (hashes.empty()) return;
     std::map<std::uint32_t, std::vector<Position>> groups;
-    for (const auto& [later, first] : find_similar(hashes)) {
+    for (const auto& [later, first] : find_similar(hashes, saved)) {
       groups.try_emplace(first, 1, positions[first]).first->second.push_back(positions[later]);
     }
     for (auto& [first, group] : groups) {

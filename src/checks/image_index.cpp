@@ -43,6 +43,7 @@ std::uint64_t ImageIndex::add(const Sample& sample, SampleKey key,
                   .file = sample.file,
                   .line = static_cast<std::uint32_t>(sample.line),
                   .splits = split_bits(sample.splits.empty() ? dataset_splits : sample.splits)});
+  if (rows.back().perceptual != 0) rows.back().saved_as = SavedAs::of(*sample.probed);
   texts += sample.image;
   texts += sample.image_file;
   return rows.size() - 1;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "image/similar.h"
 #include "model/sample.h"
 
 namespace dsvalidate {
@@ -31,6 +32,7 @@ struct ImageIndex {
     std::uint32_t file = 0;
     std::uint32_t line = 0;
     std::uint32_t splits = 0;  ///< A bit for each of `split_names` that lists it.
+    SavedAs saved_as;          ///< Set with `perceptual`.
   };
 
   std::deque<Row> rows;

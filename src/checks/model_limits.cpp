@@ -50,7 +50,7 @@ void check_model_limits(const Sample& sample, const Frame& frame, const CheckCon
   if (context.trainer == nullptr || sample.kind != Sample::Kind::image) return;
   if (context.trainer->anchors && !context.traits.lists_all_points)
     check_anchors(sample, frame, context, problems);
-  const std::uint64_t most = context.trainer->max_boxes.value_or(sample.objects.size());
+  const std::uint64_t most = context.max_boxes.value_or(sample.objects.size());
   for (std::uint64_t i = most; i < sample.objects.size(); ++i) {
     problems.push_back({.rule = "box-count",
                         .message = fmt::format("the image has {} boxes, and max_number_of_boxes is {}",

@@ -33,7 +33,8 @@ class LintBatch final : public BatchHandler {
     check_sample(sample, frame, pass_.context, problems_);
     findings_.clear();
     for (const Problem& problem : problems_) {
-      const auto verdict = pass_.settings.judge(problem, pass_.job.trainer.get());
+      const auto verdict =
+          pass_.settings.judge(problem, pass_.job.trainer.get(), pass_.context.traits.format);
       if (!verdict) continue;
       Finding finding = finding_in_sample(problem, *verdict, pass_.job.dataset, sample);
       finding.dataset = pass_.number;

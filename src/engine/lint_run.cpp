@@ -54,7 +54,8 @@ void LintRun::emit(const Finding& finding) {
 }
 
 void LintRun::emit(const LateProblem& late, const Trainer* trainer, std::string_view fix) {
-  const auto verdict = settings_.judge(late.problem, trainer);
+  const auto verdict =
+      settings_.judge(late.problem, trainer, workload_.jobs[late.dataset].dataset.traits.format);
   if (!verdict) return;
   Finding finding =
       late_finding(late, *verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);

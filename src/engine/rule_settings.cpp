@@ -50,10 +50,11 @@ RuleSettings::RuleSettings(const Options& options)
 
 bool RuleSettings::is_on(std::string_view rule) const { return settings_[number_of(rule_named(rule))].on; }
 
-std::optional<Verdict> RuleSettings::judge(const Problem& problem, const Trainer* trainer) const {
+std::optional<Verdict> RuleSettings::judge(const Problem& problem, const Trainer* trainer,
+                                           std::string_view format) const {
   const Rule& rule = rule_named(problem.rule);
   const Setting& setting = settings_[number_of(rule)];
-  const Outcome* outcome = trainer != nullptr ? trainer->outcome(rule.id, problem.variant) : nullptr;
+  const Outcome* outcome = trainer != nullptr ? trainer->outcome(rule.id, problem.variant, format) : nullptr;
   if (!setting.on || (rule.needs_model && outcome == nullptr)) return std::nullopt;
 
   Verdict verdict{problem.severity.value_or(rule.severity), problem.effect.value_or(rule.effect),

@@ -28,7 +28,7 @@ class RuleSettings {
 
   bool is_on(std::string_view rule) const;
   /// Empty when the problem is not to be reported.
-  std::optional<Verdict> judge(const Problem& problem, const Trainer* trainer) const;
+  std::optional<Verdict> judge(const Problem& problem, const Trainer* trainer, std::string_view format) const;
 
  private:
   struct Setting {

@@ -42,6 +42,7 @@ Scan::Scan(Job& job, Environment& environment)
               .min_iou = options.min_iou,
               .trainer = job.trainer.get(),
               .check_anchors = true,
+              .max_boxes = job.max_boxes,
               .label_map = job.label_map.get(),
               .own_classes = own_classes_ ? &*own_classes_ : nullptr,
               .images_sought = options.image_check != ImageCheck::none};

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "formats/folders.h"
 #include "formats/registry.h"
 #include "formats/tfrecord/format.h"
 #include "io/glob.h"
@@ -199,25 +200,6 @@ class Search {
   std::string record_pattern_;
 };
 
-std::string_view split_of_word(std::string_view word) {
-  if (word == "train" || word == "training") return "train";
-  if (word == "val" || word == "valid" || word == "validation" || word == "eval") return "val";
-  return word == "test" || word == "testing" ? "test" : "";
-}
-
-std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words(1);
-  for (const char c : to_lower(name)) {
-    if (c >= 'a' && c <= 'z') {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
-}
-
 }  // namespace
 
 bool is_fix_output(std::string_view name) {
@@ -225,14 +207,9 @@ bool is_fix_output(std::string_view name) {
 }
 
 std::string split_from_path(const std::string& path) {
-  std::set<std::string_view> named;
-  for (const std::string& word : words_of(path::name(path))) named.insert(split_of_word(word));
-  named.erase("");
-  // "train_val.json" is no one split.
-  if (!named.empty()) return named.size() == 1 ? std::string(*named.begin()) : "";
+  const std::string own = folders::split_mentioned(path::name(path));
   // A folder counts only when the split is its whole name, as in train/ or val2017/.
-  const std::vector<std::string> folder = words_of(path::name(path::parent(path)));
-  return folder.size() == 1 ? std::string(split_of_word(folder[0])) : "";
+  return own.empty() ? folders::split_named(path::name(path::parent(path))) : own;
 }
 
 Found search_paths(FileSystem& fs, const Options& options) {

@@ -33,6 +33,28 @@ bool is_stock(const Pipeline& pipeline) {
   });
 }
 
+/// A search can meet a folder of labels by itself, and again through a list that names it.
+void remove_contained_folders(std::vector<Job>& jobs) {
+  const auto contains = [](const Dataset& whole, const Dataset& part) {
+    if (whole.traits.format != part.traits.format || part.layout != Dataset::Layout::folder ||
+        part.files.empty() || whole.files.size() <= part.files.size()) {
+      return false;
+    }
+    const auto has = [&](const std::string& file) {
+      return std::ranges::any_of(whole.files, [&](const std::string& other) {
+        return path::name(other) == path::name(file) && path::normal(other) == path::normal(file);
+      });
+    };
+    return has(part.files[part.files.size() / 2]) && has(part.files.back()) && has(part.files.front());
+  };
+  for (std::size_t i = jobs.size(); i-- > 0;) {
+    if (std::ranges::any_of(jobs,
+                            [&](const Job& other) { return contains(other.dataset, jobs[i].dataset); })) {
+      jobs.erase(jobs.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
+}
+
 class Discovery {
  public:
   Discovery(FileSystem& fs, const Options& options) : fs_(fs), options_(options) {}
@@ -53,6 +75,7 @@ class Discovery {
       add_job(std::move(entry.dataset), split, entry.pattern, given_trainer_, given_map_, false);
     }
     if (workload_.jobs.empty()) throw Error(why_nothing());
+    remove_contained_folders(workload_.jobs);
     for (const std::string& output : found.outputs) {
       if (!is_read(output))
         remark(fmt::format("Passed over {}, the output of a fix; name it to check it.", output));
@@ -184,8 +207,13 @@ class Discovery {
       if (options_.label_map.empty() && input.label_map)
         map = configured_map(config.path, *input.label_map, trainer, {});
       if (options_.pipeline.empty()) check_class_count(config.path, pipeline.num_classes_line, trainer, map);
-      for (const ConfiguredPath& written : input.input_paths)
+      const std::size_t first = workload_.jobs.size();
+      for (const ConfiguredPath& written : input.input_paths) {
         follow_input(config.path, written, input.split, trainer, map);
+      }
+      for (std::size_t j = first; j < workload_.jobs.size() && options_.pipeline.empty(); ++j) {
+        workload_.jobs[j].max_boxes = input.max_boxes;
+      }
     }
   }
 
@@ -271,6 +299,7 @@ class Discovery {
     Job job{.format = &format_named(dataset.traits.format),
             .trainer = std::move(trainer),
             .label_map = std::move(map)};
+    if (job.trainer) job.max_boxes = job.trainer->max_boxes;
     job.dataset = std::move(dataset);
     job.dataset.split = split;
     add_once(job.splits, split);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +21,7 @@ struct Job {
   std::vector<std::string> patterns;       ///< The globs by which the user or a config named it.
   std::shared_ptr<const Trainer> trainer;  ///< Null for none.
   std::shared_ptr<const ClassTable> label_map;
+  std::optional<std::uint64_t> max_boxes;  ///< How many of an image's boxes the trainer reads.
 };
 
 /// A problem of a config or a label map.

@@ -229,13 +229,22 @@ class Fixer {
     drop_problems(problems);
   }
 
+  void drop_image(std::string_view rule) {
+    if (traits_.unlisted_images_train && !sample().image_file.empty()) {
+      draft_.refuse(
+          "drop", "the image file would stay and be trained on as background; move it away with its labels");
+    } else {
+      draft_.drop_sample(rule);
+    }
+  }
+
   /// Returns whether it cleared a point.
   bool drop_problems(const Problems& problems) {
     bool cleared = false;
     for (const Problem& problem : problems) {
       if (std::ranges::find(asked_.drop, problem.rule) == asked_.drop.end()) continue;
       if (!problem.object || *problem.object >= draft_.object_count()) {
-        draft_.drop_sample(problem.rule);
+        drop_image(problem.rule);
       } else if (problem.point) {
         if (!allowed("drop", frame().doubt(), *problem.object)) continue;
         draft_.clear_point(problem.rule, *problem.object, *problem.point);
@@ -259,7 +268,7 @@ class Fixer {
     if (!draft_.is_changed() || draft_.is_gone() || draft_.object_count() == 0) return;
     if (traits_.lists_all_points ? !no_point_is_labelled() : draft_.objects_left() > 0) return;
     if (asked_.drop_empty_images) {
-      draft_.drop_sample("");
+      drop_image("");
     } else if (traits_.image_needs_object) {
       draft_.keep_object(draft_.object_count() - 1);
       draft_.refuse("drop", kLastObject, draft_.object_count() - 1);

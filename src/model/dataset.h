@@ -31,7 +31,8 @@ struct Traits {
   bool exact_image_names = false;   ///< Its tools try no other extension, letter case or folder.
   bool needs_size = false;          ///< A sample must declare its image's size.
   bool image_needs_object = false;  ///< An image is listed only through its objects, so the last one stays.
-  bool default_anchors = false;     ///< Checked against SSD 300's anchors when no model is named.
+  bool unlisted_images_train = false;  ///< An image file without labels is trained on, as background.
+  bool default_anchors = false;        ///< Checked against SSD 300's anchors when no model is named.
   ClassKey class_key = ClassKey::text;
   bool zero_is_background = false;
   Unlabelled unlabelled = Unlabelled::by_flag;

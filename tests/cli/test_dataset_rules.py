@@ -69,6 +69,12 @@ class Images(CliTest):
             self.assertEqual(found, [("image-duplicate", "img2.png"), ("image-duplicate", "img3.png")])
             self.assertEqual(self.json("fix", path, "--drop", "image-duplicate")["datasets"][0]["images"], 2)
 
+    def test_a_yolo_image_is_not_left_behind_as_background(self):
+        path = write_dataset(self, "yolo", pictured([1, 1]))
+        result = self.json("fix", path, "--drop", "image-duplicate")
+        self.assertEqual(result["changes"], [])
+        self.assertIn("background", result["left_alone"][0]["reason"])
+
     def test_images_that_differ_in_one_byte_are_not_copies(self):
         for kind in ("tfrecord", "voc"):
             images = pictured([1] * 8)
@@ -86,7 +92,7 @@ class Images(CliTest):
             self.assertEqual(self.rules(write_dataset(self, kind, images, kind)), {})
 
     def test_a_leak_needs_two_differently_named_splits(self):
-        for name, seeds in [("train", [1, 2]), ("val", [3, 2]), ("extra", [1]), ("train2", [1])]:
+        for name, seeds in [("train", [1, 2]), ("val", [3, 2]), ("extra", [1, 4]), ("train2", [1, 5])]:
             self.write(f"{name}.record", records(pictured(seeds)))
         found = [(f["rule"], f["file"], f["record"]) for f in self.json("lint")["findings"]]
         self.assertEqual(found, [("split-leak", "val.record", 1)])

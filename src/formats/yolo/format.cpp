@@ -23,6 +23,7 @@ constexpr Traits kTraits{.format = "yolo",
                          .unit = Unit::fraction,
                          .tolerance = 1e-5,
                          .least_decimals = 6,
+                         .unlisted_images_train = true,
                          .class_key = Traits::ClassKey::id};
 
 Dataset dataset_of(const Survey& survey) {
