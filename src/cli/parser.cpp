@@ -31,6 +31,13 @@ bool takes_the_rest(const Argument& argument) {
   return argument.kind == Argument::Kind::list && argument.positional();
 }
 
+class HelpFormatter final : public CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* option) const override {
+    if (option->get_expected_min() > 0) return CLI::Formatter::make_option_usage(option);
+    return fmt::format("[{}...]", make_option_name(option, true));
+  }
+};
+
 void declare(CLI::App& app, const Argument& argument) {
   if (argument.kind == Argument::Kind::flag) {
     app.add_flag_callback(argument.names, [argument] { argument.set({}); }, argument.help);
@@ -71,6 +78,7 @@ void declare(CLI::App& app, const Argument& argument) {
 
 Command* parse(int argc, const char* const* argv, std::span<const std::unique_ptr<Command>> commands) {
   CLI::App app("Finds and fixes what breaks training in detection and pose datasets.", "dsvalidate");
+  app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", fmt::format("dsvalidate {}", version()));
   app.footer("Exit status: 0 passed, 1 findings at or above --fail-on, 2 the job could not be done.");
   app.allow_extras()->require_subcommand(0, 1);
