@@ -27,6 +27,15 @@ struct DatasetSummary {
   std::string label_map;
 };
 
+/// What a baseline did in a run.
+struct BaselineSummary {
+  std::string file;
+  bool written = false;
+  std::uint64_t hidden = 0;   ///< Findings that it holds. They are in no other total.
+  std::uint64_t stale = 0;    ///< Findings that it holds and that did not occur, of the rules that ran.
+  std::uint64_t refused = 0;  ///< Findings that were reported only because they break training.
+};
+
 /// Exact totals of a run.
 struct Summary {
   std::vector<DatasetSummary> datasets;
@@ -37,6 +46,8 @@ struct Summary {
   std::map<std::string, std::uint64_t> by_fix;   ///< By Finding::fix, where there is one.
   /// Sentences on what was passed over, assumed or not checked, and on files that a trainer cannot read.
   std::vector<std::string> remarks;
+  std::string config;  ///< Options::config.
+  std::optional<BaselineSummary> baseline;
 
   /// Whether any finding is at least this severe.
   bool reaches(Severity severity) const {

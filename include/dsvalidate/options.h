@@ -40,6 +40,12 @@ struct Options {
   std::vector<std::string> ignore;
   std::map<std::string, std::optional<Severity>> levels;  ///< By rule id. No severity turns the rule off.
 
+  std::string baseline;  ///< A file of known findings. Those are counted, and not reported.
+  /// Accepts this run's findings and writes them here, as a new baseline. `baseline` is then not read.
+  std::string write_baseline;
+  bool baseline_all = false;  ///< Also accepts those whose effect is nan-loss or crash.
+  std::string config;         ///< The file that these options came from, for the summary. It is not read.
+
   MinSize min_size;
   double min_iou = 0.3;
   std::string pipeline;   ///< An Object Detection API config, applied to every dataset.

@@ -10,6 +10,8 @@ std::unique_ptr<Command> rules_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> diagnose_command();
 std::unique_ptr<Command> anchors_command();
+std::unique_ptr<Command> completion_command();
+std::unique_ptr<Command> man_command();
 
 std::vector<std::unique_ptr<Command>> commands() {
   std::vector<std::unique_ptr<Command>> all;
@@ -20,6 +22,8 @@ std::vector<std::unique_ptr<Command>> commands() {
   all.push_back(explain_command());
   all.push_back(diagnose_command());
   all.push_back(anchors_command());
+  all.push_back(completion_command());
+  all.push_back(man_command());
   return all;
 }
 

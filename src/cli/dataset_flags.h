@@ -4,37 +4,41 @@
 #include <string>
 
 #include "cli/command.h"
+#include "cli/config_file.h"
 #include "cli/terminal.h"
 #include "dsvalidate/lint.h"
 #include "report/reporter.h"
 
 namespace dsvalidate::cli {
 
-/// The flags that the commands which read datasets share.
+/// The flags that the commands which read datasets share, and the config file behind them.
 class DatasetFlags {
  public:
   /// PATH..., and what says how to read it and which model it is for.
   Arguments input_arguments();
   /// What says which findings there are. `fix` has a --min-size of its own.
   Arguments rule_arguments(bool with_min_size = true);
-  /// --fail-on and --max-findings.
+  /// --fail-on, --max-findings and --baseline. Only a command that takes these gets the configured baseline.
   Arguments gate_arguments();
 
-  /// For the engine, with the progress bar attached. Call it once, after parsing.
+  /// For the engine, with the progress bar attached. Call it once, after parsing and before those below.
   Options options();
   ReportOptions report_options() const;
   void clear_progress() { bar_.clear(); }
   /// Whether findings reach --fail-on.
   bool fails(const Summary& summary) const;
   /// Whether the user, or the config file, named any path.
-  bool has_paths() const { return !options_.paths.empty(); }
+  bool has_paths() const { return !given_.options.paths.empty() || !configured_.options.paths.empty(); }
 
  private:
-  Options options_;
-  std::string image_check_;
-  std::string fail_on_;
-  std::optional<MinSize> min_size_;
-  std::optional<double> min_iou_;
+  std::optional<Severity> fail_on() const;
+
+  Settings given_;
+  Settings configured_;
+  std::string config_;
+  bool no_config_ = false;
+  bool gated_ = false;
+  bool no_baseline_ = false;
   std::optional<std::uint64_t> max_findings_;
   ProgressBar bar_;
 };

@@ -1,8 +1,59 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cli/ci_environment.h"
 #include "cli/dataset_flags.h"
-#include "dsvalidate/lint.h"
+#include "engine/survey.h"
+#include "io/path.h"
+#include "io/streamed_file.h"
 
 namespace dsvalidate::cli {
 namespace {
+
+/// A reporter, and the survey that feeds it if it needs more than findings.
+struct Rendering {
+  std::unique_ptr<Reporter> reporter;
+  std::shared_ptr<Survey> survey;
+};
+
+struct ReportFormat {
+  std::string_view name;
+  std::string_view extension;  ///< Of an --output that asks for it.
+  Rendering (*start)(const ReportOptions&);
+};
+
+/// The first is the default.
+constexpr std::array kFormats{
+    ReportFormat{"text", ".txt", [](const ReportOptions& o) { return Rendering{text_reporter(o)}; }},
+    ReportFormat{"json", ".json", [](const ReportOptions& o) { return Rendering{json_reporter(o)}; }},
+    ReportFormat{"sarif", ".sarif", [](const ReportOptions& o) { return Rendering{sarif_reporter(o)}; }},
+    ReportFormat{"junit", ".xml", [](const ReportOptions& o) { return Rendering{junit_reporter(o)}; }},
+    ReportFormat{"github", "",
+                 [](const ReportOptions& o) { return Rendering{github_reporter(o, append_job_summary)}; }},
+};
+
+std::vector<std::string> report_format_names() {
+  std::vector<std::string> names;
+  names.reserve(kFormats.size());
+  for (const ReportFormat& format : kFormats) names.emplace_back(format.name);
+  return names;
+}
+
+/// A slip of the hand must not put a report in the place of the labels.
+void refuse_to_replace_input(FileSystem& fs, const std::string& output, const Options& options,
+                             const Summary& summary) {
+  if (!is_file(fs, output)) return;
+  std::vector<std::string> inputs{options.config, options.pipeline, options.baseline, options.write_baseline};
+  inputs.insert(inputs.end(), options.paths.begin(), options.paths.end());
+  for (const DatasetSummary& dataset : summary.datasets)
+    inputs.insert(inputs.end(), {dataset.path, dataset.label_map});
+  const auto target = fs.info(output);
+  if (std::ranges::any_of(
+          inputs, [&](const std::string& input) { return !input.empty() && fs.info(input) == target; }))
+    throw Error(fmt::format("--output {} is an input of this run, so it was not replaced", output));
+}
 
 class LintCommand final : public Command {
  public:
@@ -10,26 +61,79 @@ class LintCommand final : public Command {
   std::string summary() const override { return "Check datasets"; }
 
   Arguments arguments() override {
-    return joined(
-        {flags_.input_arguments(),
-         flags_.rule_arguments(),
-         flags_.gate_arguments(),
-         {choice_option("--format", {"text", "json"}, "The report's format (default: text)", format_)}});
+    const Arguments own{
+        text_option("--write-baseline", "FILE",
+                    "Accept today's findings, apart from those that break training", write_baseline_),
+        flag("--baseline-all", "With --write-baseline, accept those too", baseline_all_),
+        choice_option("--format", report_format_names(),
+                      "The report's format (default: by the extension of --output, else text)", format_),
+        text_option("-o,--output", "FILE", "Write the report here, and print the text summary", output_),
+    };
+    return joined({flags_.input_arguments(), flags_.rule_arguments(), flags_.gate_arguments(), own});
   }
 
   int run() override {
-    const Options options = flags_.options();
-    const auto reporter =
-        format_ == "json" ? json_reporter(flags_.report_options()) : text_reporter(flags_.report_options());
-    const Summary result = lint(options, [&](const Finding& finding) { reporter->add(finding); });
-    flags_.clear_progress();
-    reporter->finish(result, write_output);
-    return flags_.fails(result) ? kExitFindings : kExitClean;
+    if (baseline_all_ && write_baseline_.empty()) throw Error("--baseline-all needs --write-baseline");
+    Options options = flags_.options();
+    options.write_baseline = write_baseline_;
+    options.baseline_all = baseline_all_;
+    const Summary summary =
+        output_.empty() || output_ == "-" ? report_to_stdout(options) : report_to_file(options);
+    return flags_.fails(summary) ? kExitFindings : kExitClean;
   }
 
  private:
+  Rendering start(ReportOptions options) const {
+    options.locate = repository_locator();
+    const std::string extension = path::extension(output_);
+    const auto format = std::ranges::find_if(kFormats, [&](const ReportFormat& each) {
+      return format_.empty() ? !extension.empty() && each.extension == extension : each.name == format_;
+    });
+    return (format == kFormats.end() ? kFormats.front() : *format).start(options);
+  }
+
+  Summary check(const Options& options, const Rendering& rendering, Reporter* also) {
+    const FindingSink sink = [&](const Finding& finding) {
+      rendering.reporter->add(finding);
+      if (also != nullptr) also->add(finding);
+    };
+    Summary summary = rendering.survey ? lint(options, sink, *rendering.survey) : lint(options, sink);
+    flags_.clear_progress();
+    return summary;
+  }
+
+  Summary report_to_stdout(const Options& options) {
+    const Rendering rendering = start(flags_.report_options());
+    Summary summary = check(options, rendering, nullptr);
+    rendering.reporter->finish(summary, write_output);
+    return summary;
+  }
+
+  Summary report_to_file(const Options& options) {
+    FileSystem& fs = local_file_system();
+    check_writable(fs, output_);
+    ReportOptions for_file = flags_.report_options();
+    ReportOptions for_terminal = for_file;
+    for_file.colour = false;
+    for_terminal.max_findings.reset();
+    const Rendering rendering = start(for_file);
+    const auto terminal = text_reporter(for_terminal);
+
+    Summary summary = check(options, rendering, terminal.get());
+    refuse_to_replace_input(fs, output_, options, summary);
+    write_streamed(fs, output_, [&](WritableFile& file) {
+      rendering.reporter->finish(summary, [&](std::string_view bytes) { file.append(bytes); });
+    });
+    summary.remarks.push_back(fmt::format("Wrote the report to {}.", output_));
+    terminal->finish(summary, write_output);
+    return summary;
+  }
+
   DatasetFlags flags_;
+  std::string write_baseline_;
+  bool baseline_all_ = false;
   std::string format_;
+  std::string output_;
 };
 
 }  // namespace

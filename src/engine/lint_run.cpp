@@ -30,8 +30,15 @@ Summary lint_workload(const Options& options, const FindingSink& sink, const Lin
 }  // namespace
 
 LintRun::LintRun(Workload& workload, Environment& environment, const FindingSink& sink)
-    : workload_(workload), environment_(environment), sink_(sink), settings_(environment.options) {
+    : workload_(workload),
+      environment_(environment),
+      sink_(sink),
+      settings_(environment.options),
+      baseline_(open_baseline(environment.fs, environment.options, settings_)) {
   summary_.remarks = workload.remarks;
+  summary_.config = environment.options.config;
+  if (!summary_.config.empty())
+    summary_.remarks.push_back(fmt::format("Used the settings in {}.", summary_.config));
 }
 
 Summary LintRun::run(const LintHooks& hooks) {
@@ -45,6 +52,7 @@ Summary LintRun::run(const LintHooks& hooks) {
 }
 
 void LintRun::emit(const Finding& finding) {
+  if (baseline_ && baseline_->hides(finding)) return;
   ++summary_.by_rule[finding.rule];
   if (!finding.fix.empty()) ++summary_.by_fix[finding.fix];
   if (finding.severity == Severity::error) ++summary_.errors;
@@ -123,6 +131,7 @@ Summary LintRun::finish() {
   if (settings_.is_on("image-duplicate") || settings_.is_on("split-leak")) {
     conclude_copies(workload_, states_, environment_, report);
   }
+  if (baseline_) baseline_->finish(summary_);
   return std::move(summary_);
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
+#include "engine/baseline.h"
 #include "engine/dataset_lint.h"
 #include "io/spool.h"
 
@@ -34,6 +36,7 @@ class LintRun {
   Environment& environment_;
   const FindingSink& sink_;
   RuleSettings settings_;
+  std::unique_ptr<Baseline> baseline_;  // Null without one.
   std::vector<DatasetState> states_;
   Summary summary_;
 };

@@ -88,10 +88,18 @@ Json datasets_json(const Summary& summary) {
 }
 
 Json totals_json(const Summary& summary) {
-  return {{"errors", summary.errors},
-          {"warnings", summary.warnings},
-          {"notes", summary.notes},
-          {"by_rule", summary.by_rule}};
+  Json totals{{"errors", summary.errors},
+              {"warnings", summary.warnings},
+              {"notes", summary.notes},
+              {"by_rule", summary.by_rule}};
+  if (const auto& baseline = summary.baseline) {
+    totals["baseline"] = {{"file", baseline->file},
+                          {"written", baseline->written},
+                          {"hidden", baseline->hidden},
+                          {"stale", baseline->stale},
+                          {"refused", baseline->refused}};
+  }
+  return totals;
 }
 
 /// Opens the document with its small fields, one a line.
@@ -117,6 +125,7 @@ class JsonReporter final : public Reporter {
 
   void finish(const Summary& summary, const Writer& write) override {
     Json head{{"datasets", datasets_json(summary)}, {"summary", totals_json(summary)}};
+    put(head, "config", summary.config);
     if (!summary.remarks.empty()) head["remarks"] = summary.remarks;
     write_head(head, write);
     write_findings(findings_, write);
@@ -150,6 +159,7 @@ class FixJsonReporter final : public FixReporter {
     }
     head["warnings"] = result.warnings;
     head["next_steps"] = result.next_steps;
+    put(head, "config", result.remaining.config);
     if (!result.remaining.remarks.empty()) head["remarks"] = result.remaining.remarks;
     write_head(head, write);
     write(",\n \"changes\":[");

@@ -22,6 +22,10 @@ struct ReportOptions {
   /// For suggested commands: the paths as the user gave them, and the flags that a fix needs to see the same.
   std::vector<std::string> paths;
   std::vector<std::string> shared_flags;
+  /// The least severity that fails the run. Empty when none does.
+  std::optional<Severity> fail_on = Severity::error;
+  /// A file's path as a CI service wants it: from the root of the repository.
+  std::function<std::string(const std::string&)> locate = [](const std::string& file) { return file; };
 };
 
 /// One output format of `lint`.
@@ -35,5 +39,9 @@ class Reporter {
 
 std::unique_ptr<Reporter> text_reporter(const ReportOptions& options);
 std::unique_ptr<Reporter> json_reporter(const ReportOptions& options);
+std::unique_ptr<Reporter> sarif_reporter(const ReportOptions& options);
+std::unique_ptr<Reporter> junit_reporter(const ReportOptions& options);
+/// Workflow commands for GitHub Actions. `job_summary` is given a page of Markdown, in one piece.
+std::unique_ptr<Reporter> github_reporter(const ReportOptions& options, Writer job_summary);
 
 }  // namespace dsvalidate

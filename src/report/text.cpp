@@ -32,7 +32,8 @@ class TextReporter final : public Reporter {
       text += fmt::format("Checked {}\n", printable(dataset_text(dataset)));
     text += remarks_text(summary.remarks);
     if (summary.by_rule.empty()) {
-      text += style.good("No findings.");
+      text +=
+          style.good(summary.baseline && summary.baseline->hidden > 0 ? "No new findings." : "No findings.");
     } else {
       text += style.bold(fmt::format("Found {}:", totals_text(summary))) + "\n" + rule_totals_text(summary);
     }

@@ -1,0 +1,192 @@
+#include "cli/config_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "engine/rule_settings.h"
+#include "io/file_tools.h"
+#include "io/path.h"
+#include "io/yaml.h"
+#include "model/limits.h"
+#include "model/text.h"
+#include "model/value.h"
+#include "trainers/trainer.h"
+
+namespace dsvalidate::cli {
+namespace {
+
+std::string nearest_config(FileSystem& fs) {
+  const std::string here = fs.real_path(".");
+  for (std::string folder = here;; folder = path::parent(folder)) {
+    for (const char* name : {"dsvalidate.yaml", "dsvalidate.yml"}) {
+      if (const std::string file = path::join(folder, name); is_taken(fs, file))
+        return path::relative(file, here);
+    }
+    if (folder == "/") return {};
+  }
+}
+
+const std::string& text_of(const YamlNode& node) {
+  if (!node.is_scalar() || node.text.empty()) throw Error("it needs one value");
+  return node.text;
+}
+
+const std::string& choice_of(const YamlNode& node, const std::vector<std::string>& choices) {
+  const std::string& text = text_of(node);
+  if (std::ranges::count(choices, text) > 0) return text;
+  throw Error(fmt::format("{} is not one of {}{}", in_quotes(text), join(choices, ", "),
+                          did_you_mean(text, choices)));
+}
+
+/// A list, or one value that stands for a list of one.
+std::vector<std::string> texts_of(const YamlNode& node) {
+  if (node.is_scalar()) return {text_of(node)};
+  const auto is_text = [](const YamlNode& item) { return item.is_scalar() && !item.text.empty(); };
+  if (node.is_map() || !std::ranges::all_of(node.items, is_text)) throw Error("it needs a list of paths");
+  std::vector<std::string> texts;
+  texts.reserve(node.items.size());
+  for (const YamlNode& item : node.items) texts.push_back(item.text);
+  return texts;
+}
+
+/// A glob that matches just this text.
+std::string literal_glob(std::string_view text) {
+  std::string glob;
+  for (const char c : text)
+    glob += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
+  return glob;
+}
+
+void check_version(const YamlNode& node) {
+  if (text_of(node) == "1") return;
+  throw Error(
+      fmt::format("this release reads version 1, not {}; a newer dsvalidate may", in_quotes(node.text)));
+}
+
+class ConfigReader {
+ public:
+  ConfigReader(FileSystem& fs, std::string file) : fs_(fs), file_(std::move(file)) {}
+
+  Settings read() {
+    const YamlDocument document = load_yaml(read_file(fs_, file_, limits::kConfigBytes), file_);
+    if (!document.error.empty())
+      throw Error(fmt::format("{}:{}: {}", file_, document.error_line, document.error));
+    const YamlNode& root = document.root;
+    if (!root.is_map() && !root.is_null())
+      throw Error(fmt::format("{}: expected lines of `key: value`", file_));
+    here_ = fs_.real_path(".");
+    folder_ = fs_.real_path(path::parent(file_));
+    settings_.options.config = file_;
+    // A later version may have keys that this one lacks, and the version is then the thing to say.
+    if (const YamlNode* version = root.find("version")) with_place(*version, check_version);
+    for_each_entry(root, [&](const YamlNode& entry) { set(entry); });
+    if (const YamlNode* levels = root.find("rules"))
+      for_each_entry(*levels, [&](const YamlNode& entry) { set_level(entry); });
+    return std::move(settings_);
+  }
+
+ private:
+  using Visitor = std::function<void(const YamlNode&)>;
+
+  void with_place(const YamlNode& entry, const Visitor& visit) const {
+    try {
+      visit(entry);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}:{}: {}: {}", file_, entry.line, entry.key, error.what()));
+    }
+  }
+
+  void for_each_entry(const YamlNode& map, const Visitor& visit) const {
+    std::set<std::string> seen;
+    for (const YamlNode& item : map.items) {
+      with_place(item, [&](const YamlNode& entry) {
+        if (!seen.insert(entry.key).second) throw Error("it is set twice");
+        visit(entry);
+      });
+    }
+  }
+
+  void set(const YamlNode& entry) {
+    Options& options = settings_.options;
+    const std::vector<std::pair<std::string, std::function<void()>>> keys{
+        {"version", [&] { check_version(entry); }},
+        {"datasets",
+         [&] {
+           for (const std::string& text : texts_of(entry)) options.paths.push_back(resolved(text));
+         }},
+        {"exclude",
+         [&] {
+           for (const std::string& text : texts_of(entry)) options.exclude.push_back(anchored(text));
+         }},
+        {"pipeline", [&] { options.pipeline = resolved(text_of(entry)); }},
+        {"model", [&] { options.model = choice_of(entry, preset_names()); }},
+        {"label-map", [&] { options.label_map = resolved(text_of(entry)); }},
+        {"images", [&] { options.images = resolved(text_of(entry)); }},
+        {"min-size", [&] { settings_.min_size = MinSize::parse(text_of(entry)); }},
+        {"min-iou", [&] { settings_.min_iou = parse_iou(text_of(entry)); }},
+        {"image-check", [&] { settings_.image_check = choice_of(entry, image_check_names()); }},
+        {"fail-on", [&] { settings_.fail_on = choice_of(entry, fail_on_names()); }},
+        {"baseline", [&] { options.baseline = resolved(text_of(entry)); }},
+        {"rules",
+         [&] {
+           if (!entry.is_map() && !entry.is_null()) throw Error("it needs lines of `rule-id: level`");
+         }},
+    };
+    std::vector<std::string> names;
+    for (const auto& [name, take] : keys) {
+      if (name == entry.key) return take();
+      names.push_back(name);
+    }
+    const std::string guess = did_you_mean(entry.key, names);
+    throw Error("there is no such key" + (guess.empty() ? "; the keys are " + join(names, ", ") : guess));
+  }
+
+  void set_level(const YamlNode& entry) {
+    const Rule& rule = rule_named(entry.key);
+    // A tool that follows YAML 1.1 reads `off` as a boolean, and writes it back as `false`.
+    const bool off = entry.is_scalar() && entry.text == "false";
+    settings_.options.levels[std::string(rule.id)] =
+        off ? std::nullopt : severity_named(choice_of(entry, {"off", "note", "warning", "error"}));
+  }
+
+  std::string resolved(const std::string& written) const {
+    if (written.starts_with('/')) return written;
+    const std::string absolute = path::normal(path::join(folder_, written));
+    const bool elsewhere = file_.starts_with('/') && !path::within(absolute, here_);
+    return elsewhere ? absolute : path::relative(absolute, here_);
+  }
+
+  /// As in .gitignore, a bare name matches at any depth, and a path starts from the file's folder.
+  std::string anchored(const std::string& glob) const {
+    const bool bare = glob.find('/') >= glob.size() - 1;
+    return bare || glob.starts_with('*') ? glob : path::join(literal_glob(folder_), glob);
+  }
+
+  FileSystem& fs_;
+  std::string file_;
+  std::string here_;
+  std::string folder_;
+  Settings settings_;
+};
+
+}  // namespace
+
+std::vector<std::string> image_check_names() { return {"none", "header", "decode"}; }
+
+std::vector<std::string> fail_on_names() { return {"error", "warning", "note", "never"}; }
+
+double parse_iou(const std::string& text) {
+  const double iou = parse_value(text, 0).number;
+  if (!(iou >= 0 && iou <= 1)) throw Error(fmt::format("{} is not a number from 0 to 1", in_quotes(text)));
+  return iou;
+}
+
+Settings load_config(FileSystem& fs, const std::string& file) {
+  std::string found = file.empty() ? nearest_config(fs) : file;
+  return found.empty() ? Settings{} : ConfigReader(fs, std::move(found)).read();
+}
+
+}  // namespace dsvalidate::cli
