@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/leftovers.h"
+#include "engine/search.h"
 #include "io/path.h"
 
 namespace dsvalidate {
@@ -66,6 +68,13 @@ void check_output(FileSystem& fs, const Destination& destination, const Workload
             destination.path, file));
       }
     }
+  }
+  // Images are not among a dataset's files, but lie under its folder.
+  if (existing && destination.layout == Layout::folder && !is_fix_output(path::name(output)) &&
+      path::within(output, fs.real_path(destination.source)) && existing->kind == FileKind::folder &&
+      !fs.list(output).empty()) {
+    throw Error(fmt::format("the output {} would replace a part of the input {}; name another output",
+                            destination.path, destination.source));
   }
   if (existing && (existing->kind == FileKind::folder) != (destination.layout != Layout::file)) {
     const bool folder = destination.layout != Layout::file;
@@ -134,12 +143,16 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
 }
 
 std::set<std::string> transaction_homes(FileSystem& fs, const Workload& workload) {
-  std::set<std::string> homes;
+  std::vector<std::string> folders;
   for (const Job& job : workload.jobs) {
-    const std::string home = in_place_home(job.dataset);
-    if (job.dataset.path != "-" && is_folder(fs, home)) homes.insert(path::normal(home));
+    if (job.dataset.path == "-") continue;
+    folders.push_back(in_place_home(job.dataset));
+    for (const std::string& file : job.dataset.files) {
+      if (std::string folder = path::parent(file); folder != folders.back())
+        folders.push_back(std::move(folder));
+    }
   }
-  return homes;
+  return homes_around(fs, folders);
 }
 
 }  // namespace dsvalidate

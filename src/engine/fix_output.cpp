@@ -9,6 +9,7 @@
 #include "engine/search.h"
 #include "io/interrupt.h"
 #include "io/path.h"
+#include "model/text.h"
 
 namespace dsvalidate {
 namespace {
@@ -204,8 +205,17 @@ void FixOutput::complete() {
 
 std::vector<std::string> FixOutput::commit() {
   std::vector<std::string> backups;
+  std::vector<std::string> written;
+  written.reserve(transactions_.size());
   for (const auto& [home, transaction] : transactions_) {
-    if (std::string backup = transaction->commit(); !backup.empty()) backups.push_back(std::move(backup));
+    try {
+      if (std::string backup = transaction->commit(); !backup.empty()) backups.push_back(std::move(backup));
+    } catch (const Error& error) {
+      if (written.empty()) throw;
+      throw Error(fmt::format("{}\n  the datasets in {} had been fixed by then, and stay so", error.what(),
+                              join(written, ", ")));
+    }
+    written.push_back(home);
   }
   return backups;
 }

@@ -8,6 +8,7 @@
 #include "engine/fix_output.h"
 #include "engine/fix_plans.h"
 #include "engine/fix_tally.h"
+#include "engine/leftovers.h"
 #include "engine/lint_run.h"
 #include "io/glob.h"
 #include "io/path.h"
@@ -69,7 +70,20 @@ class FixRun {
 
   FixResult run() {
     check_request(options_);
-    find_datasets();
+    try {
+      find_datasets();
+      write();
+    } catch (const Error& error) {
+      // Files were moved all the same, and that may be the very cause: an output that now exists, say.
+      if (recovered_.empty()) throw;
+      throw Error(fmt::format("{}\n  before that, this run {}", error.what(), join(recovered_, "; ")));
+    }
+    result_.warnings.insert(result_.warnings.begin(), recovered_.begin(), recovered_.end());
+    return std::move(result_);
+  }
+
+ private:
+  void write() {
     FixOutput staging(fs_, workload_, destinations_, options_);
     Environment planning(fs_, options_.lint, workload_, options_.repairs.sync_from);
     plans_ = plan_fixes(options_.repairs, workload_, planning);
@@ -80,23 +94,32 @@ class FixRun {
     lint_output(staging);
     result_.backups = staging.commit();
     for (const Destination& destination : destinations_) describe(destination);
-    return std::move(result_);
   }
 
- private:
   /// What a run that died left half done is settled first, and may change what there is to find.
   void find_datasets() {
+    const std::vector<std::string>& paths = options_.lint.paths;
+    recover(homes_around(fs_, paths.empty() ? std::vector<std::string>{"."} : paths));
     workload_ = discover(fs_, options_.lint);
     destinations_ = plan_destinations(fs_, workload_, options_);
-    if (options_.dry_run) return;
     std::set<std::string> homes = transaction_homes(fs_, workload_);
+    if (options_.dry_run) result_.warnings = unfinished_fixes(fs_, homes);
     for (const Destination& destination : destinations_) homes.insert(path::normal(destination.home));
-    for (const std::string& home : homes) {
-      for (std::string& done : recover_transactions(fs_, home)) result_.warnings.push_back(std::move(done));
-    }
-    if (result_.warnings.empty()) return;
+    if (!recover(homes)) return;
     workload_ = discover(fs_, options_.lint);
     destinations_ = plan_destinations(fs_, workload_, options_);
+  }
+
+  /// Whether there was anything to do.
+  bool recover(const std::set<std::string>& homes) {
+    if (options_.dry_run) return false;
+    const std::size_t before = recovered_.size();
+    for (const std::string& home : homes) {
+      for (std::string& done : recover_transactions(fs_, home)) {
+        if (std::ranges::count(recovered_, done) == 0) recovered_.push_back(std::move(done));
+      }
+    }
+    return recovered_.size() > before;
   }
 
   void rewrite(std::size_t number, Environment& environment, FixOutput& staging) {
@@ -206,6 +229,7 @@ class FixRun {
   const FindingSink& finding_sink_;
   Workload workload_;
   std::vector<Destination> destinations_;
+  std::vector<std::string> recovered_;
   FixPlans plans_;
   std::vector<bool> changed_;                  // By job.
   std::vector<std::uint64_t> boxes_expected_;  // By job.

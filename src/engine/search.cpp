@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/leftovers.h"
 #include "formats/folders.h"
 #include "formats/registry.h"
 #include "formats/tfrecord/format.h"
@@ -82,6 +83,9 @@ class Search {
       if (matches.empty()) throw Error(fmt::format("no file matches {}", given));
       for (const std::string& match : matches) add_existing(match, given);
     } else {
+      // A fix that died may have been moving this very path.
+      const std::vector<std::string> fixes = unfinished_fixes(fs_, homes_around(fs_, {given}));
+      if (!fixes.empty()) throw Error(fmt::format("{} does not exist. {}", given, fixes[0]));
       throw IoError("read", given, ENOENT);
     }
   }

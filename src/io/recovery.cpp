@@ -75,6 +75,17 @@ std::vector<std::string> recover_locked(FileSystem& fs, const std::string& home)
   return done;
 }
 
+std::vector<std::string> unfinished_targets(FileSystem& fs, const std::string& home) {
+  std::vector<std::string> targets;
+  for (const std::string& token : Staging::tokens_in(fs, home)) {
+    Staging staging(fs, home, token);
+    if (staging.direction() == Staging::Direction::none) continue;
+    const Journal journal = staging.read_journal();
+    for (const Step& step : journal.steps) targets.push_back(path::join(home, step.path));
+  }
+  return targets;
+}
+
 bool has_unfinished_transaction(FileSystem& fs, const std::string& home) {
   const auto begun = [&](const std::string& token) {
     return Staging(fs, home, token).direction() != Staging::Direction::none;

@@ -99,6 +99,12 @@ void check_header(const Table& table, Sample& notice) {
 }
 
 void remark_on_form(const Table& table, Sample& notice) {
+  if (table.aside_line > 0) {
+    notice.remarks.push_back(
+        fmt::format("Line {} holds units or totals, and was passed over. Delete it: a converter such as "
+                    "generate_tfrecord.py takes it for a box.",
+                    table.aside_line));
+  }
   std::vector<std::string> oddities;
   const std::string& encoding = table.file.encoding.name;
   if (encoding != "UTF-8") oddities.push_back(fmt::format("the encoding {}", encoding));

@@ -26,6 +26,25 @@ Fault fault_of(const CsvRow& row, const Header& header) {
   return may_be_name && header_from(row) ? Fault::repeated_header : Fault::none;
 }
 
+/// What people add to a sheet: units under the header, or a total under the last box. Neither has a class.
+bool is_aside(const CsvRow& row, const Table& table) {
+  const Header& header = *table.header;
+  const auto text = [&](Column column) {
+    const auto cell = header.cell_of[column];
+    return cell && *cell < row.cells.size() ? trim(row.cells[*cell].raw) : std::string_view();
+  };
+  if (!row.error.empty() || !text(kClass).empty()) return false;
+  if (!text(kFilename).empty()) {
+    constexpr std::array<std::string_view, 6> kSums{"total", "totals", "grand total",
+                                                    "sum",   "mean",   "average"};
+    return std::ranges::find(kSums, to_lower(text(kFilename))) != kSums.end();
+  }
+  return table.rows.empty() &&
+         std::ranges::none_of(std::array{kXmin, kYmin, kXmax, kYmax}, [&](Column corner) {
+           return parse_value(text(corner), 0, table.dialect.decimal_mark).present();
+         });
+}
+
 void take_cells(const CsvRow& from, const Header& header, Row& row) {
   for (std::size_t column = 0; column < kColumns; ++column) {
     if (!header.cell_of[column]) continue;
@@ -38,6 +57,10 @@ void read_rows(CsvReader& reader, Table& table) {
   std::unordered_map<std::string_view, std::size_t> group_of;
   for (CsvRow parsed; reader.next(parsed);) {
     if (parsed.blank()) continue;
+    if (is_aside(parsed, table)) {
+      if (table.aside_line == 0) table.aside_line = parsed.line;
+      continue;
+    }
     const std::uint32_t index = narrow(table.rows.size());
     Row& row = table.rows.emplace_back(Row{.offset = narrow(parsed.span.offset),
                                            .length = narrow(parsed.span.length),

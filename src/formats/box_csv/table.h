@@ -50,8 +50,9 @@ struct Table {
   TextFile file;
   CsvDialect dialect;
   std::optional<Header> header;
-  std::vector<Row> rows;      ///< In the file's order, without blank ones.
-  std::vector<Group> groups;  ///< In the order of their first rows.
+  std::vector<Row> rows;         ///< In the file's order, without blank ones.
+  std::vector<Group> groups;     ///< In the order of their first rows.
+  std::uint64_t aside_line = 0;  ///< The first row of units or totals, which are not among the rows.
 
   CsvCell cell(const Row& row, Column column) const;
   /// Missing where the table has no such column.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -39,6 +40,30 @@ Sample notice(std::string_view rule, std::string message) {
   sample.problems.push_back({.rule = rule, .message = std::move(message)});
   return sample;
 }
+
+/// Refuses a decompression bomb: a few megabytes could otherwise hold hours of work and fill a disk with
+/// findings. Records with pictures expand about twofold, and those with raw masks a hundredfold.
+class BoundedStream final : public ByteStream {
+ public:
+  BoundedStream(std::unique_ptr<Decompressor> source, std::string path)
+      : source_(std::move(source)), path_(std::move(path)) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    constexpr std::uint64_t kFreeBytes = 64 << 20;
+    constexpr std::uint64_t kMostExpansion = 400;
+    const std::size_t count = source_->read(buffer);
+    produced_ += count;
+    if (produced_ <= std::max(kFreeBytes, kMostExpansion * source_->consumed())) return count;
+    throw Error(
+        fmt::format("{} expands past the limit of {} times its size; if it is sound, decompress it first",
+                    path_, kMostExpansion));
+  }
+
+ private:
+  std::unique_ptr<Decompressor> source_;
+  std::string path_;
+  std::uint64_t produced_ = 0;
+};
 
 class StretchReader {
  public:
@@ -133,7 +158,7 @@ void RecordFile::open_stream(std::unique_ptr<ByteStream> stored) {
   if (compression_ != Compression::none) {
     std::unique_ptr<Decompressor> decompressor = decompress(std::move(stream_), compression_);
     decompressor_ = decompressor.get();
-    stream_ = std::move(decompressor);
+    stream_ = std::make_unique<BoundedStream>(std::move(decompressor), path_);
   }
   window_ = std::make_unique<StreamWindow>(*stream_);
 }

@@ -47,6 +47,19 @@ void utf16_to_utf8(std::string_view bytes, bool big_endian, std::string& text) {
   }
 }
 
+/// A log copied from a notebook or a web page has no-break spaces. Each becomes one plain space.
+void make_spaces_plain(std::string& line) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  std::size_t kept = line.find(kNoBreakSpace);
+  if (kept == std::string::npos) return;
+  for (std::size_t at = kept; at < line.size(); ++at) {
+    const bool found = std::string_view(line).substr(at).starts_with(kNoBreakSpace);
+    line[kept++] = found ? ' ' : line[at];
+    if (found) ++at;
+  }
+  line.resize(kept);
+}
+
 class LineSplitter {
  public:
   explicit LineSplitter(const std::function<void(const Line&)>& visit) : visit_(visit) {}
@@ -71,6 +84,7 @@ class LineSplitter {
   }
 
   void end_line() {
+    make_spaces_plain(line_);
     if (!trim(line_).empty()) visit_({line_, number_, repeated_});
     line_.clear();
     repeated_ = 0;

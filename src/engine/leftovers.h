@@ -1,0 +1,19 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "io/file_system.h"
+
+namespace dsvalidate {
+
+/// Where a fix that died may have left work on `places`, which need not exist: each one's own folder, and any
+/// folder above whose journal names something there. The dead run may have been given a wider or a narrower
+/// path than this one.
+std::set<std::string> homes_around(FileSystem& fs, const std::vector<std::string>& places);
+
+/// A sentence for each of `homes` that holds a half-done set.
+std::vector<std::string> unfinished_fixes(FileSystem& fs, const std::set<std::string>& homes);
+
+}  // namespace dsvalidate

@@ -1,0 +1,238 @@
+"""The real binary meets signals, a full disk, links and other fixes, and no label is lost."""
+
+import fcntl
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import unittest
+
+from datasets import Image, records, voc_xml, write_dataset
+from support import BINARY, SAMPLES, CliTest, tree
+
+NOBODY = 65534
+SWAPPED = [Image(f"{name}.png", [("cat", 150, 20, 50, 80)]) for name in "abc"]
+RIGHT = [Image(f"{name}.png", [("cat", 50, 20, 150, 80)]) for name in "abc"]
+OLD, NEW = ({f"Annotations/{i.name[0]}.xml": voc_xml(i).encode() for i in s} for s in (SWAPPED, RIGHT))
+CUT_OFF = "cut off half way"
+
+
+class SafetyTest(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.data = write_dataset(self, "voc", SWAPPED)
+
+    def names(self):
+        return sorted(str(path.relative_to(self.dir)) for path in self.dir.rglob("*"))
+
+    def assert_refused(self, cause, *args, **options):
+        before = tree(self.dir), self.names()
+        self.assertIn(cause, self.cli("fix", *args, status=2, **options).stderr)
+        self.assertEqual((tree(self.dir), self.names()), before)
+
+
+@unittest.skipUnless(hasattr(fcntl, "F_NOTIFY"), "needs Linux")
+class Interruptions(SafetyTest):
+    def start(self, number, folder, *args, event="DN_CREATE"):
+        """Starts a fix that gets a signal when it first adds a name to `folder`.
+
+        The kernel sends it from inside that very system call, so nothing here depends on timing.
+        """
+        watch = os.open(folder, os.O_RDONLY)
+        self.addCleanup(os.close, watch)
+        try:
+            fcntl.fcntl(watch, fcntl.F_NOTIFY, getattr(fcntl, event))
+        except OSError:
+            self.skipTest("this kernel has no directory notices")
+
+        def aim_at_self():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            fcntl.fcntl(watch, fcntl.F_SETOWN, os.getpid())
+            fcntl.fcntl(watch, fcntl.F_SETSIG, number)
+
+        process = subprocess.Popen(
+            [BINARY, "fix", "--jobs", "1", *map(str, args)],
+            cwd=self.dir,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            pass_fds=[watch],
+            preexec_fn=aim_at_self,
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def die(self, number, folder, *args, **options):
+        self.assertEqual(self.start(number, folder, *args, **options).wait(300), -number)
+
+    def pause_with_the_lock(self):
+        process = self.start(signal.SIGSTOP, self.data, "data", "--in-place")
+        self.assertTrue(os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]))
+        return process
+
+    def kill_after_the_first_move(self):
+        self.die(signal.SIGKILL, self.data / "Annotations", "data", "--in-place")
+        now = {name: (self.data / name).read_bytes() for name in OLD}
+        self.assertEqual(now, {**OLD, "Annotations/a.xml": NEW["Annotations/a.xml"]})
+
+    def assert_fixed_in_place(self):
+        self.assertEqual((tree(self.data), os.listdir(self.data / ".dsvalidate-backup")), (NEW, ["1"]))
+        self.assertEqual({n: (self.data / ".dsvalidate-backup/1" / n).read_bytes() for n in OLD}, OLD)
+        self.assertFalse((self.data / ".dsvalidate-staging").exists())
+
+    def test_ctrl_c_while_staging_leaves_no_trace(self):
+        before = self.names()
+        self.die(signal.SIGINT, self.data, "data", "--in-place")
+        self.die(signal.SIGTERM, self.dir, "data")
+        self.assertEqual((tree(self.data), self.names()), (OLD, before))
+
+    def test_ctrl_c_after_the_first_move_completes_the_set(self):
+        self.start(signal.SIGINT, self.data / "Annotations", "data", "--in-place").wait(300)
+        self.assert_fixed_in_place()
+
+    def test_a_kill_while_staging_leaves_the_old_files(self):
+        self.die(signal.SIGKILL, self.data, "data", "--in-place")
+        self.assertEqual(tree(self.data), OLD)
+        self.cli("fix", "data", "--in-place", status=0)
+        self.assert_fixed_in_place()
+
+    def test_a_half_done_set_is_named_by_every_path_that_reaches_it(self):
+        self.kill_after_the_first_move()
+        for path in (".", "data", "data/Annotations", "data/Annotations/a.xml", "data/Annotations/*.xml"):
+            self.assertIn(CUT_OFF, self.cli("lint", path).stdout, path)
+        self.assertIn(CUT_OFF, self.cli("fix", "data", "--dry-run").stdout)
+        self.assertNotIn(CUT_OFF, self.cli("lint", self.write("other/a.xml", voc_xml(RIGHT[0]))).stdout)
+        self.assertIn("finished an interrupted fix", self.cli("fix", "data/Annotations/c.xml").stdout)
+        self.assert_fixed_in_place()
+
+    def test_a_half_done_pair_is_finished_by_a_fix_of_its_project(self):
+        project = self.copy(SAMPLES / "dlc/broken", "project")
+        folder = project / "labeled-data/arena"
+        labels = folder / "CollectedData_demo.csv"
+        self.write(folder / ".dsvalidate-staging/keep", "")  # So that the first new name is a label file's.
+        self.die(signal.SIGKILL, folder, labels, "--in-place")
+        self.assertIn("dlc-h5-mismatch", self.rules(project))
+        self.assertIn(CUT_OFF, self.cli("lint", project).stdout)
+        self.cli("fix", project, "--in-place", status=0)
+        self.assertNotIn("dlc-h5-mismatch", self.rules(project))
+
+    def test_a_copy_that_force_had_moved_aside_is_completed(self):
+        self.write("data.fixed/stale", "")
+        self.die(signal.SIGKILL, self.dir, "data", "--force", event="DN_DELETE")
+        self.assertIn(CUT_OFF, self.cli("lint", "data").stdout)
+        self.assertIn(CUT_OFF, self.cli("lint", "data.fixed", status=2).stderr)
+        self.assertIn("finished an interrupted fix", self.cli("fix", "data", status=2).stderr)
+        self.assertEqual((tree(self.dir / "data.fixed"), tree(self.data)), (NEW, OLD))
+        self.assertEqual(sorted(os.listdir(self.dir)), ["data", "data.fixed"])
+
+    def test_the_second_of_two_fixes_is_refused(self):
+        first = self.pause_with_the_lock()
+        self.assert_refused("another fix", "data", "--in-place")
+        first.send_signal(signal.SIGCONT)
+        self.assertEqual(first.wait(300), 0)
+        self.assert_fixed_in_place()
+
+    def test_an_edit_made_during_the_run_survives(self):
+        process = self.pause_with_the_lock()
+        edited = OLD["Annotations/a.xml"] + b"<!-- checked -->\n"
+        self.write("data/Annotations/a.xml", edited)
+        process.send_signal(signal.SIGCONT)
+        self.assertIn(b"changed while", process.communicate(timeout=300)[1])
+        self.assertEqual((process.returncode, tree(self.data)), (2, {**OLD, "Annotations/a.xml": edited}))
+
+
+class Obstacles(SafetyTest):
+    def test_a_full_disk(self):
+        self.write("a.record", records(SWAPPED))
+
+        def shrink():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+        for args in (["data"], ["data", "--in-place"], ["a.record"], ["a.record", "--in-place"]):
+            self.assert_refused("File too large", *args, preexec_fn=shrink)
+
+    def test_a_read_only_folder(self):
+        options = {}
+        if os.geteuid() == 0:
+            # Root may write anywhere, and another user may be unable to reach the build folder.
+            options = {"user": NOBODY, "executable": shutil.copy(BINARY, self.dir.parent)}
+            self.dir.parent.chmod(0o755)
+        for folder, args in ((self.dir, []), (self.data, ["--in-place"])):
+            folder.chmod(0o555)
+            self.assert_refused("Permission denied", "data", *args, **options)
+            folder.chmod(0o755)
+
+    def test_a_closed_pipe_ends_quietly_and_spoils_no_file(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for args in (["lint", "data"], ["fix", "data", "--in-place"]):
+            done = subprocess.run([BINARY, *args], cwd=self.dir, stdout=writer, stderr=subprocess.PIPE)
+            self.assertEqual((done.returncode, done.stderr), (2, b""))
+        self.assertEqual(tree(self.data), NEW)
+
+    def test_an_output_that_is_the_input_by_another_name(self):
+        (self.dir / "alias").symlink_to("data")
+        self.assert_refused("would overwrite the input", "data", "-o", "alias", "--force")
+        self.assert_refused("would overwrite the input", "alias", "-o", "data/Annotations", "--force")
+
+    def test_an_output_folder_that_holds_the_pictures(self):
+        self.copy(SAMPLES / "voc/broken/street_00.png", "data/JPEGImages/a.png")
+        self.assert_refused("the input", "data", "-o", "data/JPEGImages", "--force")
+
+
+class LinksAndPermissions(SafetyTest):
+    def link_out(self):
+        store = (self.data / "Annotations/a.xml").rename(self.dir / "store.xml")
+        (self.data / "Annotations/a.xml").symlink_to(store)
+        return store
+
+    def test_in_place_keeps_a_link_and_replaces_its_target(self):
+        store = self.link_out()
+        self.cli("fix", "data", "--in-place", status=0)
+        self.assertEqual((tree(self.data), (self.data / "Annotations/a.xml").readlink()), (NEW, store))
+
+    def test_a_copy_never_writes_through_a_link(self):
+        self.link_out()
+        (self.data / "Annotations").rename(self.dir / "elsewhere")
+        (self.data / "Annotations").symlink_to("../elsewhere")
+        self.cli("fix", "data", status=0)
+        self.assertEqual(tree(self.dir / "data.fixed"), NEW)
+        self.assertEqual({name: (self.data / name).read_bytes() for name in OLD}, OLD)
+
+    def test_force_replaces_a_link_and_not_what_it_leads_to(self):
+        precious = self.write("precious/notes", "a year's work")
+        (self.dir / "data.fixed").symlink_to("precious")
+        self.cli("fix", "data", "--force", status=0)
+        self.assertEqual((tree(self.dir / "data.fixed"), precious.read_text()), (NEW, "a year's work"))
+
+    def test_permissions_are_kept(self):
+        modes = dict(zip(OLD, (0o600, 0o444, 0o775), strict=True))
+        for name, mode in modes.items():
+            (self.data / name).chmod(mode)
+        self.cli("fix", "data", status=0)
+        self.cli("fix", "data", "--in-place", status=0)
+        for folder in ("data.fixed", "data", "data/.dsvalidate-backup/1"):
+            self.assertEqual({n: (self.dir / folder / n).stat().st_mode & 0o777 for n in modes}, modes)
+
+    def test_a_name_inside_a_dataset_leads_no_write_out_of_the_copy(self):
+        outside = self.copy(SAMPLES / "yolo/broken", "outside")
+        picture = outside / "images/train/street_00.png"
+        names = ["../../outside/new.png", str(outside / "new.png"), str(picture)]
+        images = [Image(name, SWAPPED[0].boxes) for name in names]
+        for kind in ("tfrecord", "coco", "csv"):
+            write_dataset(self, kind, images, f"{kind}/set")
+        for number, image in enumerate(images):
+            self.write(f"voc/set/Annotations/{number}.xml", voc_xml(image))
+        self.write("voc/set/ImageSets/Main/train.txt", "0\n../../../data/Annotations/a\n")
+        self.write("yolo/set/data.yaml", "train: ../../outside/images/train\nval: list.txt\nnames: [a, b]\n")
+        self.write("yolo/set/list.txt", f"{picture}\n")
+        before = tree(self.dir)
+        for kind in ("tfrecord", "coco", "csv", "voc", "yolo"):
+            for flags in (["--all"], ["--drop", "image-missing,box-swapped,box-out-of-bounds"]):
+                self.cli("fix", f"{kind}/set", *flags, "-o", "out", status=(0, 1, 2))
+                after = {name: data for name, data in tree(self.dir).items() if name.split("/")[0] != "out"}
+                self.assertEqual(after, before, kind)
+                out = self.dir / "out"
+                shutil.rmtree(out) if out.is_dir() else out.unlink(missing_ok=True)
