@@ -1,0 +1,240 @@
+"""What is measured beside what, and the ratio that it should reach."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Union
+
+import datasets
+from datasets import Dataset
+from measure import BENCH, Command, Cost, dsvalidate, peer, side_by_side
+
+MB = 1e6
+# The number of images that gives each format its nominal size: a 1 GB TFRecord, a 100 MB COCO file, and a
+# million boxes in a CSV.
+RECORDS, COCO_IMAGES, VOC_FILES, YOLO_IMAGES, CSV_IMAGES, FRAMES = (
+    9_000,
+    26_000,
+    15_000,
+    20_000,
+    143_000,
+    20_000,
+)
+
+
+@dataclass(frozen=True)
+class Goal:
+    what: str
+    value: float
+    at_least: float = 0
+    at_most: float = float("inf")
+
+
+Case = Iterator[Union[Cost, Goal]]
+
+
+def lint(dataset: Dataset, *flags: str, name: str = "") -> Command:
+    arguments = dsvalidate("lint", dataset.path, "--fail-on=never", *flags)
+    total = f'"images":{dataset.images},' if "--format=json" in flags else f"{dataset.images:,} images"
+    return Command(name or " ".join(["lint", *flags]), arguments, says=total)
+
+
+def fix(dataset: Dataset) -> Command:
+    output = datasets.ROOT / f"output{dataset.path.suffix}"
+    output.unlink(missing_ok=True)
+    arguments = dsvalidate("fix", dataset.path, "--fail-on=never", "-o", output)
+    return Command("fix", arguments, says=output.name, clean_up=output.unlink)
+
+
+def faster(ours: Cost, theirs: Cost, times: float) -> Case:
+    yield theirs
+    yield Goal(f"times as fast as {theirs.name}", theirs.wall / ours.wall, at_least=times)
+
+
+def within(ours: Command, base: Command, times: float, runs: int = 5) -> Case:
+    first, second = side_by_side(ours, base, runs=runs)
+    yield from (first, second)
+    yield Goal(f"times the wall time of {base.name}", first.wall / second.wall, at_most=times)
+
+
+def tfrecord() -> Case:
+    """lint a 1 GB TFRecord, beside cat and TensorFlow"""
+    data = datasets.tfrecord(RECORDS)
+    ours, cat = side_by_side(lint(data), Command("cat", ["cat", data.path]))
+    yield from (ours, cat, Goal("times the wall time of cat", ours.wall / cat.wall, at_most=1.5))
+    yield from faster(ours, peer("tf.data", "tensorflow_parse", data), 5)
+    yield Goal("MB of memory", ours.memory / MB, at_most=100)
+
+
+def gzip() -> Case:
+    """lint the same TFRecord under gzip, beside gzip -dc"""
+    data = datasets.tfrecord(RECORDS, compression="GZIP")
+    ours, theirs = side_by_side(lint(data), Command("gzip -dc", ["gzip", "-dc", data.path]), runs=2)
+    yield ours
+    yield from faster(ours, theirs, 2)
+
+
+def rewrite() -> Case:
+    """fix the 1 GB TFRecord, beside cp and sync"""
+    data, copy = datasets.tfrecord(RECORDS), datasets.ROOT / "copy"
+    script = ["sh", "-c", 'cp "$0" "$1" && sync "$1"', str(data.path), str(copy)]
+    yield from within(fix(data), Command("cp, sync", script, clean_up=copy.unlink), 1.5, runs=3)
+
+
+def coco() -> Case:
+    """lint a 100 MB COCO file, beside json.load and pycocotools"""
+    data = datasets.coco(COCO_IMAGES)
+    (ours,) = side_by_side(lint(data))
+    yield ours
+    yield from faster(ours, peer("json.load", "json_load", data), 6)
+    yield from faster(ours, peer("pycocotools", "pycocotools", data), 10)
+    yield Goal("times the file's size in memory", ours.memory / data.path.stat().st_size, at_most=1)
+
+
+def voc() -> Case:
+    """lint 15,000 VOC files, beside ElementTree parsing them"""
+    data = datasets.voc(VOC_FILES)
+    (ours,) = side_by_side(lint(data))
+    yield ours
+    yield from faster(ours, peer("ElementTree", "element_tree", data), 2.5)
+
+
+def yolo() -> Case:
+    """lint a YOLO set of 20,000 images, beside Ultralytics' label check"""
+    packages = ["python=3.11", "ultralytics", "pytorch-cpu", "torchvision=*=cpu*"]
+    prefix = subprocess.check_output(
+        [str(BENCH.parent / "scripts/conda-env"), "ultralytics", *packages], text=True
+    )
+    data = datasets.yolo(YOLO_IMAGES)
+    (ours,) = side_by_side(lint(data))
+    yield ours
+    yield from faster(
+        ours, peer("Ultralytics", "ultralytics", data, f"{prefix.strip()}/bin/python", runs=2), 10
+    )
+
+
+def dlc() -> Case:
+    """lint a DeepLabCut project of 100 folders and 20,000 frames, beside pandas loading its .h5 files"""
+    data = datasets.dlc(FRAMES)
+    (ours,) = side_by_side(lint(data))
+    yield ours
+    yield from faster(ours, peer("pandas", "pandas", data), 5)
+
+
+def start() -> Case:
+    """lint one small file, beside Python's start"""
+    python = Command('python3 -c "import json"', [sys.executable, "-c", "import json"])
+    yield from within(lint(datasets.tfrecord(3)), python, 2, runs=30)
+
+
+def anchors() -> Case:
+    """a million boxes against EfficientDet's 49,104 anchors"""
+    data, model = datasets.csv(CSV_IMAGES), "--model=efficientdet"
+    without = lint(data, model, "--ignore=box-no-anchor", name="lint without the rule")
+    yield from within(lint(data, model), without, 1.5)
+
+
+def decode() -> Case:
+    """decode 1,000 JPEGs, beside TensorFlow"""
+    data = datasets.tfrecord(1_000, distinct=1_000)
+    (ours,) = side_by_side(lint(data, "--image-check=decode"), runs=3)
+    theirs = peer("tf.io.decode_jpeg", "tensorflow_decode", data)
+    yield from (ours, theirs, Goal("times as fast for each core", theirs.cpu / ours.cpu, at_least=1.5))
+
+
+def headers() -> Case:
+    """the cost of image header checks"""
+    sets = {
+        "TFRecord": datasets.tfrecord(RECORDS),
+        "VOC": datasets.voc(VOC_FILES, with_photos=True),
+        "YOLO": datasets.yolo(YOLO_IMAGES),
+    }
+    for name, data in sets.items():
+        without = lint(data, "--image-check=none", name=f"{name} without them")
+        yield from within(lint(data, name=name), without, 2)
+
+
+def every_format() -> dict[str, tuple[Callable[[int], Dataset], int]]:
+    return {
+        "TFRecord": (datasets.tfrecord, RECORDS),
+        "COCO": (datasets.coco, COCO_IMAGES),
+        "VOC": (datasets.voc, VOC_FILES),
+        "YOLO": (datasets.yolo, YOLO_IMAGES),
+        "CSV": (datasets.csv, CSV_IMAGES),
+        "DeepLabCut": (datasets.dlc, FRAMES),
+    }
+
+
+def cores() -> Case:
+    """two threads beside one, on one large file and on many small ones"""
+    if len(os.sched_getaffinity(0)) < 2:
+        return
+    for name, (make, images) in every_format().items():
+        one, two = side_by_side(
+            *(lint(make(images), f"-j{jobs}", name=f"{name} -j{jobs}") for jobs in (1, 2))
+        )
+        yield two
+        yield from faster(two, one, 1.6)
+
+
+def scale() -> Case:
+    """ten times the data, in every format"""
+    for name, (make, images) in every_format().items():
+        large, small = (
+            lint(make(count), name=f"{name}, {count:,} images") for count in (images, images // 10)
+        )
+        yield from within(large, small, 11)
+
+
+def memory() -> Case:
+    """memory for each further record, and when every box is bad"""
+    large, small = side_by_side(
+        *(lint(datasets.tfrecord(count), name=f"TFRecord, {count:,} images") for count in (RECORDS, 900)),
+        runs=1,
+    )
+    yield from (large, small, Goal("bytes for each record", (large.memory - small.memory) / (RECORDS - 900)))
+    for name, make, images in [
+        ("TFRecord", datasets.tfrecord, RECORDS),
+        ("COCO", datasets.coco, COCO_IMAGES),
+    ]:
+        bad, listed, usual = side_by_side(
+            lint(make(images, defects=1), name=f"{name}, all bad"),
+            lint(make(images, defects=1), "--format=json", name=f"{name}, all bad, as JSON"),
+            lint(make(images), name=name),
+            runs=1,
+        )
+        yield from (bad, listed, usual)
+        yield Goal("times the memory", max(bad.memory, listed.memory) / usual.memory, at_most=1.1)
+
+
+def huge() -> Case:
+    """a COCO file over 4 GiB, with the annotations of the 100 MB one but longer polygons"""
+    data = datasets.coco(COCO_IMAGES, points=1_800)
+    yield Goal("GiB", data.path.stat().st_size / 2**30, at_least=4)
+    for make in (lint, fix):
+        large, small = side_by_side(make(data), make(datasets.coco(COCO_IMAGES)), runs=1)
+        yield from (
+            large,
+            Goal("times the memory of the 100 MB file", large.memory / small.memory, at_most=1.5),
+        )
+
+
+CASES = [
+    tfrecord,
+    gzip,
+    rewrite,
+    coco,
+    voc,
+    yolo,
+    dlc,
+    start,
+    anchors,
+    decode,
+    headers,
+    cores,
+    scale,
+    memory,
+    huge,
+]
