@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "checks/checks.h"
+#include "image/headers.h"
 #include "image/probe.h"
 #include "model/text.h"
 
@@ -40,6 +41,27 @@ void check_format(const ImageInfo& image, const Traits& traits, Problems& proble
       .variant = image.format == ImageFormat::gif ? "gif" : "other"};
   if (!traits.embeds_images) problem.severity = Severity::warning;
   problems.push_back(std::move(problem));
+}
+
+/// TensorFlow's BMP decoder is far stricter than viewers are: it does not even allow spare bytes at the end.
+void check_embedded_bmp(std::string_view bytes, Problems& problems) {
+  const image::BmpLayout layout = image::bmp_layout(bytes);
+  const std::uint64_t expected = layout.pixels + layout.row_bytes * layout.height;
+  std::string oddity;
+  if (layout.bits != 8 && layout.bits != 24 && layout.bits != 32) {
+    oddity = fmt::format("has {} a pixel", counted(layout.bits, "bit"));
+  } else if (layout.palette_entry_bytes == 3) {
+    oddity = "has an OS/2 header";
+  } else if (bytes.size() != expected) {
+    oddity = layout.compressed ? "is compressed"
+                               : fmt::format("has {} where its header gives {}",
+                                             counted(bytes.size(), "byte"), counted(expected, "byte"));
+  }
+  if (oddity.empty()) return;
+  problems.push_back(
+      {.rule = "image-format",
+       .message = fmt::format("the BMP {}, so TensorFlow refuses it; encode it again as JPEG or PNG", oddity),
+       .variant = "other"});
 }
 
 void check_damage(const ImageInfo& image, Problems& problems) {
@@ -104,6 +126,9 @@ void check_image(const Sample& sample, const Frame& frame, const CheckContext& c
   if (!sample.probed) return;
   check_format(*sample.probed, context.traits, problems);
   check_damage(*sample.probed, problems);
+  if (context.traits.embeds_images && sample.probed->format == ImageFormat::bmp &&
+      sample.probed->damage.empty())
+    check_embedded_bmp(sample.embedded_image, problems);
   if (frame.size_mismatch) problems.push_back(size_mismatch(*sample.probed, *frame.declared));
   if (frame.rotated) problems.push_back(exif_rotated(*sample.probed, frame));
 }

@@ -176,7 +176,10 @@ class Transaction::State {
     const bool link = fs_.is_link(destination);
     if (!info && !link) return Action::create;
     if (existing_ == Existing::refuse) {
-      throw Error(fmt::format("{} already exists; give --force to replace it", destination));
+      // People take -o FOLDER to mean "into it", and --force is no way to find that out.
+      const bool folder = info && info->kind == FileKind::folder;
+      throw Error(fmt::format("{} already exists; give --force to replace it{}", destination,
+                              folder ? ", which deletes all that the folder holds" : ""));
     }
     if (info && info->kind == FileKind::other) {
       throw Error(fmt::format("cannot replace {}: it is neither a file nor a folder", destination));

@@ -177,6 +177,10 @@ class Obstacles(SafetyTest):
         self.assert_refused("would overwrite the input", "data", "-o", "alias", "--force")
         self.assert_refused("would overwrite the input", "alias", "-o", "data/Annotations", "--force")
 
+    def test_the_refusal_of_an_existing_folder_says_what_force_would_do(self):
+        self.write("precious/notes", "a year's work")
+        self.assert_refused("deletes all that the folder holds", "data", "-o", "precious")
+
     def test_an_output_folder_that_holds_the_pictures(self):
         self.copy(SAMPLES / "voc/broken/street_00.png", "data/JPEGImages/a.png")
         self.assert_refused("the input", "data", "-o", "data/JPEGImages", "--force")
