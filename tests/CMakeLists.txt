@@ -3,9 +3,11 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 dsvalidate_proto(oracle_sources example)
 set_source_files_properties(${oracle_sources} PROPERTIES COMPILE_OPTIONS -w)
+add_custom_target(dsvalidate_oracle DEPENDS ${oracle_sources})
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(dsvalidate_tests EXCLUDE_FROM_ALL ${test_sources} ${oracle_sources})
+add_dependencies(dsvalidate_tests dsvalidate_oracle)
 target_include_directories(dsvalidate_tests PRIVATE .)
 target_compile_definitions(dsvalidate_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(dsvalidate_tests PRIVATE dsvalidate dsvalidate_internal doctest::doctest)
