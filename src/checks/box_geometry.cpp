@@ -18,6 +18,8 @@ Overshoot overshoot_of(double low, double high, double side, double pixel, doubl
 
 }  // namespace
 
+bool is_finite(const Box& box) { return std::ranges::all_of(box, &Value::finite); }
+
 BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits) {
   BoxState state{.corners = corners, .finite = true};
   state.swapped = corners.width() < 0 || corners.height() < 0;
@@ -38,7 +40,7 @@ BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits)
 }
 
 BoxState state_of(const Box& box, const Frame& frame, const Traits& traits) {
-  if (!std::ranges::all_of(box, &Value::finite)) return {};
+  if (!is_finite(box)) return {};
   return state_of(corners_of(box, traits.convention), frame, traits);
 }
 
@@ -66,8 +68,12 @@ bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& f
 }
 
 bool looks_like_pixels(const Rect& corners) {
-  return corners.width() >= 1 && corners.height() >= 1 && std::max(corners.xmax, corners.ymax) > 2 &&
-         std::min(corners.xmin, corners.ymin) >= -1;
+  return corners.width() >= 1 && corners.height() >= 1 &&
+         std::max(corners.xmax, corners.ymax) > kPastFractions;
+}
+
+bool looks_like_fractions(const Rect& corners) {
+  return std::max({-corners.xmin, -corners.ymin, corners.xmax - 1, corners.ymax - 1}) <= 0.01;
 }
 
 bool disagrees_with_mask(const Rect& corners, const Rect& extent, double least_iou) {

@@ -28,6 +28,8 @@ struct BoxState {
   bool valid() const { return finite && !swapped && !empty && overshoot <= Overshoot::slight; }
 };
 
+bool is_finite(const Box& box);
+
 BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits);
 BoxState state_of(const Box& box, const Frame& frame, const Traits& traits);
 
@@ -41,9 +43,15 @@ std::array<std::string_view, 4> value_names(Convention convention);
 /// that needs a size and there is none.
 bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame, const Traits& traits);
 
+/// No fraction comes near this, however far its box overshoots; nearly every box in pixels passes it.
+inline constexpr double kPastFractions = 2;
+
 /// Whether numbers meant to be fractions would make a real box if they were pixels: nothing else is at least
 /// 1 on both sides and reaches well past 1.
 bool looks_like_pixels(const Rect& corners);
+
+/// Whether numbers meant to be pixels all lie in the image's first pixel.
+bool looks_like_fractions(const Rect& corners);
 
 /// Whether a box in pixels overlaps its mask's extent by less than `least_iou`, with an edge over 2 px off.
 bool disagrees_with_mask(const Rect& corners, const Rect& extent, double least_iou);

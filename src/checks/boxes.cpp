@@ -52,7 +52,18 @@ Problem empty_box(const Box& box, const Rect& corners, Convention convention) {
                                  value_text(box[0]))};
 }
 
-Problem out_of_bounds(const BoxState& state, const Frame& frame, const Traits& traits) {
+/// The four values as the file has them.
+std::string values_text(const Box& box, Convention convention) {
+  const auto names = value_names(convention);
+  std::vector<std::string> parts;
+  parts.reserve(box.size());
+  for (std::size_t i = 0; i < box.size(); ++i)
+    parts.push_back(fmt::format("{} {}", names[i], value_text(box[i])));
+  return join(parts, ", ");
+}
+
+std::string describe_overshoot(const Object& object, const BoxState& state, const Frame& frame,
+                               const Traits& traits) {
   const auto names = value_names(Convention::corners);
   const Rect& c = state.corners;
   const std::array values{c.xmin, c.ymin, c.xmax, c.ymax};
@@ -66,14 +77,22 @@ Problem out_of_bounds(const BoxState& state, const Frame& frame, const Traits& t
     parts.push_back(fmt::format("{} {} is {:.5g}{} past the {} edge", names[i], number_text(values[i]),
                                 excess, pixels ? " px" : "", kEdges[i % 2 + (values[i] < 0 ? 0 : 2)]));
   }
-  Problem problem{.rule = "box-out-of-bounds", .message = join(parts, ", ")};
-  if (!pixels && looks_like_pixels(c)) {
-    problem.message =
-        fmt::format("corners ({}, {}) and ({}, {}) look like pixels, and must lie in [0, 1]",
-                    number_text(c.xmin), number_text(c.ymin), number_text(c.xmax), number_text(c.ymax));
+  std::string text = join(parts, ", ");
+  text += pixels ? fmt::format(" of the {} image", size_text(*frame.bounds)) : " of [0, 1]";
+  // Those corners were computed, so a search of the file would not find them.
+  if (traits.convention != Convention::corners && !object.box_is_derived)
+    text += fmt::format(" ({})", values_text(*object.box, traits.convention));
+  if (!frame.doubt().empty()) return fmt::format("{}; do not clip: {}", text, frame.doubt());
+  return state.outside ? text + "; none of the box is inside" : text;
+}
+
+Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& frame, const Traits& traits) {
+  Problem problem{.rule = "box-out-of-bounds"};
+  if (traits.unit == Unit::fraction && looks_like_pixels(ordered(state.corners))) {
+    problem.message = fmt::format("{} look like pixels; divide x by the image's width and y by its height",
+                                  values_text(*object.box, traits.convention));
   } else {
-    problem.message += pixels ? fmt::format(" of the {} image", size_text(*frame.bounds)) : " of [0, 1]";
-    if (state.outside) problem.message += "; none of the box is inside";
+    problem.message = describe_overshoot(object, state, frame, traits);
   }
   problem.variant = state.overshoot == Overshoot::far ? "far" : "near";
   if (state.overshoot == Overshoot::slight) {
@@ -94,7 +113,11 @@ Problem too_small(const Rect& corners, const Frame& frame, const CheckContext& c
                                ? fmt::format("{:.4g}x{:.4g} px", r.width(), r.height())
                                : fmt::format("{:.3g}% of the image's width and {:.3g}% of its height",
                                              r.width() * 100, r.height() * 100);
-  return {.rule = "box-too-small", .message = fmt::format("the box is {}, under {}", size, least.text())};
+  const bool fractions = unit == Unit::pixel && looks_like_fractions(corners) && corners != Rect{0, 0, 1, 1};
+  return {.rule = "box-too-small",
+          .message = fmt::format(
+              "the box is {}, under {}{}", size, least.text(),
+              fractions ? "; its values look like fractions of the image, where pixels belong" : "")};
 }
 
 std::string rect_text(const Rect& r) {
@@ -114,7 +137,7 @@ void check_box(const Object& object, const Frame& frame, const CheckContext& con
         {.rule = "box-swapped", .message = describe_axes(box, state.corners, traits.convention, false)});
   }
   if (state.empty) problems.push_back(empty_box(box, state.corners, traits.convention));
-  if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(state, frame, traits));
+  if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(object, state, frame, traits));
   if (state.valid() &&
       smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, frame, traits)) {
     problems.push_back(too_small(state.corners, frame, context));
@@ -145,7 +168,7 @@ std::vector<std::pair<std::uint32_t, std::uint32_t>> duplicate_boxes(const Sampl
   std::vector<std::uint32_t> order;
   order.reserve(objects.size());
   for (std::uint32_t i = 0; i < objects.size(); ++i) {
-    if (objects[i].box && std::ranges::all_of(*objects[i].box, &Value::finite)) order.push_back(i);
+    if (objects[i].box && is_finite(*objects[i].box)) order.push_back(i);
   }
   const auto key = [&](std::uint32_t i) {
     const Box& box = *objects[i].box;

@@ -18,14 +18,12 @@ constexpr std::uint64_t kLeastFitPercent = 95;
 
 std::size_t index_of(Explanation explanation) { return static_cast<std::size_t>(explanation); }
 
-bool within_one(const Rect& r) { return std::max({-r.xmin, -r.ymin, r.xmax - 1, r.ymax - 1}) <= 0.01; }
-
 bool has_own_mask(const Object& object) { return object.mask.extent && !object.box_is_derived; }
 
 bool good(const Rect& corners, const std::optional<Rect>& extent, double least_iou, const Frame& frame,
           const Traits& traits) {
   if (!state_of(corners, frame, traits).valid()) return false;
-  if (traits.unit == Unit::pixel && within_one(corners)) return false;
+  if (traits.unit == Unit::pixel && looks_like_fractions(corners)) return false;
   return !extent || !disagrees_with_mask(corners, *extent, least_iou);
 }
 
@@ -44,7 +42,7 @@ std::optional<Reading> transposed(const Sample& sample, const Frame& frame, cons
 /// With no image size, only the wrong unit can be recognised.
 bool fits_any_size(Explanation explanation, const Rect& corners, const Traits& traits) {
   if (traits.unit == Unit::fraction) return explanation == Explanation::pixels;
-  return explanation == Explanation::fractions && within_one(corners) && corners.width() > 0 &&
+  return explanation == Explanation::fractions && looks_like_fractions(corners) && corners.width() > 0 &&
          corners.height() > 0;
 }
 
@@ -54,8 +52,15 @@ bool can_undo(Explanation explanation, const Object& object, const Frame& frame,
   if (explanation == Explanation::corners || explanation == Explanation::corner_size) return true;
   if (explanation == Explanation::transposed) return !(frame.rotated && traits.embeds_images);
   // Which sides to scale by is in doubt; or the polygon has the same fault, and is not rewritten.
-  const bool mask_in_fractions = has_own_mask(object) && within_one(*object.mask.extent);
+  const bool mask_in_fractions = has_own_mask(object) && looks_like_fractions(*object.mask.extent);
   return !frame.size_mismatch && !(frame.rotated && !frame.declared) && !mask_in_fractions;
+}
+
+/// Label Studio counts in percent. On a large image, such boxes pass for pixels in its top left corner.
+bool may_be_percent(const Rect& corners, const Frame& frame) {
+  constexpr double kLargeSide = 200;
+  return frame.size && std::max(frame.size->width, frame.size->height) > kLargeSide &&
+         std::max(corners.xmax, corners.ymax) <= 101;
 }
 
 std::string_view describe(Explanation explanation, Convention convention) {
@@ -115,13 +120,13 @@ std::optional<Reading> reading_under(Explanation explanation, const Sample& samp
 }
 
 bool bad_as_read(const Object& object, const Frame& frame, const Traits& traits) {
-  if (!std::ranges::all_of(*object.box, &Value::finite)) return true;
+  if (!is_finite(*object.box)) return true;
   const auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
   return !good(corners_of(*object.box, traits.convention), extent, kMaskMismatchIou, frame, traits);
 }
 
 bool fits(const Object& object, const Reading& reading, const Frame& frame, const Traits& traits) {
-  if (!std::ranges::all_of(*object.box, &Value::finite)) return false;
+  if (!is_finite(*object.box)) return false;
   if (object.box_is_derived && reading.convention != traits.convention) return false;
   Frame judged = frame;
   if (traits.unit == Unit::pixel) {
@@ -129,7 +134,7 @@ bool fits(const Object& object, const Reading& reading, const Frame& frame, cons
     if (reading.exchange_size) std::swap(judged.bounds->width, judged.bounds->height);
   }
   auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
-  if (extent && within_one(*extent)) extent = extent->scaled(reading.x_scale, reading.y_scale);
+  if (extent && looks_like_fractions(*extent)) extent = extent->scaled(reading.x_scale, reading.y_scale);
   const Rect corners = corners_of(*object.box, reading.convention).scaled(reading.x_scale, reading.y_scale);
   return good(corners, extent, kMaskAgreementIou, judged, traits);
 }
@@ -145,6 +150,7 @@ void CauseEvidence::add(const Sample& sample, const Frame& frame, const Traits& 
     ++boxes;
     bad += is_bad ? 1 : 0;
     const Rect corners = corners_of(*object.box, traits.convention);
+    like_percent += may_be_percent(corners, frame) ? 1 : 0;
     for (const Explanation explanation : kAll) {
       const std::size_t i = index_of(explanation);
       // Any box of fractions is also a tiny box of pixels, which is no evidence.
@@ -161,15 +167,18 @@ void CauseEvidence::add(const Sample& sample, const Frame& frame, const Traits& 
 void CauseEvidence::merge(const CauseEvidence& other) {
   boxes += other.boxes;
   bad += other.bad;
+  like_percent += other.like_percent;
   for (std::size_t i = 0; i < kExplanations; ++i) {
     fitting[i] += other.fitting[i];
     stuck[i] += other.stuck[i];
   }
 }
 
+bool CauseEvidence::mostly_bad() const { return bad >= kLeastBadBoxes && bad * 2 >= boxes; }
+
 Causes judge_causes(const CauseEvidence& evidence, const Traits& traits) {
   Causes causes;
-  if (evidence.bad < kLeastBadBoxes || evidence.bad * 2 < evidence.boxes) return causes;
+  if (!evidence.mostly_bad()) return causes;
   std::vector<Explanation> fitting;
   std::ranges::copy_if(kAll, std::back_inserter(fitting), [&](Explanation explanation) {
     return evidence.fitting[index_of(explanation)] * 100 >= evidence.boxes * kLeastFitPercent;
@@ -192,6 +201,8 @@ Causes judge_causes(const CauseEvidence& evidence, const Traits& traits) {
     } else {
       causes.undo = explanation;
     }
+    if (explanation == Explanation::pixels && evidence.like_percent == evidence.boxes)
+      message += "; no value is over 100, so first make sure that they are not percentages";
     causes.problems.push_back({.rule = rule_of(explanation), .message = std::move(message)});
   }
   return causes;

@@ -43,11 +43,9 @@ std::optional<Problem> check_id(std::int64_t id, const ClassTable* table, const 
                    .message = "the class id is 0, which means background: ids start at 1"};
   }
   if (table != nullptr && !table->has_id(id)) {
-    const bool one_past = !from_one && id == table->largest_id() + 1;
     return Problem{.rule = "label-unknown",
-                   .message = fmt::format("class id {} is not in {}, whose last id is {}{}", id,
-                                          file_name(*table), table->largest_id(),
-                                          one_past ? "; ids count from 0, and these may count from 1" : ""),
+                   .message = fmt::format("class id {} is not in {}, whose last id is {}", id,
+                                          file_name(*table), table->largest_id()),
                    .variant = "id"};
   }
   if (table == nullptr && from_one && context.trainer != nullptr &&

@@ -1,4 +1,5 @@
-// What only a particular model finds wrong: boxes that its anchors miss, and more boxes than it reads.
+// What only a particular model finds wrong: boxes that its anchors miss or its loader breaks, and more boxes
+// than it reads.
 #include <fmt/core.h>
 
 #include "checks/box_geometry.h"
@@ -43,6 +44,25 @@ void check_anchors(const Sample& sample, const Frame& frame, const CheckContext&
   }
 }
 
+void check_zero_corners(const Sample& sample, const CheckContext& context, Problems& problems) {
+  constexpr std::string_view kRule = "box-at-zero";
+  // Healthy data is full of these, so they are not even worded for a trainer that does not mind.
+  if (context.trainer->outcome(kRule, {}, context.traits.format) == nullptr) return;
+  for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
+    const std::optional<Box>& box = sample.objects[i].box;
+    if (!box || !is_finite(*box)) continue;
+    const Rect corners = corners_of(*box, context.traits.convention);
+    if (corners.xmin > 0 && corners.ymin > 0) continue;
+    const bool x = corners.xmin <= 0;
+    problems.push_back(
+        {.rule = kRule,
+         .message = fmt::format("{} is {}, and this loader counts pixels from 1; correct the labels or the "
+                                "loader, then delete its .pkl cache",
+                                x ? "xmin" : "ymin", number_text(x ? corners.xmin : corners.ymin)),
+         .object = i});
+  }
+}
+
 }  // namespace
 
 void check_model_limits(const Sample& sample, const Frame& frame, const CheckContext& context,
@@ -50,6 +70,7 @@ void check_model_limits(const Sample& sample, const Frame& frame, const CheckCon
   if (context.trainer == nullptr || sample.kind != Sample::Kind::image) return;
   if (context.trainer->anchors && !context.traits.lists_all_points)
     check_anchors(sample, frame, context, problems);
+  check_zero_corners(sample, context, problems);
   const std::uint64_t most = context.max_boxes.value_or(sample.objects.size());
   for (std::uint64_t i = most; i < sample.objects.size(); ++i) {
     problems.push_back({.rule = "box-count",

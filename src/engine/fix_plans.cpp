@@ -21,6 +21,22 @@ bool sizes_hold_evidence(const Job& job, const Causes& causes) {
                              [](const Problem& cause) { return cause.rule == "size-transposed"; });
 }
 
+/// A dataset without a map does not stop the others from being relabelled.
+void require_label_map(const Workload& workload, std::vector<std::string>& warnings) {
+  const auto has_ids = [](const Job& job) {
+    return job.dataset.traits.class_key == Traits::ClassKey::text_then_id;
+  };
+  const bool any =
+      std::ranges::any_of(workload.jobs, [&](const Job& job) { return has_ids(job) && job.label_map; });
+  for (const Job& job : workload.jobs) {
+    if (!has_ids(job) || job.label_map) continue;
+    const std::string text =
+        fmt::format("--relabel needs a label map for {}; name one with --label-map", job.dataset.path);
+    if (!any) throw Error(text);
+    warnings.push_back(text + ".");
+  }
+}
+
 void add_late_findings(const Repairs& repairs, Workload& workload, Environment& environment,
                        FixPlans& result) {
   const LateSink keep = [&](const LateProblem& late) {
@@ -57,6 +73,7 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
         sample = fix_sample(sample, key, sizes_only, context).fixed;
       }};
   FixPlans result;
+  if (repairs.relabel) require_label_map(workload, result.warnings);
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
     Job& job = workload.jobs[i];
     DatasetState state = lint_dataset(job, i, environment, settings, {}, {});
@@ -71,9 +88,11 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
       result.warnings.push_back(
           fmt::format("{} has {}: --normalize undoes it.", job.dataset.path, causes.problems[0].rule));
     }
-    if (repairs.relabel && !job.label_map && job.dataset.traits.class_key == Traits::ClassKey::text_then_id) {
-      throw Error(
-          fmt::format("--relabel needs a label map for {}; name one with --label-map", job.dataset.path));
+    if (causes.problems.empty() && state.causes.mostly_bad() && (repairs.swap_coords || repairs.clip)) {
+      result.warnings.push_back(fmt::format(
+          "{} of the {} boxes of {} were bad, which points to the export. Swapping and clipping make boxes "
+          "valid, not right: look at them with `dsvalidate show` before you train.",
+          state.causes.bad, state.causes.boxes, job.dataset.path));
     }
     result.states.push_back(std::move(state));
   }

@@ -39,12 +39,15 @@ std::string class_name(const Object& object) {
 void FixTally::add(const Sample& sample, const SampleFix& fix) {
   changed_ = changed_ || !fix.edits.empty();
   std::size_t drops = 0;
+  bool unlabels = false;
   for (const FixStep& step : fix.steps) {
     ++result_.changes[std::string(step.action)];
     if (step.action == "drop-object") {
       const Object& object = sample.objects[*step.object];
       const std::string name = class_name(object);
       ++drops;
+      // The first copy still labels the object.
+      unlabels = unlabels || step.rule != "box-duplicate";
       ++dropped_[name];
       ++result_.dropped_by_class[name];
       boxes_dropped_ += object.box ? 1 : 0;
@@ -55,7 +58,7 @@ void FixTally::add(const Sample& sample, const SampleFix& fix) {
              std::string(step.rule), step.fields});
     }
   }
-  if (drops > 0 && fix.fixed.kind == Sample::Kind::image) {
+  if (unlabels && fix.fixed.kind == Sample::Kind::image) {
     ++(drops == sample.objects.size() ? result_.images_left_empty : result_.images_partly_labelled);
   }
   for (const Refusal& refusal : fix.refusals) {

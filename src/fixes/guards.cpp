@@ -8,6 +8,12 @@ namespace dsvalidate {
 namespace {
 
 constexpr std::string_view kDerived = "the box is only the extent of a polygon";
+constexpr std::string_view kPixels = "the box looks like pixels, so it is a real object in the wrong unit";
+
+bool is_in_pixels_by_mistake(const Object& object, const Traits& traits) {
+  return traits.unit == Unit::fraction && is_finite(*object.box) &&
+         looks_like_pixels(ordered(corners_of(*object.box, traits.convention)));
+}
 
 bool has_labelled_point(const Object& object) {
   return std::ranges::any_of(object.keypoints, [](const Keypoint& point) {
@@ -27,15 +33,13 @@ bool all_boxes_fit(const Sample& sample, const Size& size, const Traits& traits)
     if (object.mask.size && *object.mask.size != size) return false;
     if (!object.box) return true;
     Rect corners = corners_of(*object.box, traits.convention);
-    if (traits.unit == Unit::fraction && looks_like_pixels(corners))
-      corners = *in_fractions(corners, Unit::pixel, size);
-    return !std::ranges::all_of(*object.box, &Value::finite) ||
-           state_of(corners, frame, traits).overshoot <= Overshoot::slight;
+    if (is_in_pixels_by_mistake(object, traits)) corners = *in_fractions(corners, Unit::pixel, size);
+    return !is_finite(*object.box) || state_of(corners, frame, traits).overshoot <= Overshoot::slight;
   });
 }
 
 bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& frame, const Traits& traits) {
-  if (!why_not_drop_invalid(sample.objects[index], sample, frame).empty()) return false;
+  if (!why_not_drop_invalid(sample.objects[index], sample, frame, traits).empty()) return false;
   if (!traits.image_needs_object || index + 1 < sample.objects.size()) return true;
   return !std::ranges::all_of(sample.objects, [&](const Object& object) {
     return object.box && !invalid_rule(state_of(*object.box, frame, traits)).empty();
@@ -50,9 +54,7 @@ std::string_view fix_for_box(const Problem& problem, const Sample& sample, const
   if (problem.rule == "box-out-of-bounds") {
     if (why_not_clip(object, state, frame, traits).empty() && clipped(*object.box, sample, frame, traits))
       return "--clip";
-    // Pixels among fractions are a real object, which dropping would lose.
-    if (invalid_rule(state).empty() || (traits.unit == Unit::fraction && looks_like_pixels(state.corners)))
-      return {};
+    if (invalid_rule(state).empty()) return {};
   } else if (problem.rule != "box-not-finite" && problem.rule != "box-empty" &&
              problem.rule != "box-duplicate") {
     return {};
@@ -69,8 +71,7 @@ std::string_view why_not_clip(const Object& object, const BoxState& state, const
   if (object.box_is_derived) return kDerived;
   if (!frame.doubt().empty()) return frame.doubt();
   const Rect corners = ordered(state.corners);
-  if (traits.unit == Unit::fraction && looks_like_pixels(corners))
-    return "the box looks like pixels, which clipping would ruin";
+  if (is_in_pixels_by_mistake(object, traits)) return kPixels;
   if (object.mask.extent &&
       (disagrees_with_mask(corners, *object.mask.extent, kMaskMismatchIou) ||
        disagrees_with_mask(inside(corners, *frame.bounds), inside(*object.mask.extent, *frame.bounds),
@@ -84,7 +85,9 @@ std::string_view why_not_drop(const Sample& sample, const Frame& frame) {
   return sample.drop_blocker.empty() ? frame.doubt() : sample.drop_blocker;
 }
 
-std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame) {
+std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
+                                      const Traits& traits) {
+  if (is_in_pixels_by_mistake(object, traits)) return kPixels;
   if (has_labelled_point(object)) return "the object has labelled keypoints";
   if (object.mask.usable) return "the object has a usable mask";
   return why_not_drop(sample, frame);
@@ -112,7 +115,9 @@ std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sam
       sample.ids_from_zero || !object.label) {
     return std::nullopt;
   }
-  return context.label_map->id_of(*object.label);
+  const auto id = context.label_map->id_of(*object.label);
+  // A faulty map must not turn an object into background.
+  return id > 0 ? id : std::nullopt;
 }
 
 std::string_view fix_for(const Problem& problem, const Sample& sample, const Frame& frame,

@@ -19,7 +19,8 @@ std::string_view why_not_swap(const Object& object);
 std::string_view why_not_clip(const Object& object, const BoxState& state, const Frame& frame,
                               const Traits& traits);
 std::string_view why_not_drop(const Sample& sample, const Frame& frame);
-std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame);
+std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
+                                      const Traits& traits);
 
 /// The rule under which --drop-invalid takes a box, duplicates aside. Empty when it does not.
 std::string_view invalid_rule(const BoxState& state);

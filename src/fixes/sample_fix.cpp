@@ -11,12 +11,7 @@
 namespace dsvalidate {
 namespace {
 
-/// No fraction comes near this, however far its box overshoots; nearly every box in pixels passes it.
-constexpr double kPastFractions = 2;
-
-bool has_finite_box(const Object& object) {
-  return object.box && std::ranges::all_of(*object.box, &Value::finite);
-}
+bool has_finite_box(const Object& object) { return object.box && is_finite(*object.box); }
 
 bool boxes_reach_past_fractions(const Sample& sample) {
   return std::ranges::any_of(sample.objects, [](const Object& object) {
@@ -190,7 +185,7 @@ class Fixer {
       return;
     }
     const auto drop = [&](std::string_view rule, std::uint32_t i) {
-      if (allowed("drop", why_not_drop_invalid(sample().objects[i], sample(), frame()), i))
+      if (allowed("drop", why_not_drop_invalid(sample().objects[i], sample(), frame(), traits_), i))
         draft_.drop_object(rule, i);
     };
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {

@@ -62,7 +62,8 @@ std::string describe(const Frame& frame) {
   const std::string declared = counted(frame.declared, "byte");
   if (frame.kind == Frame::Kind::cut) {
     return fmt::format(
-        "the file ends {} into a record that holds {}: its writer was not closed, or a copy was cut short",
+        "the file ends {} into a record of {} plus 16 of framing: its writer was not closed, or a copy was "
+        "cut short",
         length, declared);
   }
   return fmt::format(

@@ -39,13 +39,23 @@ class AnnotationReader {
     return element == nullptr ? "" : document_.content(*element).text;
   }
 
-  Value number_in(const Element* element) const {
+  Value number_in(const Element* element) {
     if (element == nullptr) return {};
     const Content content = document_.content(*element);
     Value value = parse_value(content.text, 0);
+    if (value.state == Value::State::unparsable && parse_value(content.text, 0, ',').finite())
+      note_decimal_comma();
     value.offset = content.span.offset;
     value.length = static_cast<std::uint32_t>(content.span.length);
     return value;
+  }
+
+  /// Such a box is sound but for its spelling, so it must not be dropped as invalid.
+  void note_decimal_comma() {
+    if (!sample_.drop_blocker.empty()) return;
+    sample_.drop_blocker = "the file's numbers have decimal commas, and only need points in their place";
+    sample_.remarks.emplace_back(
+        "Numbers have decimal commas, which Python cannot read. Replace them with points.");
   }
 
   /// For elements in the order of the text.

@@ -1,0 +1,80 @@
+"""A fix must not turn the gate green on wrong labels, and must tell truly what it did."""
+
+from datasets import Image, example, features_of, framed, healthy_images, records, write_dataset
+from support import CliTest, png
+
+BOX = ("dog", 20, 10, 160, 90)
+
+
+class WrongUnit(CliTest):
+    def test_pixels_that_start_outside_are_not_clipped_to_the_whole_image(self):
+        path = self.write("a.record", records([Image("a.png", [("cat", -5, -3, 150, 80)])], divide=False))
+        self.assertEqual(self.json("fix", path, "--all", status=1)["changes"], [])
+
+    def test_pixel_corners_in_yolo_rows_are_neither_clipped_nor_dropped(self):
+        for image in healthy_images(2):
+            rows = "".join(f"0 {a} {b} {c} {d}\n" for _, a, b, c, d in image.boxes)
+            self.write(f"data/labels/{image.name[:-4]}.txt", rows)
+            self.write(f"data/images/{image.name}", png(200, 100))
+        self.assertFalse(any("fix" in finding for finding in self.json("lint", "data")["findings"]))
+        self.assertEqual(self.json("fix", "data", "--all", status=1)["changes"], [])
+
+    def test_pixels_that_all_stay_under_a_hundred_may_be_percentages(self):
+        for xmax, doubted in [(95, True), (400, False)]:
+            images = [Image(f"{i}.png", [("cat", 5, 5, xmax, 80)], 640, 480) for i in range(10)]
+            text = self.cli("lint", self.write("a.record", records(images, divide=False))).stdout
+            self.assertEqual("percentages" in text, doubted)
+
+    def test_a_lone_box_of_fractions_is_named_as_such(self):
+        for box, named in [((0.1, 0.1, 0.5, 0.5), True), ((7, 7, 8, 8), False)]:
+            path = write_dataset(self, "voc", [Image("a.png", [("cat", *box)])])
+            self.assertEqual("look like fractions" in self.cli("lint", path).stdout, named)
+
+
+class Spelling(CliTest):
+    def test_a_voc_box_with_a_decimal_comma_is_explained_and_kept(self):
+        path = write_dataset(self, "voc", [Image("a.png", [BOX, ("cat", "20,5", 10, 60, 50)])])
+        text = self.cli("lint", path, status=1).stdout
+        self.assertIn("decimal commas", text)
+        self.assertNotIn("--drop-invalid", text)
+        self.assertEqual(self.json("fix", path, "--all", status=1)["changes"], [])
+
+
+class WhatItSays(CliTest):
+    def test_clipping_most_of_a_dataset_warns(self):
+        for outside, warned in [(12, True), (3, False)]:
+            images = [
+                Image(f"{i}.png", [("cat", 150, 10, 260 if i < outside else 190, 90)]) for i in range(12)
+            ]
+            text = self.cli("fix", write_dataset(self, "csv", images), "--dry-run", status=0).stdout
+            self.assertEqual("12 of the 12 boxes" in text, warned)
+            self.assertEqual("Warning" in text, warned)
+
+    def test_dropping_a_duplicate_leaves_its_image_fully_labelled(self):
+        path = write_dataset(self, "voc", [Image("a.png", [BOX, BOX])])
+        text = self.cli("fix", path, "--drop-invalid", status=0).stdout
+        self.assertIn("dropped 1 object", text)
+        self.assertNotIn("partly labelled", text)
+
+    def test_a_cut_record_is_not_said_to_be_shorter_than_what_is_left_of_it(self):
+        whole = records([Image("a.png", [BOX])])
+        text = self.cli("lint", self.write("a.record", whole[:-1]), status=1).stdout
+        self.assertIn(f"{len(whole) - 1} bytes into a record of {len(whole) - 16} bytes plus 16", text)
+
+
+class Relabel(CliTest):
+    def record(self, folder, class_id):
+        features = {**features_of(Image("a.png", [BOX])), "image/object/class/label": [class_id]}
+        return self.write(f"{folder}/a.record", framed(example(features)))
+
+    def test_a_dataset_without_a_map_does_not_stop_the_others(self):
+        self.record("all/mapped", 1)
+        self.write("all/mapped/map.pbtxt", "item { id: 1 name: 'cat' } item { id: 2 name: 'dog' }")
+        self.record("all/bare", 1)
+        self.assertIn("needs a label map", self.cli("fix", "all", "--relabel", "--in-place", status=0).stdout)
+        self.assertNotIn("label-mismatch", self.rules("all"))
+
+    def test_a_map_from_zero_does_not_make_objects_background(self):
+        path = self.record("data", 1)
+        self.write("data/map.pbtxt", "item { id: 0 name: 'dog' }")
+        self.assertEqual(self.json("fix", path, "--relabel", status=1)["changes"], [])
