@@ -30,6 +30,8 @@ add_executable(dsvalidate_cli ${cli_sources})
 set_target_properties(dsvalidate_cli PROPERTIES OUTPUT_NAME dsvalidate)
 target_link_libraries(dsvalidate_cli PRIVATE dsvalidate dsvalidate_internal CLI11::CLI11)
 
+include(cmake/Install.cmake)
+
 if(DSVALIDATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
