@@ -27,6 +27,7 @@ struct Copy {
   Position first;
   bool leak = false;
   bool exact = true;
+  std::string_view least_name;  // Of all the picture's copies.
 };
 
 class CopySearch {
@@ -87,15 +88,20 @@ class CopySearch {
   void report_to(const std::function<void(const LateProblem&)>& report) const {
     for_each_row([&](Position at, const ImageIndex::Row& row) {
       Problem problem;
+      std::string identity;
       if (const auto copy = copies_.find(at); copy != copies_.end()) {
         problem = describe(at, copy->second);
+        identity = copy->second.least_name;
       } else if (std::popcount(row.splits) > 1) {
         problem = {.rule = "split-leak",
                    .message = "the image is listed in " + join(splits_of(at), " and in ")};
       } else {
         return;
       }
-      report({.problem = std::move(problem), .dataset = at.first, .row = at.second});
+      report({.problem = std::move(problem),
+              .dataset = at.first,
+              .row = at.second,
+              .identity = std::move(identity)});
     });
   }
 
@@ -126,6 +132,8 @@ class CopySearch {
 
   /// `group` holds the places of one picture, in order.
   void judge(const std::vector<Position>& group, bool exact) {
+    const auto name_at = [&](Position at) { return index_of(at).name(row_of(at)); };
+    const std::string_view least_name = name_at(std::ranges::min(group, {}, name_at));
     std::map<std::string, Position> first_in_split;
     std::map<std::pair<std::uint32_t, std::uint32_t>, Position> first_in_part;  // By dataset and splits.
     for (const Position& at : group) {
@@ -138,9 +146,9 @@ class CopySearch {
       const bool listed_twice =
           datasets_[at.first].dataset->traits.lists_all_points && path_of(twin) == path_of(at);
       if (other_split != first_in_split.end()) {
-        copies_.try_emplace(at, Copy{other_split->second, true, exact});
+        copies_.try_emplace(at, Copy{other_split->second, true, exact, least_name});
       } else if (twin != at && !listed_twice) {
-        copies_.try_emplace(at, Copy{twin, false, exact});
+        copies_.try_emplace(at, Copy{twin, false, exact, least_name});
       }
       for (const std::string& split : splits) first_in_split.try_emplace(split, at);
     }

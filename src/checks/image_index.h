@@ -65,6 +65,9 @@ struct LateProblem {
   std::string label;
   std::string individual;
   std::string keypoint;
+  /// What a baseline knows the image by, where that is not its name. Which of two copies is the later one
+  /// depends on their order.
+  std::string identity;
 };
 
 }  // namespace dsvalidate

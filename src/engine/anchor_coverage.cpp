@@ -8,7 +8,7 @@
 #include <random>
 
 #include "engine/box_survey.h"
-#include "io/transaction.h"
+#include "io/streamed_file.h"
 #include "model/limits.h"
 #include "model/text.h"
 #include "trainers/anchor_reach.h"

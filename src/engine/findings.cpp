@@ -33,10 +33,10 @@ class Fingerprint {
   std::uint64_t hash_ = 0;
 };
 
-Fingerprint fingerprint_of(const Finding& finding) {
+Fingerprint fingerprint_of(const Finding& finding, std::string_view image) {
   return Fingerprint()
       .add(finding.rule)
-      .add(finding.image)
+      .add(image)
       .add(finding.label)
       .add(finding.individual)
       .add(finding.keypoint);
@@ -86,7 +86,7 @@ Place place_in(const Dataset& dataset, const Sample& sample, std::optional<std::
 Finding finding_in_sample(const Problem& problem, const Verdict& verdict, const Dataset& dataset,
                           const Sample& sample) {
   Finding finding = make_finding(place_in(dataset, sample, problem.object, problem.point), problem, verdict);
-  Fingerprint print = fingerprint_of(finding);
+  Fingerprint print = fingerprint_of(finding, finding.image);
   if (problem.object && *problem.object < sample.objects.size()) {
     const Object& object = sample.objects[*problem.object];
     if (!object.label) print.add(static_cast<double>(object.class_id.value_or(0)));
@@ -120,7 +120,8 @@ Finding late_finding(const LateProblem& late, const Verdict& verdict, const Data
     if (row.line > 0) place.line = row.line;
   }
   Finding finding = make_finding(std::move(place), late.problem, verdict);
-  finding.fingerprint = fingerprint_of(finding).value();
+  finding.fingerprint =
+      fingerprint_of(finding, late.identity.empty() ? finding.image : late.identity).value();
   return finding;
 }
 

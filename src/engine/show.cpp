@@ -12,7 +12,7 @@
 #include "image/draw.h"
 #include "io/parallel.h"
 #include "io/path.h"
-#include "io/transaction.h"
+#include "io/streamed_file.h"
 #include "model/text.h"
 
 namespace dsvalidate {

@@ -45,4 +45,8 @@ void write_streamed(FileSystem& fs, const std::string& path, const std::function
   }
 }
 
+void write_atomically(FileSystem& fs, const std::string& path, std::string_view bytes) {
+  write_streamed(fs, path, [&](WritableFile& file) { file.append(bytes); });
+}
+
 }  // namespace dsvalidate

@@ -13,4 +13,7 @@ void check_writable(FileSystem& fs, const std::string& path);
 /// Writes one file piece by piece. It appears whole or not at all, and replaces any that is there.
 void write_streamed(FileSystem& fs, const std::string& path, const std::function<void(WritableFile&)>& fill);
 
+/// The same for bytes that are all at hand.
+void write_atomically(FileSystem& fs, const std::string& path, std::string_view bytes);
+
 }  // namespace dsvalidate

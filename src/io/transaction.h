@@ -60,7 +60,4 @@ bool has_unfinished_transaction(FileSystem& fs, const std::string& home);
 /// words for the user. Leaves a running transaction alone.
 std::vector<std::string> recover_transactions(FileSystem& fs, const std::string& home);
 
-/// Writes one file so that it appears whole or not at all, replacing any that is there.
-void write_atomically(FileSystem& fs, const std::string& path, std::string_view bytes);
-
 }  // namespace dsvalidate

@@ -69,6 +69,13 @@ class Images(CliTest):
             self.assertEqual(found, [("image-duplicate", "img2.png"), ("image-duplicate", "img3.png")])
             self.assertEqual(self.json("fix", path, "--drop", "image-duplicate")["datasets"][0]["images"], 2)
 
+    def test_a_baseline_knows_copies_in_any_order(self):
+        images = pictured([1, 2, 1, 1])
+        self.cli("lint", self.write("a.record", records(images)), "--write-baseline", "known.json")
+        self.write("a.record", records(images[::-1]))
+        self.cli("lint", "a.record", "--fail-on", "warning", status=1)
+        self.cli("lint", "a.record", "--fail-on", "warning", "--baseline", "known.json", status=0)
+
     def test_a_yolo_image_is_not_left_behind_as_background(self):
         path = write_dataset(self, "yolo", pictured([1, 1]))
         result = self.json("fix", path, "--drop", "image-duplicate")

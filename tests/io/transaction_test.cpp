@@ -10,6 +10,7 @@
 
 #include "io/interrupt.h"
 #include "io/journal.h"
+#include "io/streamed_file.h"
 #include "support/faulty_file_system.h"
 
 namespace dsvalidate::test {
