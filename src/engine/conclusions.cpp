@@ -33,6 +33,12 @@ std::vector<std::uint64_t> hash_files(const std::vector<std::string>& paths, Env
   return hashes;
 }
 
+bool ids_count_from_one(const Dataset& dataset, const ClassUsage& usage) {
+  const std::vector<Class>& classes = dataset.classes.classes;
+  if (!usage.texts.empty() || usage.ids.empty() || classes.empty() || classes.front().id != 0) return false;
+  return usage.ids.begin()->first > 0 && usage.ids.rbegin()->first == classes.back().id.value_or(0) + 1;
+}
+
 }  // namespace
 
 bool images_absent(const Job& job, const DatasetState& state, const Options& options) {
@@ -62,6 +68,30 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
     problem.dataset = number;
     report(problem);
   }
+}
+
+std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage) {
+  constexpr std::size_t kMostNames = 10;
+  std::vector<std::string> remarks;
+  if (ids_count_from_one(job.dataset, usage)) {
+    remarks.push_back(
+        fmt::format("{}: Class id 0 is never used and {} is one too many, so the ids look 1-based. "
+                    "Lower every id by 1; dropping the last class would leave the others wrong.",
+                    job.dataset.path, usage.ids.rbegin()->first));
+  }
+  if (!job.label_map || job.dataset.traits.class_key == Traits::ClassKey::none) return remarks;
+  std::vector<std::string> unknown;
+  for (const auto& [text, spelling] : usage.texts) {
+    if (job.label_map->id_of(text)) continue;
+    if (unknown.size() == kMostNames) {
+      unknown.emplace_back("and more");
+      break;
+    }
+    unknown.push_back(fmt::format("{} ({})", in_quotes(text), counted(spelling.count, "object")));
+  }
+  if (!unknown.empty())
+    remarks.push_back(fmt::format("{}: Not in the label map: {}.", job.dataset.path, join(unknown, ", ")));
+  return remarks;
 }
 
 void conclude_classes(const Workload& workload, std::span<const DatasetState> states,

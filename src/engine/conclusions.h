@@ -20,6 +20,9 @@ bool images_absent(const Job& job, const DatasetState& state, const Options& opt
 void conclude_dataset(const Job& job, std::size_t number, const DatasetState& state, const Options& options,
                       const LateSink& report);
 
+/// What only the whole of a dataset's label-unknown findings shows, in sentences.
+std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage);
+
 void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const LateSink& report);
 
 /// Reads the image files that may be copies of each other.

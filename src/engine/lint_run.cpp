@@ -114,6 +114,10 @@ void LintRun::describe(const Job& job, const DatasetState& state) {
         remark.files > 1 ? fmt::format(" and {}", counted(remark.files - 1, "other file")) : "";
     summary_.remarks.push_back(fmt::format("{}{}: {}", file, others, text));
   }
+  if (settings_.is_on("label-unknown")) {
+    for (std::string& text : remarks_on_unknown_classes(job, state.classes))
+      summary_.remarks.push_back(std::move(text));
+  }
   if (state.images > 0 && state.objects == 0) {
     summary_.remarks.push_back(
         fmt::format("{}: No image has any object, so there was little to check.", dataset.path));

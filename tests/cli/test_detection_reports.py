@@ -103,6 +103,7 @@ class Reports(CliTest):
         self.write("data/map.pbtxt", CAT_MAP)
         path = self.record({CLASS_KEYS[0]: ["Cat"]})
         self.finding("label-unknown", path, says=['"Cat"', 'did you mean "cat"'], severity="error")
+        self.assertIn('"Cat" (1 object)', self.text(path))
 
     def test_webp_called_jpg(self):
         """tensorflow/models 9427"""
@@ -203,3 +204,5 @@ class Reports(CliTest):
         """ultralytics/yolov3 1601"""
         path = self.yolo("1 0.5 0.5 0.2 0.2\n")
         self.finding("label-unknown", path, says=["class id 1", "last id is 0"], line=1, severity="error")
+        self.assertIn("1-based", self.text(path))
+        self.assertNotIn("1-based", self.text(self.yolo("0 0.3 0.5 0.2 0.2\n1 0.5 0.5 0.2 0.2\n")))
