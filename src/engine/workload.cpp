@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -70,6 +71,7 @@ class Discovery {
       if (config.named || options_.pipeline.empty()) follow(config);
     }
     for (Found::Entry& entry : found.datasets) {
+      if (is_shared_out(entry.dataset)) continue;
       const std::string split =
           entry.dataset.split.empty() ? split_from_path(entry.dataset.path) : entry.dataset.split;
       add_job(std::move(entry.dataset), split, entry.pattern, given_trainer_, given_map_, false);
@@ -96,6 +98,15 @@ class Discovery {
   bool is_read(const std::string& place) const {
     return std::ranges::any_of(workload_.jobs,
                                [&](const Job& job) { return path::within(job.dataset.path, place); });
+  }
+
+  /// Whether configs have named every shard of a set, in other groups than the whole.
+  bool is_shared_out(const Dataset& dataset) const {
+    return !configured_files_.empty() && dataset.files.size() > 1 &&
+           !job_numbers_.contains(identity(dataset)) &&
+           std::ranges::all_of(dataset.files, [&](const std::string& file) {
+             return configured_files_.contains(real_name(file));
+           });
   }
 
   std::string why_nothing() const {
@@ -212,7 +223,10 @@ class Discovery {
         follow_input(config.path, written, input.split, trainer, map);
       }
       for (std::size_t j = first; j < workload_.jobs.size() && options_.pipeline.empty(); ++j) {
-        workload_.jobs[j].max_boxes = input.max_boxes;
+        Job& job = workload_.jobs[j];
+        job.max_boxes = input.max_boxes;
+        // Where the config names no map, the job has the one beside its records.
+        if (!map) check_class_count(config.path, pipeline.num_classes_line, trainer, job.label_map);
       }
     }
   }
@@ -230,7 +244,11 @@ class Discovery {
       add_job(std::move(*found.shards), split, {}, trainer, map, true);
     }
     if (found.files.empty()) return;
+    for (const std::string& file : found.files) configured_files_.insert(real_name(file));
     for (Dataset& dataset : group_record_files(fs_, std::move(found.files))) {
+      // A glob may pick some shards of a set on purpose, and leave the others for evaluation.
+      const auto on_disk = [&](const std::string& file) { return is_file(fs_, file); };
+      if (std::erase_if(dataset.missing_files, on_disk) > 0) dataset.path = found.pattern;
       add_job(std::move(dataset), split, is_glob(found.pattern) ? found.pattern : "", trainer, map, true);
     }
   }
@@ -268,12 +286,16 @@ class Discovery {
     return known->second;
   }
 
+  /// The same however the file's folder was reached.
+  std::string real_name(const std::string& file) const {
+    const std::string folder = path::parent(file);
+    return is_folder(fs_, folder) ? path::join(fs_.real_path(folder), path::name(file)) : file;
+  }
+
   /// Tells a dataset that was reached twice: by its format, how many files it has, and the least of them.
   std::tuple<std::string_view, std::size_t, std::string> identity(const Dataset& dataset) const {
     const std::string first = dataset.files.empty() ? dataset.path : std::ranges::min(dataset.files);
-    const std::string folder = path::parent(first);
-    return {dataset.traits.format, dataset.files.size(),
-            is_folder(fs_, folder) ? path::join(fs_.real_path(folder), path::name(first)) : first};
+    return {dataset.traits.format, dataset.files.size(), real_name(first)};
   }
 
   void add_job(Dataset dataset, const std::string& split, const std::string& pattern, TrainerPtr trainer,
@@ -314,6 +336,7 @@ class Discovery {
   TrainerPtr default_trainer_;
   TablePtr given_map_;
   std::uint64_t given_count_line_ = 0;
+  std::set<std::string> configured_files_;
   std::map<std::string, TablePtr> label_maps_;
   std::map<std::string, std::vector<std::string>> maps_by_folder_;
   std::map<std::tuple<std::string_view, std::size_t, std::string>, std::size_t> job_numbers_;
