@@ -19,7 +19,10 @@ std::string share(std::uint64_t part, std::uint64_t whole) {
   return fmt::format("{:.1f}%", part > 0 && part < whole ? std::clamp(percent, 0.1, 99.9) : percent);
 }
 
-std::string pixels(Size size) { return fmt::format("{:.0f}x{:.0f}", size.width, size.height); }
+/// A side under a pixel must not read as none.
+std::string pixels(Size size) {
+  return fmt::format("{:.0f}x{:.0f}", std::max(size.width, 1.0), std::max(size.height, 1.0));
+}
 
 std::string boxes(std::uint64_t count) { return counted(count, "box", "boxes"); }
 

@@ -118,6 +118,10 @@ class AnchorsTest(unittest.TestCase):
         self.assertIn("larger input or tiling", text)
         self.assertIn("No model was named", text)
 
+    def test_no_side_is_rounded_to_nothing(self):
+        text = run("anchors", self.dataset(upright_boxes(40, 1, 2)), "--model", "ssd-fpnlite").stdout
+        self.assertNotRegex(text, r"match: (0x|\d+x0 )")
+
     def test_matched_boxes_need_nothing(self):
         data = self.dataset([(300, 300, "cat", (135, 135, 165, 165))])
         written = self.folder / "new.config"
