@@ -28,7 +28,8 @@
     - non-finite loss
     - returned nan values in its
     - nan avg loss
-  unless: [no nan, no non-finite]
+  # A traceback quotes the source before it gives the message.
+  unless: [no nan, no non-finite, "raise exception('found a loss"]
 - id: not-finite
   find: [loss is nan, loss is inf]
   pattern: '[Ll]oss is (?:[Nn]a[Nn]|[Ii]nf|infinite)\b'

@@ -11,6 +11,9 @@
 namespace dsvalidate {
 namespace {
 
+/// What DeepLabCut, whose users know no other trainer, does with a point that it cannot place.
+constexpr const char* kDropped = "the point is dropped without a word when the training dataset is made";
+
 std::string position(const Keypoint& point) {
   return fmt::format("({}, {})", value_text(point.x), value_text(point.y));
 }
@@ -37,7 +40,7 @@ Problem broken_point(const Keypoint& point, PointState state, const Traits& trai
     problem.consequence = "text among the coordinates stops the trainer as it reads them";
   } else if (traits.unlabelled == Traits::Unlabelled::by_empty_pair) {
     problem.effect = Effect::silently_wrong;
-    problem.consequence = "the point is dropped without a word when the training dataset is made";
+    problem.consequence = kDropped;
   }
   return problem;
 }
@@ -58,9 +61,11 @@ std::optional<Problem> misplaced_point(const Keypoint& point, const Frame& frame
   const double excess = std::max({-x, -y, x - bounds.width, y - bounds.height});
   if (traits.edge_is_outside ? excess < 0 : excess <= traits.tolerance) return std::nullopt;
   const std::string image = known && traits.unit == Unit::pixel ? size_text(bounds) + " image" : "image";
-  return Problem{.rule = "keypoint-out-of-bounds",
-                 .message = fmt::format("the point lies at {}, {} the {}", position(point),
-                                        excess == 0 ? "on the very edge of" : "outside", image)};
+  Problem problem{.rule = "keypoint-out-of-bounds",
+                  .message = fmt::format("the point lies at {}, {} the {}", position(point),
+                                         excess == 0 ? "on the very edge of" : "outside", image)};
+  if (traits.unlabelled == Traits::Unlabelled::by_empty_pair) problem.consequence = kDropped;
+  return problem;
 }
 
 /// The labelled points of one object.

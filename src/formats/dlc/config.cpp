@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "io/path.h"
@@ -41,6 +42,16 @@ Names folders_of(const YamlNode& root, std::string_view key) {
   return folders;
 }
 
+/// The skeleton only serves drawing, so an entry that is no pair of names is passed over.
+void read_skeleton(Config& config, const YamlNode& root) {
+  const YamlNode* skeleton = root.find("skeleton");
+  if (skeleton == nullptr) return;
+  for (const YamlNode& bone : skeleton->items) {
+    if (bone.is_list() && bone.items.size() == 2)
+      config.skeleton.emplace_back(trim(bone.items[0].text), trim(bone.items[1].text));
+  }
+}
+
 void fill(Config& config, const YamlDocument& document) {
   if (!document.error.empty()) throw Malformed("not valid YAML: " + document.error, document.error_line);
   const YamlNode& root = document.root;
@@ -57,6 +68,7 @@ void fill(Config& config, const YamlDocument& document) {
   }
   config.videos = folders_of(root, "video_sets");
   config.cropped_videos = folders_of(root, "video_sets_original");
+  read_skeleton(config, root);
 }
 
 Names without(const Names& names, const Names& others) {
@@ -68,14 +80,26 @@ Names without(const Names& names, const Names& others) {
   return rest;
 }
 
+/// Only among a few names: with more, the lists are of different animals and not misspelt.
+std::string near_matches(const Names& unknown, const Names& absent) {
+  constexpr std::size_t kMostGuessed = 20;
+  if (unknown.size() == 1) return did_you_mean(unknown[0], absent);
+  if (unknown.size() > kMostGuessed) return {};
+  Names guesses;
+  for (const std::string& name : unknown) {
+    if (const std::string near = nearest(name, absent); !near.empty())
+      guesses.push_back(fmt::format("{} for {}", in_quotes(near), in_quotes(name)));
+  }
+  return guesses.empty() ? "" : fmt::format("; did you mean {}?", join(guesses, ", "));
+}
+
 /// Order does not matter: DeepLabCut takes columns by name.
 void compare(std::string_view key, const Names& listed, const Names& labelled, Names& found) {
   const Names absent = without(listed, labelled);
   const Names unknown = without(labelled, listed);
   if (!unknown.empty()) {
     found.push_back(fmt::format("{} in config.yaml lacks {}, whose labels are then left out{}", key,
-                                some_of(unknown),
-                                unknown.size() == 1 ? did_you_mean(unknown[0], absent) : ""));
+                                some_of(unknown), near_matches(unknown, absent)));
   }
   if (!absent.empty()) {
     found.push_back(
@@ -129,6 +153,20 @@ std::optional<Config> read_config(FileSystem& fs, const std::string& path) {
     config.fault_line = fault.line();
   }
   return config;
+}
+
+void add_bones(const Config& config, Header& header) {
+  // Every animal looks up every bone, so the work needs a bound.
+  constexpr std::size_t kMostLookups = 100'000;
+  if (config.skeleton.empty() || config.skeleton.size() * header.animals.size() > kMostLookups) return;
+  for (Animal& animal : header.animals) {
+    std::map<std::string_view, std::uint32_t> numbers;
+    for (std::uint32_t i = 0; i < animal.schema.names.size(); ++i) numbers.emplace(animal.schema.names[i], i);
+    for (const auto& [from, to] : config.skeleton) {
+      if (numbers.contains(from) && numbers.contains(to))
+        animal.schema.skeleton.emplace_back(numbers.at(from), numbers.at(to));
+    }
+  }
 }
 
 std::vector<std::string> departures(const Config& config, const Table& table, const Header& header) {

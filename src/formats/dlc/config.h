@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/dlc/animals.h"
@@ -23,6 +24,7 @@ struct Config {
   std::vector<std::string> individuals;
   std::vector<std::string> videos;          ///< The folder that each entry of video_sets stands for.
   std::vector<std::string> cropped_videos;  ///< Those in video_sets_original, left out on purpose.
+  std::vector<std::pair<std::string, std::string>> skeleton;
 
   /// The name of the label files, without an extension.
   std::string label_stem() const { return "CollectedData_" + scorer; }
@@ -33,6 +35,9 @@ bool looks_like_config(std::string_view head);
 
 /// Empty when the file is absent, or is some other tool's config.
 std::optional<Config> read_config(FileSystem& fs, const std::string& path);
+
+/// Gives each animal those bones of the config's skeleton whose two body parts it has.
+void add_bones(const Config& config, Header& header);
 
 /// Each way in which a table's header departs from the config, with what DeepLabCut then does.
 std::vector<std::string> departures(const Config& config, const Table& table, const Header& header);

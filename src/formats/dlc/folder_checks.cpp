@@ -23,10 +23,13 @@ std::optional<Problem> check_name(const Project& project, const Location& locati
   // With no config this may be another tool's project, whose one table lies anywhere.
   const bool right = known ? stem == expected : stem.starts_with("CollectedData");
   if (right && (!known || !location.video.empty())) return std::nullopt;
+  std::string video = location.video;
+  if (video.empty())
+    video = known && project.config->videos.size() == 1 ? project.config->videos[0] : "VIDEO";
   return Problem{
       .rule = "dlc-file-name",
       .message = fmt::format("DeepLabCut does not read this file: it looks only for labeled-data/{}/{}.h5",
-                             location.video.empty() ? "VIDEO" : location.video, expected)};
+                             video, expected)};
 }
 
 /// The image's size, or no bound at all when it cannot be had.
@@ -82,7 +85,8 @@ std::vector<Problem> check_header(const Project& project, const Table& table, co
                  ? "this is a network's predictions for a video, with likelihood columns, and not "
                    "labels; to make labels of some, run deeplabcut.extract_outlier_frames and refine them"
                  : "it has likelihood columns, as a network's predictions do, and labels may hold only x "
-                   "and y; delete those columns from the CSV and run deeplabcut.convertcsv2h5"});
+                   "and y; delete those columns from the CSV and run deeplabcut.convertcsv2h5, or upgrade "
+                   "DeepLabCut"});
     if (per_video) return problems;
   }
   if (!project.has_usable_config()) return problems;

@@ -152,8 +152,10 @@ class DlcFormat : public Format {
     if (output.empty()) return fmt::format("Before training, {}.", run);
     if (dataset.layout == Dataset::Layout::folder) {
       return fmt::format(
-          "Open the project in {}, check that project_path in its config.yaml points there, and {}.", output,
-          run);
+          "Give DeepLabCut {}, and {}. The project_path in that file is still the original's: recent "
+          "versions correct it as they open the project, but in an old one set it to the copy's full path "
+          "first, or the unfixed labels are used.",
+          path::join(output, kConfigName), run);
     }
     return fmt::format(
         "DeepLabCut reads only the original name: put {}{} in place of the original, or fix with --in-place, "

@@ -53,6 +53,7 @@ class PairReader {
     if (!pair_.readable()) return;
     const Table& table = pair_.source();
     shared_ = {.header = read_header(table), .image_folders = {location_.root}};
+    if (project_.has_usable_config()) add_bones(*project_.config, shared_.header);
     has_paths_ = !lacks_frame_paths(table);
     report_files();
     // Predictions for a whole video are no labels, and must not be judged or changed as if they were.
@@ -69,8 +70,14 @@ class PairReader {
     const std::uint32_t file = pair_.source_file();
     notify(visit_, file, 0,
            check_location(project_, location_, dataset_.files[file], pair_.files.h5.has_value()));
-    notify(visit_, file, pair_.from_h5 ? 0 : pair_.csv->header_line,
-           check_header(project_, pair_.source(), shared_.header));
+    std::vector<Problem> in_header = check_header(project_, pair_.source(), shared_.header);
+    const auto predictions = std::ranges::find(in_header, "dlc-predictions", &Problem::rule);
+    if (predictions != in_header.end() && pair_.both()) {
+      predictions->message +=
+          fmt::format(". The {} beside it {}", pair_.from_h5 ? "CSV" : ".h5",
+                      read_header(pair_.twin()).likelihoods ? "has them too" : "has none");
+    }
+    notify(visit_, file, pair_.from_h5 ? 0 : pair_.csv->header_line, std::move(in_header));
     if (!pair_.csv || pair_.csv->quirks.empty()) return;
     Sample notice{.kind = Sample::Kind::notice, .file = *pair_.files.csv};
     for (const std::string_view quirk : pair_.csv->quirks) {

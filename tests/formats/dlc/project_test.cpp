@@ -99,7 +99,7 @@ TEST_CASE("labels that DeepLabCut will not see are pointed out") {
   }
   SUBCASE("an import with its own name, place and frame numbers") {
     pair.folder.write("labeled-data/Moth_CollectedData_a.csv", header + "1,1,2,3,4,5,6\n");
-    check_says(load_project(pair), "dlc-file-name", "labeled-data/VIDEO/CollectedData_lab.h5");
+    check_says(load_project(pair), "dlc-file-name", "labeled-data/vid/CollectedData_lab.h5");
     check_says(load_project(pair), "file-malformed", "path of its image");
   }
   SUBCASE("a backup, which is not counted") {
