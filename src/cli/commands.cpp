@@ -6,6 +6,7 @@ namespace dsvalidate::cli {
 std::unique_ptr<Command> lint_command();
 std::unique_ptr<Command> fix_command();
 std::unique_ptr<Command> show_command();
+std::unique_ptr<Command> stats_command();
 std::unique_ptr<Command> rules_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> diagnose_command();
@@ -18,6 +19,7 @@ std::vector<std::unique_ptr<Command>> commands() {
   all.push_back(lint_command());
   all.push_back(fix_command());
   all.push_back(show_command());
+  all.push_back(stats_command());
   all.push_back(rules_command());
   all.push_back(explain_command());
   all.push_back(diagnose_command());

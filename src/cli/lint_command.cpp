@@ -5,9 +5,11 @@
 
 #include "cli/ci_environment.h"
 #include "cli/dataset_flags.h"
-#include "engine/survey.h"
+#include "engine/illustrate.h"
+#include "engine/statistics.h"
 #include "io/path.h"
 #include "io/streamed_file.h"
+#include "report/html/html.h"
 
 namespace dsvalidate::cli {
 namespace {
@@ -21,17 +23,34 @@ struct Rendering {
 struct ReportFormat {
   std::string_view name;
   std::string_view extension;  ///< Of an --output that asks for it.
-  Rendering (*start)(const ReportOptions&);
+  Rendering (*start)(const ReportOptions&, const Options&);
 };
+
+template <auto make_reporter>
+Rendering start_plain(const ReportOptions& report, const Options& /*options*/) {
+  return {make_reporter(report)};
+}
+
+Rendering start_github(const ReportOptions& report, const Options& /*options*/) {
+  return {github_reporter(report, append_job_summary)};
+}
+
+Rendering start_html(const ReportOptions& report, const Options& options) {
+  const auto survey = std::make_shared<StatisticsSurvey>();
+  const HtmlSources sources{
+      .statistics = [survey, min_iou = options.min_iou] { return survey->finish(min_iou); },
+      .illustrate = [options](std::span<const Finding> findings) { return illustrate(options, findings); }};
+  return {html_reporter(report, sources), survey};
+}
 
 /// The first is the default.
 constexpr std::array kFormats{
-    ReportFormat{"text", ".txt", [](const ReportOptions& o) { return Rendering{text_reporter(o)}; }},
-    ReportFormat{"json", ".json", [](const ReportOptions& o) { return Rendering{json_reporter(o)}; }},
-    ReportFormat{"sarif", ".sarif", [](const ReportOptions& o) { return Rendering{sarif_reporter(o)}; }},
-    ReportFormat{"junit", ".xml", [](const ReportOptions& o) { return Rendering{junit_reporter(o)}; }},
-    ReportFormat{"github", "",
-                 [](const ReportOptions& o) { return Rendering{github_reporter(o, append_job_summary)}; }},
+    ReportFormat{"text", ".txt", start_plain<text_reporter>},
+    ReportFormat{"json", ".json", start_plain<json_reporter>},
+    ReportFormat{"sarif", ".sarif", start_plain<sarif_reporter>},
+    ReportFormat{"junit", ".xml", start_plain<junit_reporter>},
+    ReportFormat{"github", "", start_github},
+    ReportFormat{"html", ".html", start_html},
 };
 
 std::vector<std::string> report_format_names() {
@@ -83,13 +102,13 @@ class LintCommand final : public Command {
   }
 
  private:
-  Rendering start(ReportOptions options) const {
-    options.locate = repository_locator();
+  Rendering start(ReportOptions report, const Options& options) const {
+    report.locate = repository_locator();
     const std::string extension = path::extension(output_);
     const auto format = std::ranges::find_if(kFormats, [&](const ReportFormat& each) {
       return format_.empty() ? !extension.empty() && each.extension == extension : each.name == format_;
     });
-    return (format == kFormats.end() ? kFormats.front() : *format).start(options);
+    return (format == kFormats.end() ? kFormats.front() : *format).start(report, options);
   }
 
   Summary check(const Options& options, const Rendering& rendering, Reporter* also) {
@@ -103,7 +122,7 @@ class LintCommand final : public Command {
   }
 
   Summary report_to_stdout(const Options& options) {
-    const Rendering rendering = start(flags_.report_options());
+    const Rendering rendering = start(flags_.report_options(), options);
     Summary summary = check(options, rendering, nullptr);
     rendering.reporter->finish(summary, write_output);
     return summary;
@@ -116,7 +135,7 @@ class LintCommand final : public Command {
     ReportOptions for_terminal = for_file;
     for_file.colour = false;
     for_terminal.max_findings.reset();
-    const Rendering rendering = start(for_file);
+    const Rendering rendering = start(for_file, options);
     const auto terminal = text_reporter(for_terminal);
 
     Summary summary = check(options, rendering, terminal.get());

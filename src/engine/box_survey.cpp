@@ -13,15 +13,6 @@ std::uint32_t number_of(const std::string& label, SurveyedDataset& dataset) {
   return dataset.labels.try_emplace(label, static_cast<std::uint32_t>(dataset.labels.size())).first->second;
 }
 
-std::string class_name(const Object& object, const Job& job) {
-  if (object.label) return *object.label;
-  if (!object.class_id) return "(no class)";
-  const ClassList& list = job.label_map ? job.label_map->list() : job.dataset.classes;
-  const auto found = std::ranges::find(list.classes, object.class_id, &Class::id);
-  if (found == list.classes.end()) return fmt::format("class {}", *object.class_id);
-  return found->display_name.empty() ? found->name : found->display_name;
-}
-
 SurveyedBox surveyed(const Box& box, const Frame& frame, const Traits& traits) {
   const BoxState state = state_of(box, frame, traits);
   if (!state.valid()) return {.state = SurveyedBox::State::invalid};
@@ -31,6 +22,15 @@ SurveyedBox surveyed(const Box& box, const Frame& frame, const Traits& traits) {
 }
 
 }  // namespace
+
+std::string class_name(const Object& object, const Job& job) {
+  if (object.label) return *object.label;
+  if (!object.class_id) return "(no class)";
+  const ClassList& list = job.label_map ? job.label_map->list() : job.dataset.classes;
+  const auto found = std::ranges::find(list.classes, object.class_id, &Class::id);
+  if (found == list.classes.end()) return fmt::format("class {}", *object.class_id);
+  return found->display_name.empty() ? found->name : found->display_name;
+}
 
 void BoxSurvey::add(const SampleView& view) {
   SurveyedDataset& dataset = datasets[view.dataset];

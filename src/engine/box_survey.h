@@ -12,6 +12,9 @@
 
 namespace dsvalidate {
 
+/// What tables call an object's class: its text, or else the name of its id.
+std::string class_name(const Object& object, const Job& job);
+
 struct SurveyedBox {
   enum class State : std::uint8_t { usable, invalid, unsized };
 

@@ -1,0 +1,171 @@
+#include "report/html/html.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "dsvalidate/version.h"
+#include "model/cause_rules.h"
+#include "model/embedded.h"
+#include "model/text.h"
+#include "report/html/page_data.h"
+#include "report/wording.h"
+
+namespace dsvalidate::html {
+namespace {
+
+constexpr std::size_t kPicturesPerRule = 12;
+constexpr std::size_t kMostPictured = 120;
+constexpr std::size_t kMostPictureBytes = 3'500'000;
+
+std::string_view asset(std::string_view name) {
+  const std::string path = fmt::format("src/report/html/assets/{}", name);
+  const auto files = embedded_files();
+  const auto found = std::ranges::find(files, path, &EmbeddedFile::path);
+  if (found == files.end()) throw Error(fmt::format("this build lacks {}", path));
+  return found->content;
+}
+
+/// For an element's content. No dataset text goes into an attribute.
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    result += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string_view(&c, 1);
+  }
+  return result;
+}
+
+/// Replaces each {{name}}. A value is never searched for names itself.
+void write_filled(std::string_view page, const std::map<std::string_view, std::string>& values,
+                  const Writer& write) {
+  for (std::size_t open = page.find("{{"); open != std::string_view::npos; open = page.find("{{")) {
+    const std::size_t close = page.find("}}", open);
+    write(page.substr(0, open));
+    write(values.at(page.substr(open + 2, close - open - 2)));
+    page.remove_prefix(close + 2);
+  }
+  write(page);
+}
+
+/// Puts one example of each image first, so that a crowded image does not take all of a rule's pictures.
+std::vector<Example*> varied_examples(RuleGroup& group) {
+  std::vector<Example*> firsts;
+  std::vector<Example*> repeats;
+  std::set<std::string_view> images;
+  for (Example& example : group.examples) {
+    if (example.finding.severity < group.examples.front().finding.severity) {
+      repeats.push_back(&example);  // Milder ones wait, whatever their image.
+    } else {
+      (images.insert(example.finding.image).second ? firsts : repeats).push_back(&example);
+    }
+  }
+  firsts.insert(firsts.end(), repeats.begin(), repeats.end());
+  return firsts;
+}
+
+/// The first of each rule, then the second of each, so that limits hit every rule alike.
+std::vector<Example*> examples_to_draw(std::vector<RuleGroup>& groups) {
+  std::vector<std::vector<Example*>> queues;
+  for (RuleGroup& group : groups) {
+    if (!is_cause_rule(group.rule)) queues.push_back(varied_examples(group));
+  }
+  std::vector<Example*> chosen;
+  for (std::size_t turn = 0; turn < kPicturesPerRule; ++turn) {
+    for (const std::vector<Example*>& queue : queues) {
+      if (turn < queue.size() && chosen.size() < kMostPictured) chosen.push_back(queue[turn]);
+    }
+  }
+  // A cause has no picture, but decides what its dataset looks like after the fix.
+  for (RuleGroup& group : groups) {
+    if (!is_cause_rule(group.rule)) break;
+    for (Example& example : group.examples) chosen.push_back(&example);
+  }
+  return chosen;
+}
+
+void add_pictures(std::vector<RuleGroup>& groups, const HtmlSources& sources) {
+  const std::vector<Example*> chosen = examples_to_draw(groups);
+  std::vector<Finding> findings;
+  findings.reserve(chosen.size());
+  for (const Example* example : chosen) findings.push_back(example->finding);
+  std::vector<Illustration> pictures = sources.illustrate(findings);
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    bytes += pictures.at(i).before.size() + pictures[i].after.size();
+    if (bytes > kMostPictureBytes) break;
+    chosen[i]->pictures = std::move(pictures[i]);
+  }
+}
+
+struct Verdict {
+  std::string tone;
+  std::string headline;
+  std::string detail;
+};
+
+Verdict verdict_on(const Summary& summary, const std::vector<RuleGroup>& groups) {
+  if (summary.errors == 0) {
+    const std::string_view caveat = "A loss can still turn NaN for reasons outside the data.";
+    const bool some_hidden = summary.baseline && summary.baseline->hidden > 0;
+    if (groups.empty())
+      return {"clean", some_hidden ? "No new findings" : "No findings", std::string(caveat)};
+    const bool warns = summary.warnings > 0;
+    return {warns ? "warning" : "clean",
+            "No errors, " + (warns ? counted(summary.warnings, "warning") : counted(summary.notes, "note")),
+            std::string(caveat)};
+  }
+  const Finding& first = groups.front().examples.front().finding;
+  return {"error", counted(summary.errors, "error") + " to fix before training",
+          is_cause_rule(first.rule)
+              ? "One mistake runs through a whole dataset: " + shown_text(first.message, 500)
+              : fmt::format("Start with {}. Its effect: {}.", first.rule, first.consequence)};
+}
+
+class HtmlReporter final : public Reporter {
+ public:
+  HtmlReporter(const ReportOptions& options, HtmlSources sources)
+      : options_(options), sources_(std::move(sources)), selection_(options.max_findings) {}
+
+  void add(const Finding& finding) override { selection_.add(finding); }
+
+  void finish(const Summary& summary, const Writer& write) override {
+    std::vector<RuleGroup> groups = selection_.take();
+    add_pictures(groups, sources_);
+    const Verdict verdict = verdict_on(summary, groups);
+    const std::string command = fix_command(summary, options_);
+    const std::string subject = summary.datasets.size() == 1 ? shown_text(summary.datasets.front().path)
+                                                             : counted(summary.datasets.size(), "dataset");
+    write_filled(
+        asset("page.html"),
+        {{"subject", escaped(subject)},
+         {"tone", verdict.tone},
+         {"headline", verdict.headline},
+         {"detail", escaped(verdict.detail)},
+         {"totals", totals_text(summary)},
+         {"command", escaped(command)},
+         {"repair", command.empty() ? "hidden" : ""},
+         {"version", std::string(version())},
+         {"data", page_data(groups, sources_.statistics(), summary)},
+         {"style", std::string(asset("style.css"))},
+         {"script", fmt::format("{}{}{}", asset("elements.js"), asset("findings.js"), asset("charts.js"))}},
+        write);
+  }
+
+ private:
+  ReportOptions options_;
+  HtmlSources sources_;
+  Selection selection_;
+};
+
+}  // namespace
+}  // namespace dsvalidate::html
+
+namespace dsvalidate {
+
+std::unique_ptr<Reporter> html_reporter(const ReportOptions& options, HtmlSources sources) {
+  return std::make_unique<html::HtmlReporter>(options, std::move(sources));
+}
+
+}  // namespace dsvalidate
