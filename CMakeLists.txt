@@ -13,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Generated.cmake)
+include(cmake/StaticLinking.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
@@ -28,7 +29,7 @@ set_source_files_properties(src/model/version.cpp PROPERTIES
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(dsvalidate_cli ${cli_sources})
 set_target_properties(dsvalidate_cli PROPERTIES OUTPUT_NAME dsvalidate)
-target_link_libraries(dsvalidate_cli PRIVATE dsvalidate dsvalidate_internal CLI11::CLI11)
+target_link_libraries(dsvalidate_cli PRIVATE dsvalidate ${dsvalidate_archives} dsvalidate_internal CLI11::CLI11)
 
 include(cmake/Install.cmake)
 

@@ -91,8 +91,12 @@ std::optional<Batch> TextSampleReader::next_batch() {
   const auto typical = fs_.info(dataset_.files[std::min(next_, dataset_.files.size()) - 1]);
   return Batch{.input_bytes = typical ? typical->size * (next_ - first) : 0,
                .read = [this, first, last = next_](const SampleVisitor& visit) {
+                 Sample sample;
                  for (std::size_t index = first; index < last; ++index) {
-                   Sample sample;
+                   // Objects are large, so their room is kept from one file to the next.
+                   std::vector<Object> objects = std::move(sample.objects);
+                   objects.clear();
+                   sample = {.objects = std::move(objects)};
                    if (read(index, sample)) visit(sample);
                  }
                }};

@@ -48,6 +48,9 @@ class Listing {
       // A folder may let us in without letting us list it.
       unlistable_ = error.code() == EACCES;
     }
+    holds_images_ = std::ranges::any_of(entries_, [](const FolderEntry& entry) {
+      return without_image_extension(entry.name).size() < entry.name.size();
+    });
   }
 
   bool unlistable() const { return unlistable_; }
@@ -56,11 +59,13 @@ class Listing {
   std::string_view find(std::string_view name, FileKind kind, Match match) const {
     const auto same = std::ranges::lower_bound(entries_, name, {}, &FolderEntry::name);
     if (same != entries_.end() && same->name == name && same->kind == kind) return same->name;
+    const std::string_view stem = without_image_extension(name);
+    // Labels are often checked alone, and then every name misses in every folder that is tried.
+    if (kind == FileKind::file && stem != name && !holds_images_) return {};
     if (match == Match::loose) {
       if (const auto found = find_lower(to_lower(name), kind); !found.empty()) return found;
     }
-    const std::string_view stem = without_image_extension(name);
-    if (kind == FileKind::folder || (match == Match::exact && stem != name)) return {};
+    if (kind == FileKind::folder || !holds_images_ || (match == Match::exact && stem != name)) return {};
     const std::string lower_stem = to_lower(stem);
     for (const std::string_view extension : kImageExtensions) {
       const std::string_view found = find_lower(std::string(lower_stem).append(extension), kind);
@@ -82,6 +87,7 @@ class Listing {
 
   std::vector<FolderEntry> entries_;
   bool unlistable_ = false;
+  bool holds_images_ = false;
   mutable std::once_flag indexed_;
   mutable std::unordered_map<std::string, const FolderEntry*> by_lower_name_;
 };

@@ -180,7 +180,7 @@ CsvReader::CsvReader(std::string_view text, CsvDialect dialect, std::string path
 }
 
 bool CsvReader::next(CsvRow& row) {
-  if (position_ == text_.size()) return false;
+  if (at_end()) return false;
   row.cells.clear();
   row.error.clear();
   row.line = line_;
@@ -192,7 +192,9 @@ bool CsvReader::next(CsvRow& row) {
       line_ += line_at(row.cells.back().raw, kNone) - 1;
     } else {
       end = cell_end(text_, first, dialect_.separator);
-      row.cells.push_back({.raw = text_.substr(start, end - start), .offset = start});
+      CsvCell& cell = row.cells.emplace_back();
+      cell.raw = text_.substr(start, end - start);
+      cell.offset = start;
     }
     if (end - position_ > limits::kLineBytes || row.cells.size() > kMostCells) {
       throw Error(fmt::format("{}:{}: the row is past the limit of {} MiB or {}", path_, row.line,
@@ -205,6 +207,21 @@ bool CsvReader::next(CsvRow& row) {
   position_ = end;
   ++line_;
   return true;
+}
+
+CsvReader CsvReader::split_off(std::size_t bytes) {
+  CsvReader front = *this;
+  const std::size_t end =
+      std::min(after_line_end(text_, line_end(text_, std::min(position_ + bytes, end_))), end_);
+  const std::string_view lines = text_.substr(position_, end - position_);
+  if (lines.find('"') == kNone) {
+    line_ += line_at(lines, kNone) - 1;
+    position_ = end;
+  }
+  // A line end may lie inside quotes, which only reading the rows can tell.
+  for (CsvRow row; position_ < end;) next(row);
+  front.end_ = position_;
+  return front;
 }
 
 }  // namespace dsvalidate

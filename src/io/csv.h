@@ -44,12 +44,16 @@ class CsvReader {
 
   /// Reuses `row`'s memory. False at the end.
   bool next(CsvRow& row);
+  bool at_end() const { return position_ == end_; }
+  /// Hands the rows that start in the next `bytes` over to another reader, which may run on another thread.
+  CsvReader split_off(std::size_t bytes);
 
  private:
   std::string_view text_;
   CsvDialect dialect_;
   std::string path_;
   std::size_t position_ = 0;
+  std::size_t end_ = text_.size();  ///< No row starts here or later.
   std::uint64_t line_ = 1;
 };
 

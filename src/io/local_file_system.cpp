@@ -110,6 +110,7 @@ class LocalWritableFile final : public WritableFile {
         // The plain copy below takes over, and reports any real failure.
         if (done <= 0) break;
         length -= static_cast<std::uint64_t>(done);
+        start_write_back(done);
       }
       offset = static_cast<std::uint64_t>(from);
     }
@@ -134,13 +135,30 @@ class LocalWritableFile final : public WritableFile {
     while (!bytes.empty()) {
       const ssize_t done = ::write(file_.get(), bytes.data(), bytes.size());
       require(done >= 0 || errno == EINTR, "write", path_);
-      if (done > 0) bytes.remove_prefix(static_cast<std::size_t>(done));
+      if (done <= 0) continue;
+      bytes.remove_prefix(static_cast<std::size_t>(done));
+      start_write_back(done);
     }
+  }
+
+  /// What is written will be synced. A disk that starts now works beside us, and leaves less to wait for.
+  void start_write_back(off_t added) {
+    constexpr off_t kStep = 8 << 20;
+    written_ += added;
+    const off_t whole_steps = (written_ - handed_over_) / kStep * kStep;
+    if (whole_steps == 0) return;
+#ifdef __linux__
+    // Only a hint: the sync reports any failure.
+    ::sync_file_range(file_.get(), handed_over_, whole_steps, SYNC_FILE_RANGE_WRITE);
+#endif
+    handed_over_ += whole_steps;
   }
 
   std::string path_;
   Descriptor file_;
   std::string buffer_;
+  off_t written_ = 0;
+  off_t handed_over_ = 0;
 };
 
 struct LocalLock final : FileLock {

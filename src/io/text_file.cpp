@@ -305,7 +305,9 @@ std::string splice_file(const std::string& path, std::string_view original, cons
 
 std::uint64_t line_at(std::string_view text, std::uint64_t offset) {
   const std::string_view before = text.substr(0, offset);
-  auto line = static_cast<std::uint64_t>(std::ranges::count(before, '\n')) + 1;
+  std::uint64_t line = 1;
+  for (std::size_t at = before.find('\n'); at != std::string_view::npos; at = before.find('\n', at + 1))
+    ++line;
   for (std::size_t at = before.find('\r'); at != std::string_view::npos; at = before.find('\r', at + 1)) {
     if (at + 1 == text.size() || text[at + 1] != '\n') ++line;
   }

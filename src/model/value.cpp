@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
 
@@ -28,9 +29,31 @@ std::uint8_t decimals_of(std::string_view number) {
   return static_cast<std::uint8_t>(std::clamp(digits, 0L, kMost));
 }
 
-}  // namespace
+/// Reads the commonest spelling, a few digits with at most one mark, in one pass. Both sides of the division
+/// are exact, so its result is correctly rounded.
+bool read_plain(std::string_view token, char decimal_mark, Value& value) {
+  static constexpr std::array kPowers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  if (token.empty() || token.size() > kPowers.size()) return false;
+  std::int64_t digits = 0;
+  std::size_t decimals = 0;
+  for (std::size_t i = 0; i < token.size(); ++i) {
+    if (token[i] >= '0' && token[i] <= '9') {
+      digits = digits * 10 + (token[i] - '0');
+    } else if (token[i] == decimal_mark && decimals == 0 && i + 1 < token.size()) {
+      decimals = token.size() - 1 - i;
+    } else {
+      return false;
+    }
+  }
+  value.number = static_cast<double>(digits) / kPowers[decimals];
+  value.length = static_cast<std::uint32_t>(token.size());
+  value.state = Value::State::present;
+  value.decimals = static_cast<std::uint8_t>(decimals);
+  return true;
+}
 
-Value parse_value(std::string_view token, std::uint64_t offset, char decimal_mark) {
+Value parse_any(std::string_view token, std::uint64_t offset, char decimal_mark) {
   std::string_view text = trim(token);
   if (text.empty()) return {.offset = offset};
   Value value{.offset = offset + static_cast<std::uint64_t>(text.data() - token.data()),
@@ -52,6 +75,14 @@ Value parse_value(std::string_view token, std::uint64_t offset, char decimal_mar
   value.number = number;
   value.state = Value::State::present;
   value.decimals = decimals_of(text);
+  return value;
+}
+
+}  // namespace
+
+Value parse_value(std::string_view token, std::uint64_t offset, char decimal_mark) {
+  Value value{.offset = offset};
+  if (!read_plain(token, decimal_mark, value)) value = parse_any(token, offset, decimal_mark);
   return value;
 }
 

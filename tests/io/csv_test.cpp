@@ -70,6 +70,24 @@ TEST_CASE("the rows of any text cover it exactly, and each cell lies where it sa
   }
 }
 
+TEST_CASE("readers that are split off give the rows and lines that one reader gives") {
+  std::mt19937 random(2);
+  for (int round = 0; round < 2000; ++round) {
+    std::string text(random() % 40, ' ');
+    for (char& c : text) c = "aaa,,\r\n\n\""[random() % 9];
+    const std::vector<CsvRow> expected = rows_of(text);
+    std::size_t count = 0;
+    for (CsvReader reader(text, {}, "a.csv"); !reader.at_end();) {
+      CsvReader part = reader.split_off(random() % 8);
+      for (CsvRow row; part.next(row); ++count) {
+        REQUIRE(row.span == expected.at(count).span);
+        REQUIRE(row.line == expected.at(count).line);
+      }
+    }
+    REQUIRE(count == expected.size());
+  }
+}
+
 TEST_CASE("a CSV row past a limit is refused") {
   CHECK_THROWS_WITH_AS(rows_of("a\n" + std::string(limits::kLineBytes + 1, 'x')),
                        doctest::Contains("a.csv:2"), Error);

@@ -2,7 +2,9 @@
 
 #include <doctest/doctest.h>
 
+#include <cstdlib>
 #include <ostream>
+#include <random>
 
 namespace dsvalidate {
 namespace {
@@ -26,6 +28,18 @@ TEST_CASE("numbers are read as Python's float() reads them") {
   CHECK(parse_value(" \t", 0).state == Value::State::missing);
   for (const char* token : {"+", "-", ".", "+-1", "++1", "1e", "0x10", "1,5", "1 2", "12px", "nan(1)"}) {
     CHECK(parse_value(token, 0).state == Value::State::unparsable);
+  }
+}
+
+TEST_CASE("decimals of any length are rounded as strtod rounds them") {
+  std::mt19937 random(1);
+  for (int round = 0; round < 20000; ++round) {
+    std::string token(2 + random() % 18, '0');
+    for (char& c : token) c = static_cast<char>('0' + random() % 10);
+    const std::size_t point = random() % token.size();
+    token[point] = '.';
+    REQUIRE(number(token) == std::strtod(token.c_str(), nullptr));
+    REQUIRE(decimals(token) == static_cast<int>(token.size() - 1 - point));
   }
 }
 

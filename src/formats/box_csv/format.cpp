@@ -33,11 +33,11 @@ Dataset dataset_of(FileSystem& fs, const std::string& path, const std::optional<
 
 class TableReader : public Reader {
  public:
-  TableReader(const Dataset& dataset, FileSystem& fs)
+  TableReader(const Dataset& dataset, FileSystem& fs, unsigned jobs)
       : dataset_(dataset),
         fs_(fs),
-        table_(
-            box_csv::read_table(read_file(fs, dataset.files[0], limits::kTextFileBytes), dataset.files[0])),
+        table_(box_csv::read_table(read_file(fs, dataset.files[0], limits::kTextFileBytes), dataset.files[0],
+                                   jobs)),
         image_folders_(folders::image_folders_near(fs, path::parent(dataset.files[0]), dataset.split)) {}
 
   std::optional<Batch> next_batch() override {
@@ -106,7 +106,7 @@ class BoxCsvFormat : public Format {
   }
 
   std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
-    return std::make_unique<TableReader>(dataset, context.fs);
+    return std::make_unique<TableReader>(dataset, context.fs, context.jobs);
   }
 
   std::string next_step(const Dataset& dataset, const std::string& output) const override {

@@ -136,6 +136,7 @@ Sample sample_of(const Table& table, const Group& group) {
     sample.height = table.number(first, kHeight);
     check_sizes_agree(table, first, sample);
   }
+  sample.objects.reserve(group.rows);
   for (const Row* row = &first; row != nullptr; row = table.after(*row)) add_object(table, *row, sample);
   return sample;
 }

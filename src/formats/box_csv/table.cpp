@@ -1,9 +1,11 @@
 #include "formats/box_csv/table.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
+#include "io/parallel.h"
 #include "model/text.h"
 
 namespace dsvalidate::box_csv {
@@ -27,7 +29,7 @@ Fault fault_of(const CsvRow& row, const Header& header) {
 }
 
 /// What people add to a sheet: units under the header, or a total under the last box. Neither has a class.
-bool is_aside(const CsvRow& row, const Table& table) {
+bool is_aside(const CsvRow& row, const Table& table, bool under_header) {
   const Header& header = *table.header;
   const auto text = [&](Column column) {
     const auto cell = header.cell_of[column];
@@ -39,8 +41,7 @@ bool is_aside(const CsvRow& row, const Table& table) {
                                                     "sum",   "mean",   "average"};
     return std::ranges::find(kSums, to_lower(text(kFilename))) != kSums.end();
   }
-  return table.rows.empty() &&
-         std::ranges::none_of(std::array{kXmin, kYmin, kXmax, kYmax}, [&](Column corner) {
+  return under_header && std::ranges::none_of(std::array{kXmin, kYmin, kXmax, kYmax}, [&](Column corner) {
            return parse_value(text(corner), 0, table.dialect.decimal_mark).present();
          });
 }
@@ -53,32 +54,81 @@ void take_cells(const CsvRow& from, const Header& header, Row& row) {
   }
 }
 
-void read_rows(CsvReader& reader, Table& table) {
-  std::unordered_map<std::string_view, std::size_t> group_of;
+/// The rows of a stretch of the file.
+struct Stretch {
+  std::vector<std::pair<Row, Fault>> rows;
+  std::uint64_t aside_line = 0;
+};
+
+Stretch read_stretch(CsvReader reader, const Table& table, bool starts_table) {
+  Stretch stretch;
   for (CsvRow parsed; reader.next(parsed);) {
     if (parsed.blank()) continue;
-    if (is_aside(parsed, table)) {
-      if (table.aside_line == 0) table.aside_line = parsed.line;
+    if (is_aside(parsed, table, starts_table && stretch.rows.empty())) {
+      if (stretch.aside_line == 0) stretch.aside_line = parsed.line;
       continue;
     }
-    const std::uint32_t index = narrow(table.rows.size());
-    Row& row = table.rows.emplace_back(Row{.offset = narrow(parsed.span.offset),
-                                           .length = narrow(parsed.span.length),
-                                           .line = narrow(parsed.line)});
+    Row row{.offset = narrow(parsed.span.offset),
+            .length = narrow(parsed.span.length),
+            .line = narrow(parsed.line)};
     const Fault fault = fault_of(parsed, *table.header);
-    if (fault == Fault::none) {
-      take_cells(parsed, *table.header, row);
-      const auto [at, added] =
-          group_of.try_emplace(trim(table.cell(row, kFilename).raw), table.groups.size());
-      if (!added) {
-        Group& group = table.groups[at->second];
-        table.rows[std::exchange(group.last, index)].next = index;
-        group.bytes += row.length;
+    if (fault == Fault::none) take_cells(parsed, *table.header, row);
+    stretch.rows.emplace_back(row, fault);
+  }
+  return stretch;
+}
+
+/// Adds rows to a table, and gathers them by image.
+class Gatherer {
+ public:
+  explicit Gatherer(Table& table) : table_(table) {}
+
+  void add(const Stretch& stretch) {
+    if (table_.aside_line == 0) table_.aside_line = stretch.aside_line;
+    for (const auto& [row, fault] : stretch.rows) {
+      const std::uint32_t index = narrow(table_.rows.size());
+      table_.rows.push_back(row);
+      const std::size_t number = fault == Fault::none ? group_of(row) : table_.groups.size();
+      if (number == table_.groups.size()) {
+        table_.groups.push_back({index, index, row.length, fault});
         continue;
       }
+      Group& group = table_.groups[number];
+      table_.rows[std::exchange(group.last, index)].next = index;
+      group.bytes += row.length;
+      ++group.rows;
     }
-    table.groups.push_back({index, index, row.length, fault});
   }
+
+ private:
+  /// One past the last group, for an image that is new.
+  std::size_t group_of(const Row& row) {
+    const std::string_view image = trim(table_.cell(row, kFilename).raw);
+    // An image's rows mostly follow each other.
+    if (image != last_.first) last_ = *groups_.try_emplace(image, table_.groups.size()).first;
+    return last_.second;
+  }
+
+  Table& table_;
+  std::pmr::monotonic_buffer_resource nodes_;  // Freeing them one by one would take as long as the gathering.
+  std::pmr::unordered_map<std::string_view, std::size_t> groups_{&nodes_};
+  std::pair<std::string_view, std::size_t> last_;
+};
+
+void read_rows(CsvReader& reader, Table& table, unsigned jobs) {
+  constexpr std::size_t kStretchBytes = 128 << 10;
+  constexpr std::size_t kShortRowBytes = 32;
+  // Room that is never used costs no memory.
+  table.rows.reserve(table.file.text.size() / kShortRowBytes);
+  Gatherer gatherer(table);
+  bool first = true;
+  run_ordered(jobs, [&]() -> std::optional<Task> {
+    if (reader.at_end()) return std::nullopt;
+    return Task{.work = [&, part = reader.split_off(kStretchBytes), starts = std::exchange(first, false)] {
+      return Task::Commit(
+          [&gatherer, stretch = read_stretch(part, table, starts)] { gatherer.add(stretch); });
+    }};
+  });
 }
 
 }  // namespace
@@ -97,12 +147,12 @@ const Row& Table::row_at(std::uint64_t offset) const {
   return *std::ranges::lower_bound(rows, offset, {}, &Row::offset);
 }
 
-Table read_table(std::string bytes, const std::string& path) {
+Table read_table(std::string bytes, const std::string& path, unsigned jobs) {
   Table table{.file = decode_text(std::move(bytes))};
   table.dialect = sniff_csv_dialect(table.file.text);
   CsvReader reader(table.file.text, table.dialect, path);
   table.header = find_header(reader);
-  if (table.header) read_rows(reader, table);
+  if (table.header) read_rows(reader, table, jobs);
   return table;
 }
 

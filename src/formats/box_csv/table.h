@@ -43,6 +43,7 @@ struct Group {
   std::uint32_t last = 0;
   std::uint32_t bytes = 0;
   Fault fault = Fault::none;
+  std::uint32_t rows = 1;
 };
 
 /// A whole file, with its rows gathered by image. The numbers are not parsed yet.
@@ -63,6 +64,6 @@ struct Table {
   const Row* after(const Row& row) const { return row.next == 0 ? nullptr : &rows[row.next]; }
 };
 
-Table read_table(std::string bytes, const std::string& path);
+Table read_table(std::string bytes, const std::string& path, unsigned jobs);
 
 }  // namespace dsvalidate::box_csv

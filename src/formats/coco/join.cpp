@@ -17,6 +17,7 @@ class Targets {
       if (const auto key = keys.key(id)) entries.emplace_back(*key, row);
     }
     index_ = IdIndex(std::move(entries));
+    tabulate();
   }
 
   const IdIndex& index() const { return index_; }
@@ -27,15 +28,34 @@ class Targets {
     if (reference != last_reference_) {
       const auto key = keys_.key(reference);
       last_reference_ = reference;
-      last_row_ = key ? index_.find(*key) : kNoRow;
+      last_row_ = key ? row_of(*key) : kNoRow;
     }
     if (last_row_ != kNoRow && quoted_[last_row_] != reference.starts_with('"')) ++mistyped_;
     return last_row_;
   }
 
  private:
+  /// Ids are mostly small numbers, and then one read of a table does the work of a search.
+  void tabulate() {
+    constexpr std::int64_t kMostSlotsPerId = 16;
+    const std::vector<IdIndex::Entry>& entries = index_.entries();
+    if (entries.empty() || entries.front().first < 0) return;
+    if (entries.back().first >= kMostSlotsPerId * std::ssize(entries)) return;
+    rows_by_id_.assign(static_cast<std::size_t>(entries.back().first) + 1, kNoRow);
+    for (const auto& [id, row] : entries) {
+      std::uint32_t& first = rows_by_id_[static_cast<std::size_t>(id)];
+      if (first == kNoRow) first = row;
+    }
+  }
+
+  std::uint32_t row_of(std::int64_t key) const {
+    const auto slot = static_cast<std::size_t>(key);
+    return slot < rows_by_id_.size() ? rows_by_id_[slot] : index_.find(key);
+  }
+
   IdKeys& keys_;
   IdIndex index_;
+  std::vector<std::uint32_t> rows_by_id_;
   std::vector<bool> quoted_;
   std::uint64_t mistyped_ = 0;
   std::string_view last_reference_;

@@ -83,11 +83,26 @@ class CocoReader : public Reader {
       entries += 1 + contents_.join.group(next_group_++).size();
     }
     return {.read = [this, first, end = next_group_](const SampleVisitor& visit) {
+      for (std::uint32_t group = first; group < end; ++group) prefetch(contents_.join.group(group));
       for (std::uint32_t group = first; group < end; ++group) {
         Sample sample = read_group(group);
         visit(sample);
       }
     }};
+  }
+
+  /// An image's annotations may lie anywhere in the file, and so in memory. Asked for together, they arrive
+  /// several times sooner than one by one. GCC drops a call to this as having no effect, unless it is
+  /// inlined.
+  [[gnu::always_inline]] void prefetch(std::span<const std::uint32_t> rows) const {
+    for (const std::uint32_t index : rows) {
+      const Row& row = contents_.document.annotations().rows()[index];
+      __builtin_prefetch(row.packed);
+      __builtin_prefetch(row.packed + row.packed_size / 2);
+      __builtin_prefetch(row.packed + row.packed_size - 1);
+      const std::uint32_t category = contents_.join.category_of(index);
+      if (category != kNoRow) __builtin_prefetch(&contents_.categories[category]);
+    }
   }
 
   Sample read_group(std::uint32_t group) const {

@@ -21,7 +21,7 @@ double read_number(Scanner& scanner) {
 }
 
 /// Widens `extent` to hold the polygon. Returns what is wrong with it.
-std::string read_polygon(Scanner& scanner, Rect& extent) {
+[[gnu::flatten]] std::string read_polygon(Scanner& scanner, Rect& extent) {
   constexpr std::uint64_t kTriangle = 6;
   std::uint64_t count = 0;
   bool finite = true;

@@ -26,7 +26,8 @@ constexpr char element_tag(ListKind kind) {
   return tag(1, kind == ListKind::floats ? kFixed32 : kVarint);
 }
 
-// The take functions remove what they return from the front of `bytes`.
+// The take functions remove what they return from the front of `bytes`. Each does less work than a call
+// costs, so their hot callers are flattened.
 
 bool take_tag(std::string_view& bytes, char expected) {
   if (!bytes.starts_with(expected)) return false;
@@ -134,7 +135,7 @@ bool parse_entries(std::string_view bytes, std::vector<Feature>& features) {
 
 }  // namespace
 
-bool parse_example(std::string_view payload, Example& example) {
+[[gnu::flatten]] bool parse_example(std::string_view payload, Example& example) {
   example.features.clear();
   example.groups.clear();
   while (!payload.empty()) {
@@ -153,7 +154,7 @@ bool parse_example(std::string_view payload, Example& example) {
   return true;
 }
 
-List::List(std::string_view feature_value) {
+[[gnu::flatten]] List::List(std::string_view feature_value) {
   if (feature_value.empty() || (open(feature_value) && count_elements())) return;
   kind_ = ListKind::malformed;
   size_ = 0;
@@ -192,7 +193,7 @@ bool List::count_elements() {
   return true;
 }
 
-std::string_view List::pop_front() {
+[[gnu::flatten]] std::string_view List::pop_front() {
   --size_;
   return *take_element(rest_, kind_, packed_);
 }

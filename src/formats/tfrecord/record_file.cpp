@@ -176,7 +176,10 @@ std::optional<Batch> RecordFile::next_batch() {
     stretch->add(notice("record-compressed",
                         fmt::format("the file is {}-compressed; decompress it", name_of(compression_))));
   }
-  while (!ended_ && scanner_->position() - start < kBatchBytes && stretch->pieces.size() < kBatchPieces) {
+  // A batch that does its own reading holds no bytes, and a larger one spreads the fixed costs over more
+  // images.
+  const std::uint64_t most_bytes = stream_ ? kBatchBytes : 4 * kBatchBytes;
+  while (!ended_ && scanner_->position() - start < most_bytes && stretch->pieces.size() < kBatchPieces) {
     const std::optional<Frame> frame = scanner_->next();
     if (!frame) {
       add_ending(*stretch);

@@ -64,6 +64,8 @@ Pairing::Listing& Pairing::remember(Folder folder) {
   Listing& listing = at->second;
   if (!added) return listing;
   listing.folder = std::move(folder);
+  listing.labels.reserve(listing.folder.entries.size());
+  listing.images.reserve(listing.folder.entries.size());
   for (const FolderEntry& entry : listing.folder.entries) {
     if (is_label(entry)) listing.labels.try_emplace(path::stem(entry.name), entry.name);
     if (is_image(entry)) listing.images.try_emplace(path::stem(entry.name), entry.name);
@@ -136,8 +138,8 @@ Entry Pairing::label_entry(Listing& labels, Listing& images, std::string_view na
 }
 
 std::size_t Pairing::add(Entry entry, const std::string& split) {
-  const auto [at, added] =
-      index_.try_emplace(entry.label.empty() ? entry.image_file : entry.label, entries_.size());
+  const std::string_view file = entry.label.empty() ? entry.image_file : entry.label;
+  const auto [at, added] = index_.emplace(file, entries_.size());
   if (added) entries_.push_back(std::move(entry));
   std::vector<std::string>& splits = entries_[at->second].splits;
   if (!split.empty() && std::ranges::find(splits, split) == splits.end()) splits.push_back(split);
@@ -148,6 +150,10 @@ void Pairing::add_folder(const std::string& labels, const std::string& images, c
   Listing& label_files = listing(labels);
   Listing& image_files = listing(images);
   std::unordered_set<std::string> respelled;
+  if (entries_.empty()) {
+    entries_.reserve(label_files.labels.size());
+    index_.reserve(label_files.labels.size());
+  }
   for (const FolderEntry& file : label_files.folder.entries) {
     if (!is_label(file)) continue;
     Entry entry = label_entry(label_files, image_files, file.name);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory_resource>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -35,9 +36,10 @@ class Pairing {
   /// The files of a folder. One that does not exist has none.
   struct Listing {
     Folder folder;
+    std::pmr::monotonic_buffer_resource nodes;  ///< Of the two maps, which only grow.
     /// From stems to names. The views are into `folder`.
-    std::unordered_map<std::string_view, std::string_view> labels;
-    std::unordered_map<std::string_view, std::string_view> images;
+    std::pmr::unordered_map<std::string_view, std::string_view> labels{&nodes};
+    std::pmr::unordered_map<std::string_view, std::string_view> images{&nodes};
     std::unordered_map<std::string, std::string_view> images_in_lower_case;  ///< Filled at the first miss.
     std::vector<std::string> image_folders;                                  ///< For labels that lie here.
   };
@@ -72,7 +74,9 @@ class Pairing {
   std::map<std::string, Listing> listings_;
   std::map<std::string, std::string> labels_for_;
   std::vector<Entry> entries_;
-  std::unordered_map<std::string, std::size_t> index_;  ///< By the label's path, or else the image's.
+  std::pmr::monotonic_buffer_resource index_nodes_;
+  /// By the label's path, or else the image's.
+  std::pmr::unordered_map<std::pmr::string, std::size_t> index_{&index_nodes_};
 };
 
 }  // namespace dsvalidate::yolo
