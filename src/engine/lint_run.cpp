@@ -7,8 +7,8 @@
 #include "engine/conclusions.h"
 #include "engine/destination.h"
 #include "engine/findings.h"
+#include "engine/leftovers.h"
 #include "fixes/guards.h"
-#include "io/transaction.h"
 #include "model/packed_finding.h"
 #include "model/text.h"
 
@@ -18,11 +18,8 @@ namespace {
 Summary lint_workload(const Options& options, const FindingSink& sink, const LintHooks& hooks) {
   FileSystem& fs = local_file_system();
   Workload workload = discover(fs, options);
-  for (const std::string& home : transaction_homes(fs, workload)) {
-    if (!has_unfinished_transaction(fs, home)) continue;
-    workload.remarks.push_back(fmt::format(
-        "A fix in {} was cut off half way; run `dsvalidate fix` there again to finish or undo it.", home));
-  }
+  for (std::string& remark : unfinished_fixes(fs, transaction_homes(fs, workload)))
+    workload.remarks.push_back(std::move(remark));
   Environment environment(fs, options, workload);
   return LintRun(workload, environment, sink).run(hooks);
 }

@@ -151,12 +151,24 @@ void end_lines_with_lf(std::string& text) {
   }
 }
 
-std::string cause_of(const YAML::Exception& error) {
-  const bool escape =
-      error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX;
-  if (!escape) return error.msg;
-  return error.msg +
-         "; a backslash between double quotes starts an escape, so put a Windows path in single quotes";
+/// The text of a line, counted from 0, with that of the one before: a key is often found wrong a line late.
+std::string_view lines_up_to(std::string_view text, int line) {
+  for (; line > 1; --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  return text.substr(0, text.find('\n', line == 1 ? text.find('\n') + 1 : 0));
+}
+
+/// Adds the causes that cannot be seen in an editor.
+std::string cause_of(const YAML::Exception& error, std::string_view text) {
+  if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX) {
+    return error.msg +
+           "; a backslash between double quotes starts an escape, so put a Windows path in single quotes";
+  }
+  const std::string_view near = lines_up_to(text, error.mark.line);
+  if (near.starts_with('\t') || near.find("\n\t") != std::string_view::npos)
+    return error.msg + "; YAML is indented with spaces, not tabs";
+  if (near.find(":\xC2\xA0") != std::string_view::npos)
+    return error.msg + "; a colon has a no-break space after it, as in text copied from a web page";
+  return error.msg;
 }
 
 }  // namespace
@@ -177,13 +189,13 @@ YamlDocument load_yaml(std::string bytes, const std::string& path) {
     return document;
   }
   end_lines_with_lf(file.text);
-  std::istringstream stream(std::move(file.text));
+  std::istringstream stream(file.text);
   TreeBuilder builder(path);
   try {
     YAML::Parser(stream).HandleNextDocument(builder);
     document.root = builder.take();
   } catch (const YAML::Exception& error) {
-    document.error = cause_of(error);
+    document.error = cause_of(error, file.text);
     document.error_line = line_of(error.mark);
   }
   return document;

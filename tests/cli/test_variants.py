@@ -2,9 +2,10 @@
 
 import json
 import re
+import struct
 
-from datasets import Image, coco_document, csv_text, records, voc_xml, yolo_text
-from support import DATA, CliTest, png
+from datasets import Image, coco_document, csv_text, records, voc_xml, write_dataset, yolo_text
+from support import DATA, ROOT, CliTest, png
 
 LABEL = "crâne"  # Latin-1 has it.
 
@@ -171,8 +172,39 @@ class Settings(CliTest):
         text = f"Task: t\nscorer: lab\n{videos}bodyparts:\n- {LABEL}\n- paw\n"
         self.check("config.yaml", text, "dlc-config-mismatch")
 
+    def test_our_own_config_and_a_baseline(self):
+        self.write("data/a.csv", csv_text([image(10.5, 10, 90, 60), Image("b.png", [(LABEL, 0, 0, 5, 5)])]))
+        self.cli("lint", "--write-baseline", "known.json", status=0)
+        config = "datasets:\n  - data/a.csv\nmin-size: 8px\nbaseline: known.json\n"
+        texts = {"dsvalidate.yaml": config, "known.json": (self.dir / "known.json").read_text("utf-8")}
+        for form, change in ANY_TEXT.items():
+            with self.subTest(form):
+                for name, text in texts.items():
+                    self.write(name, change(text))
+                self.assertEqual(self.rules("--select", "box-"), {"box-too-small": 1})
+
+    def test_yaml_that_looks_right_is_refused_with_its_cause(self):
+        self.write("a.csv", csv_text([FIXED]))
+        cases = {
+            "not tabs": "version: 1\nrules:\n\tclass-unused: off\n\tbox-empty: off\n",
+            "no-break space": "version: 1\nmodel:\xa0centernet\nmin-iou: 0\n",
+        }
+        for cause, text in cases.items():
+            self.write("dsvalidate.yaml", text)
+            self.assertIn(cause, self.cli("lint", status=2).stderr)
+
     def test_a_training_log(self):
         text = (DATA / "logs/ssd-nan.log").read_text()
         for form, change in {**ANY_TEXT, "no-break spaces": lambda t: t.replace(" ", "\xa0")}.items():
             with self.subTest(form):
                 self.assertIn("became NaN", self.cli("diagnose", self.write("a.log", change(text))).stdout)
+
+
+class Pictures(CliTest):
+    def test_a_bmp_with_spare_bytes_is_an_error_only_in_a_record(self):
+        picture = (ROOT / "tests/image/data/rgb.bmp").read_bytes()
+        size = struct.unpack_from("<ii", picture, 18)
+        cases = [("tfrecord", b"", {}), ("tfrecord", b"\0\0", {"image-format": 1}), ("voc", b"\0\0", {})]
+        for number, (kind, spare, expected) in enumerate(cases):
+            path = write_dataset(self, kind, [Image("a.bmp", [], *size, picture + spare)], str(number))
+            self.assertEqual(self.rules(path, "--select", "image-"), expected)
