@@ -24,3 +24,17 @@ foreach(script IN LISTS cli_tests)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli/${module} PROPERTIES ENVIRONMENT DSVALIDATE=$<TARGET_FILE:dsvalidate_cli>)
 endforeach()
+# Left out under sanitizers: ASan cannot start under a cap on address space, and the others mostly run a
+# browser or pre-commit.
+set_tests_properties(cli/test_limits cli/test_html cli/test_integrations PROPERTIES LABELS uninstrumented)
+
+# All that ThreadSanitizer runs, so that its build can leave out the other tests.
+if(DSVALIDATE_SANITIZER STREQUAL "thread")
+  add_executable(dsvalidate_thread_tests EXCLUDE_FROM_ALL support/main.cpp io/parallel_test.cpp)
+  target_link_libraries(dsvalidate_thread_tests PRIVATE dsvalidate dsvalidate_internal doctest::doctest)
+  add_test(NAME threads/unit COMMAND dsvalidate_thread_tests)
+  add_test(NAME threads/cli COMMAND Python3::Interpreter -B -m unittest -k threads test_properties
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(threads/unit threads/cli PROPERTIES
+    LABELS threads ENVIRONMENT DSVALIDATE=$<TARGET_FILE:dsvalidate_cli>)
+endif()
