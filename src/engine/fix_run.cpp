@@ -12,6 +12,7 @@
 #include "engine/lint_run.h"
 #include "io/glob.h"
 #include "io/path.h"
+#include "model/add_once.h"
 #include "model/text.h"
 
 namespace dsvalidate {
@@ -200,25 +201,23 @@ class FixRun {
     if (!is_written(destination)) return;
     for (const std::size_t number : destination.jobs) {
       const Job& job = workload_.jobs[number];
-      const auto add = [](std::vector<std::string>& list, const std::string& item) {
-        if (!item.empty() && std::ranges::find(list, item) == list.end()) list.push_back(item);
-      };
       if (destination.layout != Dataset::Layout::file) {
-        add(result_.outputs, destination.path.empty() ? job.dataset.path : destination.path);
+        add_once(result_.outputs, destination.path.empty() ? job.dataset.path : destination.path);
       }
       for (const std::string& file : job.dataset.files) {
         if (destination.layout == Dataset::Layout::file && is_file(fs_, file)) {
-          add(result_.outputs, destination.target(file));
+          add_once(result_.outputs, destination.target(file));
         }
       }
-      if (changed_[number]) add(result_.next_steps, job.format->next_step(job.dataset, destination.path));
+      if (changed_[number])
+        add_once(result_.next_steps, job.format->next_step(job.dataset, destination.path));
       for (const std::string& pattern : job.patterns) {
         if (destination.layout != Dataset::Layout::file ||
             !glob_matches(path::normal(pattern), path::normal(destination.path)))
           continue;
-        add(result_.warnings,
-            fmt::format("The pattern {} also matches {}, so a trainer would read both copies.", pattern,
-                        destination.path));
+        add_once(result_.warnings,
+                 fmt::format("The pattern {} also matches {}, so a trainer would read both copies.", pattern,
+                             destination.path));
       }
     }
   }

@@ -14,6 +14,7 @@
 #include "formats/tfrecord/format.h"
 #include "io/glob.h"
 #include "io/path.h"
+#include "model/add_once.h"
 #include "model/text.h"
 #include "trainers/label_map.h"
 #include "trainers/pipeline.h"
@@ -23,10 +24,6 @@ namespace {
 
 using TrainerPtr = std::shared_ptr<const Trainer>;
 using TablePtr = std::shared_ptr<const ClassTable>;
-
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (!item.empty() && std::ranges::find(list, item) == list.end()) list.push_back(item);
-}
 
 bool is_stock(const Pipeline& pipeline) {
   return std::ranges::all_of(pipeline.inputs, [](const PipelineInput& input) {

@@ -132,7 +132,8 @@ def csv_text(images):
 def yolo_text(image):
     w, h = image.width, image.height
     return "".join(
-        f"{class_number(name)} {(a + c) / 2 / w:.6f} {(b + d) / 2 / h:.6f} {(c - a) / w:.6f} {(d - b) / h:.6f}\n"
+        f"{class_number(name)} {(a + c) / 2 / w:.6f} {(b + d) / 2 / h:.6f} "
+        f"{(c - a) / w:.6f} {(d - b) / h:.6f}\n"
         for name, a, b, c, d in image.boxes
     )
 

@@ -132,7 +132,8 @@ class Images(CliTest):
             .read_text()
             .replace("num_classes: 3", "num_classes: 2")
         )
-        config += 'eval_input_reader { label_map_path: "label_map.pbtxt" tf_record_input_reader { input_path: "test.record" } }'
+        config += 'eval_input_reader { label_map_path: "label_map.pbtxt" '
+        config += 'tf_record_input_reader { input_path: "test.record" } }'
         edited = stock = config
         for name in ("label_map.pbtxt", "train.record", "test.record"):
             edited = edited.replace(f'"{name}"', f'"annotations/{name}"')
