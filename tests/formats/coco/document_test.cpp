@@ -97,12 +97,20 @@ TEST_CASE("coco: faults in the outline lose no annotation, and cannot be dropped
   const auto without = [&](std::string_view part) {
     return std::string(healthy).erase(healthy.find(part), 1);
   };
-  for (const std::string& text :
-       {coco_text(one + " " + two), coco_text(one + ", " + two + ","), coco_text(one + ",, " + two),
-        coco_text(one + ", // note\n" + two), healthy + " x", healthy + healthy, coco_text(one + "], " + two),
-        coco_text(one + ",]" + two), "{\"info\": {oops}, " + healthy.substr(1), without("],\n\"categories"),
-        without(",\n\"annotations"), without("}],\n\"categories"),
-        coco_text(one + ", " + two, R"({"id": 1, "file_name": "a\b\c.jpg"})")}) {
+  const std::vector<std::string> texts{coco_text(one + " " + two),
+                                       coco_text(one + ", " + two + ","),
+                                       coco_text(one + ",, " + two),
+                                       coco_text(one + ", // note\n" + two),
+                                       healthy + " x",
+                                       healthy + healthy,
+                                       coco_text(one + "], " + two),
+                                       coco_text(one + ",]" + two),
+                                       "{\"info\": {oops}, " + healthy.substr(1),
+                                       without("],\n\"categories"),
+                                       without(",\n\"annotations"),
+                                       without("}],\n\"categories"),
+                                       coco_text(one + ", " + two, R"({"id": 1, "file_name": "a\b\c.jpg"})")};
+  for (const std::string& text : texts) {
     CAPTURE(text);
     const Loaded loaded = load_coco(text);
     CHECK(rules_of(loaded.samples) == Rules{"file-malformed"});
