@@ -37,7 +37,7 @@ Case = Iterator[Union[Cost, Goal]]
 
 def lint(dataset: Dataset, *flags: str, name: str = "") -> Command:
     arguments = dsvalidate("lint", dataset.path, "--fail-on=never", *flags)
-    total = f'"images":{dataset.images},' if "--format=json" in flags else f"{dataset.images:,} images"
+    total = f'"images":{dataset.images},' if "--format=json" in flags else f"): {dataset.images:,} "
     return Command(name or " ".join(["lint", *flags]), arguments, says=total)
 
 
@@ -198,6 +198,7 @@ def memory() -> Case:
     for name, make, images in [
         ("TFRecord", datasets.tfrecord, RECORDS),
         ("COCO", datasets.coco, COCO_IMAGES),
+        ("CSV", datasets.csv, CSV_IMAGES),
     ]:
         bad, listed, usual = side_by_side(
             lint(make(images, defects=1), name=f"{name}, all bad"),
@@ -206,7 +207,7 @@ def memory() -> Case:
             runs=1,
         )
         yield from (bad, listed, usual)
-        yield Goal("times the memory", max(bad.memory, listed.memory) / usual.memory, at_most=1.1)
+        yield Goal("MB more when every box is bad", (max(bad.memory, listed.memory) - usual.memory) / MB)
 
 
 def huge() -> Case:

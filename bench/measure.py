@@ -47,7 +47,7 @@ def watched(command: Command, keep_output: bool) -> tuple[str, int]:
         command.clean_up()
         if done.returncode != command.status or command.says not in (done.stdout or ""):
             sys.exit(
-                f"{command.name} did not do its job (exit {done.returncode}):\n{done.stdout}{done.stderr}"
+                f"{command.name} did not do its job (exit {done.returncode}):\n{(done.stdout or '')[-500:]}{done.stderr}"
             )
         return done.stdout, int(report.read()) * 1024
 

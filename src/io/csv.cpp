@@ -21,6 +21,8 @@ constexpr std::size_t kMostCells = limits::kLineBytes / 16;
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+bool is_separator(char c) { return std::ranges::find(kSeparators, c) != kSeparators.end(); }
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The first separator or line end from `at`, or the end of the text.
@@ -78,7 +80,7 @@ std::optional<char> declared_separator(std::string_view text) {
   const std::string_view rest = text.substr(5, line_end(text, 5) - 5);
   const bool alone =
       std::ranges::all_of(rest, [&](char c) { return c == separator || c == '"' || c == ' '; });
-  return alone && kSeparators.find(separator) != kNone ? std::optional(separator) : std::nullopt;
+  return alone && is_separator(separator) ? std::optional(separator) : std::nullopt;
 }
 
 bool is_number_with(std::string_view cell, char mark) {
@@ -97,7 +99,7 @@ double fitness(std::string_view text, char separator) {
   for (int rows = 0; rows < kRows && reader.next(row); rows += row.blank() ? 0 : 1) {
     if (!row.error.empty()) continue;
     const auto unsplit = std::ranges::count_if(row.cells, [](const CsvCell& cell) {
-      return !cell.quoted && trim(cell.raw).find_first_of(kSeparators) != kNone &&
+      return !cell.quoted && std::ranges::any_of(trim(cell.raw), is_separator) &&
              !is_number_with(cell.raw, ',');
     });
     total +=

@@ -15,16 +15,12 @@ namespace {
 /// Digits after the point once the exponent is applied: 2 for "1.25" and for "125e-2".
 std::uint8_t decimals_of(std::string_view number) {
   constexpr long kMost = 30;
-  long digits = 0;
-  bool after_point = false;
-  for (std::size_t i = 0; i < number.size(); ++i) {
-    if (number[i] == 'e' || number[i] == 'E') {
-      const long exponent = std::strtol(std::string(number.substr(i + 1)).c_str(), nullptr, 10);
-      digits -= std::clamp(exponent, -kMost, kMost);
-      break;
-    }
-    digits += after_point ? 1 : 0;
-    after_point = after_point || number[i] == '.';
+  const std::size_t end = std::min({number.find('e'), number.find('E'), number.size()});
+  const std::size_t point = number.find('.');
+  long digits = point < end ? static_cast<long>(end - point - 1) : 0;
+  if (end < number.size()) {
+    const long exponent = std::strtol(std::string(number.substr(end + 1)).c_str(), nullptr, 10);
+    digits -= std::clamp(exponent, -kMost, kMost);
   }
   return static_cast<std::uint8_t>(std::clamp(digits, 0L, kMost));
 }

@@ -83,8 +83,8 @@ class CocoReader : public Reader {
       entries += 1 + contents_.join.group(next_group_++).size();
     }
     return {.read = [this, first, end = next_group_](const SampleVisitor& visit) {
-      for (std::uint32_t group = first; group < end; ++group) prefetch(contents_.join.group(group));
       for (std::uint32_t group = first; group < end; ++group) {
+        if (group + 1 < end) prefetch(contents_.join.group(group + 1));
         Sample sample = read_group(group);
         visit(sample);
       }
