@@ -81,6 +81,14 @@ class IntegrationTest(CliTest):
         self.assertIn(f"::warning file={name},line=3", log)
         self.assertEqual({path.name for path in self.dir.iterdir()}, {name, "data", "the report.sarif"})
 
+    def test_the_actions_junit_report_fails_what_fails_the_step(self):
+        self.label(GOOD, SWAPPED)
+        step = (ROOT / "scripts/github-action", "lint")
+        log = self.tool(*step, status=1, RUNNER_TEMP=str(self.dir), INPUT_REPORT="report.xml")
+        self.assertIn("::error file=data/boxes.csv", log)
+        self.assertIn('failures="1"', (self.dir / "report.xml").read_text())
+        self.tool(*step, status=2, RUNNER_TEMP=str(self.dir), INPUT_REPORT="absent/report.xml")
+
     def test_bash_completion(self):
         script = """source <(dsvalidate completion bash); compopt() { echo "$2"; }
             COMP_WORDS=(dsvalidate "$@"); COMP_CWORD=$#; _dsvalidate; echo "${COMPREPLY[@]}" """
