@@ -6,6 +6,7 @@
 #include "cli/ci_environment.h"
 #include "cli/dataset_flags.h"
 #include "engine/illustrate.h"
+#include "engine/search.h"
 #include "engine/statistics.h"
 #include "io/path.h"
 #include "io/streamed_file.h"
@@ -60,7 +61,7 @@ std::vector<std::string> report_format_names() {
   return names;
 }
 
-/// A slip of the hand must not put a report in the place of the labels.
+/// A slip of the hand must not put a report in the place of a config, or of labels too damaged to recognise.
 void refuse_to_replace_input(FileSystem& fs, const std::string& output, const Options& options,
                              const Summary& summary) {
   if (!is_file(fs, output)) return;
@@ -131,6 +132,8 @@ class LintCommand final : public Command {
   Summary report_to_file(const Options& options) {
     FileSystem& fs = local_file_system();
     check_writable(fs, output_);
+    if (is_file(fs, output_) && holds_labels(fs, output_))
+      throw Error(fmt::format("--output {} holds labels, which are input, so it was not replaced", output_));
     ReportOptions for_file = flags_.report_options();
     ReportOptions for_terminal = for_file;
     for_file.colour = false;

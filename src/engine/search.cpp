@@ -62,6 +62,15 @@ bool holds_no_data(std::string_view folder) {
          folder == "__MACOSX" || folder == "lost+found";
 }
 
+const Format* format_of(FileSystem& fs, const std::string& file, std::string_view head) {
+  // A record's checksum is the surest sign, and its binary content could look like anything to the others.
+  if (tfrecord_format().recognises(fs, file, head)) return &tfrecord_format();
+  for (const Format* format : formats()) {
+    if (format->recognises(fs, file, head)) return format;
+  }
+  return nullptr;
+}
+
 class Search {
  public:
   Search(FileSystem& fs, const Options& options)
@@ -138,19 +147,9 @@ class Search {
     return fmt::format("no dataset found in {} (looked for {}){}", where, kinds, passed);
   }
 
-  const Format* format_of(const std::string& file, std::string_view head) const {
-    if (forced_ != nullptr) return forced_;
-    // A record's checksum is the surest sign, and its binary content could look like anything to the others.
-    if (tfrecord_format().recognises(fs_, file, head)) return &tfrecord_format();
-    for (const Format* format : formats()) {
-      if (format->recognises(fs_, file, head)) return format;
-    }
-    return nullptr;
-  }
-
   void add_file(const std::string& file, const std::string& pattern) {
     const std::string head = read_range(*fs_.open(file), 0, kHeadBytes);
-    const Format* format = format_of(file, head);
+    const Format* format = forced_ != nullptr ? forced_ : format_of(fs_, file, head);
     if (format == nullptr && (looks_like_pipeline(head) || path::extension(file) == ".config")) {
       found_.configs.push_back({file, true});
       return;
@@ -208,6 +207,11 @@ class Search {
 
 bool is_fix_output(std::string_view name) {
   return name.ends_with(".fixed") || name.find(".fixed.") != std::string_view::npos;
+}
+
+bool holds_labels(FileSystem& fs, const std::string& file) {
+  const std::string head = read_range(*fs.open(file), 0, kHeadBytes);
+  return !trim(head).empty() && format_of(fs, file, head) != nullptr;
 }
 
 std::string split_from_path(const std::string& path) {

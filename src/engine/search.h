@@ -30,6 +30,9 @@ Found search_paths(FileSystem& fs, const Options& options);
 /// Whether a file or folder name is one that `fix` gives its output.
 bool is_fix_output(std::string_view name);
 
+/// Whether a file's content, whatever its name, is that of a dataset or of a part of one.
+bool holds_labels(FileSystem& fs, const std::string& file);
+
 /// "train", "val" or "test" where a dataset's name, or its folder's, says so. Else empty.
 std::string split_from_path(const std::string& path);
 

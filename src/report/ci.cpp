@@ -10,15 +10,11 @@
 #include "report/wording.h"
 
 namespace dsvalidate {
-namespace {
 
-/// A name in a dataset can be of any length, and the services limit a report's size.
 std::string clipped(std::string_view text) {
   constexpr std::size_t kMostBytes = 600;
-  return text.size() <= kMostBytes ? printable(text) : printable(text.substr(0, kMostBytes)) + "...";
+  return shortened(text, kMostBytes);
 }
-
-}  // namespace
 
 std::vector<Finding> worst_first(Examples& examples) {
   std::multimap<std::tuple<int, bool, std::uint64_t, Effect>, Finding> ranked;

@@ -9,6 +9,9 @@
 /// What the reports for CI services share.
 namespace dsvalidate {
 
+/// Printable, and cut: a name in a dataset can be of any length, and the services limit a report's size.
+std::string clipped(std::string_view text);
+
 /// Drains a capped set of examples into the order in which to spend a service's few places: by severity,
 /// causes before symptoms, and one of each rule before a second of any.
 std::vector<Finding> worst_first(Examples& examples);

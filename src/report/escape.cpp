@@ -44,6 +44,13 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string shortened(std::string_view text, std::size_t bytes) {
+  std::size_t end = 0;
+  while (end < std::min(bytes, text.size()))
+    end += std::max<std::size_t>(utf8_sequence_length(text.substr(end)), 1);
+  return printable(text.substr(0, end)) + (end < text.size() ? "..." : "");
+}
+
 std::string shell_word(std::string_view text) {
   if (!text.empty() && std::ranges::all_of(text, is_plain_in_shell)) return std::string(text);
   // Only bash's and zsh's $'...' can spell a control character without holding it.

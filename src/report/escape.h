@@ -10,6 +10,9 @@ namespace dsvalidate {
 /// bytes are written as \n, \x1b and the like.
 std::string printable(std::string_view text);
 
+/// printable() of about the first `bytes` of `text`, and "..." if there is more. No character is cut in two.
+std::string shortened(std::string_view text, std::size_t bytes);
+
 /// One argument of a suggested command, quoted if a shell would read anything into it.
 std::string shell_word(std::string_view text);
 

@@ -105,10 +105,11 @@ class JunitReporter final : public Reporter {
     const bool failed = fails_run(finding.severity, options_);
     ++(failed ? failed_ : skipped_);
     // GitLab shows only one of the cases that share a name, and one place can have two findings of a rule.
-    const std::string name = fmt::format("{} [{:08x}]", place_text(finding), finding.fingerprint >> 32);
+    const std::string name =
+        fmt::format("{} [{:08x}]", clipped(place_text(finding)), finding.fingerprint >> 32);
     Xml xml;
     open_case(xml, finding.rule, name).attribute("file", printable(options_.locate(finding.file)));
-    xml.open(failed ? "failure" : "skipped").attribute("message", printable(finding.message));
+    xml.open(failed ? "failure" : "skipped").attribute("message", clipped(finding.message));
     if (failed) xml.attribute("type", std::string(name_of(finding.severity)));
     cases_.append(xml.text(finding_lines(finding, summary, options_)).close());
   }

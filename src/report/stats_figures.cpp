@@ -1,16 +1,8 @@
 #include <algorithm>
 
-#include "model/text.h"
 #include "report/stats_report.h"
 
 namespace dsvalidate {
-
-std::string shortened(std::string_view text, std::size_t bytes) {
-  std::size_t end = 0;
-  while (end < std::min(bytes, text.size()))
-    end += std::max<std::size_t>(utf8_sequence_length(text.substr(end)), 1);
-  return std::string(text.substr(0, end)) + (end < text.size() ? "..." : "");
-}
 
 ObjectsPerImage objects_per_image(const Statistics& statistics) {
   ObjectsPerImage result;

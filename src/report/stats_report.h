@@ -14,9 +14,6 @@ namespace dsvalidate {
 std::string stats_text(const Statistics& statistics, const Summary& summary, bool colour);
 std::string stats_json(const Statistics& statistics, const Summary& summary);
 
-/// `text`, or about its first `bytes` and "...". No character is cut in two.
-std::string shortened(std::string_view text, std::size_t bytes);
-
 // Figures that every form of the output shows.
 
 struct ObjectsPerImage {

@@ -35,7 +35,7 @@ std::string bar(std::uint64_t part, std::uint64_t whole) {
   return text;
 }
 
-std::string name_cell(std::string_view name) { return printable(shortened(name, kLongestName)); }
+std::string name_cell(std::string_view name) { return shortened(name, kLongestName); }
 std::string split_cell(const std::string& split) { return split.empty() ? "(no split)" : name_cell(split); }
 
 std::string line_of(const Row& row, const std::vector<std::size_t>& widths) {

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 from urllib.parse import unquote, unquote_to_bytes
 
 from datasets import Image, csv_text, records
-from support import CliTest
+from support import SAMPLES, CliTest, tree
 
 GOOD = ("cat", 10, 10, 90, 60)
 TINY = ("dog", 100, 10, 101, 60)
@@ -120,3 +120,24 @@ class CiReportTest(CliTest):
         self.assertIn("input", self.cli("lint", "--output", "data/boxes.csv", status=2).stderr)
         self.assertEqual((self.dir / "data/boxes.csv").read_bytes(), before)
         self.assertIn("no folder", self.cli("lint", "--output", "absent/report.xml", status=2).stderr)
+
+    def test_output_replaces_no_labels_whether_or_not_they_are_checked(self):
+        for kind, suffix in [("voc", "xml"), ("coco", "json"), ("tfrecord", "record")]:
+            folder = self.copy(SAMPLES / kind / "healthy", kind)
+            before = tree(folder)
+            labels = min(folder.rglob(f"*.{suffix}"))
+            for checked in (folder, "data"):
+                self.assertIn("not replaced", self.cli("lint", checked, "-o", labels, status=2).stderr)
+            self.assertEqual(tree(folder), before)
+
+    def test_output_replaces_an_earlier_report(self):
+        for suffix in ("txt", "json", "sarif", "xml", "html") * 2:
+            self.cli("lint", "data", "--output", f"report.{suffix}", status=1)
+
+    def test_a_long_name_is_cut_between_characters(self):
+        for start in ("", "a", "ab"):
+            self.write("data/boxes.csv", csv_text([Image(start + "\u732b" * 20_000, [GOOD, SWAPPED])]))
+            for kind in ("sarif", "junit", "github"):
+                report = self.report(kind, status=1)
+                self.assertIn("\u732b...", report)
+                self.assertLess(len(report), 10_000)

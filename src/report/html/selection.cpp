@@ -4,7 +4,6 @@
 
 #include "model/cause_rules.h"
 #include "report/escape.h"
-#include "report/stats_report.h"
 
 namespace dsvalidate::html {
 namespace {
@@ -31,6 +30,7 @@ const std::string& subject_of(const Finding& finding) {
 }
 
 std::string shown_text(std::string_view text, std::size_t bytes) {
+  // Cut twice, since escapes make a text longer.
   return shortened(printable(text.substr(0, bytes + 4)), bytes);
 }
 
