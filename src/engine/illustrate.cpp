@@ -113,6 +113,7 @@ void draw_dataset(Job& job, std::size_t number, Environment& environment, std::s
     if (finding.dataset != number) continue;
     has_cause = has_cause || finding.fix == kNormalize;
     if (finding.image.empty() && !finding.record && !finding.object) continue;
+    if (finding.rule == "image-missing") continue;  // A blank frame would add nothing.
     Order& order = pass.orders.emplace(std::piecewise_construct, std::tie(finding.image), std::tie())->second;
     order.finding = &finding;
     order.result = &results[i];

@@ -21,13 +21,14 @@ namespace {
 struct Pick {
   Severity worst = Severity::note;
   std::string name;
-  std::string image_file;
   Scene scene;
 };
 
 /// What the forks of one pass share.
 struct Selection {
   const ShowOptions& wanted;
+  /// What is at the output's path now.
+  std::optional<FileInfo> replaced;
   /// Findings that span samples, from an earlier pass.
   std::vector<Finding> late;
   /// A sample must be at least this bad, as a Severity, to be among the first `limit`. It spares loading the
@@ -64,6 +65,7 @@ class Picker final : public Survey {
   void add(const SampleView& view) override {
     const Sample& sample = view.sample;
     const ShowOptions& wanted = selection_.wanted;
+    refuse_to_replace_image(view);
     if (sample.kind != Sample::Kind::image && sample.objects.empty()) return;
     if (wanted.record && sample.record != wanted.record) return;
     if (!wanted.image.empty() && !is_named(sample, wanted.image)) return;
@@ -74,7 +76,7 @@ class Picker final : public Survey {
     Severity worst = Severity::note;
     for (const Finding& finding : findings) worst = std::max(worst, finding.severity);
     if (static_cast<int>(worst) < selection_.bar || !has_room_for(worst)) return;
-    keep({worst, file_stem(sample), sample.image_file, scene_of(view, findings)});
+    keep({worst, file_stem(sample), scene_of(view, findings)});
   }
 
   void merge(Survey& part) override {
@@ -88,6 +90,14 @@ class Picker final : public Survey {
   std::uint64_t matches = 0;
 
  private:
+  void refuse_to_replace_image(const SampleView& view) const {
+    const std::optional<FileInfo>& replaced = selection_.replaced;
+    const std::string& image = view.sample.image_file;
+    if (!replaced || replaced->kind != FileKind::file || image.empty() || view.fs.info(image) != replaced)
+      return;
+    throw Error(fmt::format("{} is an image of the dataset; name another output", selection_.wanted.output));
+  }
+
   std::vector<Finding> findings_to_draw(const SampleView& view) const {
     const std::string& rule = selection_.wanted.rule;
     std::vector<Finding> findings;
@@ -135,7 +145,7 @@ std::string why_none(const ShowOptions& wanted, const Summary& summary) {
 }
 
 std::vector<Pick> pick_samples(const Options& options, const ShowOptions& wanted, std::uint64_t& matches) {
-  Selection selection{.wanted = wanted};
+  Selection selection{.wanted = wanted, .replaced = local_file_system().info(wanted.output)};
   std::vector<Finding> of_rule;
   std::uint64_t rule_matches = 0;
   const FindingSink gather = [&](const Finding& finding) {
@@ -170,11 +180,6 @@ std::string free_name(const std::string& stem, std::set<std::string>& taken) {
   return name + ".show.png";
 }
 
-void refuse_to_replace_image(FileSystem& fs, const std::string& output, const std::string& image_file) {
-  if (image_file.empty() || !fs.info(output) || fs.real_path(output) != fs.real_path(image_file)) return;
-  throw Error(fmt::format("{} is the sample's own image; name another output", output));
-}
-
 }  // namespace
 
 ShowResult show(Options options, const ShowOptions& given) {
@@ -183,6 +188,9 @@ ShowResult show(Options options, const ShowOptions& given) {
   const bool one_file = path::extension(wanted.output) == ".png" && !is_folder(fs, wanted.output);
   wanted.limit = one_file ? 1 : std::max<std::size_t>(wanted.limit, 1);
   if (!wanted.rule.empty()) wanted.rule = rule_named(wanted.rule).id;
+  // To ask for a rule turns it on, as --select does.
+  std::erase_if(options.levels,
+                [&](const auto& level) { return level.first == wanted.rule && !level.second; });
   options.image_check = std::max(options.image_check, ImageCheck::header);
 
   ShowResult result;
@@ -194,7 +202,6 @@ ShowResult show(Options options, const ShowOptions& given) {
         one_file ? wanted.output : path::join(wanted.output, free_name(pick.name, taken));
     // The dataset chose this name, so a link that has it is replaced, not followed.
     if (!one_file && fs.is_link(output)) fs.remove(output);
-    refuse_to_replace_image(fs, output, pick.image_file);
     result.pictures.push_back({output, pick.scene.title});
   }
 

@@ -92,7 +92,9 @@ Rect square_around(const Rect& box, double side) {
 }
 
 Rect close_view(const Rect& box, const Rect& view, double room) {
-  return square_around(box, std::max(room * longer_side(box), longer_side(view) / 40));
+  constexpr double kLeastPixels = 24;  // Fewer show nothing that one could recognise.
+  const double least = std::clamp(kLeastPixels, longer_side(view) / 40, longer_side(view) / 4);
+  return square_around(box, std::max(room * longer_side(box), least));
 }
 
 cv::Size fitted(const Rect& view, int side) {

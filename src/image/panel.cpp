@@ -22,6 +22,12 @@ constexpr int kTagHeight = 20;
 constexpr std::size_t kMostPlainTags = 20;
 constexpr std::size_t kMostTags = 200;
 constexpr std::size_t kLongestTag = 32;
+constexpr int kRingGap = 14;
+
+/// On the canvas, a box that is a mere dot or line.
+bool is_slight(const cv::Rect& area) {
+  return std::min(area.width, area.height) < 4 || std::max(area.width, area.height) < 12;
+}
 
 cv::Size tag_size(const std::string& text) { return {text_width(text) + 10, kTagHeight}; }
 
@@ -77,8 +83,8 @@ class Painter {
     const cv::Point a = within(from, edge_);
     const cv::Point b = within(to, edge_);
     const double length = cv::norm(b - a);
-    if (length < 12) {
-      cv::circle(canvas_, (a + b) / 2, 14, kMarked, 2, cv::LINE_AA);
+    if (is_slight({a, b})) {
+      ring((a + b) / 2, cv::Rect(a, b).size() / 2 + cv::Size(kRingGap, kRingGap));
     } else if (rect.width() < 0 || rect.height() < 0) {
       cv::arrowedLine(canvas_, a, b, kMarked, 1, cv::LINE_AA, 0, std::min(14 / length, 0.3));
     }
@@ -99,7 +105,9 @@ class Painter {
       }
       cv::circle(canvas_, *centre, radius + 1, kBackground, cv::FILLED, cv::LINE_AA);
       cv::circle(canvas_, *centre, radius, point.marked ? kMarked : kPlain, cv::FILLED, cv::LINE_AA);
-      if (point.marked) cv::circle(canvas_, *centre, 3 * radius, kMarked, 2, cv::LINE_AA);
+      if (point.marked) ring(*centre, {11, 11});
+      const cv::Point reach(radius + 2, radius + 2);
+      if (dots_.size() < kMostTags) dots_.emplace_back(*centre - reach, *centre + reach);
     }
   }
 
@@ -108,7 +116,7 @@ class Painter {
     const auto [from, to] = corners(rect);
     if (tags_.size() == kMostTags) return;
     const cv::Rect area(cv::Point(within(from, edge_)), cv::Point(within(to, edge_)));
-    const int gap = area.width + area.height < 16 ? 17 : 2;
+    const int gap = is_slight(area) ? kRingGap + 5 : 2;
     const int width = tag_size(as_ascii(text, kLongestTag)).width;
     tag(text, colour,
         {{area.x - 1, area.y - kTagHeight - gap},
@@ -127,7 +135,7 @@ class Painter {
     const int above = -kTagHeight - 3;
     tag(point.name, colour,
         {at + cv::Point(gap, above), at + cv::Point(gap, 3), at + cv::Point(left, above),
-         at + cv::Point(left, 3)});
+         at + cv::Point(left, 3), at + cv::Point(left / 2, gap)});
   }
 
   bool sees(const Rect& rect) const {
@@ -163,6 +171,12 @@ class Painter {
     return within(place(point.x, point.y), edge_);
   }
 
+  /// Rimmed in dark and light, so that it stands out on a red picture too.
+  void ring(cv::Point centre, cv::Size radii) {
+    for (const auto& [colour, thickness] : {std::pair(kBackground, 6), {kInk, 4}, {kMarked, 2}})
+      cv::ellipse(canvas_, centre, radii, 0, 0, 360, colour, thickness, cv::LINE_AA);
+  }
+
   /// The line on which a point with one known coordinate must lie.
   void locus(const Scene::Point& point) {
     const cv::Point at = within(place(point.x, point.y), edge_);
@@ -187,12 +201,16 @@ class Painter {
   void tag(std::string_view label, Colour colour, std::initializer_list<cv::Point> places) {
     if (label.empty() || tags_.size() == kMostTags) return;
     const std::string text = as_ascii(label, kLongestTag);
-    for (const cv::Point corner : places) {
-      const cv::Rect area = kept_inside({corner, tag_size(text)}, canvas_);
-      if (std::ranges::any_of(tags_, [&](const cv::Rect& other) { return !(area & other).empty(); }))
-        continue;
-      tags_.push_back(paint_tag(canvas_, area.tl(), text, colour));
-      return;
+    // A place that hides a point is the last resort.
+    for (const bool over_dots : {false, true}) {
+      for (const cv::Point corner : places) {
+        const cv::Rect area = kept_inside({corner, tag_size(text)}, canvas_);
+        const auto covered = [&](const cv::Rect& other) { return !(area & other).empty(); };
+        if (std::ranges::any_of(tags_, covered) || (!over_dots && std::ranges::any_of(dots_, covered)))
+          continue;
+        tags_.push_back(paint_tag(canvas_, area.tl(), text, colour));
+        return;
+      }
     }
   }
 
@@ -217,6 +235,7 @@ class Painter {
   double scale_x_;
   double scale_y_;
   std::vector<cv::Rect> tags_;
+  std::vector<cv::Rect> dots_;
 };
 
 void paint_tags(Painter& painter, const Scene& scene) {
@@ -248,18 +267,18 @@ void paint_panel(cv::Mat canvas, const Rect& view, const Scene& scene, const cv:
   // A close-up simply crops: what it leaves out is not outside the image.
   Painter painter(std::move(canvas), view, detail == Detail::close_up ? -6 : 6);
   painter.backdrop(scene.frame, backdrop);
-  const int weight = detail == Detail::full ? 2 : 1;
+  constexpr int kWeight = 2;  // A thumbnail's JPEG would wash the colour out of a thinner line.
   for (const Scene::Figure& figure : scene.figures) {
-    if (figure.anchor) painter.box(*figure.anchor, kAnchor, weight, true);
+    if (figure.anchor) painter.box(*figure.anchor, kAnchor, kWeight, true);
   }
   for (const bool marked : {false, true}) {
     for (const Scene::Figure& figure : scene.figures) {
       if (figure.marked != marked) continue;
       if (detail == Detail::close_up && !(figure.box && painter.sees(*figure.box))) continue;
       if (figure.box)
-        painter.box(*figure.box, marked ? kMarked : kPlain, marked ? weight + 1 : weight, false);
+        painter.box(*figure.box, marked ? kMarked : kPlain, marked ? kWeight + 1 : kWeight, false);
       if (figure.box && marked) painter.emphasis(*figure.box);
-      if (detail != Detail::close_up) painter.skeleton(figure, 2 * weight);
+      if (detail != Detail::close_up) painter.skeleton(figure, detail == Detail::full ? 4 : 3);
     }
   }
   if (detail == Detail::full) paint_tags(painter, scene);

@@ -28,7 +28,7 @@ cv::Mat load_backdrop(const Scene& scene, int least_side);
 
 enum class Detail {
   full,
-  small,     ///< Thin lines and no text.
+  small,     ///< Smaller points and no text.
   close_up,  ///< The same, and only the boxes that are in view.
 };
 

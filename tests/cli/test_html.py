@@ -56,6 +56,13 @@ class FileTest(HtmlTest):
         self.assertEqual(next(iter(examples)), "coords-not-normalized")
         self.assertEqual({e["fix"] for e in examples["box-out-of-bounds"] if "after" in e}, {"--normalize"})
 
+    def test_a_missing_image_is_listed_without_a_blank_picture(self):
+        path = write_dataset(self, "voc", pets())
+        next(self.dir.rglob("img0.png")).unlink()
+        examples = self.examples(path)
+        self.assertEqual(["before" in example for example in examples["image-missing"]], [False])
+        self.assertEqual(["before" in example for example in examples["box-swapped"]], [True] * 3)
+
     def test_a_stream_has_findings_but_no_pictures(self):
         examples = self.examples("-", input=records(pets()), status=1)
         self.assertEqual(["before" in example for example in examples["box-swapped"]], [False] * 3)

@@ -1,15 +1,17 @@
+import itertools
+import math
 import struct
 import zlib
 
-from support import SAMPLES, CliTest
+from support import SAMPLES, CliTest, png, tree
 
 RECORDS = SAMPLES / "tfrecord/broken/train.record"
-RED, YELLOW = (255, 77, 90), (255, 205, 60)
+RED, YELLOW, GREEN = (255, 77, 90), (255, 205, 60), (70, 225, 190)
 
 
-def has_colour(png, colour):
-    """Undoes the PNG's row filters, and looks for a run of three pixels."""
-    data = png.read_bytes()
+def pixel_rows(picture):
+    """Undoes the PNG's row filters."""
+    data = picture.read_bytes()
     stride = 3 * struct.unpack(">I", data[16:20])[0]
     packed, at = b"", 8
     while at < len(data):
@@ -27,10 +29,19 @@ def has_colour(png, colour):
             else:
                 guess = (a, b, (a + b) // 2)[method - 1]
             row[i] = (row[i] + guess) & 255
-        if bytes(colour) * 3 in row:
-            return True
+        yield row[3:]
         above = row
-    return False
+
+
+def has_colour(picture, colour):
+    return any(bytes(colour) * 3 in row for row in pixel_rows(picture))
+
+
+def runs_in_column(picture, x, colour):
+    """The lengths of the stretches of about that colour, from the top."""
+    pixels = (row[3 * x : 3 * x + 3] for row in pixel_rows(picture))
+    runs = itertools.groupby(pixels, lambda pixel: math.dist(pixel, colour) < 40)
+    return [len(list(run)) for alike, run in runs if alike]
 
 
 class ShowTest(CliTest):
@@ -49,7 +60,29 @@ class ShowTest(CliTest):
         self.show(SAMPLES / "pedestrians/data.record", "-o", "one.png")
         self.assertTrue(has_colour(self.dir / "one.png", YELLOW))
 
+    def test_a_flat_box_is_ringed(self):
+        self.write(
+            "a.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,640,100,cat,200,50,440,50\n"
+        )
+        self.show("a.csv", "-o", "one.png")
+        # Down the middle of the picture: the ring, the box and the ring again.
+        self.assertEqual(len(runs_in_column(self.dir / "one.png", 450, RED)), 3)
+
+    def test_a_tag_does_not_hide_another_point(self):
+        # The ear is in the middle of the picture, where the nose's tag would go first.
+        self.write("labeled-data/v/a.png", png(640, 100))
+        header = "scorer,s,s,s,s\nbodyparts,nose,nose,ear,ear\ncoords,x,y,x,y\n"
+        self.write("labeled-data/v/CollectedData_s.csv", header + "labeled-data/v/a.png,300,60,320,50\n")
+        self.show("labeled-data/v/CollectedData_s.csv", "-o", "one.png")
+        dot, *_ = runs_in_column(self.dir / "one.png", 450, GREEN)
+        self.assertIn(dot, range(7, 11))
+
     def test_a_rule_picks_its_samples(self):
+        self.show(RECORDS, "--rule", "box-not-finite")
+        self.assertEqual(self.pictures(), ["record2_street_02.show.png"])
+
+    def test_a_rule_that_the_config_turns_off_can_be_asked_for(self):
+        self.write("dsvalidate.yaml", "rules: {box-not-finite: off}\n")
         self.show(RECORDS, "--rule", "box-not-finite")
         self.assertEqual(self.pictures(), ["record2_street_02.show.png"])
 
@@ -82,13 +115,12 @@ class ShowTest(CliTest):
         self.assertEqual(self.pictures("."), ["kept", "labels.csv", "out"])
         self.assertEqual((self.dir / "kept").read_text(), "kept")
 
-    def test_the_samples_own_image_is_not_replaced(self):
-        self.copy(SAMPLES / "voc/healthy", "voc")
-        self.assertIn(
-            "own image", self.show("voc", "--image", "street_00", "-o", "voc/street_00.png", status=2)
-        )
-        original = (SAMPLES / "voc/healthy/street_00.png").read_bytes()
-        self.assertEqual((self.dir / "voc/street_00.png").read_bytes(), original)
+    def test_no_image_of_the_dataset_is_replaced(self):
+        folder = self.copy(SAMPLES / "voc/healthy", "voc")
+        for name in ("street_00", "street_01"):
+            refusal = self.show("voc", "--image", "street_00", "-o", f"voc/{name}.png", status=2)
+            self.assertIn("an image of the dataset", refusal)
+        self.assertEqual(tree(folder), tree(SAMPLES / "voc/healthy"))
 
     def test_nothing_to_draw_is_status_2_and_writes_nothing(self):
         self.assertIn("no sample is record 99", self.show(RECORDS, "--record", 99, status=2))
