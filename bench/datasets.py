@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scenes import CLASSES, DEFECT_SHARE, HEIGHT, WIDTH, Box, frame, outline, photos, scenes
+from synthetic import CLASSES, DEFECT_SHARE, HEIGHT, WIDTH, Box, frame, outline, photos, scenes
 
 ROOT = Path(os.environ.get("BENCH_DATA", "/var/tmp/dsvalidate-bench"))
 BODY_PARTS = [f"part{number:02}" for number in range(16)]

@@ -30,7 +30,6 @@ class Cost:
 class Command:
     name: str
     arguments: Arguments
-    status: int = 0
     says: str = ""  # Part of its output, which shows that it did the whole job.
     clean_up: Callable[[], None] = lambda: None
 
@@ -45,11 +44,10 @@ def watched(command: Command, keep_output: bool) -> tuple[str, int]:
             text=True,
         )
         command.clean_up()
-        if done.returncode != command.status or command.says not in (done.stdout or ""):
-            sys.exit(
-                f"{command.name} did not do its job (exit {done.returncode}):\n{(done.stdout or '')[-500:]}{done.stderr}"
-            )
-        return done.stdout, int(report.read()) * 1024
+        output = done.stdout or ""
+        if done.returncode != 0 or command.says not in output:
+            sys.exit(f"{command.name} did not do its job:\n{output[-500:]}{done.stderr}")
+        return output, int(report.read()) * 1024
 
 
 def children_cpu() -> float:

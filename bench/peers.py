@@ -17,7 +17,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from xml.etree import ElementTree
 
-from scenes import CLASSES
+from synthetic import CLASSES
 
 Work = Callable[[], int]
 
