@@ -1,6 +1,5 @@
 #include "model/packed_finding.h"
 
-#include <cstring>
 #include <type_traits>
 
 namespace dsvalidate {
@@ -35,7 +34,7 @@ void take(std::string_view& bytes, T& value) {
     value = bytes.substr(0, size);
     bytes.remove_prefix(size);
   } else if constexpr (std::is_scalar_v<T>) {
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
   } else {
     bool present = false;

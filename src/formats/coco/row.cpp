@@ -1,6 +1,5 @@
 #include "formats/coco/row.h"
 
-#include <cstring>
 #include <utility>
 
 #include "dsvalidate/error.h"
@@ -81,7 +80,7 @@ std::string_view bytes_of(const std::optional<Plain>& plain) {
 template <typename Plain>
 Plain take_plain(std::string_view& bytes) {
   Plain plain;
-  std::memcpy(&plain, bytes.data(), sizeof plain);
+  bytes.copy(reinterpret_cast<char*>(&plain), sizeof plain);
   bytes.remove_prefix(sizeof plain);
   return plain;
 }

@@ -207,8 +207,8 @@ class ConfigSurveyor {
   }
 
   std::string locate_listed(const std::string& written, const std::string& list) {
-    const std::string literal = path::normal(path::join(path::parent(list), written));
-    const std::string found = locate(written, path::parent(list));
+    std::string literal = path::normal(path::join(path::parent(list), written));
+    std::string found = locate(written, path::parent(list));
     if (found.empty()) return literal;
     if (is_absolute(written) || found != literal) {
       add_once(survey_.pinned_settings, fmt::format("the paths in {}", path::name(list)));
