@@ -12,6 +12,8 @@
 namespace dsvalidate {
 namespace {
 
+constexpr std::string_view kOverflow = "the result would be too large to be a number";
+
 /// A float32 is told as the short decimal that it stands for: 0.8, not 0.800000011920929.
 std::optional<double> told(const Value& value, const Traits& traits) {
   if (!value.present()) return std::nullopt;
@@ -46,6 +48,7 @@ void Draft::set_size(std::string_view action, std::string_view rule, const Value
 }
 
 void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box) {
+  if (!std::ranges::all_of(box, &Value::finite)) return refuse(action, kOverflow, object);
   Box& current = *result_.fixed.objects[object].box;
   FixStep step{.action = action, .rule = rule, .object = object};
   const auto names = value_names(traits_.convention);
@@ -59,6 +62,7 @@ void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_
 
 void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
                       const Value& y) {
+  if (!x.finite() || !y.finite()) return refuse("normalize", kOverflow, object);
   Keypoint& current = result_.fixed.objects[object].keypoints[point];
   if (unchanged(current.x, x) && unchanged(current.y, y)) return;
   result_.steps.push_back({"normalize",
@@ -89,10 +93,10 @@ void Draft::clear_point(std::string_view rule, std::uint32_t object, std::uint32
   const Value nowhere = traits_.unlabelled == Traits::Unlabelled::by_flag ? Value::computed(0) : Value{};
   const Keypoint cleared{nowhere, nowhere, flagged ? Value::computed(0) : Value{}};
   FixStep step{"clear-keypoint",
-            rule,
-            object,
-            point,
-            {field("x", current.x, nowhere, traits_), field("y", current.y, nowhere, traits_)}};
+               rule,
+               object,
+               point,
+               {field("x", current.x, nowhere, traits_), field("y", current.y, nowhere, traits_)}};
   if (flagged) step.fields.push_back(field("visibility", current.visibility, cleared.visibility, traits_));
   result_.steps.push_back(std::move(step));
   current = cleared;

@@ -53,9 +53,10 @@ class Fixer {
       if (asked_.clear_keypoints) clear_points(i);
     }
     if (asked_.relabel) relabel();
+    // First of the drops, since it may clear the labelled points that keep an invalid box.
+    if (!asked_.drop.empty()) drop_by_rule();
     if (asked_.drop_invalid) drop_invalid();
     if (asked_.min_size) drop_small(*asked_.min_size);
-    if (!asked_.drop.empty()) drop_by_rule();
     settle_empty_image();
     return draft_.finish();
   }

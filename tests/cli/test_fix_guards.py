@@ -1,6 +1,17 @@
 """A fix must not turn the gate green on wrong labels, and must tell truly what it did."""
 
-from datasets import Image, example, features_of, framed, healthy_images, records, write_dataset
+import json
+
+from datasets import (
+    Image,
+    coco_document,
+    example,
+    features_of,
+    framed,
+    healthy_images,
+    records,
+    write_dataset,
+)
 from support import CliTest, png
 
 BOX = ("dog", 20, 10, 160, 90)
@@ -38,6 +49,25 @@ class Spelling(CliTest):
         self.assertIn("decimal commas", text)
         self.assertNotIn("--drop-invalid", text)
         self.assertEqual(self.json("fix", path, "--all", status=1)["changes"], [])
+
+
+class OddObjects(CliTest):
+    def coco_with(self, **members):
+        document = coco_document([Image("a.png", [BOX, BOX])])
+        document["categories"][0]["keypoints"] = ["nose"]
+        document["annotations"][1].update(members)
+        return self.write("a.json", json.dumps(document))
+
+    def test_a_box_kept_only_by_points_that_are_dropped_goes_in_the_same_run(self):
+        path = self.coco_with(bbox=[300, 200, 20, 20], keypoints=[310, 210, 2], num_keypoints=1)
+        self.cli("fix", path, "--in-place", "--drop-invalid", "--drop", "keypoint-out-of-bounds")
+        self.assertEqual([entry["id"] for entry in json.loads(path.read_text())["annotations"]], [1])
+
+    def test_a_swap_that_would_overflow_is_not_made(self):
+        path = self.coco_with(bbox=[-1e308, 1, -1e308, 20])
+        before = path.read_bytes()
+        self.assertIn("too large", self.cli("fix", path, "--in-place", "--swap-coords", status=1).stdout)
+        self.assertEqual(path.read_bytes(), before)
 
 
 class WhatItSays(CliTest):
