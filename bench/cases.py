@@ -110,9 +110,7 @@ def yolo() -> Case:
     data = datasets.yolo(YOLO_IMAGES)
     (ours,) = side_by_side(lint(data))
     yield ours
-    yield from faster(
-        ours, peer("Ultralytics", "ultralytics", data, f"{prefix.strip()}/bin/python", runs=2), 10
-    )
+    yield from faster(ours, peer("Ultralytics", "ultralytics", data, f"{prefix.strip()}/bin/python"), 10)
 
 
 def dlc() -> Case:
@@ -207,7 +205,11 @@ def memory() -> Case:
             runs=1,
         )
         yield from (bad, listed, usual)
-        yield Goal("MB more when every box is bad", (max(bad.memory, listed.memory) - usual.memory) / MB)
+        yield Goal(
+            "times the memory when every box is bad",
+            max(bad.memory, listed.memory) / usual.memory,
+            at_most=1.1,
+        )
 
 
 def huge() -> Case:

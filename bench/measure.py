@@ -71,7 +71,7 @@ def side_by_side(*commands: Command, runs: int = 5) -> list[Cost]:
     return [Cost(c.name, wall, cpu, peak) for c, (wall, cpu), peak in zip(commands, best, memory)]
 
 
-def peer(name: str, function: str, dataset: Dataset, python: str = sys.executable, runs: int = 3) -> Cost:
+def peer(name: str, function: str, dataset: Dataset, python: str = sys.executable, runs: int = 5) -> Cost:
     """One of peers.py, which times itself so that its imports do not count. Its memory includes them."""
     command = Command(name, [python, "-B", BENCH / "peers.py", function, dataset.path, str(runs)])
     output, memory = watched(command, keep_output=True)

@@ -40,7 +40,7 @@ Spool::~Spool() {
 }
 
 void Spool::append(std::string_view piece) {
-  constexpr std::size_t kInMemory = 1 << 20;
+  constexpr std::size_t kInMemory = 128 << 10;
   buffer_ += piece;
   if (buffer_.size() >= kInMemory) spill();
 }

@@ -7,7 +7,7 @@
 
 namespace dsvalidate {
 
-/// Holds pieces of output until their turn comes: the first megabyte in memory, the rest in a temporary file.
+/// Holds pieces of output until their turn comes: the first 128 KiB in memory, the rest in a temporary file.
 /// That file has no name, so nothing is left however the process ends. It is why this bypasses FileSystem.
 class Spool {
  public:

@@ -79,6 +79,7 @@ std::string fix_command(const Summary& summary, const ReportOptions& options) {
   constexpr std::array<std::string_view, 6> kOrder{"--fix-sizes", "--normalize",       "--swap-coords",
                                                    "--clip",      "--clear-keypoints", "--relabel"};
   std::vector<std::string> flags;
+  flags.reserve(summary.by_fix.size());
   for (const auto& [flag, count] : summary.by_fix) flags.push_back(flag);
   std::ranges::stable_sort(flags, {},
                            [&](const std::string& flag) { return std::ranges::find(kOrder, flag); });

@@ -265,7 +265,7 @@ std::optional<SyntaxError> parse_text_format(std::string_view text, google::prot
   const bool parsed = parser.MergeFromString(prepared.text, &message);
   if (prepared.error && !(first.error && first.error->line < prepared.error->line)) return prepared.error;
   if (parsed) return std::nullopt;
-  const SyntaxError error = first.error.value_or(SyntaxError{1, "this is not protobuf text"});
+  SyntaxError error = first.error.value_or(SyntaxError{1, "this is not protobuf text"});
   if (error.line <= prepared.last.line) return error;
   if (prepared.open_blocks.empty()) return SyntaxError{prepared.last.line, "the text ends inside a field"};
   return SyntaxError{prepared.open_blocks.back().line, "the block that opens on this line is never closed"};

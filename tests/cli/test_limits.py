@@ -1,4 +1,4 @@
-"""Past each limit of docs/limits.md comes a clear refusal, within 1 GB of address space."""
+"""Past the main limits of docs/limits.md comes a clear refusal, within 1 GB of address space."""
 
 import gzip
 import json
