@@ -38,3 +38,8 @@ if(DSVALIDATE_SANITIZER STREQUAL "thread")
   set_tests_properties(threads/unit threads/cli PROPERTIES
     LABELS threads ENVIRONMENT DSVALIDATE=$<TARGET_FILE:dsvalidate_cli>)
 endif()
+
+# These make thousands of fixes, each of which syncs. On a busy disk that takes minutes, and in memory seconds.
+if(IS_DIRECTORY /dev/shm)
+  set_property(TEST unit cli/test_properties APPEND PROPERTY ENVIRONMENT TMPDIR=/dev/shm)
+endif()
