@@ -9,6 +9,7 @@
 #include "formats/text_samples.h"
 #include "formats/yolo/survey.h"
 #include "io/path.h"
+#include "model/add_once.h"
 #include "model/limits.h"
 #include "model/text.h"
 
@@ -17,10 +18,6 @@ namespace {
 
 bool is_absolute(std::string_view path) {
   return path.starts_with('/') || (path.size() > 1 && path[1] == ':');
-}
-
-void add_once(std::vector<std::string>& list, std::string item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(std::move(item));
 }
 
 /// Finds the folders and lists that a data.yaml names, and adds what they hold.
