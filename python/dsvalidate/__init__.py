@@ -1,0 +1,48 @@
+"""Finds and fixes what breaks training in detection and pose datasets.
+
+    dsvalidate.lint("data/train.record").raise_for_errors()
+
+The work is done by the `dsvalidate` program, which this package runs.
+"""
+
+TYPE_CHECKING = False  # As typing's, which takes longer to import than a small dataset takes to lint.
+if TYPE_CHECKING:
+    from ._api import fix, lint
+    from ._errors import Error, FindingsError
+    from ._options import FixOptions, LintOptions
+    from ._records import Baseline, Change, Dataset, Finding, FixSummary, LeftAlone, Place, Summary
+    from ._report import FixReport, Report
+else:
+
+    def __getattr__(name):
+        """Imports on first use, since the command starts through this file and needs none of these."""
+        if name in __all__:
+            from . import _api, _errors, _options, _records, _report
+
+            for module in (_api, _errors, _options, _records, _report):
+                if hasattr(module, name):
+                    return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__} - {"TYPE_CHECKING"})
+
+
+__all__ = [
+    "Baseline",
+    "Change",
+    "Dataset",
+    "Error",
+    "Finding",
+    "FindingsError",
+    "FixOptions",
+    "FixReport",
+    "FixSummary",
+    "LeftAlone",
+    "LintOptions",
+    "Place",
+    "Report",
+    "Summary",
+    "fix",
+    "lint",
+]

@@ -1,0 +1,25 @@
+"""The `dsvalidate` command: this process becomes the binary."""
+
+import os
+import sys
+
+from ._errors import Error
+from ._locate import VARIABLE, find_binary
+
+
+def main() -> None:
+    try:
+        binary = find_binary()
+        # If the variable names this very script, the second round looks elsewhere.
+        os.environ.pop(VARIABLE, None)
+        try:
+            os.execv(binary, [binary, *sys.argv[1:]])
+        except OSError as error:
+            raise Error(f"cannot run {binary}: {error.strerror}") from error
+    except Error as error:
+        print(f"dsvalidate: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,123 @@
+"""Keyword options, and the flags that they become. Defaults and the checking of values are the binary's."""
+
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Optional, TypedDict, Union
+
+Path = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
+Paths = Union[Path, Iterable[Path]]
+Names = Union[str, Iterable[str]]
+
+
+class CommonOptions(TypedDict, total=False):
+    """What `lint` and `fix` both take."""
+
+    input_format: Optional[str]
+    exclude: Optional[Paths]
+    pipeline: Optional[Path]
+    model: Optional[str]
+    label_map: Optional[Path]
+    images: Optional[Path]
+    image_check: Optional[Literal["none", "header", "decode"]]
+    config: Optional[Path]
+    no_config: bool
+    jobs: Optional[int]
+    select: Optional[Names]
+    ignore: Optional[Names]
+    min_iou: Optional[float]
+    fail_on: Optional[Literal["error", "warning", "note", "never"]]
+    max_findings: Optional[int]
+    baseline: Optional[Path]
+    no_baseline: bool
+
+
+class LintOptions(CommonOptions, total=False):
+    """The keywords of lint(): the flags of `dsvalidate lint`."""
+
+    min_size: Union[str, float, None]
+    write_baseline: Optional[Path]
+    baseline_all: bool
+    cache: Optional[Path]
+
+
+class Repairs(TypedDict, total=False):
+    swap_coords: bool
+    clip: bool
+    clear_keypoints: bool
+    normalize: bool
+    fix_sizes: bool
+    relabel: bool
+    drop_invalid: bool
+    min_size: Union[str, float, None]
+    drop: Optional[Names]
+    drop_empty_images: bool
+    sync_from: Optional[Literal["h5", "csv"]]
+    all: bool
+
+
+class FixOptions(CommonOptions, Repairs, total=False):
+    """The keywords of fix(): the flags of `dsvalidate fix`."""
+
+    output: Optional[Path]
+    in_place: bool
+    force: bool
+    dry_run: bool
+
+
+def flags(options: Mapping[str, Any], kind: type) -> list[str]:
+    """The flags for `options`, whose keys must be those of the TypedDict `kind`.
+
+    None and False give no flag, and a list gives one for each item.
+    """
+    types = kind.__annotations__
+    words: dict[str, list[str]] = {}
+    for name, value in options.items():
+        if name not in types:
+            guess = "".join(f"; did you mean {near!r}?" for near in difflib.get_close_matches(name, types, 1))
+            raise TypeError(f"unexpected keyword argument {name!r}{guess}")
+        flag = "--" + name.replace("_", "-")
+        if types[name] is bool:
+            if value not in (True, False, None):  # in_place="no" must not count as true.
+                raise TypeError(f"{name} takes True or False, not {value!r}")
+            words[name] = [flag] if value else []
+        else:
+            texts = [] if value is None else [_text(item) for item in _items(value)]
+            # Joined, a value cannot be taken for a flag. An empty one would take the next word instead.
+            words[name] = [word for text in texts for word in ([f"{flag}={text}"] if text else [flag, ""])]
+    if kind is FixOptions:
+        _refuse_unheeded(options, words)
+    return [word for each in words.values() for word in each]
+
+
+def _refuse_unheeded(options: Mapping[str, Any], words: Mapping[str, list[str]]) -> None:
+    """No flag turns a repair off, so fix(clip=False) would be a bare `fix`, which clips."""
+    repairs = [name for name in options if name in Repairs.__annotations__ and options[name] is not None]
+    declined = [name for name in repairs if not words[name] and name != "all"]
+    if declined and (words.get("all") or not any(words[name] for name in repairs)):
+        raise ValueError(
+            f"{declined[0]}={options[declined[0]]!r} cannot take a repair out of "
+            f"{'all=True' if words.get('all') else 'the default ones'}; name the repairs that you want"
+        )
+
+
+def path_words(paths: Optional[Paths]) -> list[str]:
+    """The end of a command line. None leaves the choice of paths to the binary."""
+    if paths is None:
+        return []
+    # Only the string "-" is standard input: pathlib turns "./-" into "-".
+    words = [
+        "./-" if os.fsdecode(path) == "-" and path != "-" else os.fsdecode(path) for path in _items(paths)
+    ]
+    if not words:
+        raise ValueError("the list of paths is empty; did a glob match nothing?")
+    return ["--", *words]
+
+
+def _items(value: Any) -> list[Any]:
+    single = isinstance(value, (str, bytes, os.PathLike)) or not isinstance(value, Iterable)
+    return [value] if single else list(value)
+
+
+def _text(value: object) -> str:
+    return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
