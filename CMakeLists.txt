@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(dsvalidate VERSION 0.1.0 LANGUAGES C CXX)
+project(dsvalidate VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "linter and fixer for object detection and pose datasets")
 
 option(DSVALIDATE_TESTS "Build the tests" OFF)
 option(DSVALIDATE_WERROR "Treat compiler warnings as errors" OFF)
@@ -24,7 +25,8 @@ add_dependencies(dsvalidate dsvalidate_generated)
 target_compile_features(dsvalidate PUBLIC cxx_std_20)
 target_include_directories(dsvalidate PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_options(dsvalidate PRIVATE ${dsvalidate_coverage})
-target_link_libraries(dsvalidate PRIVATE dsvalidate_internal)
+target_link_libraries(dsvalidate PRIVATE $<BUILD_INTERFACE:dsvalidate_internal>
+  "$<INSTALL_INTERFACE:${dsvalidate_linked_targets};${dsvalidate_linked_files}>")
 set_source_files_properties(src/model/version.cpp PROPERTIES
   COMPILE_DEFINITIONS DSVALIDATE_VERSION="${PROJECT_VERSION}")
 

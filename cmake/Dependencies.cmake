@@ -1,23 +1,73 @@
-# Every library comes from the system. scripts/setup installs them.
-find_package(PkgConfig REQUIRED)
+# Every library comes from the system: from scripts/setup, or from environment.yml.
+set(missing_names "")
+set(missing_packages "")
+# Notes `name`, and the Debian package that has it, unless the variable `found` is true.
+macro(dsvalidate_need found name package)
+  if(NOT ${found})
+    list(APPEND missing_names ${name})
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+macro(dsvalidate_find name package)
+  find_package(${name} ${ARGN} QUIET)
+  dsvalidate_need(${name}_FOUND ${name} ${package})
+endmacro()
+
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
+dsvalidate_find(PkgConfig pkg-config)
+dsvalidate_find(ZLIB zlib1g-dev)
+dsvalidate_find(JPEG libjpeg-dev)
+dsvalidate_find(PNG libpng-dev)
+dsvalidate_find(HDF5 libhdf5-dev COMPONENTS C)
+dsvalidate_find(fmt libfmt-dev)
+dsvalidate_find(nlohmann_json nlohmann-json3-dev)
+dsvalidate_find(CLI11 libcli11-dev)
+
 find_package(Protobuf CONFIG QUIET)
-if(NOT Protobuf_FOUND)
-  find_package(Protobuf REQUIRED)
+if(Protobuf_FOUND)
+  set(dsvalidate_protobuf_mode CONFIG)
+else()
+  set(dsvalidate_protobuf_mode MODULE)
+  dsvalidate_find(Protobuf libprotobuf-dev MODULE)
+  dsvalidate_need(Protobuf_PROTOC_EXECUTABLE protoc protobuf-compiler)
 endif()
-pkg_check_modules(packages REQUIRED IMPORTED_TARGET libisal libwebp libxxhash tinyxml2 yaml-cpp)
+
+set(modules libisal libwebp libxxhash tinyxml2 yaml-cpp)
+if(PkgConfig_FOUND)
+  pkg_check_modules(packages QUIET IMPORTED_TARGET ${modules})
+endif()
+if(NOT packages_FOUND)
+  foreach(module IN LISTS modules)
+    if(PkgConfig_FOUND)
+      pkg_check_modules(${module} QUIET ${module})
+    endif()
+    string(REGEX REPLACE "^lib" "" stem ${module})
+    dsvalidate_need(${module}_FOUND ${module} lib${stem}-dev)
+  endforeach()
+endif()
 
 # Debian ships OpenCV's CMake files only with all of its modules; two are enough.
-find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
-find_library(OPENCV_CORE opencv_core REQUIRED)
-find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
+find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4)
+find_library(OPENCV_CORE opencv_core)
+find_library(OPENCV_IMGPROC opencv_imgproc)
+if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGPROC)
+  set(opencv_found TRUE)
+endif()
+dsvalidate_need(opencv_found "OpenCV 4" libopencv-imgproc-dev)
+
+if(missing_names)
+  list(JOIN missing_names ", " names)
+  list(JOIN missing_packages " " packages)
+  message(FATAL_ERROR
+    "dsvalidate cannot be built without: ${names}\n"
+    "On Debian or Ubuntu:\n"
+    "  sudo apt-get install ${packages}\n"
+    "Elsewhere, or without root, build in the conda environment of environment.yml. See docs/install.md.")
+endif()
+
+# What the library is linked with. The installed package finds these targets again, and names these files.
+set(dsvalidate_linked_targets Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG fmt::fmt protobuf::libprotobuf)
+set(dsvalidate_linked_files ${packages_LINK_LIBRARIES} ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE})
 
 # What the library, the command line and the tests are all compiled with.
 add_library(dsvalidate_internal INTERFACE)
@@ -26,5 +76,8 @@ target_include_directories(dsvalidate_internal INTERFACE ${PROJECT_SOURCE_DIR}/s
 target_include_directories(dsvalidate_internal SYSTEM INTERFACE
   ${PROJECT_BINARY_DIR}/generated ${OPENCV_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 target_link_libraries(dsvalidate_internal INTERFACE
-  Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG fmt::fmt nlohmann_json::nlohmann_json
-  protobuf::libprotobuf PkgConfig::packages ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE})
+  ${dsvalidate_linked_targets} nlohmann_json::nlohmann_json PkgConfig::packages ${dsvalidate_linked_files})
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # Without it, <fmt/core.h> no longer has fmt::format. In older versions that header is much the lighter one.
+  target_compile_definitions(dsvalidate_internal INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()

@@ -1,6 +1,14 @@
-# `cmake --install` gives the binary, its man page and its shell completions.
+# What `cmake --install` gives. The component `program` is the binary, its man page and its shell completions;
+# `library` is the archive, the public headers and the files for find_package(dsvalidate).
+if(SKBUILD)
+  # In a wheel, the Python package carries the binary alone.
+  set_target_properties(dsvalidate_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS dsvalidate_cli RUNTIME DESTINATION dsvalidate/bin)
+  return()
+endif()
+
 include(GNUInstallDirs)
-install(TARGETS dsvalidate_cli RUNTIME)
+install(TARGETS dsvalidate_cli RUNTIME COMPONENT program)
 
 # Installs what the binary prints when given the remaining arguments. It runs at install time, so that an
 # ordinary build does not pay for it.
@@ -10,11 +18,28 @@ function(dsvalidate_install_output name destination)
   install(CODE "execute_process(COMMAND \"$<TARGET_FILE:dsvalidate_cli>\" ${arguments}
                                 OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)
                 file(INSTALL \"${file}\" DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${destination}\")
-                file(REMOVE \"${file}\")")
+                file(REMOVE \"${file}\")"
+          COMPONENT program)
 endfunction()
 
 if(NOT CMAKE_CROSSCOMPILING)
   dsvalidate_install_output(dsvalidate.1 share/man/man1 man)
   dsvalidate_install_output(dsvalidate.bash share/bash-completion/completions completion bash)
   dsvalidate_install_output(_dsvalidate share/zsh/site-functions completion zsh)
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/dsvalidate)
+install(TARGETS dsvalidate EXPORT dsvalidateTargets ARCHIVE COMPONENT library
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/dsvalidate TYPE INCLUDE COMPONENT library)
+install(EXPORT dsvalidateTargets NAMESPACE dsvalidate:: DESTINATION ${package_folder} COMPONENT library)
+
+include(CMakePackageConfigHelpers)
+configure_file(cmake/dsvalidateConfig.cmake.in export/dsvalidateConfig.cmake @ONLY)
+# The public headers only grow.
+write_basic_package_version_file(export/dsvalidateConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/export/ DESTINATION ${package_folder} COMPONENT library)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Debian.cmake)
 endif()

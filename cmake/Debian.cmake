@@ -1,0 +1,19 @@
+# The Debian package, which scripts/package makes with CPack. It holds the program, and not the library.
+set(CPACK_GENERATOR DEB)
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ${PROJECT_NAME} program /)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
+set(CPACK_STRIP_FILES ON)
+
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${PROJECT_DESCRIPTION})
+set(CPACK_PACKAGE_DESCRIPTION
+  "It names the record that will turn a training loss into NaN, says what the
+trainer does with it, and writes a corrected copy. It reads TFRecord, Pascal
+VOC, COCO, YOLO, box CSV and DeepLabCut data.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg wants the field. scripts/package puts the packager there, if the environment names one.
+set(CPACK_DEBIAN_PACKAGE_MAINTAINER "none")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
