@@ -2,6 +2,7 @@
 set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
 execute_process(COMMAND gzip -9 --no-name ${share}/man/man1/dsvalidate.1 COMMAND_ERROR_IS_FATAL ANY)
 file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+file(RPATH_REMOVE FILE ${CPACK_TEMPORARY_DIRECTORY}/usr/bin/dsvalidate)
 
 # These are compiled into the program, so their notices go with it.
 set(notices ${share}/doc/dsvalidate/licenses)

@@ -1,8 +1,12 @@
 # What `cmake --install` gives. The component `program` is the binary, its man page and its shell completions;
 # `library` is the archive, the public headers and the files for find_package(dsvalidate).
+
+# One search path for libraries, before and after. To leave room for another, CMake would add an empty entry to the
+# built program's, which the loader reads as the current folder.
+set_target_properties(dsvalidate_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+
 if(SKBUILD)
   # In a wheel, the Python package carries the binary alone.
-  set_target_properties(dsvalidate_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS dsvalidate_cli RUNTIME DESTINATION dsvalidate/bin)
   return()
 endif()
