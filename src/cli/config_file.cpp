@@ -8,7 +8,9 @@
 
 #include "engine/rule_settings.h"
 #include "io/file_tools.h"
+#include "io/glob.h"
 #include "io/path.h"
+#include "io/wsl.h"
 #include "io/yaml.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -152,7 +154,15 @@ class ConfigReader {
         off ? std::nullopt : severity_named(choice_of(entry, {"off", "note", "warning", "error"}));
   }
 
-  std::string resolved(const std::string& written) const {
+  /// A path is read as Windows meant it, unless it finds something as it stands.
+  std::string on_this_machine(const std::string& text) const {
+    const std::string translated = path::under_wsl(text);
+    if (translated == text || is_taken(fs_, path::join(folder_, text))) return text;
+    return expand_glob(fs_, path::join(literal_glob(folder_), text)).empty() ? translated : text;
+  }
+
+  std::string resolved(const std::string& text) const {
+    const std::string written = on_this_machine(text);
     if (written.starts_with('/')) return written;
     const std::string absolute = path::normal(path::join(folder_, written));
     const bool elsewhere = file_.starts_with('/') && !path::within(absolute, here_);
@@ -160,7 +170,9 @@ class ConfigReader {
   }
 
   /// As in .gitignore, a bare name matches at any depth, and a path starts from the file's folder.
-  std::string anchored(const std::string& glob) const {
+  /// A backslash escapes the next character, except in a path that starts with a drive.
+  std::string anchored(const std::string& text) const {
+    const std::string glob = path::has_drive(text) ? path::under_wsl(text) : text;
     const bool bare = glob.find('/') >= glob.size() - 1;
     return bare || glob.starts_with('*') ? glob : path::join(literal_glob(folder_), glob);
   }

@@ -1,12 +1,11 @@
 #include "engine/config_paths.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "formats/tfrecord/format.h"
 #include "io/glob.h"
 #include "io/path.h"
-#include "model/text.h"
+#include "io/wsl.h"
 
 namespace dsvalidate {
 namespace {
@@ -32,15 +31,6 @@ ResolvedPath try_near(FileSystem& fs, const std::string& config, const std::stri
   return {};
 }
 
-std::string on_this_machine(const std::string& written) {
-  std::string text = path::forward_slashes(written);
-  if (text.size() > 2 && std::isalpha(static_cast<unsigned char>(text[0])) != 0 && text[1] == ':' &&
-      text[2] == '/') {
-    return "/mnt/" + to_lower(text.substr(0, 1)) + text.substr(2);
-  }
-  return text;
-}
-
 }  // namespace
 
 bool is_placeholder(const std::string& written) {
@@ -48,7 +38,7 @@ bool is_placeholder(const std::string& written) {
 }
 
 ResolvedPath resolve_config_path(FileSystem& fs, const std::string& config, const std::string& written) {
-  const std::string text = on_this_machine(written);
+  const std::string text = path::under_wsl(written);
   if (text.empty()) return {};
   ResolvedPath found = try_pattern(fs, text);
   if (found.pattern.empty() && !text.starts_with('/')) found = try_near(fs, config, text);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "io/path.h"
+#include "io/wsl.h"
 #include "model/text.h"
 
 namespace dsvalidate {
@@ -32,10 +33,6 @@ std::string_view without_image_extension(std::string_view name) {
   if (dot == std::string_view::npos) return name;
   const auto is_it = [&](std::string_view known) { return equal_ignoring_case(name.substr(dot), known); };
   return std::ranges::any_of(kImageExtensions, is_it) ? name.substr(0, dot) : name;
-}
-
-bool is_absolute(std::string_view name) {
-  return name.starts_with('/') || (name.size() > 2 && name[1] == ':' && name[2] == '/');
 }
 
 /// One folder's entries.
@@ -117,7 +114,7 @@ class ImageFinder::Listings {
     for (const std::string& name : names) {
       std::string found = name.starts_with('/') ? find("/", name, match) : find_under(folders, name, match);
       if (!found.empty()) return found;
-      if (!shorten && !is_absolute(name) && !name.starts_with("../")) continue;
+      if (!shorten && !name.starts_with('/') && !name.starts_with("../")) continue;
       for (const std::string_view part : trailing_parts(name)) {
         found = find_under(folders, part, match);
         if (!found.empty()) return found;
@@ -171,8 +168,8 @@ ImageFinder::ImageFinder(FileSystem& fs, std::string images_override)
 ImageFinder::~ImageFinder() = default;
 
 std::string ImageFinder::find(const Sample& sample, bool exact_names) {
-  std::vector<std::string> names{path::forward_slashes(sample.image)};
-  for (const std::string& alias : sample.image_aliases) names.push_back(path::forward_slashes(alias));
+  std::vector<std::string> names{path::under_wsl(sample.image)};
+  for (const std::string& alias : sample.image_aliases) names.push_back(path::under_wsl(alias));
   std::erase_if(names, [](const std::string& name) { return name.size() > kLongestPath; });
 
   const auto search = [&](std::span<const std::string> folders, bool overriding) {

@@ -9,6 +9,7 @@
 #include "formats/text_samples.h"
 #include "formats/yolo/survey.h"
 #include "io/path.h"
+#include "io/wsl.h"
 #include "model/add_once.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -16,9 +17,7 @@
 namespace dsvalidate::yolo {
 namespace {
 
-bool is_absolute(std::string_view path) {
-  return path.starts_with('/') || (path.size() > 1 && path[1] == ':');
-}
+bool is_absolute(std::string_view written) { return written.starts_with('/') || path::has_drive(written); }
 
 /// Finds the folders and lists that a data.yaml names, and adds what they hold.
 class ConfigSurveyor {
@@ -88,7 +87,7 @@ class ConfigSurveyor {
       std::string candidate = path::normal(path::join(folder, rest));
       return exists(candidate) ? candidate : "";
     };
-    std::string found = at(from, written);
+    std::string found = at(from, path::under_wsl(written));
     const std::string whole = path::normal(written);
     for (std::string_view rest = whole; found.empty();) {
       if (!rest.starts_with('/') && !rest.starts_with("..")) found = at(home_, rest);
@@ -107,7 +106,7 @@ class ConfigSurveyor {
 
   void note_how_found(const std::string& key, const std::string& own, const std::string& written,
                       const std::string& found) {
-    const bool as_written = exists(path::normal(path::join(home_, written)));
+    const bool as_written = exists(path::normal(path::join(home_, path::under_wsl(written))));
     // Ultralytics itself tries again without the "../" that Roboflow writes.
     const bool roboflow =
         !as_written && own.starts_with("../") && found == path::normal(path::join(home_, own.substr(3)));
@@ -210,7 +209,7 @@ class ConfigSurveyor {
     if (is_absolute(written) || found != literal) {
       add_once(survey_.pinned_settings, fmt::format("the paths in {}", path::name(list)));
     }
-    if (is_absolute(written) && !exists(literal)) remark_on_stale_paths();
+    if (is_absolute(written) && !exists(path::under_wsl(written))) remark_on_stale_paths();
     use(pairing_.labels_for(found), found);
     return found;
   }
