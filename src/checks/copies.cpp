@@ -156,7 +156,7 @@ class CopySearch {
 
   Problem describe(Position at, const Copy& copy) const {
     const ImageIndex::Row& row = row_of(copy.first);
-    std::string where = datasets_[copy.first.first].dataset->files[row.file];
+    std::string where = file_name(*datasets_[copy.first.first].dataset, row.file);
     if (row.record != ImageIndex::kNoRecord) where = fmt::format("record {} of {}", row.record, where);
     const std::string_view name = index_of(copy.first).name(row);
     std::string message =

@@ -9,12 +9,27 @@
 #include <vector>
 
 #include "image/similar.h"
+#include "model/dataset.h"
 #include "model/sample.h"
 
 namespace dsvalidate {
 
 /// Names a sample within its dataset, the same in every pass: its batch, then its place in the batch.
 using SampleKey = std::uint64_t;
+
+/// A record is named by its file and its number instead, which hold wherever and however that file is read.
+struct RecordKey {
+  static constexpr int kRecordBits = 39;
+  static constexpr SampleKey kMark = 1ULL << 63;
+
+  std::uint32_t file = 0;
+  std::uint64_t record = 0;
+
+  SampleKey packed() const { return kMark | SampleKey{file} << kRecordBits | record; }
+  static RecordKey of(SampleKey key) {
+    return {static_cast<std::uint32_t>((key & ~kMark) >> kRecordBits), key & ((1ULL << kRecordBits) - 1)};
+  }
+};
 
 /// A compact row for each image of a dataset: enough to find copies, and to cite the image once the pass is
 /// over. It is the only state of a lint that grows with the data.
@@ -55,6 +70,11 @@ struct ImageIndex {
  private:
   std::uint32_t split_bits(const std::vector<std::string>& names);
 };
+
+/// What a report calls one of a dataset's files. A stream goes by the dataset's name.
+inline const std::string& file_name(const Dataset& dataset, std::size_t file) {
+  return file < dataset.files.size() && dataset.files[file] != "-" ? dataset.files[file] : dataset.path;
+}
 
 /// A problem that only shows once a whole dataset, or a whole run, has been read.
 struct LateProblem {

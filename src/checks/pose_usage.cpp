@@ -269,7 +269,7 @@ void check_pose_usage(const PoseUsage& usage, const Dataset& dataset, std::vecto
     const std::string message = fmt::format("{} of {} points {} left empty or NaN, which means not labelled",
                                             counts.blank, counts.points, counts.blank == 1 ? "is" : "are");
     problems.push_back(
-        {.problem = {.rule = "keypoint-unlabelled", .message = message}, .file = dataset.files[file]});
+        {.problem = {.rule = "keypoint-unlabelled", .message = message}, .file = file_name(dataset, file)});
   }
   if (dataset.traits.lists_all_points) check_body_parts(usage, dataset, problems);
   check_point_counts(usage, problems);

@@ -5,6 +5,7 @@ namespace dsvalidate::cli {
 // Each is defined in the file of its name.
 std::unique_ptr<Command> lint_command();
 std::unique_ptr<Command> fix_command();
+std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> stats_command();
 std::unique_ptr<Command> rules_command();
@@ -24,6 +25,7 @@ std::vector<std::unique_ptr<Command>> commands() {
   all.push_back(explain_command());
   all.push_back(diagnose_command());
   all.push_back(anchors_command());
+  all.push_back(merge_command());
   all.push_back(completion_command());
   all.push_back(man_command());
   return all;

@@ -1,6 +1,8 @@
 #include "cli/dataset_flags.h"
 #include "cli/signals.h"
 #include "dsvalidate/fix.h"
+#include "parts/cluster_fix.h"
+#include "parts/task.h"
 #include "report/fix_reporter.h"
 
 namespace dsvalidate::cli {
@@ -20,21 +22,32 @@ class FixCommand final : public Command {
 
   int run() override {
     request_.lint = flags_.options();
+    if (!task_.empty()) return run_task();
+    const auto cluster = parts::Cluster::from_environment();
     request_.repairs = any_repair_named_ ? named_ : Repairs::safe();
     request_.dry_run = request_.dry_run || diff_;
-    const ReportOptions report = flags_.report_options();
+    ReportOptions report = flags_.report_options();
+    report.on_cluster = cluster != nullptr;
     const auto reporter =
         format_ == "json" ? fix_json_reporter(report, request_) : fix_text_reporter(report, request_, diff_);
     stop_cleanly_on_signals();
-    const FixResult result = fix(
-        request_, [&](const Change& change) { reporter->add(change); },
-        [&](const Finding& finding) { reporter->add(finding); });
+    const ChangeSink changed = [&](const Change& change) { reporter->add(change); };
+    const FindingSink remains = [&](const Finding& finding) { reporter->add(finding); };
+    const FixResult result =
+        cluster ? parts::fix_on(*cluster, request_, changed, remains) : fix(request_, changed, remains);
     flags_.clear_progress();
     reporter->finish(result, write_output);
     return flags_.fails(result.remaining) || result.no_object_remains ? kExitFindings : kExitClean;
   }
 
  private:
+  int run_task() const {
+    if (request_.lint.paths.size() != 1 || request_.output.empty())
+      throw Error("--task needs one file, and -o");
+    parts::run_fix_task(task_, request_.lint.paths[0], request_.lint.jobs, request_.output);
+    return kExitClean;
+  }
+
   Arguments repair_arguments() {
     Arguments arguments{
         flag("--swap-coords", "Reorder swapped corners", named_.swap_coords),
@@ -82,6 +95,7 @@ class FixCommand final : public Command {
         flag("--dry-run", "Say what would change, and write nothing", request_.dry_run),
         flag("--diff", "Show every old and new value, and write nothing", diff_),
         choice_option("--format", {"text", "json"}, "The report's format (default: text)", format_),
+        text_option("--task", "FILE", "For the workers of dsvalidate-dask: take the plan from here", task_),
     };
   }
 
@@ -91,6 +105,7 @@ class FixCommand final : public Command {
   bool any_repair_named_ = false;
   bool diff_ = false;
   std::string format_;
+  std::string task_;
 };
 
 }  // namespace

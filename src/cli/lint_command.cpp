@@ -1,79 +1,13 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
-#include "cli/ci_environment.h"
-#include "cli/dataset_flags.h"
-#include "engine/illustrate.h"
-#include "engine/search.h"
-#include "engine/statistics.h"
-#include "io/path.h"
+#include "cli/lint_report.h"
 #include "io/streamed_file.h"
-#include "report/html/html.h"
+#include "model/text.h"
+#include "parts/task.h"
+#include "report/escape.h"
 
 namespace dsvalidate::cli {
 namespace {
-
-/// A reporter, and the survey that feeds it if it needs more than findings.
-struct Rendering {
-  std::unique_ptr<Reporter> reporter;
-  std::shared_ptr<Survey> survey;
-};
-
-struct ReportFormat {
-  std::string_view name;
-  std::string_view extension;  ///< Of an --output that asks for it.
-  Rendering (*start)(const ReportOptions&, const Options&);
-};
-
-template <auto make_reporter>
-Rendering start_plain(const ReportOptions& report, const Options& /*options*/) {
-  return {make_reporter(report)};
-}
-
-Rendering start_github(const ReportOptions& report, const Options& /*options*/) {
-  return {github_reporter(report, append_job_summary)};
-}
-
-Rendering start_html(const ReportOptions& report, const Options& options) {
-  const auto survey = std::make_shared<StatisticsSurvey>();
-  const HtmlSources sources{
-      .statistics = [survey, min_iou = options.min_iou] { return survey->finish(min_iou); },
-      .illustrate = [options](std::span<const Finding> findings) { return illustrate(options, findings); }};
-  return {html_reporter(report, sources), survey};
-}
-
-/// The first is the default.
-constexpr std::array kFormats{
-    ReportFormat{"text", ".txt", start_plain<text_reporter>},
-    ReportFormat{"json", ".json", start_plain<json_reporter>},
-    ReportFormat{"sarif", ".sarif", start_plain<sarif_reporter>},
-    ReportFormat{"junit", ".xml", start_plain<junit_reporter>},
-    ReportFormat{"github", "", start_github},
-    ReportFormat{"html", ".html", start_html},
-};
-
-std::vector<std::string> report_format_names() {
-  std::vector<std::string> names;
-  names.reserve(kFormats.size());
-  for (const ReportFormat& format : kFormats) names.emplace_back(format.name);
-  return names;
-}
-
-/// A slip of the hand must not put a report in the place of a config, or of labels too damaged to recognise.
-void refuse_to_replace_input(FileSystem& fs, const std::string& output, const Options& options,
-                             const Summary& summary) {
-  if (!is_file(fs, output)) return;
-  std::vector<std::string> inputs{options.config, options.pipeline, options.baseline, options.write_baseline};
-  inputs.insert(inputs.end(), options.paths.begin(), options.paths.end());
-  for (const DatasetSummary& dataset : summary.datasets)
-    inputs.insert(inputs.end(), {dataset.path, dataset.label_map});
-  const auto target = fs.info(output);
-  if (std::ranges::any_of(
-          inputs, [&](const std::string& input) { return !input.empty() && fs.info(input) == target; }))
-    throw Error(fmt::format("--output {} is an input of this run, so it was not replaced", output));
-}
 
 class LintCommand final : public Command {
  public:
@@ -82,80 +16,57 @@ class LintCommand final : public Command {
 
   Arguments arguments() override {
     const Arguments own{
-        text_option("--write-baseline", "FILE",
-                    "Accept today's findings, apart from those that break training", write_baseline_),
-        flag("--baseline-all", "With --write-baseline, accept those too", baseline_all_),
-        choice_option("--format", report_format_names(),
-                      "The report's format (default: by the extension of --output, else text)", format_),
-        text_option("-o,--output", "FILE", "Write the report here, and print the text summary", output_),
+        text_option("--cache", "DIR",
+                    "Keep each record file's result here, and reread only those that changed", access_.cache),
+        text_option("--partial", "FILE", "Write a partial result for `merge`, instead of a report", partial_),
+        text_option("--stdin-name", "NAME", "The name of the record file that \"-\" carries",
+                    access_.stdin_name),
+        text_option("--task", "FILE", "For the workers of dsvalidate-dask: take the settings from here",
+                    task_),
     };
-    return joined({flags_.input_arguments(), flags_.rule_arguments(), flags_.gate_arguments(), own});
+    return joined({flags_.input_arguments(), flags_.rule_arguments(), flags_.gate_arguments(),
+                   report_.arguments(), own});
   }
 
   int run() override {
-    if (baseline_all_ && write_baseline_.empty()) throw Error("--baseline-all needs --write-baseline");
-    Options options = flags_.options();
-    options.write_baseline = write_baseline_;
-    options.baseline_all = baseline_all_;
-    const Summary summary =
-        output_.empty() || output_ == "-" ? report_to_stdout(options) : report_to_file(options);
-    return flags_.fails(summary) ? kExitFindings : kExitClean;
+    Options options = report_.options();
+    if (!partial_.empty()) return write_partial(std::move(options));
+    if (!task_.empty()) throw Error("--task needs --partial");
+    const auto cluster = parts::Cluster::from_environment();
+    access_.cluster = cluster.get();
+    parts::LintSource source(std::move(options), access_);
+    ReportOptions report = flags_.report_options();
+    report.on_cluster = cluster != nullptr;
+    return report_.run(source, report);
   }
 
  private:
-  Rendering start(ReportOptions report, const Options& options) const {
-    report.locate = repository_locator();
-    const std::string extension = path::extension(output_);
-    const auto format = std::ranges::find_if(kFormats, [&](const ReportFormat& each) {
-      return format_.empty() ? !extension.empty() && each.extension == extension : each.name == format_;
-    });
-    return (format == kFormats.end() ? kFormats.front() : *format).start(report, options);
-  }
-
-  Summary check(const Options& options, const Rendering& rendering, Reporter* also) {
-    const FindingSink sink = [&](const Finding& finding) {
-      rendering.reporter->add(finding);
-      if (also != nullptr) also->add(finding);
-    };
-    Summary summary = rendering.survey ? lint(options, sink, *rendering.survey) : lint(options, sink);
-    flags_.clear_progress();
-    return summary;
-  }
-
-  Summary report_to_stdout(const Options& options) {
-    const Rendering rendering = start(flags_.report_options(), options);
-    Summary summary = check(options, rendering, nullptr);
-    rendering.reporter->finish(summary, write_output);
-    return summary;
-  }
-
-  Summary report_to_file(const Options& options) {
+  /// Findings do not fail it, so that a scheduler goes on to the merge.
+  int write_partial(Options options) {
+    if (report_.is_asked_for())
+      throw Error(
+          "--partial writes no report or baseline; give --format, --output and --write-baseline to merge");
+    if (!access_.cache.empty()) throw Error("--partial and --cache exclude each other");
     FileSystem& fs = local_file_system();
-    check_writable(fs, output_);
-    if (is_file(fs, output_) && holds_labels(fs, output_))
-      throw Error(fmt::format("--output {} holds labels, which are input, so it was not replaced", output_));
-    ReportOptions for_file = flags_.report_options();
-    ReportOptions for_terminal = for_file;
-    for_file.colour = false;
-    for_terminal.max_findings.reset();
-    const Rendering rendering = start(for_file, options);
-    const auto terminal = text_reporter(for_terminal);
-
-    Summary summary = check(options, rendering, terminal.get());
-    refuse_to_replace_input(fs, output_, options, summary);
-    write_streamed(fs, output_, [&](WritableFile& file) {
-      rendering.reporter->finish(summary, [&](std::string_view bytes) { file.append(bytes); });
-    });
-    summary.remarks.push_back(fmt::format("Wrote the report to {}.", output_));
-    terminal->finish(summary, write_output);
-    return summary;
+    check_writable(fs, partial_);
+    if (is_file(fs, partial_) && fs.info(partial_)->size > 0 && !parts::holds_parts(fs, partial_))
+      throw Error(fmt::format("--partial {} holds something else, so it was not replaced", partial_));
+    if (!task_.empty()) {
+      parts::run_lint_task(task_, options.jobs, partial_);
+      return kExitClean;
+    }
+    const std::size_t files = parts::LintSource(std::move(options), access_).write_parts(partial_);
+    flags_.clear_progress();
+    write_output(fmt::format("Wrote the partial result of {} to {}; `dsvalidate merge` reports it.\n",
+                             counted(files, "record file"), printable(partial_)));
+    return kExitClean;
   }
 
   DatasetFlags flags_;
-  std::string write_baseline_;
-  bool baseline_all_ = false;
-  std::string format_;
-  std::string output_;
+  LintReport report_{flags_};
+  parts::Access access_;
+  std::string partial_;
+  std::string task_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "engine/leftovers.h"
 #include "engine/search.h"
 #include "io/path.h"
+#include "io/url.h"
 
 namespace dsvalidate {
 namespace {
@@ -81,7 +82,8 @@ void check_output(FileSystem& fs, const Destination& destination, const Workload
     throw Error(fmt::format("the output {} exists and is not a {}; name the {} to write", destination.path,
                             folder ? "folder" : "file", folder ? "folder" : "file"));
   }
-  if (!is_folder(fs, destination.home)) {
+  // An object store has no folders to make.
+  if (!path::is_url(destination.home) && !is_folder(fs, destination.home)) {
     throw Error(
         fmt::format("cannot write {}: the folder {} does not exist", destination.path, destination.home));
   }
@@ -140,6 +142,11 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
     if (!options.in_place) check_output(fs, destination, workload);
   }
   return destinations;
+}
+
+const Destination& destination_of(const std::vector<Destination>& destinations, std::size_t job) {
+  return *std::ranges::find_if(destinations,
+                               [&](const Destination& d) { return std::ranges::count(d.jobs, job) > 0; });
 }
 
 std::set<std::string> transaction_homes(FileSystem& fs, const Workload& workload) {

@@ -25,6 +25,8 @@ struct Destination {
 std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workload,
                                            const FixOptions& options);
 
+const Destination& destination_of(const std::vector<Destination>& destinations, std::size_t job);
+
 /// Every folder in which an earlier fix of these datasets may have left a transaction.
 std::set<std::string> transaction_homes(FileSystem& fs, const Workload& workload);
 

@@ -67,7 +67,7 @@ Finding make_finding(Place place, const Problem& problem, const Verdict& verdict
 
 Place place_in(const Dataset& dataset, const Sample& sample, std::optional<std::uint32_t> object,
                std::optional<std::uint32_t> point) {
-  Place place{.file = sample.file < dataset.files.size() ? dataset.files[sample.file] : dataset.path,
+  Place place{.file = file_name(dataset, sample.file),
               .record = sample.record,
               .image = sample.image,
               .object = object,
@@ -114,7 +114,7 @@ Finding late_finding(const LateProblem& late, const Verdict& verdict, const Data
               .keypoint = late.keypoint};
   if (late.row) {
     const ImageIndex::Row& row = index.rows[*late.row];
-    place.file = dataset.files[row.file];
+    place.file = file_name(dataset, row.file);
     place.image = index.name(row);
     if (row.record != ImageIndex::kNoRecord) place.record = row.record;
     if (row.line > 0) place.line = row.line;

@@ -112,9 +112,7 @@ FixOutput::~FixOutput() = default;
 FileSystem& FixOutput::preview() { return *preview_; }
 
 std::unique_ptr<Output> FixOutput::output_for(std::size_t job) {
-  const auto destination = std::ranges::find_if(
-      destinations_, [&](const Destination& d) { return std::ranges::find(d.jobs, job) != d.jobs.end(); });
-  return std::make_unique<JobOutput>(*this, workload_.jobs[job].dataset, *destination);
+  return std::make_unique<JobOutput>(*this, workload_.jobs[job].dataset, destination_of(destinations_, job));
 }
 
 Transaction& FixOutput::transaction_for(const Destination& destination) {

@@ -65,22 +65,32 @@ FixPlan plan_from(const Repairs& repairs, const Job& job, const DatasetState& st
   return plan;
 }
 
-FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& environment) {
+Sample with_real_size(const Sample& sample, SampleKey key, const CheckContext& context) {
+  return fix_sample(sample, key, {.repairs = {.fix_sizes = true}}, context).fixed;
+}
+
+FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& environment, StateReader read) {
   const RuleSettings settings(environment.options);
-  const FixPlan sizes_only{.repairs = {.fix_sizes = true}};
-  const LintHooks with_real_sizes{
-      .transform = [&](std::size_t, Sample& sample, SampleKey key, const CheckContext& context) {
-        sample = fix_sample(sample, key, sizes_only, context).fixed;
-      }};
+  if (!read) {
+    read = [&](std::size_t job, bool real_sizes) {
+      LintHooks hooks;
+      if (real_sizes) {
+        hooks.transform = [](std::size_t, Sample& sample, SampleKey key, const CheckContext& context) {
+          sample = with_real_size(sample, key, context);
+        };
+      }
+      return lint_dataset(workload.jobs[job], job, environment, settings, hooks, {});
+    };
+  }
   FixPlans result;
   if (repairs.relabel) require_label_map(workload, result.warnings);
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
-    Job& job = workload.jobs[i];
-    DatasetState state = lint_dataset(job, i, environment, settings, {}, {});
+    const Job& job = workload.jobs[i];
+    DatasetState state = read(i, false);
     Causes causes = judge_causes(state.causes, job.dataset.traits);
     // Sizes are fixed first, and that can settle a cause or change which explanation fits.
     if (repairs.fix_sizes && !causes.problems.empty() && !sizes_hold_evidence(job, causes)) {
-      state = lint_dataset(job, i, environment, settings, with_real_sizes, {});
+      state = read(i, true);
       causes = judge_causes(state.causes, job.dataset.traits);
     }
     const FixPlan& plan = result.plans.emplace_back(plan_from(repairs, job, state, environment.options));

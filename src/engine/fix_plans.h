@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "checks/dataset_state.h"
@@ -17,7 +18,14 @@ struct FixPlans {
   std::vector<std::string> warnings;
 };
 
-/// Reads the workload once, to learn what no single sample can tell.
-FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& environment);
+/// The sample as --fix-sizes alone would leave it.
+Sample with_real_size(const Sample& sample, SampleKey key, const CheckContext& context);
+
+/// The state of a job's dataset; with `real_sizes`, as it would be after --fix-sizes.
+using StateReader = std::function<DatasetState(std::size_t job, bool real_sizes)>;
+
+/// Learns what no single sample can tell. Without `read`, it reads the workload itself.
+FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& environment,
+                    StateReader read = {});
 
 }  // namespace dsvalidate

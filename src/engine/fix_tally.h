@@ -3,38 +3,38 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "dsvalidate/fix.h"
 #include "fixes/sample_fix.h"
 
 namespace dsvalidate {
 
-/// Counts what a fix does to one dataset into its result, and tells the sink.
-class FixTally {
- public:
-  FixTally(const Dataset& dataset, FixResult& result, const ChangeSink& sink)
-      : dataset_(dataset), result_(result), sink_(sink) {}
+/// Objects by their class's text, else its id.
+using ClassCounts = std::map<std::string, std::uint64_t>;
 
-  void add(const Sample& sample, const SampleFix& fix);
+void count_classes(const Sample& sample, ClassCounts& counts);
+void add_counts(ClassCounts& into, const ClassCounts& from);
 
-  bool changed() const { return changed_; }
-  std::uint64_t boxes_dropped() const { return boxes_dropped_; }
+/// What a fix did to a stretch of one dataset.
+struct FixCounts {
+  bool changed = false;
+  std::uint64_t boxes_dropped = 0;
+  std::uint64_t images_left_empty = 0;
+  std::uint64_t images_partly_labelled = 0;
+  std::map<std::string, std::uint64_t> changes;  ///< By action.
+  ClassCounts before;
+  ClassCounts dropped;
+  ClassCounts dropped_for_size;
+  std::vector<LeftAlone> left_alone;
 
-  /// Warns when a class or over a tenth of the objects went. Returns whether size alone accounts for such a
-  /// loss. `before` counts the objects of each class.
-  bool judge_losses(const std::map<std::string, std::uint64_t>& before);
-
- private:
-  const Dataset& dataset_;
-  FixResult& result_;
-  const ChangeSink& sink_;
-  bool changed_ = false;
-  std::uint64_t boxes_dropped_ = 0;
-  std::map<std::string, std::uint64_t> dropped_;
-  std::map<std::string, std::uint64_t> dropped_for_size_;
+  /// Counts all but `before`, and tells the sink, which may be empty.
+  void add(const Dataset& dataset, const Sample& sample, const SampleFix& fix, const ChangeSink& sink);
+  void merge(const FixCounts& later);
 };
 
-/// How an object's class is named in counts: its text, else its id.
-std::string class_name(const Object& object);
+/// Adds a whole dataset's counts to `result`, with a warning when a class or over a tenth of the objects
+/// went. Returns whether size alone accounts for such a loss.
+bool add_to_result(const Dataset& dataset, const FixCounts& counts, FixResult& result);
 
 }  // namespace dsvalidate

@@ -119,30 +119,29 @@ void draw_dataset(Job& job, std::size_t number, Environment& environment, std::s
     order.result = &results[i];
   }
   if (pass.orders.empty()) return;
+  std::vector<std::string>& files = job.dataset.files;
+  const bool records = job.dataset.traits.embeds_images;
+  if (records)
+    std::erase_if(files, [&](const std::string& file) { return file == "-" || !is_file(pass.fs, file); });
   if (has_cause) pass.normalize = normalize_plan(job, number, environment);
+  if (records) {
+    std::erase_if(files, [&](const std::string& file) {
+      return std::ranges::none_of(pass.orders,
+                                  [&](const auto& entry) { return entry.second.finding->file == file; });
+    });
+  }
   Scan scan(job, environment);
   pass.context = &scan.context();
   scan.run([&] { return std::make_unique<DrawBatch>(pass); });
 }
 
-bool reads_a_stream(FileSystem& fs, const Options& options) {
-  const auto is_stream = [&](const std::string& path) {
-    const auto info = path.empty() ? std::nullopt : fs.info(path);
-    return path == "-" || (info && info->kind == FileKind::other);
-  };
-  return std::ranges::any_of(options.paths, is_stream) || is_stream(options.pipeline) ||
-         is_stream(options.label_map);
-}
-
 }  // namespace
 
-std::vector<Illustration> illustrate(Options options, std::span<const Finding> findings) {
+std::vector<Illustration> illustrate(Workload workload, Options options, std::span<const Finding> findings) {
   std::vector<Illustration> results(findings.size());
   FileSystem& fs = local_file_system();
-  if (findings.empty() || reads_a_stream(fs, options)) return results;
   options.image_check = std::min(options.image_check, ImageCheck::header);
   options.progress = nullptr;
-  Workload workload = discover(fs, options);
   Environment environment(fs, options, workload);
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
     draw_dataset(workload.jobs[i], i, environment, findings, results);

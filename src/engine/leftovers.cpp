@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/tfrecord/format.h"
 #include "io/path.h"
 #include "io/recovery.h"
 #include "io/transaction.h"
+#include "io/url.h"
 
 namespace dsvalidate {
 namespace {
@@ -18,6 +20,7 @@ using Folders = std::map<std::string, std::string>;
 Folders own_folders(FileSystem& fs, const std::vector<std::string>& places) {
   Folders folders;
   for (const std::string& place : places) {
+    if (path::is_url(place)) continue;
     const std::string folder = is_folder(fs, place) ? place : path::parent(place);
     if (is_folder(fs, folder)) folders.try_emplace(fs.real_path(folder), path::normal(folder));
   }
@@ -66,6 +69,29 @@ std::vector<std::string> unfinished_fixes(FileSystem& fs, const std::set<std::st
         "A fix in {} was cut off half way; run `dsvalidate fix` there again to finish or undo it.", home));
   }
   return sentences;
+}
+
+std::vector<std::string> unfinished_cluster_fixes(FileSystem& fs, const Workload& workload) {
+  std::set<std::string> folders;
+  for (const Job& job : workload.jobs) {
+    if (job.format != &tfrecord_format()) continue;
+    for (const std::string& file : job.dataset.files) folders.insert(path::parent(file));
+  }
+  std::vector<std::string> sentences;
+  for (const std::string& folder : folders) {
+    // Written by python/dsvalidate/distributed/_staging.py.
+    const std::string notice = path::join(folder, ".dsvalidate-unfinished");
+    if (!is_file(fs, notice)) continue;
+    sentences.push_back(
+        fmt::format("A fix on a cluster has replaced only some of the shards in {}; {} says how to go on.",
+                    folder, notice));
+  }
+  return sentences;
+}
+
+void refuse_unfinished_cluster_fixes(FileSystem& fs, const Workload& workload) {
+  const std::vector<std::string> sentences = unfinished_cluster_fixes(fs, workload);
+  if (!sentences.empty()) throw Error(sentences.front());
 }
 
 }  // namespace dsvalidate

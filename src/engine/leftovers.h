@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/workload.h"
 #include "io/file_system.h"
 
 namespace dsvalidate {
@@ -15,5 +16,11 @@ std::set<std::string> homes_around(FileSystem& fs, const std::vector<std::string
 
 /// A sentence for each of `homes` that holds a half-done set.
 std::vector<std::string> unfinished_fixes(FileSystem& fs, const std::set<std::string>& homes);
+
+/// A sentence for each folder of record files that dsvalidate-dask is part way through replacing. Object
+/// stores have no locks, so no run can tell that the other has died, and none settles such a set.
+std::vector<std::string> unfinished_cluster_fixes(FileSystem& fs, const Workload& workload);
+/// An Error if there is one.
+void refuse_unfinished_cluster_fixes(FileSystem& fs, const Workload& workload);
 
 }  // namespace dsvalidate

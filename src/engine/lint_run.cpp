@@ -17,14 +17,21 @@ namespace {
 
 Summary lint_workload(const Options& options, const FindingSink& sink, const LintHooks& hooks) {
   FileSystem& fs = local_file_system();
-  Workload workload = discover(fs, options);
-  for (std::string& remark : unfinished_fixes(fs, transaction_homes(fs, workload)))
-    workload.remarks.push_back(std::move(remark));
+  Workload workload = discover_for_lint(fs, options);
   Environment environment(fs, options, workload);
   return LintRun(workload, environment, sink).run(hooks);
 }
 
 }  // namespace
+
+Workload discover_for_lint(FileSystem& fs, const Options& options) {
+  Workload workload = discover(fs, options);
+  for (std::string& remark : unfinished_fixes(fs, transaction_homes(fs, workload)))
+    workload.remarks.push_back(std::move(remark));
+  for (std::string& remark : unfinished_cluster_fixes(fs, workload))
+    workload.remarks.push_back(std::move(remark));
+  return workload;
+}
 
 LintRun::LintRun(Workload& workload, Environment& environment, const FindingSink& sink)
     : workload_(workload),
@@ -39,13 +46,16 @@ LintRun::LintRun(Workload& workload, Environment& environment, const FindingSink
 }
 
 Summary LintRun::run(const LintHooks& hooks) {
-  for (std::size_t i = 0; i < workload_.jobs.size(); ++i) {
-    Spool findings;
-    add_dataset(lint_dataset(workload_.jobs[i], i, environment_, settings_, hooks,
-                             [&](std::string_view packed) { findings.append(packed); }),
-                findings);
-  }
+  while (states_.size() < workload_.jobs.size()) read_dataset(hooks);
   return finish();
+}
+
+void LintRun::read_dataset(const LintHooks& hooks) {
+  const std::size_t number = states_.size();
+  Spool findings;
+  add_dataset(lint_dataset(workload_.jobs[number], number, environment_, settings_, hooks,
+                           [&](std::string_view packed) { findings.append(packed); }),
+              findings);
 }
 
 void LintRun::emit(const Finding& finding) {
@@ -105,8 +115,7 @@ void LintRun::describe(const Job& job, const DatasetState& state) {
                                .model_assumed = job.trainer && !job.trainer->named,
                                .label_map = job.label_map ? job.label_map->list().file : ""});
   for (const auto& [text, remark] : state.remarks) {
-    const std::string& file =
-        remark.first_file < dataset.files.size() ? dataset.files[remark.first_file] : dataset.path;
+    const std::string& file = file_name(dataset, remark.first_file);
     const std::string others =
         remark.files > 1 ? fmt::format(" and {}", counted(remark.files - 1, "other file")) : "";
     summary_.remarks.push_back(fmt::format("{}{}: {}", file, others, text));

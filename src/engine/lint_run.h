@@ -9,6 +9,9 @@
 
 namespace dsvalidate {
 
+/// discover(), with a remark on each fix of these datasets that was cut off.
+Workload discover_for_lint(FileSystem& fs, const Options& options);
+
 /// Turns the passes over a workload's datasets into findings and a summary.
 class LintRun {
  public:
@@ -18,6 +21,8 @@ class LintRun {
   /// Reads every dataset, then finish().
   Summary run(const LintHooks& hooks = {});
 
+  /// Reads and reports the next dataset of the workload.
+  void read_dataset(const LintHooks& hooks);
   /// Reports the next dataset of the workload, from the state and the packed findings that reading it gave.
   /// They are held until now because what is true of a whole dataset changes them.
   void add_dataset(DatasetState state, Spool& findings);

@@ -78,7 +78,8 @@ void Scan::run(const std::function<std::unique_ptr<BatchHandler>()>& make_handle
           SampleKey key = first;
           batch.read([&](Sample& sample) {
             look_at_image(sample);
-            handler->add(sample, key++);
+            const bool is_record = context_.traits.embeds_images && sample.record;
+            handler->add(sample, is_record ? RecordKey{sample.file, *sample.record}.packed() : key++);
           });
           return [this, handler, bytes = batch.input_bytes] {
             handler->commit();

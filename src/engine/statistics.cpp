@@ -56,10 +56,13 @@ void add_counts(SplitCounts& into, const SplitCounts& from) {
   add_each(into.classes, from.classes);
 }
 
+std::span<const std::string> splits_of(const Job& job) {
+  if (!job.splits.empty()) return job.splits;
+  return {&job.dataset.split, 1};
+}
+
 std::span<const std::string> splits_of(const SampleView& view) {
-  if (!view.sample.splits.empty()) return view.sample.splits;
-  if (!view.job.splits.empty()) return view.job.splits;
-  return {&view.job.dataset.split, 1};
+  return view.sample.splits.empty() ? splits_of(view.job) : view.sample.splits;
 }
 
 /// Where every frame lists every animal, only those that are seen count.
@@ -148,6 +151,16 @@ void StatisticsSurvey::merge(Survey& part) {
     coverage.labelled += from.parts[i].labelled;
     coverage.occluded += from.parts[i].occluded;
   }
+}
+
+void StatisticsSurvey::add_counted(const Job& job, Statistics counts) {
+  StatisticsSurvey part;
+  part.job_ = &job;
+  part.statistics_ = std::move(counts);
+  if (const SplitCounts& total = part.statistics_.total; total.images > 0) {
+    for (const std::string& split : splits_of(job)) part.statistics_.splits[split] = total;
+  }
+  merge(part);
 }
 
 Statistics StatisticsSurvey::finish(std::optional<double> min_iou) {

@@ -18,6 +18,11 @@ class StatisticsSurvey final : public Survey {
   void add(const SampleView& view) override;
   void merge(Survey& part) override;
 
+  /// What has been counted so far.
+  const Statistics& counts() const { return statistics_; }
+  /// Takes in the counts of one of `job`'s record files, which all its splits list whole.
+  void add_counted(const Job& job, Statistics counts);
+
   /// Gives up the counts, after the lint. With `min_iou`, it also maps the first model that has anchors.
   Statistics finish(std::optional<double> min_iou = {});
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/path.h"
+#include "io/url.h"
 #include "model/text.h"
 
 namespace dsvalidate {
@@ -16,8 +17,10 @@ bool glob_matches(const std::string& pattern, const std::string& text) {
 }
 
 std::vector<std::string> expand_glob(FileSystem& fs, const std::string& pattern) {
+  const std::string_view root = path::url_root(pattern);
   std::vector<std::string> found{pattern.starts_with('/') ? "/" : "."};
-  for (const std::string_view piece : split(pattern, '/')) {
+  if (!root.empty()) found[0] = root;
+  for (const std::string_view piece : split(std::string_view(pattern).substr(root.size()), '/')) {
     if (piece.empty()) continue;
     const std::string part(piece);
     std::vector<std::string> next;

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/url.h"
 #include "model/text.h"
 
 namespace dsvalidate::path {
 namespace {
 
 std::string_view without_trailing_slashes(std::string_view path) {
-  while (path.size() > 1 && path.back() == '/') path.remove_suffix(1);
+  const std::size_t root = std::max<std::size_t>(1, url_root(path).size());
+  while (path.size() > root && path.back() == '/') path.remove_suffix(1);
   return path;
 }
 
@@ -47,6 +49,8 @@ std::string_view stem(std::string_view path) {
 std::string extension(std::string_view path) { return to_lower(name(path).substr(stem(path).size())); }
 
 std::string normal(std::string_view path) {
+  if (const std::string_view root = url_root(path); !root.empty())
+    return std::string(root) + normal(path.substr(root.size() - 1)).substr(1);
   const std::string result = std::filesystem::path(path).lexically_normal();
   return result.empty() ? "." : std::string(without_trailing_slashes(result));
 }

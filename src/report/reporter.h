@@ -22,6 +22,7 @@ struct ReportOptions {
   /// For suggested commands: the paths as the user gave them, and the flags that a fix needs to see the same.
   std::vector<std::string> paths;
   std::vector<std::string> shared_flags;
+  bool on_cluster = false;
   /// The least severity that fails the run. Empty when none does.
   std::optional<Severity> fail_on = Severity::error;
   /// A file's path as a CI service wants it: from the root of the repository.

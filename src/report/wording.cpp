@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/url.h"
 #include "model/text.h"
 #include "report/escape.h"
 
@@ -13,7 +14,8 @@ namespace {
 
 std::string command(const std::vector<std::string>& paths, const ReportOptions& options,
                     std::string_view flags, const std::string& label_map = {}) {
-  std::string text = "dsvalidate fix";
+  const bool remote = options.on_cluster || std::ranges::any_of(paths, path::is_url);
+  std::string text = remote ? "dsvalidate-dask fix" : "dsvalidate fix";
   for (const std::string& path : paths) {
     // A stream has no file to fix.
     if (path == "-") return {};

@@ -8,8 +8,10 @@ INPUT = """--input-format --exclude --pipeline --model --label-map --images --im
     -j --jobs"""
 RULE = "--select --ignore --min-size --min-iou"
 GATE = "--fail-on --max-findings --baseline --no-baseline"
+REPORT = "--format -o --output --write-baseline --baseline-all"
 FLAGS = {
-    "lint": f"{INPUT} {RULE} {GATE} --format -o --output --write-baseline --baseline-all",
+    "lint": f"{INPUT} {RULE} {GATE} {REPORT} --cache --partial --stdin-name",
+    "merge": f"{INPUT} {RULE} {GATE} {REPORT} --expect",
     "fix": f"""{INPUT} {RULE} {GATE} --format -o --output --in-place --force --dry-run --diff --all
         --swap-coords --clip --clear-keypoints --normalize --fix-sizes --relabel --drop-invalid --drop
         --drop-empty-images --sync-from""",

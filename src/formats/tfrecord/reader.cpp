@@ -13,23 +13,6 @@
 namespace dsvalidate::tfrecord {
 namespace {
 
-Sample missing_shards(const Dataset& dataset) {
-  constexpr std::size_t kNamed = 5;
-  const std::size_t missing = dataset.missing_files.size();
-  std::vector<std::string> names;
-  names.reserve(kNamed + 1);
-  for (std::size_t i = 0; i < std::min(missing, kNamed); ++i) {
-    names.emplace_back(path::name(dataset.missing_files[i]));
-  }
-  if (missing > kNamed) names.push_back(fmt::format("and {} more", missing - kNamed));
-  Sample sample{.kind = Sample::Kind::notice};
-  sample.problems.push_back(
-      {.rule = "shard-missing",
-       .message = fmt::format("the set lacks {} of its {}: {}; copy or write the whole set again", missing,
-                              counted(missing + dataset.files.size(), "shard"), join(names, ", "))});
-  return sample;
-}
-
 class RecordReader final : public Reader {
  public:
   RecordReader(FileSystem& fs, const Dataset& dataset) : fs_(fs), dataset_(dataset) {}
@@ -85,6 +68,23 @@ class RecordReader final : public Reader {
 };
 
 }  // namespace
+
+Sample missing_shards(const Dataset& dataset) {
+  constexpr std::size_t kNamed = 5;
+  const std::size_t missing = dataset.missing_files.size();
+  std::vector<std::string> names;
+  names.reserve(kNamed + 1);
+  for (std::size_t i = 0; i < std::min(missing, kNamed); ++i) {
+    names.emplace_back(path::name(dataset.missing_files[i]));
+  }
+  if (missing > kNamed) names.push_back(fmt::format("and {} more", missing - kNamed));
+  Sample sample{.kind = Sample::Kind::notice};
+  sample.problems.push_back(
+      {.rule = "shard-missing",
+       .message = fmt::format("the set lacks {} of its {}: {}; copy or write the whole set again", missing,
+                              counted(missing + dataset.files.size(), "shard"), join(names, ", "))});
+  return sample;
+}
 
 std::unique_ptr<Reader> open_reader(FileSystem& fs, const Dataset& dataset) {
   return std::make_unique<RecordReader>(fs, dataset);

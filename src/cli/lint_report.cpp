@@ -1,0 +1,157 @@
+#include "cli/lint_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cli/ci_environment.h"
+#include "engine/illustrate.h"
+#include "engine/search.h"
+#include "io/path.h"
+#include "io/streamed_file.h"
+#include "report/html/html.h"
+
+namespace dsvalidate::cli {
+
+/// A reporter, and the survey that feeds it if it needs more than findings.
+struct Rendering {
+  std::unique_ptr<Reporter> reporter;
+  std::shared_ptr<StatisticsSurvey> survey;
+};
+
+namespace {
+
+struct ReportFormat {
+  std::string_view name;
+  std::string_view extension;  ///< Of an --output that asks for it.
+  Rendering (*start)(const ReportOptions&, const parts::LintSource&);
+};
+
+template <auto make_reporter>
+Rendering start_plain(const ReportOptions& report, const parts::LintSource& /*source*/) {
+  return {make_reporter(report)};
+}
+
+Rendering start_github(const ReportOptions& report, const parts::LintSource& /*source*/) {
+  return {github_reporter(report, append_job_summary)};
+}
+
+Rendering start_html(const ReportOptions& report, const parts::LintSource& source) {
+  const auto survey = std::make_shared<StatisticsSurvey>();
+  const HtmlSources sources{
+      .statistics = [survey, min_iou = source.options().min_iou] { return survey->finish(min_iou); },
+      .illustrate =
+          [&source](std::span<const Finding> findings) {
+            return illustrate(source.workload(), source.options(), findings);
+          }};
+  return {html_reporter(report, sources), survey};
+}
+
+/// The first is the default.
+constexpr std::array kFormats{
+    ReportFormat{"text", ".txt", start_plain<text_reporter>},
+    ReportFormat{"json", ".json", start_plain<json_reporter>},
+    ReportFormat{"sarif", ".sarif", start_plain<sarif_reporter>},
+    ReportFormat{"junit", ".xml", start_plain<junit_reporter>},
+    ReportFormat{"github", "", start_github},
+    ReportFormat{"html", ".html", start_html},
+};
+
+std::vector<std::string> report_format_names() {
+  std::vector<std::string> names;
+  names.reserve(kFormats.size());
+  for (const ReportFormat& format : kFormats) names.emplace_back(format.name);
+  return names;
+}
+
+/// A slip of the hand must not put a report in the place of a config, or of labels too damaged to recognise.
+void refuse_to_replace_input(FileSystem& fs, const std::string& output, const Options& options,
+                             const Summary& summary) {
+  if (!is_file(fs, output)) return;
+  std::vector<std::string> inputs{options.config, options.pipeline, options.baseline, options.write_baseline};
+  inputs.insert(inputs.end(), options.paths.begin(), options.paths.end());
+  for (const DatasetSummary& dataset : summary.datasets)
+    inputs.insert(inputs.end(), {dataset.path, dataset.label_map});
+  const auto target = fs.info(output);
+  if (std::ranges::any_of(
+          inputs, [&](const std::string& input) { return !input.empty() && fs.info(input) == target; }))
+    throw Error(fmt::format("--output {} is an input of this run, so it was not replaced", output));
+}
+
+}  // namespace
+
+Arguments LintReport::arguments() {
+  return {
+      text_option("--write-baseline", "FILE", "Accept today's findings, apart from those that break training",
+                  write_baseline_),
+      flag("--baseline-all", "With --write-baseline, accept those too", baseline_all_),
+      choice_option("--format", report_format_names(),
+                    "The report's format (default: by the extension of --output, else text)", format_),
+      text_option("-o,--output", "FILE", "Write the report here, and print the text summary", output_),
+  };
+}
+
+Options LintReport::options() {
+  if (baseline_all_ && write_baseline_.empty()) throw Error("--baseline-all needs --write-baseline");
+  Options options = flags_.options();
+  options.write_baseline = write_baseline_;
+  options.baseline_all = baseline_all_;
+  return options;
+}
+
+int LintReport::run(parts::LintSource& source, const ReportOptions& report) {
+  const Summary summary =
+      output_.empty() || output_ == "-" ? report_to_stdout(source, report) : report_to_file(source, report);
+  return flags_.fails(summary) ? kExitFindings : kExitClean;
+}
+
+Rendering LintReport::start(ReportOptions report, const parts::LintSource& source) const {
+  report.locate = repository_locator();
+  const std::string extension = path::extension(output_);
+  const auto format = std::ranges::find_if(kFormats, [&](const ReportFormat& each) {
+    return format_.empty() ? !extension.empty() && each.extension == extension : each.name == format_;
+  });
+  return (format == kFormats.end() ? kFormats.front() : *format).start(report, source);
+}
+
+Summary LintReport::check(parts::LintSource& source, const Rendering& rendering, Reporter* also) {
+  const FindingSink sink = [&](const Finding& finding) {
+    rendering.reporter->add(finding);
+    if (also != nullptr) also->add(finding);
+  };
+  Summary summary = source.lint(sink, rendering.survey.get());
+  flags_.clear_progress();
+  return summary;
+}
+
+Summary LintReport::report_to_stdout(parts::LintSource& source, const ReportOptions& report) {
+  const Rendering rendering = start(report, source);
+  Summary summary = check(source, rendering, nullptr);
+  rendering.reporter->finish(summary, write_output);
+  return summary;
+}
+
+Summary LintReport::report_to_file(parts::LintSource& source, const ReportOptions& report) {
+  FileSystem& fs = local_file_system();
+  check_writable(fs, output_);
+  if (is_file(fs, output_) && holds_labels(fs, output_))
+    throw Error(fmt::format("--output {} holds labels, which are input, so it was not replaced", output_));
+  ReportOptions for_file = report;
+  ReportOptions for_terminal = for_file;
+  for_file.colour = false;
+  for_terminal.max_findings.reset();
+  const Rendering rendering = start(for_file, source);
+  const auto terminal = text_reporter(for_terminal);
+
+  Summary summary = check(source, rendering, terminal.get());
+  refuse_to_replace_input(fs, output_, source.options(), summary);
+  write_streamed(fs, output_, [&](WritableFile& file) {
+    rendering.reporter->finish(summary, [&](std::string_view bytes) { file.append(bytes); });
+  });
+  summary.remarks.push_back(fmt::format("Wrote the report to {}.", output_));
+  terminal->finish(summary, write_output);
+  return summary;
+}
+
+}  // namespace dsvalidate::cli

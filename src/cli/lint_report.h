@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "cli/dataset_flags.h"
+#include "parts/lint_source.h"
+
+namespace dsvalidate::cli {
+
+struct Rendering;
+
+/// What `lint` and `merge` share: the report's format and place, and the writing of a baseline.
+class LintReport {
+ public:
+  explicit LintReport(DatasetFlags& flags) : flags_(flags) {}
+
+  Arguments arguments();
+  /// Whether any of those was given.
+  bool is_asked_for() const { return !write_baseline_.empty() || !format_.empty() || !output_.empty(); }
+  /// DatasetFlags::options(), with what is set here.
+  Options options();
+
+  /// Lints and reports. Returns the exit status.
+  int run(parts::LintSource& source, const ReportOptions& report);
+
+ private:
+  Rendering start(ReportOptions report, const parts::LintSource& source) const;
+  Summary check(parts::LintSource& source, const Rendering& rendering, Reporter* also);
+  Summary report_to_stdout(parts::LintSource& source, const ReportOptions& report);
+  Summary report_to_file(parts::LintSource& source, const ReportOptions& report);
+
+  DatasetFlags& flags_;
+  std::string write_baseline_;
+  bool baseline_all_ = false;
+  std::string format_;
+  std::string output_;
+};
+
+}  // namespace dsvalidate::cli

@@ -1,0 +1,167 @@
+#include "parts/lint_source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/url.h"
+#include "model/text.h"
+#include "parts/cache.h"
+#include "parts/settings.h"
+#include "parts/task.h"
+
+namespace dsvalidate::parts {
+namespace {
+
+bool reads_stdin(const Job& job) { return job.dataset.files.size() == 1 && job.dataset.files[0] == "-"; }
+
+/// A record file whose part is still to be made.
+struct Wanted {
+  std::size_t job = 0;
+  std::size_t file = 0;
+};
+
+void copy_frames(const std::string& file, FrameWriter& frames) {
+  FrameReader source(local_file_system(), file);
+  for (FrameKind kind = source.next(); kind != FrameKind::end; kind = source.next())
+    frames.add(kind, source.payload());
+}
+
+}  // namespace
+
+LintSource::LintSource(Options options, Access access)
+    : options_(std::move(options)),
+      access_(std::move(access)),
+      fs_(access_.cluster != nullptr ? access_.cluster->files() : local_file_system()) {
+  const std::string& name = access_.stdin_name;
+  if (access_.cluster != nullptr) prepare_for_cluster(options_);
+  if (name.empty()) {
+    workload_ = discover_for_lint(fs_, options_);
+    return;
+  }
+  if (options_.paths != std::vector<std::string>{"-"})
+    throw Error("--stdin-name needs \"-\" as the only path");
+  // The stream is taken for the file of that name: its split, and the label map beside it, are the file's.
+  fs_.add(name);
+  Options named = options_;
+  named.paths = {name};
+  named.input_format = "tfrecord";
+  workload_ = discover(fs_, named);
+  workload_.jobs.front().dataset.files = {"-"};
+}
+
+LintSource::LintSource(Options options, const std::vector<std::string>& partial_results)
+    : options_(std::move(options)), fs_(local_file_system()) {
+  const std::vector<StoredPart> parts = gather_parts(fs_, partial_results);
+  Options named = options_;
+  if (named.paths.empty()) {
+    for (const StoredPart& part : parts) {
+      named.paths.push_back(part.header.name);
+      fs_.add(part.header.name);
+    }
+    require_whole_sets(named.paths);
+    named.input_format = "tfrecord";
+  }
+  workload_ = discover_for_lint(fs_, named);
+  table_ = assign_parts(local_file_system(), parts, workload_, options_, workload_.remarks);
+}
+
+std::size_t LintSource::make_parts(Environment& environment) {
+  std::optional<PartCache> cache;
+  if (!access_.cache.empty()) cache.emplace(access_.cache);
+  std::vector<JobSettings> settings(workload_.jobs.size());
+  const auto name_of = [&](Wanted at) -> const std::string& {
+    return workload_.jobs[at.job].dataset.files[at.file];
+  };
+  const auto advance = [&](Wanted at) {
+    environment.advance(fs_.info(name_of(at)).value_or(FileInfo{}).size);
+  };
+
+  std::vector<Wanted> wanted;
+  std::size_t kept = 0;
+  table_.resize(workload_.jobs.size());
+  for (std::size_t j = 0; j < workload_.jobs.size(); ++j) {
+    const Job& job = workload_.jobs[j];
+    if (!has_parts(job) || reads_stdin(job)) continue;
+    settings[j] = settings_of(fs_, job, options_);
+    for (Wanted at{j, 0}; at.file < job.dataset.files.size(); ++at.file) {
+      const auto place = cache ? cache->find(fs_, name_of(at), settings[j].for_part) : std::nullopt;
+      table_[j].push_back(place.value_or(PartPlace{}));
+      if (place) {
+        ++kept;
+        advance(at);
+      } else {
+        wanted.push_back(at);
+      }
+    }
+  }
+
+  const auto keep = [&](Wanted at, const std::function<void(FrameWriter&)>& fill) {
+    table_[at.job][at.file] = cache->put(fs_, name_of(at), settings[at.job].for_part, fill);
+  };
+  if (access_.cluster == nullptr) {
+    for (const Wanted at : wanted) {
+      keep(at, [&](FrameWriter& frames) {
+        write_part(frames, workload_.jobs[at.job], at.file, settings[at.job].for_part, environment);
+      });
+    }
+    return kept;
+  }
+
+  std::vector<Cluster::Task> tasks;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const Wanted at = wanted[i];
+    const bool same_job = i > 0 && wanted[i - 1].job == at.job;
+    const std::size_t shared =
+        same_job ? tasks.back().shared : access_.cluster->share(shared_task(settings[at.job].for_task));
+    tasks.push_back({"lint", name_of(at), shared, own_task(fs_, name_of(at)), {}});
+  }
+  access_.cluster->run(tasks, [&](std::size_t number, const std::string& part) {
+    const Wanted at = wanted.at(number);
+    table_[at.job][at.file] = list_parts(local_file_system(), part).front().place;
+    if (cache) keep(at, [&](FrameWriter& frames) { copy_frames(part, frames); });
+    advance(at);
+  });
+  return kept;
+}
+
+Summary LintSource::lint(const FindingSink& sink, StatisticsSurvey* statistics) {
+  for (const Job& job : workload_.jobs) {
+    if (access_.cluster != nullptr && path::is_url(job.dataset.path)) require_parts(job, "read from a URL");
+  }
+  Environment environment(fs_, options_, workload_);
+  // Before the long part, so that a bad baseline or rule name stops the run at once.
+  LintRun run(workload_, environment, sink);
+  const std::size_t kept = access_.cluster != nullptr || !access_.cache.empty() ? make_parts(environment) : 0;
+  add_datasets(run, workload_, table_, statistics);
+  Summary summary = run.finish();
+  if (!access_.cache.empty()) {
+    std::size_t files = 0;
+    for (const std::vector<PartPlace>& places : table_) files += places.size();
+    summary.remarks.push_back(files == 0 ? "The cache was not used: it is for TFRecord files."
+                                         : fmt::format("The cache {} had {} of {}.", access_.cache, kept,
+                                                       counted(files, "record file")));
+  }
+  return summary;
+}
+
+std::size_t LintSource::write_parts(const std::string& file) {
+  for (const Job& job : workload_.jobs) {
+    require_parts(job, "linted in parts");
+    if (job.dataset.path == "-")
+      throw Error("--partial needs --stdin-name, to say which shard the stream is");
+  }
+  Environment environment(fs_, options_, workload_);
+  std::size_t parts = 0;
+  write_frames(local_file_system(), file, [&](FrameWriter& frames) {
+    for (const Job& job : workload_.jobs) {
+      const std::string settings = settings_of(fs_, job, options_).for_part;
+      for (std::size_t i = 0; i < job.dataset.files.size(); ++i, ++parts)
+        write_part(frames, job, i, settings, environment);
+    }
+  });
+  return parts;
+}
+
+}  // namespace dsvalidate::parts
