@@ -1,0 +1,61 @@
+"""lint() and fix() for TFRecord shards in object storage or on a shared disk, with a Dask task for each.
+
+    dsvalidate.distributed.lint("s3://bucket/train-*", client=client).raise_for_errors()
+
+It needs `dsvalidate[dask]` on the client and on every worker.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from .._api import read_only
+from .._options import FixOptions, LintOptions, Paths, flags, path_words
+from .._report import FixReport, Report
+from ._session import Session
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from typing_extensions import Unpack
+
+__all__ = ["fix", "lint"]
+
+
+def lint(
+    urls: Paths | None = None,
+    *,
+    client: Client | str | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    **options: Unpack[LintOptions],
+) -> Report:
+    """dsvalidate.lint() on a cluster, with the same keywords and the same result.
+
+    `urls` are files, folders, globs or a pipeline config: fsspec URLs, or paths that the workers see too.
+    `client` is a Client or a scheduler's address. None takes the current client, else starts a local cluster.
+    `storage_options` go to fsspec. A shard that cannot be read raises Error, with its name.
+    """
+    given, inputs = flags(options, LintOptions), path_words(urls)
+    session = Session(client, storage_options)
+    outcome = session.run(["lint", "--format=json", *given, *inputs])
+    render = functools.partial(_html, session, [*read_only(given), *inputs])
+    return Report.from_json(outcome.json(), ok=outcome.ok, render=render)
+
+
+def fix(
+    urls: Paths | None = None,
+    *,
+    client: Client | str | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    **options: Unpack[FixOptions],
+) -> FixReport:
+    """dsvalidate.fix() on a cluster. The arguments are as for lint(), and `output` may be a URL."""
+    arguments = ["fix", "--format=json", *flags(options, FixOptions), *path_words(urls)]
+    outcome = Session(client, storage_options).run(arguments)
+    return FixReport.from_json(outcome.json(), ok=outcome.ok)
+
+
+def _html(session: Session, arguments: list[str]) -> str:
+    """The session still has the parts, so no shard is read again."""
+    return session.run(["lint", "--format=html", *arguments]).output.decode(errors="replace")

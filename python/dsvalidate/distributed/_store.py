@@ -1,0 +1,217 @@
+"""Files by URL or by absolute path."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from .._errors import Error
+
+PIECE = 16 << 20
+# What tells two versions of an object apart, in the words of each of fsspec's file systems. The best first.
+_TAGS = ("ETag", "etag", "generation", "md5Hash", "mtime", "LastModified", "last_modified", "updated")
+_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    is_folder: bool
+    size: int
+    tag: str  # Empty where the store has none.
+
+    def same_as(self, other: Entry | None) -> bool:
+        return (
+            other is not None and self.size == other.size and ("" in (self.tag, other.tag) or self == other)
+        )
+
+
+def protocol_of(name: str) -> str:
+    """Empty for a path. As in src/io/url.h."""
+    match = re.match(r"([a-z0-9+]{2,})://", name)
+    return match[1] if match else ""
+
+
+def parent_of(name: str) -> str:
+    return name.rpartition("/")[0] or "/"
+
+
+def name_of(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def join(folder: str, name: str) -> str:
+    return folder + name if folder.endswith("/") else f"{folder}/{name}"
+
+
+@contextlib.contextmanager
+def blaming(action: str, name: str) -> Iterator[None]:
+    """Each store has exceptions of its own. They become an Error that names the file."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        cause = (
+            "it does not exist" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", None)
+        )
+        raise Error(f"cannot {action} {name}: {cause or str(error) or type(error).__name__}") from error
+
+
+@dataclass(frozen=True)
+class Store:
+    """It travels to the workers. Nothing that it says comes from a cache."""
+
+    options: Mapping[str, Any]
+
+    def _fs(self, url: str) -> Any:
+        import fsspec
+
+        protocol = protocol_of(url)
+        try:
+            fs = fsspec.filesystem(protocol, **self.options)
+        except ImportError as error:
+            advice = f"install dsvalidate[{_EXTRAS[protocol]}]" if protocol in _EXTRAS else error
+            raise Error(f"cannot read {url}: {advice}") from error
+        fs.invalidate_cache(url)
+        return fs
+
+    def info(self, name: str) -> Entry | None:
+        with blaming("read", name):
+            try:
+                if protocol_of(name):
+                    return _entry(self._fs(name).info(name))
+                status = os.stat(name)
+                return Entry(os.path.isdir(name), status.st_size, str(status.st_mtime_ns))
+            except FileNotFoundError:
+                return None
+
+    def entries(self, folder: str) -> dict[str, Entry]:
+        """Empty where there is no such folder."""
+        with blaming("list", folder):
+            try:
+                if not protocol_of(folder):
+                    return {n: e for n in os.listdir(folder) if (e := self.info(join(folder, n)))}
+                fs = self._fs(folder)
+                itself = fs._strip_protocol(folder).rstrip("/")
+                found = {each["name"].rstrip("/"): each for each in fs.ls(folder, detail=True)}
+                return {name_of(name): _entry(each) for name, each in found.items() if name != itself}
+            except FileNotFoundError:
+                return {}
+
+    def read(self, url: str, start: int, end: int) -> bytes:
+        with blaming("read", url):
+            return bytes(self._fs(url).cat_file(url, start=start, end=end))
+
+    def pieces(self, name: str, expected: Entry) -> Iterator[bytes]:
+        """The whole file. It ends with an Error unless that was the version expected."""
+        size = 0
+        with blaming("read", name), self._open(name) as file:
+            while piece := file.read(PIECE):
+                size += len(piece)
+                yield piece
+        self.require_unchanged(name, expected)
+        if size != expected.size:
+            raise Error(f"cannot read {name}: only {size} of its {expected.size} bytes arrived")
+
+    def _open(self, name: str) -> IO[bytes]:
+        if not protocol_of(name):
+            return open(name, "rb")
+        file: IO[bytes] = self._fs(name).open(name, "rb", cache_type="none")
+        return file
+
+    def require_unchanged(self, name: str, expected: Entry) -> None:
+        if not expected.same_as(self.info(name)):
+            raise Error(f"{name} changed during the run")
+
+    def download(self, name: str, expected: Entry, path: str) -> None:
+        with blaming("write", path), open(path, "wb") as file:
+            file.writelines(self.pieces(name, expected))
+
+    def upload(self, path: str, name: str) -> None:
+        """The file appears whole or not at all."""
+        with blaming("write", name):
+            if protocol_of(name):
+                self._fs(name).put_file(path, name)
+            else:
+                _place(path, name)
+
+    def copy(self, source: str, target: str) -> None:
+        """Within one store, where it moves no bytes through this machine. Whole or not at all."""
+        with blaming("write", target):
+            if protocol_of(target):
+                self._fs(target).cp_file(source, target)
+            else:
+                _place(source, target)
+
+    def write(self, name: str, content: bytes) -> None:
+        self.make_folder(parent_of(name))
+        with blaming("write", name):
+            if protocol_of(name):
+                self._fs(name).pipe_file(name, content)
+                return
+            Path(name).write_bytes(content)
+            _sync(name)
+
+    def make_folder(self, folder: str) -> None:
+        protocol = protocol_of(folder)
+        with blaming("make the folder", folder):
+            if not protocol:
+                os.makedirs(folder, exist_ok=True)
+            # Object stores have no folders, and would make a bucket whose name was mistyped.
+            elif not self._fs(folder).async_impl:
+                self._fs(folder).makedirs(folder, exist_ok=True)
+
+    def remove(self, name: str) -> None:
+        with blaming("remove", name), contextlib.suppress(FileNotFoundError):
+            if protocol_of(name):
+                self._fs(name).rm_file(name)
+            else:
+                os.remove(name)
+
+    def remove_if_empty(self, folder: str) -> None:
+        with contextlib.suppress(OSError):
+            if not protocol_of(folder):
+                os.rmdir(folder)
+            elif not self._fs(folder).async_impl:
+                self._fs(folder).rmdir(folder)
+
+
+def _entry(details: Mapping[str, Any]) -> Entry:
+    if details["type"] == "directory":
+        return Entry(True, 0, "")
+    if details.get("size") is None:
+        raise Error(f"cannot read {details['name']}: the server does not tell its size")
+    tag = next((str(details[key]).strip('"') for key in _TAGS if details.get(key)), "")
+    return Entry(False, int(details["size"]), tag)
+
+
+def _place(source: str, target: str) -> None:
+    """A hard link where one can be made, else a copy. It is on the disk before it has its name."""
+    folder = os.path.dirname(target)
+    temporary = os.path.join(folder, f".dsvalidate-{uuid.uuid4().hex}")
+    try:
+        try:
+            os.link(os.path.realpath(source), temporary)
+        except OSError:
+            shutil.copy(source, temporary)
+        _sync(temporary)
+        os.replace(temporary, target)
+        _sync(folder)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(temporary)
+
+
+def _sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,108 @@
+"""What the cluster tests share. Their reference is the binary alone, on a local copy of the same files."""
+
+import atexit
+import functools
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+from services import Services
+from shards import shard_name, train_and_val
+from support import BINARY, CliTest
+
+TRAIN, VAL, BROKEN = 60, 4, (0, 7, 8, 21, 33, 34, 50, 58)
+# The workers' $DSVALIDATE. It notes each task, and lets a test act just before one.
+WRAPPER = """#!/bin/sh
+echo "$1" >>{folder}/tasks
+number=$(grep -cx "$1" {folder}/tasks)
+if [ -e {folder}/"$1.hook" ]; then . {folder}/"$1.hook"; fi
+exec {binary} "$@"
+"""
+
+
+@functools.cache
+def running():
+    folder = Path(tempfile.mkdtemp(prefix="dsvalidate-test-"))
+    atexit.register(shutil.rmtree, folder)
+    services = Services(folder)
+    atexit.register(services.close)
+    wrapper = folder / "wrapper"
+    wrapper.write_text(WRAPPER.format(folder=shlex.quote(str(folder)), binary=shlex.quote(BINARY)))
+    wrapper.chmod(0o755)
+    return services, services.start_s3(), services.start_scheduler()
+
+
+@functools.cache
+def sixty_four_shards():
+    return train_and_val(TRAIN, VAL, BROKEN)
+
+
+def train_shard(number, count=TRAIN):
+    return shard_name("train", number, count)
+
+
+class ClusterTest(CliTest):
+    """self.root in S3 stands for self.dir."""
+
+    def setUp(self):
+        super().setUp()
+        self.services, self.s3, self.client = running()
+        self.services.keep_workers(2, DSVALIDATE=str(self.services.folder / "wrapper"))
+        for leftover in [*self.services.folder.glob("*.hook"), *self.services.folder.glob("*.once")]:
+            leftover.unlink()
+        self.forget_tasks()
+        self.root = f"s3://records/{uuid.uuid4().hex}"
+        self.data = f"{self.root}/data"
+
+    def store(self, files, folder="data"):
+        self.s3.pipe({f"{self.root}/{folder}/{name}": content for name, content in files.items()})
+        for name, content in files.items():
+            self.write(f"{folder}/{name}", content)
+
+    def objects(self, folder=""):
+        """The bytes of all under a folder in S3, hidden or not, by relative path."""
+        start = f"{self.root}/{folder}".removeprefix("s3://").rstrip("/") + "/"
+        names = self.s3.find(start)
+        return {
+            name.removeprefix(start): data for name, data in (self.s3.cat(names) if names else {}).items()
+        }
+
+    def command(self, name, *args):
+        program = [sys.executable, "-B", "-m", "dsvalidate.distributed"]
+        return [*program, name, "--scheduler", self.services.address, *map(str, args)]
+
+    def dask(self, *args, status=(0, 1)):
+        done = subprocess.run(self.command(*args), capture_output=True, text=True, cwd=self.dir, timeout=600)
+        self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,), done.stderr)
+        return done
+
+    def dask_json(self, *args, **options):
+        """With the paths of the local copy."""
+        return json.loads(self.dask(*args, "--format=json", **options).stdout.replace(f"{self.root}/", ""))
+
+    def forget_tasks(self):
+        (self.services.folder / "tasks").write_text("")
+
+    def tasks(self, command):
+        return (self.services.folder / "tasks").read_text().split().count(command)
+
+    def before_each(self, command, script):
+        (self.services.folder / f"{command}.hook").write_text(script)
+
+    def once(self, command, number, script):
+        """Runs `script` in the place of a worker's binary, once `number` tasks have started."""
+        flag = shlex.quote(str(self.services.folder / f"{command}.once"))
+        self.before_each(
+            command, f'if [ "$number" -ge {number} ] && (set -C; : >{flag}) 2>/dev/null; then {script}; fi\n'
+        )
+
+    def kill_a_worker(self, command, number):
+        self.once(command, number, 'kill -9 "$PPID"; exit 2')
+
+    def living_workers(self):
+        return sum(worker.poll() is None for worker in self.services.workers)

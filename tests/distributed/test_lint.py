@@ -1,0 +1,143 @@
+import contextlib
+import gzip
+import os
+import subprocess
+import sys
+
+import dsvalidate
+import dsvalidate.distributed
+from cluster import TRAIN, VAL, ClusterTest, sixty_four_shards, train_shard
+from shards import IMAGES_IN_SHARD, PIPELINE, shard_name, train_and_val
+
+
+class SixtyFourShards(ClusterTest):
+    def setUp(self):
+        super().setUp()
+        self.store(sixty_four_shards())
+
+    def test_as_one_local_run(self):
+        report = self.dask_json("lint", self.data, status=1)
+        self.assertEqual(report, self.json("lint", "data"))
+        self.assertEqual(self.tasks("lint"), 64)
+        self.assertEqual(sum(each["images"] for each in report["datasets"]), 64 * IMAGES_IN_SHARD)
+        places = {(finding["rule"], finding["file"]) for finding in report["findings"]}
+        self.assertIn(("image-duplicate", f"data/{train_shard(TRAIN - 1)}"), places)
+        self.assertIn(("split-leak", f"data/{shard_name('val', VAL - 1, VAL)}"), places)
+
+    def test_a_worker_is_killed_half_way(self):
+        self.kill_a_worker("lint", 32)
+        self.assertEqual(self.dask_json("lint", self.data, status=1), self.json("lint", "data"))
+        self.assertEqual(self.living_workers(), 1)
+        self.assertGreater(self.tasks("lint"), 64)
+
+    def test_the_cache_goes_by_etag(self):
+        def tasks_of_a_run():
+            self.forget_tasks()
+            report, local = self.dask_json("lint", self.data, "--cache=cache"), self.json("lint", "data")
+            self.assertEqual({**report, "remarks": []}, {**local, "remarks": []})
+            return self.tasks("lint")
+
+        self.assertEqual(tasks_of_a_run(), 64)
+        self.assertEqual(tasks_of_a_run(), 0)
+        old = sixty_four_shards()[train_shard(5)]
+        self.store({train_shard(5): old[:40] + b"?" + old[41:]})
+        self.assertEqual(tasks_of_a_run(), 1)
+
+
+class FewShards(ClusterTest):
+    def setUp(self):
+        super().setUp()
+        self.files = train_and_val()
+        self.store(self.files)
+
+    def lint(self, *args, **options):
+        return dsvalidate.distributed.lint(*args, client=self.client, **options)
+
+    def test_each_way_to_name_shards(self):
+        self.store({"pipeline.config": PIPELINE.encode()})
+        for path in (
+            "data/train*",
+            "data/train.record@6",
+            f"data/{train_shard(0, 6)}",
+            "data/pipeline.config",
+        ):
+            with self.subTest(path):
+                self.assertEqual(self.dask_json("lint", f"{self.root}/{path}"), self.json("lint", path))
+
+    def test_local_files_and_settings(self):
+        self.write("dsvalidate.yaml", "version: 1\nmin-size: 40%\nmodel: faster-rcnn\n")
+        self.assertEqual(self.dask_json("lint", "data"), self.json("lint", "data"))
+        self.assertEqual(
+            self.dask_json("lint", f"file://{self.dir}/data"), self.json("lint", self.dir / "data")
+        )
+
+    def test_damaged_empty_and_compressed_shards(self):
+        names = [train_shard(number, 6) for number in range(6)]
+        whole = [self.files[name] for name in names]
+        self.store(
+            dict(zip(names, [whole[0][:-9], b"", gzip.compress(whole[2]), gzip.compress(whole[3])[:200]]))
+        )
+        report = self.dask_json("lint", self.data, status=1)
+        self.assertEqual(report, self.json("lint", "data"))
+        self.assertIn("record-truncated", report["summary"]["by_rule"])
+
+    def test_a_shard_that_is_not_there(self):
+        self.s3.rm(f"{self.data}/{train_shard(2, 6)}")
+        report = self.lint(f"{self.data}/train*", select="shard-missing")
+        self.assertFalse(report.ok)
+        self.assertIn(train_shard(2, 6), report.findings[0].message)
+        for url in (f"{self.data}/absent.record", f"{self.data}/absent*", "s3://absent-bucket/a.record"):
+            self.assertIn(url, self.dask("lint", url, status=2).stderr)
+
+    def test_a_shard_that_goes_or_changes_during_the_run(self):
+        submit = self.client.map
+        for number, harm in enumerate([self.s3.rm, lambda url: self.s3.pipe_file(url, b"")]):
+            url = f"{self.data}/{train_shard(number, 6)}"
+
+            def harm_and_submit(*args, harm=harm, url=url, **options):
+                harm(url)
+                return submit(*args, **options)
+
+            self.client.map = harm_and_submit
+            with contextlib.ExitStack() as cleanup, self.assertRaisesRegex(dsvalidate.Error, url):
+                cleanup.callback(delattr, self.client, "map")
+                self.lint(self.data, fail_on="never")
+
+    def test_a_task_that_keeps_crashing(self):
+        self.before_each("lint", "kill -SEGV $$")
+        done = self.dask("lint", f"{self.data}/{train_shard(1, 6)}", status=2)
+        self.assertEqual(done.stdout, "")
+        self.assertRegex(done.stderr, f"{train_shard(1, 6)}.*signal 11")
+
+    def test_wrong_credentials(self):
+        done = self.dask("lint", self.data, '--storage-options={"key": "test", "secret": "wrong"}', status=2)
+        self.assertIn(self.root, done.stderr)
+
+    def test_other_formats_are_refused(self):
+        self.store({"boxes.csv": b"filename,width,height,class,xmin,ymin,xmax,ymax\na.png,9,9,cat,1,1,5,5\n"})
+        self.assertIn("only TFRecord", self.dask("lint", self.data, status=2).stderr)
+
+    def test_the_python_report(self):
+        report = self.lint(self.data, select=["box-swapped"])
+        self.assertEqual(
+            (report.findings[0].rule, report.findings[0].file),
+            ("box-swapped", f"{self.data}/{train_shard(0, 6)}"),
+        )
+        self.assertRaises(dsvalidate.FindingsError, report.raise_for_errors)
+        self.assertIn("box-swapped", report.to_html())
+        self.assertEqual(self.tasks("lint"), 8)
+
+    def test_with_no_cluster_it_starts_one(self):
+        script = f"import dsvalidate.distributed as d; print(d.lint({self.data!r}).summary.errors)"
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", script],
+            capture_output=True,
+            text=True,
+            cwd=self.dir,
+            env={**os.environ, "TMPDIR": str(self.dir)},
+            timeout=600,
+        )
+        self.assertEqual(
+            (done.stdout, done.stderr), (f"{self.json('lint', 'data')['summary']['errors']}\n", "")
+        )
+        self.assertEqual(self.tasks("lint"), 0)
