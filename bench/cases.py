@@ -1,5 +1,6 @@
 """What is measured beside what, and the ratio that it should reach."""
 
+import json
 import os
 import subprocess
 import sys
@@ -224,6 +225,47 @@ def huge() -> Case:
         )
 
 
+def cluster() -> Case:
+    """lint shards in S3 on Dask, beside tasks that only download them"""
+    packages = ["python=3.11", "dask-core", "distributed", "s3fs", "seaweedfs"]
+    root = BENCH.parent
+    prefix = subprocess.check_output([str(root / "scripts/conda-env"), "distributed", *packages], text=True)
+    variables = {**os.environ, "PYTHONPATH": f"{root}/python:{root}/tests/distributed"}
+    for data, count in ((datasets.shards(RECORDS, count=10), 10), (datasets.shards(500, count=500), 500)):
+        size = sum(file.stat().st_size for file in data.path.iterdir()) / count
+        command = [
+            f"{prefix.strip()}/bin/python",
+            "-B",
+            str(BENCH / "on_dask.py"),
+            str(data.path),
+            str(data.images),
+        ]
+        ours, download, cached = (
+            Cost(**each) for each in json.loads(subprocess.check_output(command, env=variables))
+        )
+        yield from (ours, download, cached)
+        yield Goal(f"ms of one worker for a shard of {size / MB:.1f} MB", 1000 * ours.wall / count)
+        yield Goal("ms of the client's and the scheduler's CPU for each", 1000 * ours.cpu / count)
+        yield Goal("times the wall time of the download", ours.wall / download.wall)
+
+
+def merge() -> Case:
+    """merge the parts of 440 shards of 900 records, and of 44"""
+    commands = []
+    for data in (datasets.shards(900 * count, count=count, blank=True) for count in (440, 44)):
+        parts = datasets.ROOT / f"{data.images}.part"
+        subprocess.run(
+            dsvalidate("lint", data.path, "--partial", parts), check=True, stdout=subprocess.DEVNULL
+        )
+        arguments = dsvalidate("merge", parts, "--fail-on=never")
+        commands.append(Command(f"merge {data.images:,} images", arguments, says=f"): {data.images:,} "))
+    large, small = side_by_side(*commands)
+    more = 900 * (440 - 44)
+    yield from (large, small, Goal("microseconds for each record", 1e6 * (large.wall - small.wall) / more))
+    yield Goal("bytes of memory for each record", (large.memory - small.memory) / more)
+    yield Goal("bytes of parts for each record", parts.stat().st_size / data.images)
+
+
 CASES = [
     tfrecord,
     gzip,
@@ -240,4 +282,6 @@ CASES = [
     scale,
     memory,
     huge,
+    cluster,
+    merge,
 ]

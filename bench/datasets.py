@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import itertools
 import json
 import os
 import random
@@ -9,7 +10,7 @@ import shutil
 import struct
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,31 +58,52 @@ def stem(number: int) -> str:
 def tfrecord(
     folder: Path, images: int, compression: str = "", distinct: int = 50, defects: float = DEFECT_SHARE
 ) -> None:
+    write_records(
+        folder / "train.record", examples(scenes(images, defects), photos(images, distinct)), compression
+    )
+
+
+@cached(".")
+def shards(folder: Path, images: int, count: int, blank: bool = False) -> None:
+    """Blank pictures take 2 kB, which lets many records fit."""
+    records = examples(scenes(images), photos(images, blank=blank))
+    for number in range(count):
+        write_records(
+            folder / f"train.record-{number:05}-of-{count:05}", itertools.islice(records, images // count)
+        )
+
+
+def write_records(path: Path, records: Iterable[bytes], compression: str = "") -> None:
+    with importlib.import_module("tensorflow").io.TFRecordWriter(str(path), compression) as writer:
+        for record in records:
+            writer.write(record)
+
+
+def examples(boxes_by_image: Iterable[list[Box]], jpegs: Iterable[bytes]) -> Iterator[bytes]:
     tf = importlib.import_module("tensorflow")
-    with tf.io.TFRecordWriter(str(folder / "train.record"), compression) as writer:
-        for number, (boxes, jpeg) in enumerate(zip(scenes(images, defects), photos(images, distinct))):
-            example = tf.train.Example()
-            features = example.features.feature
-            texts = {
-                "encoded": [jpeg],
-                "format": [b"jpeg"],
-                "filename": [f"{stem(number)}.jpg".encode()],
-                "source_id": [str(number).encode()],
-                "object/class/text": [CLASSES[box.label].encode() for box in boxes],
-            }
-            integers = {
-                "width": [WIDTH],
-                "height": [HEIGHT],
-                "object/class/label": [b.label + 1 for b in boxes],
-            }
-            for key, text in texts.items():
-                features[f"image/{key}"].bytes_list.value.extend(text)
-            for key, values in integers.items():
-                features[f"image/{key}"].int64_list.value.extend(values)
-            for key, side in {"xmin": WIDTH, "xmax": WIDTH, "ymin": HEIGHT, "ymax": HEIGHT}.items():
-                fractions = [getattr(box, key) / side for box in boxes]
-                features[f"image/object/bbox/{key}"].float_list.value.extend(fractions)
-            writer.write(example.SerializeToString(deterministic=True))
+    for number, (boxes, jpeg) in enumerate(zip(boxes_by_image, jpegs)):
+        example = tf.train.Example()
+        features = example.features.feature
+        texts = {
+            "encoded": [jpeg],
+            "format": [b"jpeg"],
+            "filename": [f"{stem(number)}.jpg".encode()],
+            "source_id": [str(number).encode()],
+            "object/class/text": [CLASSES[box.label].encode() for box in boxes],
+        }
+        integers = {
+            "width": [WIDTH],
+            "height": [HEIGHT],
+            "object/class/label": [b.label + 1 for b in boxes],
+        }
+        for key, text in texts.items():
+            features[f"image/{key}"].bytes_list.value.extend(text)
+        for key, values in integers.items():
+            features[f"image/{key}"].int64_list.value.extend(values)
+        for key, side in {"xmin": WIDTH, "xmax": WIDTH, "ymin": HEIGHT, "ymax": HEIGHT}.items():
+            fractions = [getattr(box, key) / side for box in boxes]
+            features[f"image/object/bbox/{key}"].float_list.value.extend(fractions)
+        yield example.SerializeToString(deterministic=True)
 
 
 def coco_members(box: Box, points: int) -> str:

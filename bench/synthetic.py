@@ -73,10 +73,16 @@ def photo(seed: int) -> bytes:
     return encoded.getvalue()
 
 
-def photos(count: int, distinct: int = 50) -> Iterator[bytes]:
+def blank_photo() -> bytes:
+    encoded = io.BytesIO()
+    Image.new("L", (WIDTH, HEIGHT)).save(encoded, "JPEG", optimize=True)
+    return encoded.getvalue()
+
+
+def photos(count: int, distinct: int = 50, blank: bool = False) -> Iterator[bytes]:
     """Encoding is slow, so a few pictures recur, each time with a comment that makes its bytes unique."""
     rng = random.Random(3)
-    pictures = [photo(seed) for seed in range(min(count, distinct))]
+    pictures = [blank_photo()] if blank else [photo(seed) for seed in range(min(count, distinct))]
     for number in range(count):
         picture, comment = pictures[number % len(pictures)], rng.randbytes(rng.randint(16, 512))
         after_jfif = 20

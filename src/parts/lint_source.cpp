@@ -140,8 +140,9 @@ Summary LintSource::lint(const FindingSink& sink, StatisticsSurvey* statistics) 
     std::size_t files = 0;
     for (const std::vector<PartPlace>& places : table_) files += places.size();
     summary.remarks.push_back(files == 0 ? "The cache was not used: it is for TFRecord files."
-                                         : fmt::format("The cache {} had {} of {}.", access_.cache, kept,
-                                                       counted(files, "record file")));
+                                         : fmt::format("Read {}, and took {} from the cache {}.",
+                                                       counted(files - kept, "record file"),
+                                                       counted(kept, "result"), access_.cache));
   }
   return summary;
 }

@@ -20,7 +20,9 @@ class Cache(CliTest):
 
     def cached(self, *flags, had):
         report = self.json("lint", "data", "--cache", "cache/dsv", *flags)
-        self.assertEqual(report["remarks"].pop(), f"The cache cache/dsv had {had} of 8 record files.")
+        self.assertRegex(
+            report["remarks"].pop(), f"^Read {8 - had} record files?, and took {had} results? from"
+        )
         if not report["remarks"]:
             del report["remarks"]
         return report

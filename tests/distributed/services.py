@@ -83,8 +83,8 @@ class Services(contextlib.ExitStack):
         """Returns a client."""
         (port,) = free_ports(1)
         flags = [f"--host={HOST}", f"--port={port}", "--no-dashboard", f"--dashboard-address={HOST}:0"]
-        scheduler = self.spawn("scheduler", [PROGRAMS / "dask", "scheduler", *flags])
-        self.wait_for("scheduler", scheduler, lambda: socket.create_connection((HOST, port)).close())
+        self.scheduler = self.spawn("scheduler", [PROGRAMS / "dask", "scheduler", *flags])
+        self.wait_for("scheduler", self.scheduler, lambda: socket.create_connection((HOST, port)).close())
         self.address = f"tcp://{HOST}:{port}"
         self.client = self.enter_context(distributed.Client(self.address, set_as_default=False))
         return self.client
