@@ -51,8 +51,6 @@ def read_only(given: list[str]) -> list[str]:
 
 
 def _html(given: list[str], inputs: list[str], folder: str) -> str:
-    for path in inputs[1:]:
-        full = os.path.join(folder, path)
-        if path == "-" or (os.path.exists(full) and not os.path.isfile(full) and not os.path.isdir(full)):
-            raise Error(f"{path} is a stream, which cannot be read a second time")
+    if "-" in inputs:
+        raise Error("standard input cannot be read a second time")
     return run(["lint", "--format=html", *given, *inputs], cwd=folder).output.decode(errors="replace")

@@ -1,6 +1,8 @@
 """Keyword options, and the flags that they become. Defaults and the checking of values are the binary's."""
 
 import difflib
+import io
+import numbers
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Optional, TypedDict, Union
@@ -68,7 +70,7 @@ class FixOptions(CommonOptions, Repairs, total=False):
 def flags(options: Mapping[str, Any], kind: type) -> list[str]:
     """The flags for `options`, whose keys must be those of the TypedDict `kind`.
 
-    None and False give no flag, and a list gives one for each item.
+    None, and False for a switch, give no flag. A list gives one for each item.
     """
     types = kind.__annotations__
     words: dict[str, list[str]] = {}
@@ -82,7 +84,9 @@ def flags(options: Mapping[str, Any], kind: type) -> list[str]:
                 raise TypeError(f"{name} takes True or False, not {value!r}")
             words[name] = [flag] if value else []
         else:
-            texts = [] if value is None else [_text(item) for item in _items(value)]
+            texts = [] if value is None else [_text(name, item) for item in _items(value)]
+            if len(texts) > 1 and types[name] not in (Optional[Names], Optional[Paths]):
+                raise TypeError(f"{name} takes one value, not {len(texts)}")
             # Joined, a value cannot be taken for a flag. An empty one would take the next word instead.
             words[name] = [word for text in texts for word in ([f"{flag}={text}"] if text else [flag, ""])]
     if kind is FixOptions:
@@ -96,8 +100,9 @@ def _refuse_unheeded(options: Mapping[str, Any], words: Mapping[str, list[str]])
     declined = [name for name in repairs if not words[name] and name != "all"]
     if declined and (words.get("all") or not any(words[name] for name in repairs)):
         raise ValueError(
-            f"{declined[0]}={options[declined[0]]!r} cannot take a repair out of "
-            f"{'all=True' if words.get('all') else 'the default ones'}; name the repairs that you want"
+            f"{declined[0]}={options[declined[0]]!r} does not turn a repair off, and "
+            f"{'those of all=True' if words.get('all') else 'the default ones'} would run; "
+            "name just the repairs that you want"
         )
 
 
@@ -115,9 +120,15 @@ def path_words(paths: Optional[Paths]) -> list[str]:
 
 
 def _items(value: Any) -> list[Any]:
-    single = isinstance(value, (str, bytes, os.PathLike)) or not isinstance(value, Iterable)
+    # An open file is iterable, but its lines are not paths.
+    single = isinstance(value, (str, bytes, os.PathLike, io.IOBase)) or not isinstance(value, Iterable)
     return [value] if single else list(value)
 
 
-def _text(value: object) -> str:
-    return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
+def _text(name: str, value: object) -> str:
+    if isinstance(value, (str, bytes, os.PathLike)):
+        return os.fsdecode(value)
+    # cache=True must not make a folder called "True".
+    if isinstance(value, numbers.Number) and not isinstance(value, bool):
+        return str(value)
+    raise TypeError(f"{name} takes text, a path or a number, not {value!r}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _notebook, _wording
@@ -38,14 +38,16 @@ class Report:
     findings: tuple[Finding, ...]
     remarks: tuple[str, ...]
     config: str | None
-    _render: Callable[[], str] | None = field(compare=False)
+    _render = None  # No field, so that dataclasses.asdict() gives plain data.
 
     @classmethod
     def from_json(
         cls, document: Mapping[str, Any], *, ok: bool, render: Callable[[], str] | None = None
     ) -> Report:
         """From the parsed output of `--format json`. `render` gives that of `--format html`, when needed."""
-        return cls(ok=ok, summary=_summary(Summary, document), _render=render, **_shared_fields(document))
+        report = cls(ok=ok, summary=_summary(Summary, document), **_shared_fields(document))
+        object.__setattr__(report, "_render", render)
+        return report
 
     def raise_for_errors(self) -> None:
         """Raises FindingsError unless `ok`: by default, if there is an error; `fail_on` moves the line."""
@@ -66,7 +68,7 @@ class Report:
     def _page(self) -> str:
         if self._render is None:
             raise Error("this report has no HTML page")
-        page = self._render()
+        page: str = self._render()
         if _notebook.totals_of(page) != self.summary.by_rule:
             raise Error("the data or its settings have changed since this report was made; run lint() again")
         return page
@@ -78,6 +80,10 @@ class Report:
             return _notebook.framed(self.to_html())
         except Error as error:
             return _notebook.plain(f"No HTML report: {error}.\n\n{self}")
+
+    def __bool__(self) -> bool:
+        """`assert lint(...)` must not pass on bad data."""
+        return self.ok
 
     def __repr__(self) -> str:
         return f"<dsvalidate.{type(self).__name__}: {_wording.totals(self)}>"
@@ -104,7 +110,7 @@ class FixReport(Report):
         cls, document: Mapping[str, Any], *, ok: bool, render: Callable[[], str] | None = None
     ) -> FixReport:
         """From the parsed output of `fix --format json`. `render` gives the HTML report of the output."""
-        return cls(
+        report = cls(
             ok=ok,
             summary=_summary(FixSummary, document),
             changes=tuple(
@@ -112,7 +118,6 @@ class FixReport(Report):
                 for each in document["changes"]
             ),
             left_alone=tuple(build(LeftAlone, each) for each in document["left_alone"]),
-            _render=render,
             outputs=tuple(document.get("outputs", ())),
             would_write=tuple(document.get("would_write", ())),
             backups=tuple(document.get("backups", ())),
@@ -120,6 +125,8 @@ class FixReport(Report):
             next_steps=tuple(document.get("next_steps", ())),
             **_shared_fields(document),
         )
+        object.__setattr__(report, "_render", render)
+        return report
 
     def changes_to_pandas(self) -> pandas.DataFrame:
         """A row for each change, and a column for each of its fields."""
