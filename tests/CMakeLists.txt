@@ -17,15 +17,23 @@ set_source_files_properties(support/files.cpp PROPERTIES
   COMPILE_DEFINITIONS DSVALIDATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit COMMAND dsvalidate_tests)
 
-file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
-foreach(script IN LISTS cli_tests)
+# The command line, and the Python package over it.
+set(script_environment
+  DSVALIDATE=$<TARGET_FILE:dsvalidate_cli>
+  PYTHONPATH=${PROJECT_SOURCE_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py python/test_*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(folder ${script} DIRECTORY)
   get_filename_component(module ${script} NAME_WE)
-  add_test(NAME cli/${module} COMMAND Python3::Interpreter -B -m unittest ${module}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli/${module} PROPERTIES ENVIRONMENT DSVALIDATE=$<TARGET_FILE:dsvalidate_cli>)
+  add_test(NAME ${folder}/${module} COMMAND Python3::Interpreter -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder}/${module} PROPERTIES ENVIRONMENT "${script_environment}")
+  if(folder STREQUAL "python")
+    set_tests_properties(${folder}/${module} PROPERTIES LABELS uninstrumented)
+  endif()
 endforeach()
 # Left out under sanitizers: ASan cannot start under a cap on address space, and the others mostly run a
-# browser or pre-commit.
+# browser, pre-commit or Python.
 set_tests_properties(cli/test_limits cli/test_html cli/test_integrations PROPERTIES LABELS uninstrumented)
 
 # All that ThreadSanitizer runs, so that its build can leave out the other tests.

@@ -28,8 +28,8 @@ class Browser:
     """One tab. `events` holds what it has reported since the page was opened."""
 
     def __init__(self):
-        self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        flags = [*FLAGS, f"--user-data-dir={self.profile.name}"]
+        self.profile = tempfile.mkdtemp()
+        flags = [*FLAGS, f"--user-data-dir={self.profile}"]
         if os.geteuid() == 0:
             flags.append("--no-sandbox")  # It will not start as root otherwise.
         # The protocol runs on descriptors 3 and 4.
@@ -49,7 +49,7 @@ class Browser:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.communicate()
-        self.profile.cleanup()
+        shutil.rmtree(self.profile, ignore_errors=True)
 
     def receive(self):
         while b"\0" not in self.unread:
@@ -86,6 +86,13 @@ class Browser:
         self.call("Page.navigate", url=path.as_uri())
         while not self.reported("Page.loadEventFired"):
             self.receive()
+
+    def enter_frame(self):
+        """Later calls go to the page's one sandboxed frame, which has a process of its own."""
+        (frame,) = (
+            each for each in self.call("Target.getTargets")["targetInfos"] if each["type"] == "iframe"
+        )
+        self.session = self.call("Target.attachToTarget", flatten=True, targetId=frame["targetId"])
 
     def value(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
