@@ -1,21 +1,12 @@
 """`dsvalidate anchors`: exact IoUs, and proposals that a lint confirms."""
 
 import json
-import os
 import random
 import re
-import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-DATA = Path(__file__).resolve().parents[1] / "data"
+from support import DATA, CliTest
+
 SSD = DATA / "anchors" / "ssd_mobilenet_v1_300.config"
-
-
-def run(*arguments):
-    command = [os.environ["DSVALIDATE"], *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def upright_boxes(count, least_width, most_width):
@@ -32,30 +23,19 @@ def without_generator(config):
     return re.sub(r"(ssd|multiscale|grid)_anchor_generator \{[^}]*\}", "", config.read_text())
 
 
-class AnchorsTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class AnchorsTest(CliTest):
     def dataset(self, boxes):
         """A box CSV with an image for each box."""
         rows = ["filename,width,height,class,xmin,ymin,xmax,ymax"]
         for i, (width, height, label, corners) in enumerate(boxes):
             rows.append(",".join(map(str, [f"{i}.jpg", width, height, label, *corners])))
-        path = self.folder / "boxes.csv"
-        path.write_text("\n".join(rows) + "\n")
-        return path
+        return self.write("boxes.csv", "\n".join(rows) + "\n")
 
     def report(self, *arguments):
-        result = run("anchors", *arguments, "--format", "json")
-        self.assertEqual(result.returncode, 0, result.stderr)
-        return json.loads(result.stdout)
+        return self.json("anchors", *arguments, status=0)
 
     def refusal(self, *arguments):
-        result = run("anchors", *arguments)
-        self.assertEqual(result.returncode, 2, result.stdout)
-        return result.stderr
+        return self.cli("anchors", *arguments, status=2).stderr
 
     def test_ious_and_counts_are_the_real_trainers(self):
         references = sorted((DATA / "anchors").glob("*.json"))
@@ -91,16 +71,14 @@ class AnchorsTest(unittest.TestCase):
             "faster_rcnn_resnet101_600_1024",
         ):
             with self.subTest(name):
-                config, written = DATA / "anchors" / f"{name}.config", self.folder / f"{name}.config"
+                config, written = DATA / "anchors" / f"{name}.config", self.dir / f"{name}.config"
                 report = self.report(data, "--pipeline", config, "--write-config", written)
                 proposal = report["proposal"]
                 self.assertGreater(proposal["matched"], report["matched"] + 10)
                 self.assertLessEqual(proposal["anchor_count"], 2 * report["anchor_count"])
                 self.assertEqual(without_generator(written), without_generator(config))
-                lint = run(
-                    "lint", data, "--pipeline", written, "--min-iou", report["threshold"], "--format", "json"
-                )
-                missed = json.loads(lint.stdout)["summary"]["by_rule"].get("box-no-anchor", 0)
+                found = self.rules(data, "--pipeline", written, "--min-iou", report["threshold"])
+                missed = found.get("box-no-anchor", 0)
                 self.assertEqual(100 - missed, proposal["matched"])
 
     def test_boxes_are_counted_by_class_and_size(self):
@@ -114,17 +92,17 @@ class AnchorsTest(unittest.TestCase):
         self.assertAlmostEqual(report["smallest_box"]["width"], 30 * 0.5**0.5, places=3)
 
     def test_tiny_boxes_need_a_larger_input(self):
-        text = run("anchors", self.dataset(upright_boxes(40, 4, 8))).stdout
+        text = self.cli("anchors", self.dataset(upright_boxes(40, 4, 8))).stdout
         self.assertIn("larger input or tiling", text)
         self.assertIn("No model was named", text)
 
     def test_no_side_is_rounded_to_nothing(self):
-        text = run("anchors", self.dataset(upright_boxes(40, 1, 2)), "--model", "ssd-fpnlite").stdout
+        text = self.cli("anchors", self.dataset(upright_boxes(40, 1, 2)), "--model", "ssd-fpnlite").stdout
         self.assertNotRegex(text, r"match: (0x|\d+x0 )")
 
     def test_matched_boxes_need_nothing(self):
         data = self.dataset([(300, 300, "cat", (135, 135, 165, 165))])
-        written = self.folder / "new.config"
+        written = self.dir / "new.config"
         report = self.report(data, "--pipeline", SSD, "--write-config", written)
         self.assertNotIn("proposal", report)
         self.assertNotIn("needs_larger_input", report)
@@ -141,7 +119,7 @@ class AnchorsTest(unittest.TestCase):
 
     def test_an_existing_file_is_replaced_only_by_force(self):
         data = self.dataset(upright_boxes(5, 20, 40))
-        written = self.folder / "new.config"
+        written = self.dir / "new.config"
         written.write_text("mine")
         self.assertIn("--force", self.refusal(data, "--pipeline", SSD, "--write-config", written))
         self.assertEqual(written.read_text(), "mine")
@@ -151,11 +129,7 @@ class AnchorsTest(unittest.TestCase):
     def test_what_cannot_be_measured_is_refused(self):
         data = self.dataset(upright_boxes(5, 20, 40))
         self.assertIn("no anchors", self.refusal(data, "--model", "centernet"))
-        self.assertIn("--pipeline", self.refusal(data, "--write-config", self.folder / "new.config"))
+        self.assertIn("--pipeline", self.refusal(data, "--write-config", self.dir / "new.config"))
         self.assertIn(
             "no box can be measured", self.refusal(self.dataset([(640, 480, "cat", (50, 9, 20, 30))]))
         )
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -2,38 +2,26 @@
 
 import itertools
 import json
-import os
 import shutil
-import struct
 import subprocess
 import tempfile
 import unittest
 import warnings
-import zlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import tables
+from support import BINARY, DATA, png
 
-DATA = Path(__file__).resolve().parents[1] / "data" / "dlc"
 LABELS = "labeled-data/vid/CollectedData_lab"
 PARTS = ["nose", "öra 耳", "tail"]
 KEY = "df_with_missing"
 
 
 def run(*args):
-    command = [os.environ["DSVALIDATE"], *map(str, args)]
+    command = [BINARY, *map(str, args)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
-
-
-def png(width, height):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
-    pixels = chunk(b"IDAT", zlib.compress(bytes((width + 1) * height)))
-    return b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")
 
 
 def labels(names, three_levels=False):
@@ -89,7 +77,7 @@ class PandasTest(unittest.TestCase):
         pd.testing.assert_frame_equal(pd.read_hdf(h5), expected, check_dtype=False, check_exact=True)
 
     def test_only_the_broken_points_are_cleared(self):
-        sources = sorted(DATA.glob("*-*"))
+        sources = sorted(DATA.glob("dlc/*-*"))
         self.assertEqual(len(sources), 6)
         for source, named in itertools.product(sources, ("csv", "h5")):
             with self.subTest(source=source.name, named=named):
@@ -190,7 +178,3 @@ class PandasTest(unittest.TestCase):
                 h5 = self.project(frame)
                 spoil(h5)
                 self.assertIn(cause, self.findings(h5)["file-malformed"]["message"])
-
-
-if __name__ == "__main__":
-    unittest.main()
