@@ -27,8 +27,6 @@ class DatasetFlags {
   void clear_progress() { bar_.clear(); }
   /// Whether findings reach --fail-on.
   bool fails(const Summary& summary) const;
-  /// Whether the user, or the config file, named any path.
-  bool has_paths() const { return !given_.options.paths.empty() || !configured_.options.paths.empty(); }
 
  private:
   std::optional<Severity> fail_on() const;

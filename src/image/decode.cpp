@@ -20,6 +20,4 @@ ImageInfo decode_image(std::string_view bytes) {
   return info;
 }
 
-bool can_decode(ImageFormat format) { return format != ImageFormat::unknown && format != ImageFormat::tiff; }
-
 }  // namespace dsvalidate

@@ -10,7 +10,4 @@ namespace dsvalidate {
 /// `perceptual_hash`. An image of more than limits::kImagePixels is not decoded, and has `damage`.
 ImageInfo decode_image(std::string_view bytes);
 
-/// Whether decode_image() looks at more of such an image than probe_image() does.
-bool can_decode(ImageFormat format);
-
 }  // namespace dsvalidate

@@ -24,7 +24,6 @@ TEST_CASE("healthy images decode without a word") {
     const ImageInfo info = decode_image(picture(file.name));
     CHECK(info.damage == "");
     CHECK(info.warning == "");
-    CHECK(can_decode(info.format) == (file.format != ImageFormat::tiff));
   }
 }
 
