@@ -13,6 +13,7 @@
 #include "io/parallel.h"
 #include "io/path.h"
 #include "io/streamed_file.h"
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate {
@@ -48,9 +49,7 @@ bool is_named(const Sample& sample, const std::string& wanted) {
 /// Only letters, digits, '-' and '_' survive, so no name can lead out of the output folder.
 std::string file_stem(const Sample& sample) {
   std::string stem(path::stem(path::forward_slashes(sample.image)).substr(0, 80));
-  const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '-';
-  };
+  const auto is_plain = [](char c) { return ascii::is_alphanumeric(c) || c == '-'; };
   std::ranges::replace_if(stem, std::not_fn(is_plain), '_');
   if (sample.record) return fmt::format("record{}{}{}", *sample.record, stem.empty() ? "" : "_", stem);
   return stem.empty() ? "sample" : stem;

@@ -8,6 +8,7 @@
 
 #include "io/path.h"
 #include "io/text_file.h"
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate::folders {
@@ -21,11 +22,10 @@ bool is_one_of(std::string_view name, Names names) {
 
 /// The runs of letters in `name`.
 std::vector<std::string_view> words_of(std::string_view name) {
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   std::vector<std::string_view> words;
   for (std::size_t at = 0; at < name.size(); ++at) {
     const std::size_t start = at;
-    while (at < name.size() && is_letter(name[at])) ++at;
+    while (at < name.size() && ascii::is_letter(name[at])) ++at;
     if (at > start) words.push_back(name.substr(start, at - start));
   }
   return words;

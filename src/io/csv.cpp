@@ -8,6 +8,7 @@
 
 #include "dsvalidate/error.h"
 #include "io/text_file.h"
+#include "model/ascii.h"
 #include "model/limits.h"
 #include "model/text.h"
 
@@ -22,8 +23,6 @@ constexpr std::size_t kMostCells = limits::kLineBytes / 16;
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 bool is_separator(char c) { return std::ranges::find(kSeparators, c) != kSeparators.end(); }
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The first separator or line end from `at`, or the end of the text.
 std::size_t cell_end(std::string_view text, std::size_t at, char separator) {
@@ -128,7 +127,7 @@ bool may_be_thousands(std::string_view number) {
   if (number.starts_with('-')) number.remove_prefix(1);
   const std::size_t comma = number.find(',');
   return comma >= 1 && comma <= 3 && number.size() == comma + 4 && number[0] != '0' &&
-         std::ranges::all_of(number.substr(comma + 1), is_digit);
+         std::ranges::all_of(number.substr(comma + 1), ascii::is_digit);
 }
 
 /// The mark that most fractions have. The first rows may hold only whole numbers, so this reads on.

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "dsvalidate/error.h"
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate {
@@ -86,8 +87,6 @@ class Converter {
 
 bool is_high(char c) { return static_cast<unsigned char>(c) >= 0x80; }
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
 /// The length of the longest start of `bytes` that is UTF-8.
 std::size_t utf8_prefix(std::string_view bytes) {
   std::array<std::uint64_t, 4> words{};
@@ -148,7 +147,7 @@ std::string declared_encoding(std::string_view declared) {
   std::string name;
   std::string bare;
   for (const char c : trim(declared)) {
-    const bool kept = is_letter(c) || (c >= '0' && c <= '9');
+    const bool kept = ascii::is_alphanumeric(c);
     // A slash would start iconv's options.
     name += kept ? static_cast<char>(c >= 'a' ? c - 'a' + 'A' : c) : '-';
     if (kept) bare += name.back();
@@ -170,8 +169,8 @@ bool looks_chinese(std::string_view bytes) {
     while (at < bytes.size() && is_high(bytes[at])) ++at;
     if (at == start) continue;
     if ((at - start) % 2 != 0) return false;
-    const bool in_word =
-        (start > 0 && is_letter(bytes[start - 1])) || (at < bytes.size() && is_letter(bytes[at]));
+    const bool in_word = (start > 0 && ascii::is_letter(bytes[start - 1])) ||
+                         (at < bytes.size() && ascii::is_letter(bytes[at]));
     unlike_accents = unlike_accents || !in_word || at - start > 2;
   }
   return unlike_accents;

@@ -6,12 +6,13 @@
 #include <numeric>
 #include <utility>
 
+#include "model/ascii.h"
+
 namespace dsvalidate {
 namespace {
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
-bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+using ascii::is_space;
+using ascii::lower;
 
 /// Edit distance, in which exchanging two neighbours is one step.
 std::size_t distance(std::string_view a, std::string_view b) {

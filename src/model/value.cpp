@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate {
@@ -34,7 +35,7 @@ bool read_plain(std::string_view token, char decimal_mark, Value& value) {
   std::int64_t digits = 0;
   std::size_t decimals = 0;
   for (std::size_t i = 0; i < token.size(); ++i) {
-    if (token[i] >= '0' && token[i] <= '9') {
+    if (ascii::is_digit(token[i])) {
       digits = digits * 10 + (token[i] - '0');
     } else if (token[i] == decimal_mark && decimals == 0 && i + 1 < token.size()) {
       decimals = token.size() - 1 - i;

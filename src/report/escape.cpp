@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate {
@@ -20,8 +21,7 @@ bool is_control(std::string_view character) {
 }
 
 bool is_plain_in_shell(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-         std::string_view("_-./@%+,:").find(c) != std::string_view::npos;
+  return ascii::is_alphanumeric(c) || std::string_view("_-./@%+,:").find(c) != std::string_view::npos;
 }
 
 }  // namespace

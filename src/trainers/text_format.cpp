@@ -6,9 +6,9 @@
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 
+#include "model/ascii.h"
 #include "model/limits.h"
 
 namespace dsvalidate {
@@ -30,7 +30,7 @@ struct Token {
 };
 
 bool is_word_character(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.' || c == '+' || c == '-';
+  return ascii::is_alphanumeric(c) || c == '_' || c == '.' || c == '+' || c == '-';
 }
 
 /// Cuts text into words, strings and single other bytes. It judges nothing: that is protobuf's job.
@@ -55,7 +55,7 @@ class Lexer {
     while (at_ < text_.size()) {
       if (text_[at_] == '#') {
         at_ = std::min(text_.find('\n', at_), text_.size());
-      } else if (std::isspace(static_cast<unsigned char>(text_[at_])) != 0) {
+      } else if (ascii::is_space(text_[at_])) {
         line_ += text_[at_++] == '\n' ? 1 : 0;
       } else if (text_.substr(at_).starts_with(kNoBreakSpace)) {
         at_ += kNoBreakSpace.size();
@@ -102,8 +102,7 @@ bool starts_with_high_octal(std::string_view text) {
 std::size_t meant_escape_length(std::string_view text) {
   if (text.size() < 2) return 0;
   if (text[1] == '\\' || text[1] == '"' || text[1] == '\'') return 2;
-  if (text[1] == 'u' && text.size() >= 6 &&
-      std::ranges::all_of(text.substr(2, 4), [](unsigned char c) { return std::isxdigit(c) != 0; })) {
+  if (text[1] == 'u' && text.size() >= 6 && std::ranges::all_of(text.substr(2, 4), ascii::is_hex_digit)) {
     return 6;
   }
   std::size_t length = 0;
@@ -197,7 +196,7 @@ std::string reworded(std::string_view message) {
     return fmt::format("unknown field {}", message.substr(at + kNoField.size(), kLongest));
   }
   std::string text(message.substr(0, kLongest));
-  if (!text.empty()) text[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(text[0])));
+  if (!text.empty()) text[0] = ascii::lower(text[0]);
   return text;
 }
 

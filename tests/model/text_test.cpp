@@ -4,6 +4,8 @@
 
 #include <ostream>
 
+#include "model/utf8.h"
+
 namespace dsvalidate {
 namespace {
 
@@ -14,6 +16,14 @@ TEST_CASE("text is trimmed, folded, split and joined") {
   CHECK_FALSE(equal_ignoring_case("x", "xm"));
   CHECK(split(",a,", ',') == std::vector<std::string_view>{"", "a", ""});
   CHECK(join(std::vector<std::string>{"", "a", "b"}, ", ") == ", a, b");
+}
+
+TEST_CASE("a code point is encoded as the compiler does, on each side of a change in length") {
+  std::string text;
+  for (const char32_t code : std::u32string_view(U"\x7F\u0080\u07FF\u0800\uFFFF\U00010000\U0010FFFF")) {
+    append_utf8(text, code);
+  }
+  CHECK(text == "\x7F\u0080\u07FF\u0800\uFFFF\U00010000\U0010FFFF");
 }
 
 TEST_CASE("only well-formed UTF-8 has a length") {

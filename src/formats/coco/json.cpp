@@ -1,14 +1,16 @@
 #include "formats/coco/json.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstring>
 
 #include "model/text.h"
+#include "model/utf8.h"
 
 namespace dsvalidate::coco {
 namespace {
+
+using ascii::is_hex_digit;
 
 constexpr std::string_view kEscapes = "\"\\/bfnrt";
 constexpr std::string_view kEscaped = "\"\\/\b\f\n\r\t";
@@ -37,13 +39,13 @@ std::uint32_t take_code_point(std::string_view& text) {
   return 0x10000 + ((high & 0x3FF) << 10) + (low & 0x3FF);
 }
 
-void append_utf8(std::string& text, std::uint32_t code) {
-  constexpr std::array<std::uint32_t, 4> kLeads{0x00, 0xC0, 0xE0, 0xF0};
+void append_code_point(std::string& text, std::uint32_t code) {
   // Python writes a file name's undecodable byte as a lone surrogate.
-  const bool raw_byte = code >= 0xDC80 && code <= 0xDCFF;
-  unsigned tail = raw_byte ? 0 : (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  text += static_cast<char>(kLeads[tail] | (code >> (6 * tail)));
-  while (tail-- > 0) text += static_cast<char>(0x80 | ((code >> (6 * tail)) & 0x3F));
+  if (code >= 0xDC80 && code <= 0xDCFF) {
+    text += static_cast<char>(code & 0xFFU);
+  } else {
+    append_utf8(text, code);
+  }
 }
 
 }  // namespace
@@ -93,10 +95,10 @@ std::string_view Scanner::string() {
 }
 
 void Scanner::skip_escape() {
-  const auto is_hex = [](char c) { return std::isxdigit(static_cast<unsigned char>(c)) != 0; };
   if (kEscapes.find(at_[1]) != std::string_view::npos) {
     at_ += 2;
-  } else if (at_[1] == 'u' && is_hex(at_[2]) && is_hex(at_[3]) && is_hex(at_[4]) && is_hex(at_[5])) {
+  } else if (at_[1] == 'u' && is_hex_digit(at_[2]) && is_hex_digit(at_[3]) && is_hex_digit(at_[4]) &&
+             is_hex_digit(at_[5])) {
     at_ += 6;
   } else {
     fail("an escape (a backslash in a path must be doubled)");
@@ -159,7 +161,7 @@ std::string unescape(std::string_view inside) {
     text += inside.substr(0, at);
     inside.remove_prefix(at);
     if (inside[1] == 'u') {
-      append_utf8(text, take_code_point(inside));
+      append_code_point(text, take_code_point(inside));
     } else {
       text += kEscaped[kEscapes.find(inside[1])];
       inside.remove_prefix(2);

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/ascii.h"
 #include "model/limits.h"
 #include "model/value.h"
 
@@ -22,7 +23,8 @@ struct SyntaxError {
   std::string_view expected;  ///< Empty when the nesting limit was passed.
 };
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+using ascii::is_digit;
+
 inline bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 inline bool starts_number(char c) { return is_digit(c) || c == '-' || c == 'N' || c == 'I'; }
 inline bool ends_line(char c, char next) { return c == '\n' || (c == '\r' && next != '\n'); }

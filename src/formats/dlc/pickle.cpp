@@ -6,6 +6,7 @@
 #include <map>
 
 #include "formats/dlc/table.h"
+#include "model/utf8.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -13,17 +14,6 @@ namespace {
 using Node = Pickle::Node;
 
 [[noreturn]] void damaged() { throw Malformed("the pickled list of its column names is damaged"); }
-
-void append_utf8(std::string& text, std::uint32_t code) {
-  if (code > 0x10FFFF) damaged();
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  int rest = 1 + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
-  text += static_cast<char>((0xFF80U >> rest) | (code >> (6 * rest)));
-  while (rest-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * rest)) & 0x3FU));
-}
 
 /// Python's raw-unicode-escape: Latin-1, with \uXXXX and \UXXXXXXXX for the rest.
 std::string unescape(std::string_view raw) {
@@ -37,6 +27,7 @@ std::string unescape(std::string_view raw) {
       if (std::from_chars(raw.data() + 2, raw.data() + length, code, 16).ptr != raw.data() + length)
         damaged();
     }
+    if (code > kLastCodePoint) damaged();
     append_utf8(text, code);
     raw.remove_prefix(length);
   }

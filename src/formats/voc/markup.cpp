@@ -10,8 +10,10 @@
 #include <utility>
 
 #include "dsvalidate/error.h"
+#include "model/ascii.h"
 #include "model/limits.h"
 #include "model/text.h"
+#include "model/utf8.h"
 
 namespace dsvalidate::voc {
 namespace {
@@ -53,19 +55,10 @@ Markup tag_at(std::string_view text, std::size_t begin) {
 }
 
 bool starts_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == ':' ||
-         static_cast<unsigned char>(c) >= 0x80;
+  return ascii::is_letter(c) || c == '_' || c == ':' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 bool is_forbidden(std::uint32_t code) { return code < ' ' && code != '\t' && code != '\n' && code != '\r'; }
-
-std::string utf8_of(std::uint32_t code) {
-  if (code < 0x80) return {static_cast<char>(code)};
-  const int tail = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  std::string bytes{static_cast<char>((0xFF80U >> tail) | (code >> (6 * tail)))};
-  for (int i = tail - 1; i >= 0; --i) bytes += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
-  return bytes;
-}
 
 struct Reference {
   std::string text;
@@ -88,9 +81,11 @@ std::optional<Reference> reference_at(std::string_view text) {
   name.remove_prefix(hex ? 2 : 1);
   std::uint32_t code = 0;
   const auto parsed = std::from_chars(name.data(), name.data() + name.size(), code, hex ? 16 : 10);
-  const bool is_character = !is_forbidden(code) && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
+  const bool is_character = !is_forbidden(code) && code <= kLastCodePoint && (code < 0xD800 || code > 0xDFFF);
   if (parsed.ptr != name.data() + name.size() || !is_character) return std::nullopt;
-  return Reference{utf8_of(code), end + 1};
+  Reference reference{{}, end + 1};
+  append_utf8(reference.text, code);
+  return reference;
 }
 
 void append_resolved(std::string_view raw, std::string& text) {

@@ -4,22 +4,21 @@
 #include <initializer_list>
 #include <string>
 
+#include "model/ascii.h"
 #include "model/text.h"
 #include "model/value.h"
 
 namespace dsvalidate::logs {
 namespace {
 
+using ascii::is_digit;
+using ascii::is_letter;
 using Kind = LossReading::Kind;
 using Words = std::initializer_list<std::string_view>;
 
 constexpr std::size_t kLongestName = 64;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
-bool in_name(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '/' || c == '.'; }
+bool in_name(char c) { return ascii::is_alphanumeric(c) || c == '_' || c == '/' || c == '.'; }
 
 bool in_number(char c) { return in_name(c) || c == '-' || c == '+'; }
 
