@@ -1,12 +1,9 @@
 // The JSON of `anchors`. Programs depend on these names: add to them, and never change one.
-#include <nlohmann/json.hpp>
-
 #include "report/anchors_report.h"
+#include "report/json_document.h"
 
 namespace dsvalidate {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json size_json(Size size) { return {{"width", size.width}, {"height", size.height}}; }
 
@@ -41,7 +38,7 @@ Json proposal_json(const AnchorCoverage& coverage) {
 }  // namespace
 
 std::string anchors_json(const AnchorCoverage& coverage) {
-  Json object{{"schema", 1},
+  Json object{{"schema", kSchema},
               {"datasets", coverage.datasets},
               {"model", coverage.model},
               {"model_assumed", coverage.model_assumed},
@@ -58,7 +55,7 @@ std::string anchors_json(const AnchorCoverage& coverage) {
   if (!coverage.written.empty()) object["written"] = coverage.written;
   object["remarks"] = coverage.remarks;
   if (!coverage.best_iou.empty()) object["best_iou"] = coverage.best_iou;  // NaN is written as null.
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump(object) + "\n";
 }
 
 }  // namespace dsvalidate

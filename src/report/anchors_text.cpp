@@ -6,18 +6,13 @@
 #include "model/text.h"
 #include "report/anchors_report.h"
 #include "report/escape.h"
+#include "report/percent.h"
 #include "report/wording.h"
 
 namespace dsvalidate {
 namespace {
 
 constexpr std::size_t kShownClasses = 20;
-
-/// Never 100% while one is missing, nor 0% while one is there.
-std::string share(std::uint64_t part, std::uint64_t whole) {
-  const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
-  return fmt::format("{:.1f}%", part > 0 && part < whole ? std::clamp(percent, 0.1, 99.9) : percent);
-}
 
 /// A side under a pixel must not read as none.
 std::string pixels(Size size) {
@@ -56,7 +51,7 @@ class TextReport {
 
   std::string matched_text(std::uint64_t matched) const {
     const std::uint64_t all = coverage_.total.boxes;
-    return style_.bold(fmt::format("{} of {} ({})", matched, boxes(all), share(matched, all)));
+    return style_.bold(fmt::format("{} of {} ({})", matched, boxes(all), percent(matched, all)));
   }
 
   void write_smallest(const AnchorFigures& figures) {
@@ -103,8 +98,8 @@ class TextReport {
     line(style_.dim(row(title, "boxes", "matched", "proposed")));
     for (std::size_t i = 0; i < shown; ++i) {
       const MatchTally& tally = rows[i];
-      line(row(names[i], std::to_string(tally.boxes), share(tally.matched, tally.boxes),
-               share(tally.matched_after, tally.boxes)));
+      line(row(names[i], std::to_string(tally.boxes), percent(tally.matched, tally.boxes),
+               percent(tally.matched_after, tally.boxes)));
     }
     if (shown < rows.size())
       line(fmt::format("  and {} more; --format json lists them all", rows.size() - shown));

@@ -3,22 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "model/text.h"
 #include "report/escape.h"
+#include "report/json_document.h"
 #include "report/text.h"
 #include "report/wording.h"
 
 namespace dsvalidate {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using logs::Cause;
 using logs::Confidence;
 using logs::Quote;
-
-constexpr int kSchema = 1;
 
 std::string_view confidence_text(Confidence confidence) {
   if (confidence == Confidence::likely) return "likely";
@@ -80,7 +77,7 @@ std::string diagnosis_json(const logs::Diagnosis& diagnosis) {
   for (const Cause& cause : diagnosis.causes) report["causes"].push_back(cause_json(cause));
   report["data"] = diagnosis.data;
   report["remarks"] = diagnosis.remarks;
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump(report, 2) + "\n";
 }
 
 }  // namespace dsvalidate

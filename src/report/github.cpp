@@ -17,18 +17,11 @@ namespace {
 constexpr std::uint64_t kAnnotationsPerLevel = 10;  // A step shows no more, and drops the rest in silence.
 constexpr std::size_t kBlockBytes = 200 << 10;      // Three blocks stay under a summary's limit of 1 MiB.
 
-std::string encoded(std::string_view text, std::string_view reserved) {
-  std::string result;
-  for (const char c : text) {
-    result += reserved.find(c) == std::string_view::npos
-                  ? std::string{c}
-                  : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return result;
-}
+bool is_reserved_in_message(char c) { return c == '%' || c == '\r' || c == '\n'; }
+bool is_reserved_in_property(char c) { return is_reserved_in_message(c) || c == ':' || c == ','; }
 
-std::string message_value(std::string_view text) { return encoded(text, "%\r\n"); }
-std::string property_value(std::string_view text) { return encoded(text, "%\r\n:,"); }
+std::string message_value(std::string_view text) { return percent_encoded(text, is_reserved_in_message); }
+std::string property_value(std::string_view text) { return percent_encoded(text, is_reserved_in_property); }
 
 /// An indented code block. Unlike a fenced one, nothing inside it can end it.
 std::string code_block(std::string_view title, std::string_view text) {

@@ -2,21 +2,14 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "report/examples.h"
 #include "report/fix_reporter.h"
+#include "report/json_document.h"
 
 namespace dsvalidate {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int kSchema = 1;
-
-/// Bytes that are not UTF-8 become U+FFFD.
-std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 void put(Json& object, const char* key, const std::string& text) {
   if (!text.empty()) object[key] = text;

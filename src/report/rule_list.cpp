@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "dsvalidate/rules.h"
+#include "report/json_document.h"
 #include "report/wording.h"
 
 namespace dsvalidate {
@@ -24,7 +24,7 @@ std::string rule_list_text(bool colour) {
 }
 
 std::string rule_list_json() {
-  nlohmann::ordered_json document{{"schema", 1}};
+  Json document{{"schema", kSchema}};
   for (const Rule& rule : rules()) {
     document["rules"].push_back({{"id", rule.id},
                                  {"severity", name_of(rule.severity)},
@@ -32,7 +32,7 @@ std::string rule_list_json() {
                                  {"needs_model", rule.needs_model},
                                  {"summary", rule.summary}});
   }
-  return document.dump(1) + "\n";
+  return dump(document, 1) + "\n";
 }
 
 }  // namespace dsvalidate

@@ -7,6 +7,7 @@
 
 #include "dsvalidate/rules.h"
 #include "dsvalidate/version.h"
+#include "model/ascii.h"
 #include "model/text.h"
 #include "report/ci.h"
 
@@ -21,14 +22,12 @@ constexpr std::size_t kResultsAccepted = 25000;  // and refuses one with more th
 constexpr std::string_view kSchemaUri =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+bool is_reserved_in_uri(char c) {
+  return !ascii::is_alphanumeric(c) && std::string_view("/-._~").find(c) == std::string_view::npos;
+}
+
 std::string uri_of(std::string_view path) {
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (const char c : path) {
-    const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-                       std::string_view("/-._~").find(c) != std::string_view::npos;
-    uri += plain ? std::string{c} : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return uri;
+  return (path.starts_with('/') ? "file://" : "") + percent_encoded(path, is_reserved_in_uri);
 }
 
 /// In a message, {0} is a placeholder and [text](target) a link.

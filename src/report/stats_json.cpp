@@ -1,12 +1,9 @@
 // The JSON of `stats`. Programs depend on these names: add to them, and never change one.
-#include <nlohmann/json.hpp>
-
+#include "report/json_document.h"
 #include "report/stats_report.h"
 
 namespace dsvalidate {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json histogram_json(std::span<const Bucket> buckets) {
   Json list = Json::array();
@@ -83,7 +80,7 @@ Json parts_json(const std::vector<PartCoverage>& parts) {
 }  // namespace
 
 std::string stats_json(const Statistics& statistics, const Summary& summary) {
-  Json object{{"schema", 1}, {"datasets", datasets_json(summary)}};
+  Json object{{"schema", kSchema}, {"datasets", datasets_json(summary)}};
   put_counts(object["total"], statistics.total);
   object["splits"] = splits_json(statistics);
   object["objects_per_image"] = objects_per_image_json(objects_per_image(statistics));
@@ -92,7 +89,7 @@ std::string stats_json(const Statistics& statistics, const Summary& summary) {
   object["keypoint_coverage"] = parts_json(statistics.parts);
   object["errors"] = summary.errors;
   object["remarks"] = summary.remarks;
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump(object) + "\n";
 }
 
 }  // namespace dsvalidate

@@ -5,6 +5,7 @@
 
 #include "model/text.h"
 #include "report/escape.h"
+#include "report/percent.h"
 #include "report/stats_report.h"
 #include "report/text.h"
 
@@ -23,10 +24,6 @@ std::string number(std::uint64_t count) { return std::string(trim(counted(count,
 
 double share(std::uint64_t part, std::uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-std::string percent(std::uint64_t part, std::uint64_t whole) {
-  return fmt::format("{:.1f}%", 100 * share(part, whole));
 }
 
 std::string bar(std::uint64_t part, std::uint64_t whole) {

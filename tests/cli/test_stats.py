@@ -44,6 +44,13 @@ class StatsTest(CliTest):
         self.assertIn(["dog", "3", "1", "4", "66.7%"], rows)
         self.assertIn(["emu", "0", "0", "0", "0.0%"], rows)
 
+    def test_one_in_thousands_is_not_rounded_away(self):
+        images = [Image(f"{i}.png", [("dog" if i else "cat", 0, 0, 50, 50)]) for i in range(3000)]
+        text = self.cli("stats", write_dataset(self, "csv", images)).stdout
+        rows = [line.split()[:3] for line in text.splitlines()]
+        self.assertIn(["cat", "1", "0.1%"], rows)
+        self.assertIn(["dog", "2,999", "99.9%"], rows)
+
     def test_keypoint_coverage(self):
         whole = ["50", "50", "70", "50", "90", "50", "110", "50"]
         stats = self.json("stats", write_dlc(self, [whole, whole[:4] + [""] * 4, [""] * 8]))
