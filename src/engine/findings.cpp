@@ -8,6 +8,7 @@
 
 #include "checks/point_state.h"
 #include "io/path.h"
+#include "model/ascii.h"
 
 namespace dsvalidate {
 namespace {
@@ -45,7 +46,7 @@ Fingerprint fingerprint_of(const Finding& finding, std::string_view image) {
 /// Counts and offsets in a message change as a dataset grows; the rest tells one problem of a file from
 /// another.
 std::string without_digits(std::string text) {
-  std::erase_if(text, [](char c) { return (c >= '0' && c <= '9') || c == ','; });
+  std::erase_if(text, [](char c) { return ascii::is_digit(c) || c == ','; });
   return text;
 }
 

@@ -10,6 +10,7 @@
 #include "engine/findings.h"
 #include "engine/scene.h"
 #include "image/draw.h"
+#include "io/file_tools.h"
 #include "io/parallel.h"
 #include "io/path.h"
 #include "io/streamed_file.h"
@@ -164,12 +165,6 @@ std::vector<Pick> pick_samples(const Options& options, const ShowOptions& wanted
   }
   if (picker.picks.empty()) throw Error(why_none(wanted, summary));
   return std::move(picker.picks);
-}
-
-void make_folders(FileSystem& fs, const std::string& folder) {
-  if (fs.info(folder)) return;
-  make_folders(fs, path::parent(folder));
-  fs.make_folder(folder);
 }
 
 /// The ".show" keeps a picture from replacing the image it is of, should both lie in one folder.

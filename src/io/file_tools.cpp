@@ -75,6 +75,19 @@ bool try_symbolic_link(FileSystem& fs, const std::string& target, const std::str
   }
 }
 
+bool make_folders(FileSystem& fs, const std::string& folder) {
+  if (is_folder(fs, folder)) return false;
+  if (fs.info(folder)) throw IoError("make the folder", folder, ENOTDIR);
+  make_folders(fs, path::parent(folder));
+  try {
+    fs.make_folder(folder);
+  } catch (const IoError& error) {
+    if (error.code() != EEXIST || !is_folder(fs, folder)) throw;
+    return false;
+  }
+  return true;
+}
+
 void remove_tree(FileSystem& fs, const std::string& path) {
   if (!fs.is_link(path) && is_folder(fs, path)) {
     remove_folder(fs, path);

@@ -25,6 +25,9 @@ void copy_file(FileSystem& fs, const std::string& source, const std::string& pat
 bool try_hard_link(FileSystem& fs, const std::string& existing, const std::string& path);
 bool try_symbolic_link(FileSystem& fs, const std::string& target, const std::string& path);
 
+/// With those above it. Returns whether it was this call that made it; another process may be at it too.
+bool make_folders(FileSystem& fs, const std::string& folder);
+
 /// Removes a file, a link, or a folder with all that it holds. Follows no link.
 void remove_tree(FileSystem& fs, const std::string& path);
 

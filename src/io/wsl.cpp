@@ -1,15 +1,14 @@
 #include "io/wsl.h"
 
-#include <cctype>
-
 #include "io/path.h"
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate::path {
 
 bool has_drive(std::string_view written) {
-  return written.size() >= 2 && std::isalpha(static_cast<unsigned char>(written[0])) != 0 &&
-         written[1] == ':' && (written.size() == 2 || written[2] == '/' || written[2] == '\\');
+  return written.size() >= 2 && ascii::is_letter(written[0]) && written[1] == ':' &&
+         (written.size() == 2 || written[2] == '/' || written[2] == '\\');
 }
 
 std::string under_wsl(std::string_view written) {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <cerrno>
 #include <utility>
 
 #include "dsvalidate/version.h"
+#include "io/file_tools.h"
 #include "io/path.h"
 #include "io/streamed_file.h"
 #include "io/url.h"
@@ -29,20 +29,6 @@ std::string this_build() {
     rules = XXH3_64bits_withSeed(file.content.data(), file.content.size(), rules);
   return fmt::format("{} {} {}", version(), rules,
                      local_file_system().info("/proc/self/exe").value_or(FileInfo{}).size);
-}
-
-/// Returns whether it was this call that made it.
-bool make_folders(FileSystem& fs, const std::string& folder) {
-  if (is_folder(fs, folder)) return false;
-  if (fs.info(folder)) throw IoError("make the cache folder", folder, ENOTDIR);
-  make_folders(fs, path::parent(folder));
-  try {
-    fs.make_folder(folder);
-  } catch (const IoError& error) {
-    if (error.code() != EEXIST || !is_folder(fs, folder)) throw;
-    return false;
-  }
-  return true;
 }
 
 }  // namespace
