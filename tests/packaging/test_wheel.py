@@ -1,0 +1,49 @@
+"""The wheel, in a new virtual environment of the oldest Python that it serves."""
+
+import email
+import re
+
+from installed import BARE, CONDA_ENV, InstalledTest, loaded_libraries, package, run
+
+GLIBC = {"libc", "libdl", "libm", "libpthread", "libresolv", "librt"}
+
+
+class Wheel(InstalledTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.venv = cls.home / "venv"
+        run(run(CONDA_ENV, "oldest-python", "python=3.9").strip() + "/bin/python", "-m", "venv", cls.venv)
+        run(cls.venv / "bin/python", "-m", "pip", "install", "--no-index", package("whl"), env=BARE)
+        cls.site = cls.venv / "lib/python3.9/site-packages"
+        cls.program = cls.site / "dsvalidate/bin/dsvalidate"
+        (cls.info,) = cls.site.glob("dsvalidate-*.dist-info")
+
+    def test_it_lints_and_fixes(self):
+        self.assert_python_lints_and_fixes(self.venv)
+
+    def test_its_name_has_the_programs_version_and_suits_any_python(self):
+        version = self.use(self.program, "--version").split()[-1]
+        self.assertEqual(package("whl").name, f"dsvalidate-{version}-py3-none-manylinux_2_28_x86_64.whl")
+
+    def test_only_extras_have_dependencies(self):
+        metadata = email.message_from_string((self.info / "METADATA").read_text("utf-8"))
+        extras = {re.search(r'extra == "(\w+)"|$', line)[1] for line in metadata.get_all("Requires-Dist")}
+        self.assertEqual(extras, {"dask", "s3", "gcs", "pandas"})
+
+    def test_it_takes_nothing_from_the_system_but_glibc_2_28(self):
+        loaded = loaded_libraries(self.program)
+        bundled = [path for path in loaded.values() if path.is_relative_to(self.site)]
+        self.assertLessEqual({name.split(".")[0] for name in loaded if loaded[name] not in bundled}, GLIBC)
+        versions = run("readelf", "--version-info", self.program, *bundled)
+        self.assertLessEqual(max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", versions))), 28)
+
+    def test_the_licences_of_what_it_bundles_come_with_it(self):
+        for name, words in {
+            "libopencv": "Apache License",
+            "hdf5": "The HDF Group",
+            "libstdcxx": "GNU GENERAL PUBLIC LICENSE",
+            "nlohmann_json": "Niels Lohmann",
+        }.items():
+            notices = (self.info / "licenses/bundled" / name).iterdir()
+            self.assertTrue(any(words.encode() in path.read_bytes() for path in notices), name)
