@@ -11,6 +11,8 @@
 #include "formats/folders.h"
 #include "formats/registry.h"
 #include "formats/tfrecord/format.h"
+#include "formats/yolo/config.h"
+#include "image/probe.h"
 #include "io/glob.h"
 #include "io/interrupt.h"
 #include "io/path.h"
@@ -69,6 +71,19 @@ const Format* format_of(FileSystem& fs, const std::string& file, std::string_vie
     if (format->recognises(fs, file, head)) return format;
   }
   return nullptr;
+}
+
+bool lists_images(FileSystem& fs, const std::string& file, std::string_view head) {
+  constexpr std::size_t kEnoughLines = 20;
+  // VOC's lists have no extensions in them, so only their place tells.
+  const std::string task = path::parent(fs.real_path(file));
+  if (path::extension(file) == ".txt" && equal_ignoring_case(path::name(path::parent(task)), "ImageSets"))
+    return true;
+  const std::string text = decode_head(head);
+  std::vector<std::string_view> lines = split(trim(text), '\n');
+  lines.resize(std::min(lines.size(), kEnoughLines));
+  return std::ranges::all_of(
+      lines, [](std::string_view line) { return trim(line).empty() || folders::is_image_name(trim(line)); });
 }
 
 class Search {
@@ -211,7 +226,10 @@ bool is_fix_output(std::string_view name) {
 
 bool holds_labels(FileSystem& fs, const std::string& file) {
   const std::string head = read_range(*fs.open(file), 0, kHeadBytes);
-  return !trim(head).empty() && format_of(fs, file, head) != nullptr;
+  if (trim(head).empty()) return false;
+  return folders::is_image_name(file) || probe_image(head).format != ImageFormat::unknown ||
+         lists_images(fs, file, head) || yolo::is_names_file(path::name(file)) ||
+         looks_like_label_map(head) || looks_like_pipeline(head) || format_of(fs, file, head) != nullptr;
 }
 
 std::string split_from_path(const std::string& path) {

@@ -30,7 +30,7 @@ Found search_paths(FileSystem& fs, const Options& options);
 /// Whether a file or folder name is one that `fix` gives its output.
 bool is_fix_output(std::string_view name);
 
-/// Whether a file's content, whatever its name, is that of a dataset or of a part of one.
+/// Whether a file is a dataset or a part of one: labels, an image, a list of images or classes, or a config.
 bool holds_labels(FileSystem& fs, const std::string& file);
 
 /// "train", "val" or "test" where a dataset's name, or its folder's, says so. Else empty.

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 from urllib.parse import unquote, unquote_to_bytes
 
 from datasets import Image, csv_text, records
-from support import SAMPLES, CliTest, tree
+from support import SAMPLES, CliTest, png, tree
 
 GOOD = ("cat", 10, 10, 90, 60)
 TINY = ("dog", 100, 10, 101, 60)
@@ -129,6 +129,24 @@ class CiReportTest(CliTest):
             for checked in (folder, "data"):
                 self.assertIn("not replaced", self.cli("lint", checked, "-o", labels, status=2).stderr)
             self.assertEqual(tree(folder), before)
+
+    def test_output_replaces_no_other_part_of_a_dataset(self):
+        parts = {
+            "images/a.png": png(8, 8),
+            "images/no_extension": png(8, 8),
+            "images/damaged.JPG": b"half an upload",
+            "classes.txt": b"cat\ndog\n",
+            "obj.names": b"cat\n",
+            "train.txt": b"images/a.png\r\n\r\nimages/b c.jpg\r\n",
+            "ImageSets/Main/val.txt": b"000001\n",
+            "map.pbtxt": b'item { id: 1 name: "cat" }',
+            "pipeline.config": b"model { ssd { num_classes: 1 } }",
+        }
+        for name, content in parts.items():
+            with self.subTest(name):
+                path = self.write(f"other/{name}", content)
+                self.assertIn("not replaced", self.cli("lint", "data", "-o", path, status=2).stderr)
+                self.assertEqual(path.read_bytes(), content)
 
     def test_output_replaces_an_earlier_report(self):
         for suffix in ("txt", "json", "sarif", "xml", "html") * 2:

@@ -159,11 +159,6 @@ bool has_key(std::string_view text, std::initializer_list<std::string_view> keys
   return false;
 }
 
-bool is_names_file(std::string_view name) {
-  return equal_ignoring_case(name, "classes.txt") || folders::has_extension(name, ".names") ||
-         name.ends_with("darknet.labels");
-}
-
 std::optional<Config> config_in(FileSystem& fs, const Folder& folder) {
   std::optional<Config> found;
   for (const FolderEntry& entry : folder.entries) {
@@ -188,6 +183,11 @@ bool is_yaml_name(std::string_view name) {
 bool is_usual_config_name(std::string_view name) {
   return is_yaml_name(name) &&
          (equal_ignoring_case(path::stem(name), "data") || equal_ignoring_case(path::stem(name), "dataset"));
+}
+
+bool is_names_file(std::string_view name) {
+  return equal_ignoring_case(name, "classes.txt") || folders::has_extension(name, ".names") ||
+         name.ends_with("darknet.labels");
 }
 
 bool looks_like_config(std::string_view text) {

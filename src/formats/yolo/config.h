@@ -30,6 +30,8 @@ struct Config {
 bool is_yaml_name(std::string_view name);
 /// data.yaml or dataset.yaml.
 bool is_usual_config_name(std::string_view name);
+/// classes.txt, obj.names and the like.
+bool is_names_file(std::string_view name);
 /// Whether a text, or its start, has the keys of a data.yaml.
 bool looks_like_config(std::string_view text);
 Config read_config(FileSystem& fs, const std::string& path);
