@@ -124,6 +124,16 @@ class DiagnoseTest(unittest.TestCase):
                     self.report("-", stdin=text.replace("\n", "\r\n").encode(encoding)), expected
                 )
 
+    def test_returns_end_lines_only_in_a_log_without_line_feeds(self):
+        for log, line in (
+            (b"step 1 loss: 2.5\r\rstep 2 loss: nan\r", 3),
+            (b"step 1 loss: 2.5\r\rstep 2 loss: nan\n", 3),
+            (b"step 1 loss: 2.5\rstep 2 loss: nan\ndone\n", 1),
+            # The exception must still come after the last loss, or the run would seem to have gone on.
+            (b"loss: 2.5\r" * 50_000 + b"\nTraceback (most recent call last):\nOddError: no\n", 50_002),
+        ):
+            self.assertEqual(self.report("-", stdin=log)["failure"]["line"], line)
+
     def test_text_is_safe_for_a_terminal(self):
         result = run("-", stdin=b"step 1 of a long run \x1b[2J\xff loss: nan\n")
         self.assertEqual(result.returncode, 1)

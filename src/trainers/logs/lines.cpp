@@ -64,6 +64,11 @@ class LineSplitter {
  public:
   explicit LineSplitter(const std::function<void(const Line&)>& visit) : visit_(visit) {}
 
+  /// A carriage return mostly redraws a progress bar. Where the head has no line feed, it ends a line.
+  void count_returns_if_alone_in(std::string_view head) {
+    counts_returns_ = trim(head).find('\n') == std::string_view::npos;
+  }
+
   void feed(std::string_view text) {
     while (!text.empty()) {
       if (escape_ != Escape::none) {
@@ -75,6 +80,7 @@ class LineSplitter {
           std::ranges::find_if(room, [](char c) { return is_control(c); }) - room.begin();
       line_.append(room.substr(0, plain));
       text.remove_prefix(plain);
+      if (plain > 0) after_counted_return_ = false;
       if (plain < room.size()) {
         take_control(text.front());
         text.remove_prefix(1);
@@ -97,7 +103,9 @@ class LineSplitter {
   /// a UTF-8 file.
   void take_control(char c) {
     if (c == '\n' || c == '\r' || c == '\b') end_line();
-    if (c == '\n') ++number_;
+    const bool counted_return = c == '\r' && counts_returns_;
+    if (counted_return || (c == '\n' && !after_counted_return_)) ++number_;
+    after_counted_return_ = counted_return;
     if (c == '\t') line_ += ' ';
     if (c == kEscape) escape_ = Escape::started;
   }
@@ -124,6 +132,8 @@ class LineSplitter {
   const std::function<void(const Line&)>& visit_;
   std::string line_;
   std::uint64_t number_ = 1;
+  bool counts_returns_ = false;
+  bool after_counted_return_ = false;
   std::size_t repeated_ = 0;
   Escape escape_ = Escape::none;
 };
@@ -150,6 +160,7 @@ void for_each_line(const ReadBytes& read, const std::string& name,
           name));
     }
     if (first && text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    if (first) splitter.count_returns_if_alone_in(text);
     splitter.feed(text);
   }
   splitter.end_line();

@@ -14,7 +14,7 @@ using ReadBytes = std::function<std::size_t(std::span<char>)>;
 /// One line, or one redraw of a progress bar, without colour codes and control characters.
 struct Line {
   std::string_view text;
-  std::uint64_t number = 0;  ///< From 1. Only line feeds count, as in grep.
+  std::uint64_t number = 0;  ///< From 1. Line feeds count, as in grep; returns too if the head has none.
   /// An endless line comes in pieces that overlap. This many bytes were in the piece before.
   std::size_t repeated = 0;
 };
