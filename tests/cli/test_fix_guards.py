@@ -63,6 +63,16 @@ class OddObjects(CliTest):
         self.cli("fix", path, "--in-place", "--drop-invalid", "--drop", "keypoint-out-of-bounds")
         self.assertEqual([entry["id"] for entry in json.loads(path.read_text())["annotations"]], [1])
 
+    def test_a_yolo_pose_does_not_become_a_polygon_when_its_last_visible_point_is_cleared(self):
+        # With no kpt_shape, ten numbers are either. Only the 2 tells.
+        self.write("labels/b.txt", "0 0.5 0.5 0.2 0.2\n")
+        for box, first in (("0.5", "0.4 nan 2"), ("0.5", "0 inf 2.000000"), ("0.%", "0.4 nan 2")):
+            with self.subTest(box=box, first=first):
+                path = self.write("labels/a.txt", f"0 {box} 0.5 0.2 0.2 {first} 0.55 0.55 1\n")
+                self.cli("fix", "labels", "--in-place")
+                self.assertEqual(path.read_text(), f"0 {box} 0.5 0.2 0.2 0.000000 0.000000 0 0.55 0.55 1\n")
+                self.assertEqual(self.json("lint", "labels")["datasets"][0]["keypoints"], 1)
+
     def test_a_swap_that_would_overflow_is_not_made(self):
         path = self.coco_with(bbox=[-1e308, 1, -1e308, 20])
         before = path.read_bytes()

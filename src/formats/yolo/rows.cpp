@@ -22,15 +22,19 @@ constexpr std::size_t kTriangleValues = 6;
 std::optional<PoseShape> evident_pose(Values values) {
   if (values.size() <= kBoxValues || (values.size() - kBoxValues) % 3 != 0) return std::nullopt;
   const Values points = values.subspan(kBoxValues);
-  bool has_two = false;
+  bool surely_flags = false;
   for (std::size_t i = 2; i < points.size(); i += 3) {
     const double flag = points[i].number;
     if (flag != 0 && flag != 1 && flag != 2) return std::nullopt;
-    has_two = has_two || flag == 2;
+    // No polygon's zeros are spelled "0.000000 0.000000 0".
+    const auto is_long_zero = [](const Value& value) { return value.number == 0 && value.decimals > 0; };
+    const bool is_cleared =
+        is_long_zero(points[i - 2]) && is_long_zero(points[i - 1]) && flag == 0 && points[i].decimals == 0;
+    surely_flags = surely_flags || flag == 2 || is_cleared;
   }
   // A polygon along the image's edge has zeros and ones in those places too.
   const bool all_zero = std::ranges::all_of(points, [](const Value& value) { return value.number == 0; });
-  if (values.size() % 2 == 0 && !has_two && !all_zero) return std::nullopt;
+  if (values.size() % 2 == 0 && !surely_flags && !all_zero) return std::nullopt;
   return PoseShape{points.size() / 3, 3};
 }
 

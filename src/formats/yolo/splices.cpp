@@ -26,8 +26,15 @@ class RowSplicer {
     // With no flag, Ultralytics hides a point that is negative, and refuses one below -0.01.
     constexpr double kHidden = -0.001;
     constexpr std::uint8_t kDecimals = 6;
-    const Keypoint& point = enter(edit.object).keypoints[edit.point];
+    const std::vector<Keypoint>& points = enter(edit.object).keypoints;
+    const Keypoint& point = points[edit.point];
     const bool flagged = point.visibility.length > 0;
+    // This 2 may be all that tells the row from a polygon. evident_pose() knows the new spelling.
+    if (flagged && point.visibility.number == 2 && points.size() % 2 == 0) {
+      write(point.x, Value::computed(0, kDecimals));
+      write(point.y, Value::computed(0, kDecimals));
+      return write(point.visibility, Value::computed(0));
+    }
     set(point.x, Value::computed(flagged ? 0 : kHidden, kDecimals));
     set(point.y, Value::computed(flagged ? 0 : kHidden, kDecimals));
     if (flagged) set(point.visibility, Value::computed(0, point.visibility.decimals));
@@ -56,8 +63,12 @@ class RowSplicer {
     return object;
   }
 
+  void write(const Value& before, const Value& after) {
+    splices_.push_back({before.span(), spell(after, text_, decimal_mark_)});
+  }
+
   void set(const Value& before, const Value& after) {
-    if (!unchanged(before, after)) splices_.push_back({before.span(), spell(after, text_, decimal_mark_)});
+    if (!unchanged(before, after)) write(before, after);
   }
 
   std::string_view text_;

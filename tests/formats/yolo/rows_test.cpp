@@ -77,6 +77,8 @@ TEST_CASE("a YOLO polygon gives its extent as the box") {
   CHECK(numbers_of(object) == Numbers{0.5, 0.75, 0.5, 0.5});
   // Its zero and its one stand where a pose has flags.
   CHECK(Labels("0 .1 .1 .5 .1 .5 .5 0 .5 .2 1").sample.objects.at(0).box_is_derived);
+  CHECK(Labels("0 0 .4 .5 .5 1 .4 1 0 0 0").sample.objects.at(0).box_is_derived);
+  CHECK(Labels("0 0.0 0.4 0.5 0.5 1.0 0.4 1.0 0.0 0.0 0.0").sample.objects.at(0).box_is_derived);
   CHECK(rules_of(Labels("0 .1 .1 .5 .1 .5 .5\n0 .5 .5 .1 .1").sample) == Rules{"mask-invalid"});
 }
 
