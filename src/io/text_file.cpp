@@ -245,6 +245,23 @@ std::vector<Splice> encoded_splices(std::string_view bytes, const Encoding& enco
   return splices;
 }
 
+std::string spliced_bytes(const std::string& path, std::string_view original, const Encoding& encoding,
+                          std::vector<Splice> splices) {
+  if (encoding.name == kUtf8) {
+    for (Splice& splice : splices) splice.span.offset += mark_length(encoding);
+    return apply_splices(original, std::move(splices));
+  }
+  sort_splices(splices);
+  const std::string wanted = apply_splices(decode_as(std::string(original), encoding).text, splices);
+  std::string result = apply_splices(original, encoded_splices(original, encoding, std::move(splices)));
+  // This catches a character that the encoding lacks, and an encoding whose bytes depend on earlier ones.
+  if (decode_as(result, encoding).text != wanted) {
+    throw Error(fmt::format("cannot write the changes to {} in its encoding, {}; save it as UTF-8 first",
+                            path, encoding.name));
+  }
+  return result;
+}
+
 }  // namespace
 
 TextFile decode_text(std::string bytes, std::string_view declared) {
@@ -287,17 +304,13 @@ std::string apply_splices(std::string_view text, std::vector<Splice> splices) {
 
 std::string splice_file(const std::string& path, std::string_view original, const Encoding& encoding,
                         std::vector<Splice> splices) {
-  if (encoding.name == kUtf8) {
-    for (Splice& splice : splices) splice.span.offset += mark_length(encoding);
-    return apply_splices(original, std::move(splices));
-  }
-  sort_splices(splices);
-  const std::string wanted = apply_splices(decode_as(std::string(original), encoding).text, splices);
-  std::string result = apply_splices(original, encoded_splices(original, encoding, std::move(splices)));
-  // This catches a character that the encoding lacks, and an encoding whose bytes depend on earlier ones.
-  if (decode_as(result, encoding).text != wanted) {
-    throw Error(fmt::format("cannot write the changes to {} in its encoding, {}; save it as UTF-8 first",
-                            path, encoding.name));
+  std::string result = spliced_bytes(path, original, encoding, std::move(splices));
+  // With no mark, the share of zero bytes tells UTF-16, and dropping a line can change that share.
+  if (!encoding.bom && !result.empty() && wide_encoding(result) != wide_encoding(original)) {
+    throw Error(
+        fmt::format("cannot write the changes to {}: it has zero bytes, and what is left would be "
+                    "taken for another encoding; save it as UTF-8 first",
+                    path));
   }
   return result;
 }

@@ -118,6 +118,17 @@ TEST_CASE("a character that the encoding lacks is an error that names the file")
                        doctest::Contains("a.xml"), Error);
 }
 
+TEST_CASE("an edit after which the file would pass for another encoding is refused") {
+  // As when PowerShell's >> adds a line in UTF-16 to a plain file.
+  const std::string plain = std::string(99, '1') + "\n";
+  const std::string wide = stored(u"0 1 2 3\n", false);
+  REQUIRE(decode_text(plain + wide).encoding.plain_utf8());
+  CHECK(splice_file("a.txt", plain + wide, {}, {{{0, 2}, ""}}) == plain.substr(2) + wide);
+  CHECK_THROWS_WITH_AS(splice_file("a.txt", plain + wide, {}, {{{0, 100}, ""}}),
+                       doctest::Contains("a.txt: it has zero bytes"), Error);
+  CHECK(splice_file("a.txt", wide, {.name = "UTF-16LE"}, {{{0, 8}, ""}}).empty());
+}
+
 TEST_CASE("a head may end inside a character") {
   CHECK(decode_head("é\xE7\x8C") == "é");
   CHECK(decode_head("\xEF\xBB\xBF<a>") == "<a>");
