@@ -78,7 +78,7 @@ class PandasTest(unittest.TestCase):
 
     def test_only_the_broken_points_are_cleared(self):
         sources = sorted(DATA.glob("dlc/*-*"))
-        self.assertEqual(len(sources), 6)
+        self.assertEqual(len(sources), 8)
         for source, named in itertools.product(sources, ("csv", "h5")):
             with self.subTest(source=source.name, named=named):
                 root = shutil.copytree(source, self.scratch / f"{source.name}-{named}")
