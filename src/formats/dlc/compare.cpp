@@ -40,18 +40,31 @@ Matches match(const std::vector<Item>& from, const std::vector<Item>& to) {
 std::string name_of(const Row& row) { return std::string(path::name(row.path)); }
 std::string name_of(const Column& column) { return column.point_name() + " " + column.coord; }
 
+/// The scorers of the first column on which the two disagree. Each column has a scorer cell of its own.
+std::optional<std::pair<std::string_view, std::string_view>> differing_scorers(const Table& a, const Table& b,
+                                                                               const Matches& columns) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Column& theirs = b.columns[columns[i].value_or(0)];
+    if (a.columns[i].scorer != theirs.scorer) return {{a.columns[i].scorer, theirs.scorer}};
+  }
+  return std::nullopt;
+}
+
 /// How two copies differ, in words.
 class Differences {
  public:
   Differences(const Table& csv, const Table& h5) {
     const Matching forward(csv, h5);
     const Matching backward(h5, csv);
-    compare_scorers(csv.columns[0].scorer, h5.columns[0].scorer);
+    if (const auto scorers = differing_scorers(csv, h5, forward.columns))
+      add_scorers(scorers->first, scorers->second);
     list_unmatched(csv.rows, forward.rows, "frame", "CSV");
     list_unmatched(h5.rows, backward.rows, "frame", ".h5");
     list_unmatched(csv.columns, forward.columns, "column", "CSV");
     list_unmatched(h5.columns, backward.columns, "column", ".h5");
     compare_cells(csv, h5, forward);
+    if (parts_.empty() && csv.multi_animal != h5.multi_animal)
+      parts_.push_back(fmt::format("only the {} has a row of individuals", csv.multi_animal ? "CSV" : ".h5"));
   }
 
   const std::vector<std::string>& parts() const { return parts_; }
@@ -59,8 +72,7 @@ class Differences {
   bool csv_is_lost() const { return csv_is_lost_; }
 
  private:
-  void compare_scorers(const std::string& csv, const std::string& h5) {
-    if (csv == h5) return;
+  void add_scorers(std::string_view csv, std::string_view h5) {
     parts_.push_back(
         fmt::format("the scorer is {} in the CSV and {} in the .h5", in_quotes(csv), in_quotes(h5)));
     csv_is_lost_ = true;
@@ -119,7 +131,8 @@ bool agree(const Value& a, const Value& b) {
 
 bool same_columns(const Table& a, const Table& b) {
   const Matches matches = match(a.columns, b.columns);
-  return a.columns.size() == b.columns.size() && a.columns[0].scorer == b.columns[0].scorer &&
+  return a.columns.size() == b.columns.size() && a.multi_animal == b.multi_animal &&
+         !differing_scorers(a, b, matches) &&
          std::ranges::all_of(matches, [](const auto& column) { return column.has_value(); });
 }
 

@@ -5,8 +5,8 @@
 namespace dsvalidate::test {
 namespace {
 
-constexpr std::array kLayouts{"single-fixed", "single-table", "multi-fixed",
-                              "multi-table",  "int-fixed",    "int-table"};
+constexpr std::array kLayouts{"single-fixed", "single-table", "multi-fixed", "multi-table",
+                              "int-fixed",    "int-table",    "old-fixed",   "old-table"};
 
 Editor on_frame(const std::string& name, const Edit& edit) {
   return [=](const Sample& sample, std::size_t) {
@@ -127,6 +127,19 @@ TEST_CASE("columns are taken from the .h5, and never forced into it") {
   CHECK_THROWS_WITH(pair.fix(sync, "csv"), doctest::Contains("convertcsv2h5"));
   pair.fix(sync, "h5");
   CHECK(read_bytes(pair.csv) == original);
+}
+
+TEST_CASE("a header cell that is wrong anywhere in the CSV is a difference, which the .h5 mends") {
+  for (const auto& [after, said] :
+       {std::pair{"lab,\nbodyparts", "the scorer is \"\" in the CSV and \"lab\" in the .h5"},
+        std::pair{"lab,lab\nindividuals\nbodyparts", "only the CSV has a row of individuals"}}) {
+    const PandasPair pair("single-fixed");
+    const std::string original = read_bytes(pair.csv);
+    pair.edit_csv("lab,lab\nbodyparts", after);
+    check_says(pair.load(), "dlc-h5-mismatch", said);
+    pair.fix(sync, "h5");
+    CHECK(read_bytes(pair.csv) == original);
+  }
 }
 
 TEST_CASE("an unreadable part of a CSV never replaces the .h5") {
