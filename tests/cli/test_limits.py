@@ -1,4 +1,4 @@
-"""Past the main limits of docs/limits.md comes a clear refusal, within 1 GB of address space."""
+"""Past each limit of docs/limits.md comes a clear refusal, within 1 GB of address space."""
 
 import gzip
 import json
@@ -8,7 +8,7 @@ import struct
 import zlib
 
 from datasets import Image, coco_document, csv_text, example, framed, masked_crc, records, voc_xml, wire_field
-from support import CliTest, png
+from support import DATA, CliTest, png
 
 MIB = 1 << 20
 IMAGE = Image("a.png", [("cat", 50, 20, 150, 80)])
@@ -55,15 +55,78 @@ class Sizes(CappedTest):
         entry = wire_field(1, b"image/object/bbox/xmin") + wire_field(2, floats)
         self.assert_refused("1000000", self.write("a.record", framed(wire_field(1, wire_field(1, entry)))))
 
+    def test_the_keypoints_of_a_record(self):
+        floats = wire_field(2, wire_field(1, bytes(4 * 1_000_001)))
+        entry = wire_field(1, b"image/object/keypoint/x") + wire_field(2, floats)
+        self.assert_refused("1000000", self.write("a.record", framed(wire_field(1, wire_field(1, entry)))))
+
+    def test_the_features_of_a_record(self):
+        entry = wire_field(1, wire_field(1, b"") + wire_field(2, b""))
+        self.assert_refused("1000000", self.write("a.record", framed(wire_field(1, entry * 1_000_001))))
+
+    def test_the_search_for_a_record_in_a_stream(self):
+        with self.grown("zeros", RECORD, 513 * MIB).open("rb") as stream:
+            message = self.cli("lint", "-", stdin=stream, status=2).stderr
+        self.assertIn(
+            f"data with no record at byte {len(RECORD)} is longer than the limit of 512 MiB", message
+        )
+
+    def test_the_shards_of_a_set(self):
+        for count, rules in ((200_000, {"shard-missing": 1}), (200_001, {})):
+            path = self.write(f"{count}/a.record-000000-of-{count}", RECORD)
+            self.assertEqual(self.rules(path.parent, "--select", "shard-missing"), rules)
+
     def test_a_text_file(self):
         for name, text in (
             ("a.xml", voc_xml(IMAGE)),
             ("a.csv", csv_text([IMAGE])),
             ("CollectedData.csv", DLC),
+            ("a.txt", "0 0.5 0.5 0.2 0.2"),
         ):
             self.assert_refused("256 MiB", self.grown(name, text + "\n" * 70_000, 257 * MIB))
 
+    def test_a_coco_file_that_is_not_utf8(self):
+        self.assert_refused("256 MiB", self.grown("a.json", COCO.encode("utf-16"), 257 * MIB))
+
+    def test_a_coco_annotation(self):
+        huge = COCO.replace('"area"', f'"note": "{"x" * 128 * MIB}", "area"')
+        self.assert_refused("128 MiB", self.write("a.json", huge))
+
+    def test_a_list_of_images(self):
+        self.write("data.yaml", "train: train.txt\nnames: [cat]\n")
+        self.grown("train.txt", "images/a.png\n", 257 * MIB)
+        self.assertRegex(self.cli("lint", "data.yaml", status=2).stderr, "train.txt .* 256 MiB")
+
+    def test_a_baseline(self):
+        self.write("a.record", RECORD)
+        self.assert_refused("256 MiB", self.grown("big.json", "{", 257 * MIB), "a.record", "--baseline")
+
+    def test_an_image_that_is_decoded(self):
+        self.write("a.csv", csv_text([IMAGE]))
+        self.grown("a.png", png(200, 100), 513 * MIB)
+        self.assertRegex(self.cli("lint", "--image-check", "decode", status=2).stderr, "a.png .* 512 MiB")
+
+    def test_the_counts_of_a_yolo_config(self):
+        self.write("labels/a.txt", "0 0.5 0.5 0.2 0.2\n")
+        for setting, rule in (("nc: {}", "class-count"), ("nc: 1\nkpt_shape: [{}, 3]", "field-type")):
+            for count in (100_000, 100_001):
+                self.write("data.yaml", f"train: images\nval: images\n{setting.format(count)}\n")
+                self.assertEqual(self.rules("--select", rule), {rule: 1} if count > 100_000 else {})
+
+    def test_a_models_anchors(self):
+        self.write("a.record", RECORD)
+        config = (DATA / "anchors/ssd_mobilenet_v1_300.config").read_text()
+        for limit, text in (
+            (
+                "limit is 5000",
+                config.replace("aspect_ratios:", "aspect_ratios: 1 " * 1000 + "aspect_ratios:", 1),
+            ),
+            ("limit is 20000000", config.replace(": 300 ", ": 60000 ")),
+        ):
+            self.assert_refused(limit, self.write("a.config", text), "a.record", "--pipeline")
+
     def test_a_config(self):
+        self.assert_refused("16 MiB", self.grown("data.yaml", "train: images\nnames: [cat]\n", 17 * MIB))
         self.write("a.record", RECORD)
         for flag in ("--label-map", "--pipeline"):
             self.assert_refused("16 MiB", self.grown("big.txt", "item {", 17 * MIB), "a.record", flag)
@@ -77,6 +140,23 @@ class Sizes(CappedTest):
     def test_a_table_of_keypoints(self):
         wide = "scorer" + ",lab" * 100_002 + "\nbodyparts" + ",a" * 100_002 + "\ncoords" + ",x,y" * 50_001
         self.assert_refused("100,000 columns", self.write("CollectedData.csv", wide + "\na.png,1,1\n"))
+
+    def test_the_rows_and_cells_of_a_table_of_keypoints(self):
+        self.assert_refused("1,000,000 rows", self.write("CollectedData.csv", DLC + "a,1,1\n" * 1_000_001))
+        parts = "".join(f",p{i},p{i}" for i in range(1000))
+        wide = "scorer" + ",lab" * 2000 + f"\nbodyparts{parts}\ncoords" + ",x,y" * 1000 + "\n"
+        rows = ("a.png" + "," * 2000 + "\n") * 8001
+        self.assert_refused("16,000,000 cells", self.write("CollectedData.csv", wide + rows))
+
+    def test_an_h5(self):
+        stored = (DATA / "dlc/old-table/labeled-data/vid/CollectedData_lab.h5").read_bytes()
+        self.assert_refused("256 MiB", self.grown("CollectedData.h5", stored, 257 * MIB))
+        # The table's five rows, of an unlimited number. Rows that were never written take no room.
+        shape = struct.pack("<Qq", 5, -1)
+        self.assertIn(shape, stored)
+        for limit, rows in (("1,000,000 rows", 1_000_001), ("256 MiB", 4_000_000)):
+            longer = stored.replace(shape, struct.pack("<Qq", rows, -1))
+            self.assert_refused(limit, self.grown("CollectedData.h5", longer, MIB))
 
     def test_the_attributes_of_a_tag(self):
         attributes = "".join(f' a{i}=""' for i in range(1001))
@@ -92,6 +172,11 @@ class Nesting(CappedTest):
         self.assert_refused("98", self.write("a.xml", voc_xml(IMAGE).replace("<size>", "<a>" * 100_000)))
         self.assert_refused("100", self.write("data.yaml", f"train: images\nnames: [cat]\nmore: {deep}"))
 
+    def test_a_pipeline_config(self):
+        path = self.write("a.config", "model { ssd {" + "a {" * 100_000)
+        done = self.cli("lint", path, status=(1, 2))
+        self.assertIn("more than 100 deep", done.stdout + done.stderr)
+
     def test_a_label_map(self):
         self.write("a.record", RECORD)
         self.write("map.pbtxt", "item {" + "a {" * 100_000)
@@ -104,6 +189,10 @@ class Bombs(CappedTest):
         for content in (bytes(MIB), record, header(500 * MIB) + bytes(MIB)):
             bomb = self.write("a.record.gz", gzip.compress(content) * 4000)
             self.assert_refused("400 times its size", bomb)
+
+    def test_compressed_empty_records(self):
+        bomb = self.write("a.record.gz", gzip.compress(framed(b"") * 65_536) * 4000)
+        self.assert_refused("4 records for each of its bytes", bomb)
 
     def test_a_small_file_may_expand_further(self):
         record = records([Image("a.png", IMAGE.boxes, picture=png(200, 100) + bytes(MIB))])

@@ -65,6 +65,16 @@ class BoundedStream final : public ByteStream {
   std::uint64_t produced_ = 0;
 };
 
+/// Empty records cost as much work as full ones, so their bytes alone would show a bomb too late.
+void refuse_crowded(const std::string& path, std::uint64_t records, std::uint64_t compressed_bytes) {
+  constexpr std::uint64_t kFreeRecords = 100'000;
+  constexpr std::uint64_t kMostPerByte = 4;
+  if (records <= std::max(kFreeRecords, kMostPerByte * compressed_bytes)) return;
+  throw Error(fmt::format(
+      "{} expands past the limit of {} records for each of its bytes; if it is sound, decompress it first",
+      path, kMostPerByte));
+}
+
 class StretchReader {
  public:
   StretchReader(Stretch& stretch, const SampleVisitor& visit) : stretch_(stretch), visit_(visit) {}
@@ -190,6 +200,7 @@ std::optional<Batch> RecordFile::next_batch() {
     }
   }
   const std::uint64_t used = input_used();
+  if (decompressor_ != nullptr) refuse_crowded(path_, next_record_, used);
   return Batch{.input_bytes = used - std::exchange(input_reported_, used),
                .held_bytes = stretch->carried.size(),
                .read = [stretch](const SampleVisitor& visit) { StretchReader(*stretch, visit).read(); }};
