@@ -16,6 +16,7 @@ dependencies:
   - cli11
   - fmt
   - isa-l
+  - libiconv
   - libjpeg-turbo
   - libopencv=4.*=headless*
   - libpng

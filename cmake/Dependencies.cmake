@@ -15,6 +15,8 @@ endmacro()
 
 find_package(Threads REQUIRED)
 dsvalidate_find(PkgConfig pkg-config)
+# Part of glibc, but a library of its own in conda-forge and on macOS.
+dsvalidate_find(Iconv libc6-dev)
 dsvalidate_find(ZLIB zlib1g-dev)
 dsvalidate_find(JPEG libjpeg-dev)
 dsvalidate_find(PNG libpng-dev)
@@ -67,7 +69,8 @@ endif()
 
 # What the library is linked with. The installed package finds these targets again, and names these files.
 set(dsvalidate_linked_targets Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG fmt::fmt protobuf::libprotobuf)
-set(dsvalidate_linked_files ${packages_LINK_LIBRARIES} ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE})
+set(dsvalidate_linked_files
+  ${packages_LINK_LIBRARIES} ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE} ${Iconv_LIBRARIES})
 
 # What the library, the command line and the tests are all compiled with.
 add_library(dsvalidate_internal INTERFACE)
