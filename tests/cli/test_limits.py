@@ -231,6 +231,15 @@ class Lies(CappedTest):
             self.write("a.record", records([Image("a.png", IMAGE.boxes, side, side, bytes(picture))]))
             self.assertIn("more than the limit", self.cli("lint", "--image-check", "decode", status=1).stdout)
 
+    def test_an_h5_that_crashes_the_hdf5_library(self):
+        stored = (DATA / "dlc/old-table/labeled-data/vid/CollectedData_lab.h5").read_bytes()
+        # A layout message: version 3, chunked, two dimensions. Given none, HDF5 1.10 divides by zero.
+        layout = b"\3\2\2\xf0\x11"
+        self.assertIn(layout, stored)
+        self.write("CollectedData.h5", stored.replace(layout, b"\3\2\0\xf0\x11"))
+        done = self.cli("lint", "CollectedData.h5", status=(1, 2))
+        self.assertRegex(done.stdout + done.stderr, r"CollectedData.h5\s*.*HDF5 .*damaged")
+
     def test_absurd_counts(self):
         self.write(
             "coco/a.json",

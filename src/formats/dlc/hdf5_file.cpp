@@ -10,6 +10,7 @@
 #include "dsvalidate/error.h"
 #include "formats/dlc/hdf5_types.h"
 #include "formats/dlc/table.h"
+#include "io/crash_note.h"
 #include "model/limits.h"
 #include "model/text.h"
 
@@ -137,9 +138,14 @@ Handle create_like(hid_t file, hid_t like, hid_t type, const Array& array, const
 }  // namespace
 
 struct Hdf5File::State {
+  State(std::string_view image, std::string name) : bytes(image), path(std::move(name)) {}
+
   std::lock_guard<std::mutex> lock{library_mutex};
   std::string_view bytes;
   std::string path;
+  CrashNote note{path +
+                 ": the HDF5 library crashed on this file, which is damaged; restore it, or move it away and "
+                 "make it anew from the CSV with deeplabcut.convertcsv2h5"};
   std::string written;
   Handle file;
   Handle group;
@@ -158,9 +164,7 @@ struct Hdf5File::State {
 };
 
 Hdf5File::Hdf5File(std::string_view bytes, const std::string& path, Mode mode)
-    : state_(std::make_unique<State>()) {
-  state_->bytes = bytes;
-  state_->path = path;
+    : state_(std::make_unique<State>(bytes, path)) {
   link_access();
   // This setting belongs to the thread.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
