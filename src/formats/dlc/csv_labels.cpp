@@ -88,6 +88,7 @@ class Parser {
 
     labels_.header = {scorers.span.offset, row.span.end() - scorers.span.offset};
     labels_.header_line = scorers.line;
+    labels_.rows_offset = row.span.end();
     if (scorers.line > 1) labels_.quirks.insert("has lines above its header");
     if (trim(scorers.cells[0].raw) != "scorer") labels_.quirks.insert(kCapitals);
     read_columns(scorers, individuals, bodyparts, row);
@@ -160,7 +161,10 @@ class Parser {
       return;
     }
     std::string frame = frame_of(row);
-    if (row.error.empty() && is_index_names(row, frame)) return;
+    if (row.error.empty() && is_index_names(row, frame)) {
+      labels_.rows_offset = row.span.end();
+      return;
+    }
     check_table_size(path_, table_.rows.size() + labels_.damage.size() + 1, table_.columns.size());
     if (std::string cause = damage_of(row, frame); !cause.empty()) {
       labels_.damage.push_back({std::move(cause), row.line, row.span});

@@ -25,7 +25,8 @@ struct CsvLabels {
   CsvDialect dialect;
   Span header;
   std::uint64_t header_line = 0;
-  std::size_t index_width = 1;  ///< The cells that a frame's path takes.
+  std::uint64_t rows_offset = 0;  ///< Past the header, and the row of index names if there is one.
+  std::size_t index_width = 1;    ///< The cells that a frame's path takes.
   std::vector<Damage> damage;
   std::set<std::string_view> quirks;  ///< What DeepLabCut cannot read: "has blank rows".
 };

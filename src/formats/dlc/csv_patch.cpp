@@ -102,7 +102,7 @@ std::vector<Splice> revise_csv(const CsvLabels& csv, const Revision& revision, s
   const std::vector<Row>& rows = csv.table.rows;
   for (std::size_t i = 0; i <= rows.size(); ++i) {
     if (const auto added = revision.inserted.find(i); added != revision.inserted.end()) {
-      const std::uint64_t offset = i == 0 ? csv.header.end() : rows[i - 1].span.end();
+      const std::uint64_t offset = i == 0 ? csv.rows_offset : rows[i - 1].span.end();
       const bool open = (i == 0 || !revision.dropped[i - 1]) && !ends_line({csv.file.text.data(), offset});
       splices.push_back({{offset, 0}, std::string(open ? line_end(csv) : "")});
       for (const Revision::NewRow& row : added->second) splices.back().text += new_line(csv, row);

@@ -142,6 +142,15 @@ TEST_CASE("a header cell that is wrong anywhere in the CSV is a difference, whic
   }
 }
 
+TEST_CASE("a first row from the .h5 goes below the CSV's row of index names") {
+  const PandasPair pair("single-fixed");
+  pair.edit_csv("x,y\n", "x,y\nfolder,video,frame,,,,,,\n");
+  const std::string original = read_bytes(pair.csv);
+  pair.edit_csv("img000.png", "other.png");
+  pair.fix(sync, "h5");
+  CHECK(read_bytes(pair.csv) == original);
+}
+
 TEST_CASE("an unreadable part of a CSV never replaces the .h5") {
   for (const char* cell : {"#VALUE!", "22,25"}) {
     const PandasPair pair("single-table");
