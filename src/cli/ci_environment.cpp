@@ -7,6 +7,7 @@
 
 #include "io/file_system.h"
 #include "io/path.h"
+#include "io/url.h"
 
 namespace dsvalidate::cli {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 class Locator {
  public:
   std::string operator()(const std::string& file) {
+    if (path::is_url(file)) return file;
     if (here_.empty()) find_root();
     if (file != last_.first) last_ = {file, locate(file)};
     return last_.second;

@@ -10,6 +10,7 @@
 #include "io/file_tools.h"
 #include "io/glob.h"
 #include "io/path.h"
+#include "io/url.h"
 #include "io/wsl.h"
 #include "io/yaml.h"
 #include "model/limits.h"
@@ -163,7 +164,7 @@ class ConfigReader {
 
   std::string resolved(const std::string& text) const {
     const std::string written = on_this_machine(text);
-    if (written.starts_with('/')) return written;
+    if (path::is_absolute(written)) return written;
     const std::string absolute = path::normal(path::join(folder_, written));
     const bool elsewhere = file_.starts_with('/') && !path::within(absolute, here_);
     return elsewhere ? absolute : path::relative(absolute, here_);
@@ -174,7 +175,8 @@ class ConfigReader {
   std::string anchored(const std::string& text) const {
     const std::string glob = path::has_drive(text) ? path::under_wsl(text) : text;
     const bool bare = glob.find('/') >= glob.size() - 1;
-    return bare || glob.starts_with('*') ? glob : path::join(literal_glob(folder_), glob);
+    return bare || glob.starts_with('*') || path::is_url(glob) ? glob
+                                                               : path::join(literal_glob(folder_), glob);
   }
 
   FileSystem& fs_;

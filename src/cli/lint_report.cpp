@@ -137,6 +137,8 @@ Summary LintReport::report_to_file(parts::LintSource& source, const ReportOption
   check_writable(fs, output_);
   if (is_file(fs, output_) && holds_labels(fs, output_))
     throw Error(fmt::format("--output {} holds labels, which are input, so it was not replaced", output_));
+  if (is_file(fs, output_) && parts::holds_parts(fs, output_))
+    throw Error(fmt::format("--output {} holds a partial result, so it was not replaced", output_));
   ReportOptions for_file = report;
   ReportOptions for_terminal = for_file;
   for_file.colour = false;

@@ -38,6 +38,7 @@ std::string in_place_home(const Dataset& dataset) {
 /// Absolute, with links resolved as far as the path exists.
 std::string resolved(FileSystem& fs, const std::string& place) {
   if (fs.info(place)) return fs.real_path(place);
+  if (place == path::parent(place)) return place;
   return path::join(resolved(fs, path::parent(place)), path::name(place));
 }
 
@@ -54,6 +55,7 @@ std::string shared_root(FileSystem& fs, const Workload& workload, const Dataset&
 }
 
 void check_output(FileSystem& fs, const Destination& destination, const Workload& workload) {
+  refuse_url_without_cluster(fs, destination.path);
   const std::string output = resolved(fs, destination.path);
   const std::optional<FileInfo> existing = fs.info(destination.path);
   for (const std::size_t j : destination.jobs) {

@@ -16,6 +16,7 @@
 #include "io/glob.h"
 #include "io/interrupt.h"
 #include "io/path.h"
+#include "io/url.h"
 #include "model/text.h"
 #include "trainers/label_map.h"
 #include "trainers/pipeline.h"
@@ -50,7 +51,7 @@ class SearchView final : public FileSystemWrapper {
     const std::string absolute = path::join(resolved_.second, name);
     return std::ranges::any_of(exclude_, [&](const std::string& pattern) {
       const std::string plain = path::normal(pattern);
-      return glob_matches(plain.starts_with('/') ? plain : "*/" + plain, absolute);
+      return glob_matches(path::is_absolute(plain) ? plain : "*/" + plain, absolute);
     });
   }
 
@@ -104,9 +105,13 @@ class Search {
       add(std::move(*shards));
     } else if (is_glob(given)) {
       const std::vector<std::string> matches = expand_glob(view_, given);
-      if (matches.empty()) throw Error(fmt::format("no file matches {}", given));
+      if (matches.empty()) {
+        refuse_url_without_cluster(fs_, given);
+        throw Error(fmt::format("no file matches {}", given));
+      }
       for (const std::string& match : matches) add_existing(match, given);
     } else {
+      refuse_url_without_cluster(fs_, given);
       // A fix that died may have been moving this very path.
       const std::vector<std::string> fixes = unfinished_fixes(fs_, homes_around(fs_, {given}));
       if (!fixes.empty()) throw Error(fmt::format("{} does not exist. {}", given, fixes[0]));
@@ -222,6 +227,11 @@ class Search {
 
 bool is_fix_output(std::string_view name) {
   return name.ends_with(".fixed") || name.find(".fixed.") != std::string_view::npos;
+}
+
+void refuse_url_without_cluster(FileSystem& fs, const std::string& path) {
+  if (path::is_url(path) && !fs.info(std::string(path::url_root(path))))
+    throw Error(fmt::format("{} is a URL, which only `dsvalidate-dask lint` and `fix` can reach", path));
 }
 
 bool holds_labels(FileSystem& fs, const std::string& file) {

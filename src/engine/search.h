@@ -30,6 +30,9 @@ Found search_paths(FileSystem& fs, const Options& options);
 /// Whether a file or folder name is one that `fix` gives its output.
 bool is_fix_output(std::string_view name);
 
+/// Throws for a URL, unless `fs` is that of a cluster.
+void refuse_url_without_cluster(FileSystem& fs, const std::string& path);
+
 /// Whether a file is a dataset or a part of one: labels, an image, a list of images or classes, or a config.
 bool holds_labels(FileSystem& fs, const std::string& file);
 

@@ -78,7 +78,7 @@ bool try_symbolic_link(FileSystem& fs, const std::string& target, const std::str
 bool make_folders(FileSystem& fs, const std::string& folder) {
   if (is_folder(fs, folder)) return false;
   if (fs.info(folder)) throw IoError("make the folder", folder, ENOTDIR);
-  make_folders(fs, path::parent(folder));
+  if (const std::string above = path::parent(folder); above != folder) make_folders(fs, above);
   try {
     fs.make_folder(folder);
   } catch (const IoError& error) {

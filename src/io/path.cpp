@@ -29,6 +29,7 @@ std::string join(std::string_view folder, std::string_view name) {
 
 std::string parent(std::string_view path) {
   path = without_trailing_slashes(path);
+  if (is_url(path) && path == url_top(path)) return std::string(path);
   if (name(path) == "." || name(path) == "..") return normal(join(path, ".."));
   const std::size_t slash = path.rfind('/');
   if (slash == std::string_view::npos) return ".";
@@ -49,8 +50,10 @@ std::string_view stem(std::string_view path) {
 std::string extension(std::string_view path) { return to_lower(name(path).substr(stem(path).size())); }
 
 std::string normal(std::string_view path) {
-  if (const std::string_view root = url_root(path); !root.empty())
-    return std::string(root) + normal(path.substr(root.size() - 1)).substr(1);
+  if (const std::string_view top = url_top(path); !top.empty()) {
+    const std::string rest = normal("/" + std::string(path.substr(top.size())));
+    return std::string(top) + (rest == "/" ? "" : rest);
+  }
   const std::string result = std::filesystem::path(path).lexically_normal();
   return result.empty() ? "." : std::string(without_trailing_slashes(result));
 }

@@ -14,4 +14,12 @@ inline std::string_view url_root(std::string_view path) {
 
 inline bool is_url(std::string_view path) { return !url_root(path).empty(); }
 
+/// The "s3://bucket" of a URL. No path leads out of it, as another bucket holds someone else's data.
+inline std::string_view url_top(std::string_view path) {
+  return path.substr(0, is_url(path) ? path.find('/', url_root(path).size()) : 0);
+}
+
+/// Whether it means the same from every folder.
+inline bool is_absolute(std::string_view path) { return path.starts_with('/') || is_url(path); }
+
 }  // namespace dsvalidate::path

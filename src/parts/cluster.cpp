@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "formats/tfrecord/format.h"
+#include "formats/tfrecord/shards.h"
 #include "io/interrupt.h"
 #include "io/little_endian.h"
 #include "io/path.h"
@@ -102,7 +103,8 @@ class RemoteFiles final : public FileSystemWrapper {
     if (!path::is_url(path)) return FileSystemWrapper::open(path);
     const std::optional<FileInfo> found = info(path);
     if (!found || found->kind != FileKind::file) throw IoError("read", path, found ? EISDIR : ENOENT);
-    if (tfrecord_format().suggested_by_name(path)) return file_holding({});
+    if (tfrecord::parse_shard_name(path) && tfrecord_format().suggested_by_name(path))
+      return file_holding({});
     return std::make_unique<RemoteFile>(cluster_, path::normal(path), found->size);
   }
 
@@ -147,7 +149,7 @@ Cluster::Message Cluster::ask(const Message& request) {
 std::size_t Cluster::share(const std::string& bytes) { return std::stoull(ask({"share", bytes}).at(0)); }
 
 void Cluster::run(const std::vector<Task>& tasks,
-                  const std::function<void(std::size_t, const std::string&)>& done) {
+                  const std::function<void(std::size_t, const PartPlace&)>& done) {
   if (tasks.empty()) return;
   Message request{"submit"};
   for (const Task& task : tasks)
@@ -156,7 +158,11 @@ void Cluster::run(const std::vector<Task>& tasks,
   ask(request);
   for (std::size_t left = tasks.size(); left > 0; --left) {
     const Message answer = ask({"next"});
-    done(std::stoull(answer.at(0)), answer.at(1));
+    const std::size_t number = std::stoull(answer.at(0));
+    const StoredPart part = list_parts(local_file_system(), answer.at(1)).at(0);
+    if (const std::string& file = tasks.at(number).file; part.header.name != file)
+      throw Error(fmt::format("the task for {} returned the result of {}", file, part.header.name));
+    done(number, part.place);
   }
 }
 
@@ -172,6 +178,9 @@ void prepare_for_cluster(Options& options) {
     if (given == "-") throw Error("a cluster cannot read standard input; name the record files");
     given = without_file_scheme(given);
   }
+  for (std::string& pattern : options.exclude) pattern = without_file_scheme(pattern);
+  options.label_map = without_file_scheme(options.label_map);
+  options.pipeline = without_file_scheme(options.pipeline);
 }
 
 std::string without_file_scheme(const std::string& path) {

@@ -9,6 +9,7 @@
 
 #include "dsvalidate/options.h"
 #include "io/file_system.h"
+#include "parts/part.h"
 
 namespace dsvalidate::parts {
 
@@ -33,14 +34,14 @@ class Cluster {
   static std::unique_ptr<Cluster> from_environment();
   explicit Cluster(int socket);
 
-  /// URLs, through fsspec, and this machine's files. It serves discovery: a file with a record file's name
+  /// URLs, through fsspec, and this machine's files. It serves discovery: a file with a numbered shard's name
   /// opens as empty, which spares a request for each shard.
   FileSystem& files() { return *files_; }
 
   /// Sends the start of a stored::Task, for many tasks to use.
   std::size_t share(const std::string& bytes);
-  /// Runs them all. `done` is told each one's number and the local file with its part, in any order.
-  void run(const std::vector<Task>& tasks, const std::function<void(std::size_t, const std::string&)>& done);
+  /// Runs them all. `done` is told each one's number and where its part is, in any order.
+  void run(const std::vector<Task>& tasks, const std::function<void(std::size_t, const PartPlace&)>& done);
 
   /// One file of a fix's output.
   struct Output {

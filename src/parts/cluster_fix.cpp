@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "engine/fix_outcome.h"
 #include "engine/leftovers.h"
+#include "io/path.h"
 #include "parts/merge.h"
 #include "parts/settings.h"
 #include "parts/task.h"
@@ -61,10 +63,21 @@ class ClusterFix {
       throw Error(
           fmt::format("{} has a file for each record; `dsvalidate fix` takes those", job.dataset.path));
     }
+    refuse_overlaps(workload);
     const std::vector<std::string> unfinished = unfinished_fixes(fs_, transaction_homes(fs_, workload));
     if (!unfinished.empty()) throw Error(unfinished.front());
     refuse_unfinished_cluster_fixes(fs_, workload);
     return workload;
+  }
+
+  void refuse_overlaps(const Workload& workload) const {
+    std::set<std::string> seen;
+    for (const Job& job : workload.jobs) {
+      for (const std::string& file : job.dataset.files) {
+        if (!seen.insert(path::join(fs_.real_path(path::parent(file)), path::name(file))).second)
+          throw Error(fmt::format("{} belongs to two of the datasets named; fix them one at a time", file));
+      }
+    }
   }
 
   std::size_t share(std::size_t job, const FixPlan& plan) {
@@ -74,9 +87,9 @@ class ClusterFix {
 
   void run_round(const std::vector<Cluster::Task>& tasks, const std::vector<Position>& positions) {
     Environment progress(fs_, options_.lint, workload_);
-    cluster_.run(tasks, [&](std::size_t number, const std::string& part) {
+    cluster_.run(tasks, [&](std::size_t number, const PartPlace& place) {
       const auto [job, file] = positions.at(number);
-      table_[job][file] = list_parts(local_file_system(), part).front().place;
+      table_[job][file] = place;
       progress.advance(fs_.info(tasks[number].file).value_or(FileInfo{}).size);
     });
   }

@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "formats/tfrecord/format.h"
+#include "io/glob.h"
+#include "io/path.h"
 #include "io/url.h"
 #include "model/text.h"
 #include "parts/cache.h"
@@ -26,6 +30,26 @@ void copy_frames(const std::string& file, FrameWriter& frames) {
   FrameReader source(local_file_system(), file);
   for (FrameKind kind = source.next(); kind != FrameKind::end; kind = source.next())
     frames.add(kind, source.payload());
+}
+
+/// Lets a list of expected files name those that are on other machines. Returns how many it does.
+std::size_t stand_in_for_absent(StandIns& fs, const std::vector<std::string>& expected,
+                                const std::vector<StoredPart>& parts) {
+  std::set<std::string> made;
+  for (const StoredPart& part : parts) made.insert(path::normal(part.header.name));
+  std::size_t count = 0;
+  for (const std::string& name : expected) {
+    if (local_file_system().info(name)) continue;
+    if (made.contains(path::normal(name)) || (!is_glob(name) && tfrecord_format().suggested_by_name(name))) {
+      fs.add(name);
+      ++count;
+    } else if (path::is_url(name)) {
+      throw Error(fmt::format(
+          "there is no partial result for {}; merge cannot search a URL, so --expect must name each file",
+          name));
+    }
+  }
+  return count;
 }
 
 }  // namespace
@@ -61,6 +85,8 @@ LintSource::LintSource(Options options, const std::vector<std::string>& partial_
       fs_.add(part.header.name);
     }
     require_whole_sets(named.paths);
+    named.input_format = "tfrecord";
+  } else if (stand_in_for_absent(fs_, named.paths, parts) == named.paths.size()) {
     named.input_format = "tfrecord";
   }
   workload_ = discover_for_lint(fs_, named);
@@ -117,10 +143,10 @@ std::size_t LintSource::make_parts(Environment& environment) {
         same_job ? tasks.back().shared : access_.cluster->share(shared_task(settings[at.job].for_task));
     tasks.push_back({"lint", name_of(at), shared, own_task(fs_, name_of(at)), {}});
   }
-  access_.cluster->run(tasks, [&](std::size_t number, const std::string& part) {
+  access_.cluster->run(tasks, [&](std::size_t number, const PartPlace& place) {
     const Wanted at = wanted.at(number);
-    table_[at.job][at.file] = list_parts(local_file_system(), part).front().place;
-    if (cache) keep(at, [&](FrameWriter& frames) { copy_frames(part, frames); });
+    table_[at.job][at.file] = place;
+    if (cache) keep(at, [&](FrameWriter& frames) { copy_frames(place.file, frames); });
     advance(at);
   });
   return kept;

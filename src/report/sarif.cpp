@@ -7,6 +7,7 @@
 
 #include "dsvalidate/rules.h"
 #include "dsvalidate/version.h"
+#include "io/url.h"
 #include "model/ascii.h"
 #include "model/text.h"
 #include "report/ci.h"
@@ -27,7 +28,9 @@ bool is_reserved_in_uri(char c) {
 }
 
 std::string uri_of(std::string_view path) {
-  return (path.starts_with('/') ? "file://" : "") + percent_encoded(path, is_reserved_in_uri);
+  const std::string_view root = path::url_root(path);
+  return std::string(path.starts_with('/') ? "file://" : root) +
+         percent_encoded(path.substr(root.size()), is_reserved_in_uri);
 }
 
 /// In a message, {0} is a placeholder and [text](target) a link.

@@ -145,7 +145,16 @@ class SameAsOneRun(Parts):
         for name, content in files.items():
             flags = ["--stdin-name", f"s3://bucket/{name}", "--partial", f"{name}.part"]
             self.cli("lint", "-", *flags, input=content, status=0)
-        self.assertEqual(self.json("merge", *(f"{name}.part" for name in files)), json.loads(whole))
+        parts = [f"{name}.part" for name in files]
+        self.assertEqual(self.json("merge", *parts), json.loads(whole))
+        expected = [f"--expect=s3://bucket/{name}" for name in files]
+        self.assertEqual(self.json("merge", *parts, *expected), json.loads(whole))
+        for absent in ("s3://bucket/more.record", "s3://bucket/more", "elsewhere/more.record"):
+            self.assert_refused("merge", *parts, *expected, "--expect", absent, says=["no partial", absent])
+
+        run = json.loads(self.cli("merge", *parts, "--format=sarif").stdout)["runs"][0]
+        uris = {r["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for r in run["results"]}
+        self.assertIn(FIRST.replace("data/", "s3://bucket/"), uris)
 
 
 class Refusals(Parts):
@@ -224,6 +233,19 @@ class Refusals(Parts):
         before = (self.dir / SECOND).read_bytes()
         self.assert_refused("lint", FIRST, "--partial", SECOND, says=[SECOND, "not replaced"])
         self.assertEqual((self.dir / SECOND).read_bytes(), before)
+
+    def test_a_report_replaces_no_part(self):
+        part = self.part_of(FIRST)
+        before = (self.dir / part).read_bytes()
+        for flag in ("--output", "--write-baseline"):
+            self.assert_refused("merge", "parts", flag, part, says=[part])
+        self.assertEqual((self.dir / part).read_bytes(), before)
+
+    def test_urls_need_a_cluster(self):
+        for path in ("s3://b/a.record", "s3://b/a*"):
+            self.assert_refused("lint", path, says=[path, "dsvalidate-dask"])
+        self.assert_refused("fix", FIRST, "-o", "s3://b/x", says=["s3://b/x", "dsvalidate-dask"])
+        self.assert_refused("show", FIRST, "-o", "s3://b/x", says=["s3://b"])
 
 
 class Stored(Parts):

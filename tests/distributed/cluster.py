@@ -67,7 +67,8 @@ class ClusterTest(CliTest):
     def objects(self, folder=""):
         """The bytes of all under a folder in S3, hidden or not, by relative path."""
         start = f"{self.root}/{folder}".removeprefix("s3://").rstrip("/") + "/"
-        names = self.s3.find(start)
+        # SeaweedFS lists a folder that has just been emptied, or is about to be filled.
+        names = [name for name in self.s3.find(start) if name.startswith(start) and not name.endswith("/")]
         return {
             name.removeprefix(start): data for name, data in (self.s3.cat(names) if names else {}).items()
         }

@@ -1,6 +1,7 @@
 import concurrent.futures
 import contextlib
 import itertools
+import signal
 import subprocess
 import sys
 from unittest import mock
@@ -12,22 +13,24 @@ from dsvalidate.distributed._store import Store
 from shards import examples, files_of, train_and_val, with_keypoints
 from support import tree
 
-# A client that is killed as it is about to write its second fixed shard.
-DYING_CLIENT = """
-import os, sys
+# A client that gets a signal as it is about to write its second fixed shard.
+SIGNALLED_CLIENT = """
+import os, signal, sys
 from dsvalidate.distributed import _staging, cli
 from dsvalidate.distributed._store import Store
 
-_staging._THREADS = 1
+signal.signal(signal.SIGINT, signal.default_int_handler)
+number = int(sys.argv.pop())
+_staging.THREADS = 1
 copy, written = Store.copy, []
-def copy_or_die(store, source, target):
+def copy_and_signal(store, source, target):
     if ".dsvalidate-dask-" in source:
         if written:
-            os._exit(137)
+            os.killpg(0, number)
         written.append(target)
     copy(store, source, target)
-Store.copy = copy_or_die
-cli.main()
+Store.copy = copy_and_signal
+sys.exit(cli.main())
 """
 
 
@@ -148,15 +151,35 @@ class Failures(FixTest):
                     dsvalidate.distributed.fix(f"{self.data}/train*", client=self.client, **options)
                 self.assertEqual(self.objects(), self.before)
 
-    def test_a_client_that_is_killed_leaves_a_notice_and_the_originals(self):
-        arguments = ["fix", self.data, "--in-place", "--scheduler", self.services.address]
-        done = subprocess.run(
-            [sys.executable, "-B", "-c", DYING_CLIENT, *arguments],
+    def status_after(self, number, *flags):
+        arguments = [
+            "fix",
+            f"{self.data}/train*",
+            *flags,
+            "--scheduler",
+            self.services.address,
+            f"{number:d}",
+        ]
+        return subprocess.run(
+            [sys.executable, "-B", "-c", SIGNALLED_CLIENT, *arguments],
             capture_output=True,
             cwd=self.dir,
             timeout=600,
-        )
-        self.assertEqual(done.returncode, 137)
+            start_new_session=True,
+        ).returncode
+
+    def test_ctrl_c_in_the_last_step_undoes_it(self):
+        for number, flag in ((signal.SIGINT, "--in-place"), (signal.SIGTERM, f"--output={self.root}/out")):
+            self.assertEqual(self.status_after(number, flag), 128 + number)
+            self.assertEqual(self.objects(), self.before)
+
+    def test_an_output_that_is_half_replaced_keeps_its_notice(self):
+        self.dask("fix", f"{self.data}/train*", "-o", f"{self.root}/out")
+        self.assertEqual(self.status_after(signal.SIGINT, f"--output={self.root}/out", "--force"), 130)
+        self.assertIn(".dsvalidate-unfinished", self.objects("out"))
+
+    def test_a_client_that_is_killed_leaves_a_notice_and_the_originals(self):
+        self.assertEqual(self.status_after(signal.SIGKILL, "--in-place"), -signal.SIGKILL)
         broken = [train_shard(number, 6) for number in (0, 3)]
         now = self.objects("data")
         self.assertEqual(sum(now[name] != self.before[f"data/{name}"] for name in broken), 1)

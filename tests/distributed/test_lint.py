@@ -3,11 +3,13 @@ import gzip
 import os
 import subprocess
 import sys
+import uuid
 
 import dsvalidate
 import dsvalidate.distributed
 from cluster import TRAIN, VAL, ClusterTest, sixty_four_shards, train_shard
-from shards import IMAGES_IN_SHARD, PIPELINE, shard_name, train_and_val
+from datasets import example, framed
+from shards import IMAGES_IN_SHARD, PIPELINE, examples, shard_name, train_and_val
 
 
 class SixtyFourShards(ClusterTest):
@@ -70,6 +72,39 @@ class FewShards(ClusterTest):
         self.assertEqual(
             self.dask_json("lint", f"file://{self.dir}/data"), self.json("lint", self.dir / "data")
         )
+
+    def test_urls_in_a_config_and_as_patterns(self):
+        local = self.json("lint", "data", "--exclude=val*")
+        self.assertEqual(len(local["datasets"]), 1)
+        self.assertEqual(self.dask_json("lint", self.data, f"--exclude={self.data}/val*"), local)
+        self.write("gate.yaml", f"datasets: [{self.data}]\nexclude: [{self.data}/val*]\n")
+        report = self.dask_json("lint", "--config=gate.yaml")
+        self.assertEqual((report["datasets"], report["findings"]), (local["datasets"], local["findings"]))
+
+    def test_a_shard_that_is_in_two_datasets(self):
+        paths = [f"data/{train_shard(0, 6)}", "data"]
+        urls = [f"{self.root}/{path}" for path in paths]
+        self.assertEqual(self.dask_json("lint", *urls), self.json("lint", *paths))
+        self.assertIn("two of the datasets", self.dask("fix", *urls, "--in-place", status=2).stderr)
+        self.assertEqual(self.objects("data"), self.files)
+
+    def test_files_without_shard_numbers(self):
+        single = {f"{n}.tfrecord": framed(example(each)) for n, each in enumerate(examples(1, broken=[0])[0])}
+        self.store({**single, "many.tfrecord": self.files[train_shard(1, 6)]}, "loose")
+        report = self.dask_json("lint", f"{self.root}/loose")
+        self.assertEqual(report, self.json("lint", "loose"))
+        self.assertEqual(len(report["datasets"]), 2)
+        self.assertIn("a file for each record", self.dask("fix", f"{self.root}/loose", status=2).stderr)
+
+    def test_a_pipeline_config_leads_to_no_other_bucket(self):
+        other = f"b{uuid.uuid4().hex}"
+        self.s3.mkdir(other)
+        self.s3.pipe_file(f"{other}/train.record", self.files[train_shard(0, 6)])
+        for written in (f"{other}/train.record", f"../../../{other}/train.record"):
+            self.store({"pipeline.config": PIPELINE.replace("train.record-*", written).encode()})
+            report = self.dask_json("lint", f"{self.data}/pipeline.config", status=1)
+            self.assertEqual(report["summary"]["by_rule"]["config-path-missing"], 1)
+            self.assertEqual([each["images"] for each in report["datasets"]], [2 * IMAGES_IN_SHARD])
 
     def test_damaged_empty_and_compressed_shards(self):
         names = [train_shard(number, 6) for number in range(6)]

@@ -26,6 +26,15 @@ TEST_CASE("paths are joined and taken apart") {
   CHECK(path::extension("..").empty());
 }
 
+TEST_CASE("no path leads out of a URL's bucket") {
+  CHECK(path::parent("s3://b/x/y") == "s3://b/x");
+  CHECK(path::parent("s3://b/x") == "s3://b");
+  CHECK(path::parent("s3://b/") == "s3://b");
+  CHECK(path::normal("s3://b//x/./y/") == "s3://b/x/y");
+  CHECK(path::normal("s3://b/x/../../other") == "s3://b/other");
+  CHECK(path::normal("s3://b/..") == "s3://b");
+}
+
 TEST_CASE("paths are made normal and relative") {
   CHECK(path::normal("") == ".");
   CHECK(path::normal("./a//b/../c/") == "a/c");

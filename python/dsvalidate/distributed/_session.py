@@ -16,6 +16,7 @@ import socket
 import struct
 import subprocess
 import tempfile
+import uuid
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -156,7 +157,7 @@ class Session:
                 staged = self._staging.place_for(shard.name, self._located(home)) if home else None
                 calls.append(Call(shard.name, _tasks.fix, (shard, constants[key], own, staged)))
         for index, part in self._pool.results(calls):
-            path = os.path.join(self._scratch, f"{len(self._parts)}.part")
+            path = os.path.join(self._scratch, f"{uuid.uuid4().hex}.part")
             with blaming("write", path):
                 Path(path).write_bytes(part)
             self._parts[tasks[numbers[index]]] = path

@@ -6,18 +6,19 @@ import collections
 import concurrent.futures
 import contextlib
 import os
+import signal
+import threading
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from .._errors import Error
-from ._store import Entry, Store, join, name_of, parent_of, protocol_of
+from ._store import THREADS, Entry, Store, join, name_of, parent_of, protocol_of
 
 BACKUPS = ".dsvalidate-backup"
 _OPEN = "open"
 _NOTICE = ".dsvalidate-unfinished"  # As in src/engine/leftovers.cpp.
-_THREADS = 16
 
 Item = TypeVar("Item")
 
@@ -61,9 +62,13 @@ class Staging:
         return self._files[file]
 
     def publish(self, outputs: Sequence[Output]) -> dict[str, str]:
-        """Returns the name of the backup in each home. After a failure it puts back what it can."""
+        """Returns the name of the backup in each home. After a failure or Ctrl-C it puts back what it can."""
+        _each(lambda output: self._store.require_unchanged(output.file, output.entry), outputs)
+        with _signals_held() as stop_if_asked:
+            return self._put_in_place(outputs, stop_if_asked)
+
+    def _put_in_place(self, outputs: Sequence[Output], stop_if_asked: Callable[[], None]) -> dict[str, str]:
         store = self._store
-        _each(lambda output: store.require_unchanged(output.file, output.entry), outputs)
         in_place = [output for output in outputs if output.target == output.file]
         backups = {home: self._next_backup(home) for home in dict.fromkeys(each.home for each in in_place)}
         originals = {
@@ -73,8 +78,10 @@ class Staging:
         notices = _notices(outputs, originals)
         made: list[str] = []  # Names that were free.
         replaced: list[Output] = []
+        mixed: set[str] = set()  # Notices that must stay, since --force keeps no backup.
 
         def back_up(file: str) -> None:
+            stop_if_asked()
             store.copy(file, originals[file])
             made.append(originals[file])
 
@@ -84,6 +91,7 @@ class Staging:
             store.write(notice, os.fsencode(notices[notice]))
 
         def put(output: Output) -> None:
+            stop_if_asked()
             if output.file in originals:
                 replaced.append(output)
                 store.copy(output.source, _followed(output.file))
@@ -92,16 +100,20 @@ class Staging:
             store.copy(output.source, output.target)
             if is_new:
                 made.append(output.target)
+            else:
+                mixed.add(join(parent_of(output.target), _NOTICE))
 
         try:
             _each(store.make_folder, folders)
             _each(back_up, originals)
             _each(announce, notices)
             _each(put, outputs)
+            stop_if_asked()
         except Error as error:
             try:
                 _each(lambda output: self._restore(output, originals[output.file]), replaced)
-                _each(store.remove, made)
+                _each(store.remove, [name for name in made if name not in notices])
+                _each(store.remove, [name for name in made if name in notices and name not in mixed])
             except Error as second:
                 kept = "".join(f"\n  the originals are in {join(*backup)}" for backup in backups.items())
                 raise Error(
@@ -157,9 +169,32 @@ def _followed(file: str) -> str:
     return file if protocol_of(file) else os.path.realpath(file)
 
 
+@contextlib.contextmanager
+def _signals_held() -> Iterator[Callable[[], None]]:
+    """Ctrl-C and SIGTERM wait until the end. Gives a function that raises Error once one has come."""
+    held: list[int] = []
+
+    def stop_if_asked() -> None:
+        if held:
+            raise Error("interrupted")
+
+    def deliver() -> None:
+        if held:
+            signal.raise_signal(held[0])
+
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(deliver)
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(number) not in (None, signal.SIG_IGN):
+                    usual = signal.signal(number, lambda number, _frame: held.append(number))
+                    cleanup.callback(signal.signal, number, usual)
+        yield stop_if_asked
+
+
 def _each(action: Callable[[Item], None], items: Iterable[Item]) -> None:
-    """Several at a time. Neither a failure nor Ctrl-C leaves one out."""
-    with concurrent.futures.ThreadPoolExecutor(_THREADS) as pool:
+    """Several at a time. A failure leaves none out."""
+    with concurrent.futures.ThreadPoolExecutor(THREADS) as pool:
         futures = [pool.submit(action, item) for item in items]
     for future in futures:
         future.result()

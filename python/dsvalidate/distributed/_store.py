@@ -15,6 +15,7 @@ from typing import IO, Any
 from .._errors import Error
 
 PIECE = 16 << 20
+THREADS = 16  # Of a client, for many small requests.
 # What tells two versions of an object apart, in the words of each of fsspec's file systems. The best first.
 _TAGS = ("ETag", "etag", "generation", "md5Hash", "mtime", "LastModified", "last_modified", "updated")
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}

@@ -249,7 +249,8 @@ Survey survey_config(FileSystem& fs, const std::string& path) {
   const std::set<std::string> places = survey_from(fs, path, fs.real_path(home), survey);
   if (!places.empty()) survey.root = *places.begin();
   for (const std::string& place : places) {
-    while (!path::within(place, survey.root) && survey.root != "/") survey.root = path::parent(survey.root);
+    while (!path::within(place, survey.root) && survey.root != path::parent(survey.root))
+      survey.root = path::parent(survey.root);
   }
   if (survey.pinned_settings.empty()) survey.pinned_settings.emplace_back("path");
   return survey;
