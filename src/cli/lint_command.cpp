@@ -47,6 +47,7 @@ class LintCommand final : public Command {
       throw Error(
           "--partial writes no report or baseline; give --format, --output and --write-baseline to merge");
     if (!access_.cache.empty()) throw Error("--partial and --cache exclude each other");
+    if (partial_ == "-") throw Error("--partial needs a file; it cannot write to standard output");
     FileSystem& fs = local_file_system();
     check_writable(fs, partial_);
     if (is_file(fs, partial_) && fs.info(partial_)->size > 0 && !parts::holds_parts(fs, partial_))

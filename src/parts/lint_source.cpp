@@ -3,12 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
-#include "formats/tfrecord/format.h"
-#include "io/glob.h"
-#include "io/path.h"
 #include "io/url.h"
 #include "model/text.h"
 #include "parts/cache.h"
@@ -30,26 +26,6 @@ void copy_frames(const std::string& file, FrameWriter& frames) {
   FrameReader source(local_file_system(), file);
   for (FrameKind kind = source.next(); kind != FrameKind::end; kind = source.next())
     frames.add(kind, source.payload());
-}
-
-/// Lets a list of expected files name those that are on other machines. Returns how many it does.
-std::size_t stand_in_for_absent(StandIns& fs, const std::vector<std::string>& expected,
-                                const std::vector<StoredPart>& parts) {
-  std::set<std::string> made;
-  for (const StoredPart& part : parts) made.insert(path::normal(part.header.name));
-  std::size_t count = 0;
-  for (const std::string& name : expected) {
-    if (local_file_system().info(name)) continue;
-    if (made.contains(path::normal(name)) || (!is_glob(name) && tfrecord_format().suggested_by_name(name))) {
-      fs.add(name);
-      ++count;
-    } else if (path::is_url(name)) {
-      throw Error(fmt::format(
-          "there is no partial result for {}; merge cannot search a URL, so --expect must name each file",
-          name));
-    }
-  }
-  return count;
 }
 
 }  // namespace
@@ -79,16 +55,9 @@ LintSource::LintSource(Options options, const std::vector<std::string>& partial_
     : options_(std::move(options)), fs_(local_file_system()) {
   const std::vector<StoredPart> parts = gather_parts(fs_, partial_results);
   Options named = options_;
-  if (named.paths.empty()) {
-    for (const StoredPart& part : parts) {
-      named.paths.push_back(part.header.name);
-      fs_.add(part.header.name);
-    }
-    require_whole_sets(named.paths);
-    named.input_format = "tfrecord";
-  } else if (stand_in_for_absent(fs_, named.paths, parts) == named.paths.size()) {
-    named.input_format = "tfrecord";
-  }
+  named.paths = stand_in_for_records(fs_, options_.paths, parts);
+  const auto is_stand_in = [&](const std::string& name) { return fs_.stands_in(name); };
+  if (std::ranges::all_of(named.paths, is_stand_in)) named.input_format = "tfrecord";
   workload_ = discover_for_lint(fs_, named);
   table_ = assign_parts(local_file_system(), parts, workload_, options_, workload_.remarks);
 }
@@ -165,10 +134,11 @@ Summary LintSource::lint(const FindingSink& sink, StatisticsSurvey* statistics) 
   if (!access_.cache.empty()) {
     std::size_t files = 0;
     for (const std::vector<PartPlace>& places : table_) files += places.size();
-    summary.remarks.push_back(files == 0 ? "The cache was not used: it is for TFRecord files."
-                                         : fmt::format("Read {}, and took {} from the cache {}.",
-                                                       counted(files - kept, "record file"),
-                                                       counted(kept, "result"), access_.cache));
+    summary.remarks.push_back(files == 0
+                                  ? "The cache was not used: it is for TFRecord files, other than streams."
+                                  : fmt::format("Read {}, and took {} from the cache {}.",
+                                                counted(files - kept, "record file"), counted(kept, "result"),
+                                                access_.cache));
   }
   return summary;
 }

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <map>
+#include <set>
 
 #include "dsvalidate/version.h"
 #include "engine/findings.h"
 #include "formats/tfrecord/format.h"
 #include "formats/tfrecord/reader.h"
 #include "formats/tfrecord/shards.h"
+#include "io/glob.h"
 #include "io/path.h"
 #include "model/packed_finding.h"
 #include "model/text.h"
@@ -87,6 +89,41 @@ void check_part(FileSystem& fs, const StoredPart& part, const std::string& file,
     throw Error(fmt::format("{} does not match: {} has changed since it was made", part.place.file, file));
   // A copy or a fresh checkout has another time too.
   if (then->modified.value_or(now->modified_ns) != now->modified_ns) changed.push_back(file);
+}
+
+void require_whole_sets(const std::vector<std::string>& files) {
+  for (std::vector<std::string>& group : tfrecord::group_shards(files)) {
+    if (!tfrecord::parse_shard_name(group.front())) continue;
+    const Dataset set = tfrecord::shard_set(std::move(group));
+    if (!set.missing_files.empty()) refuse_missing(set.missing_files);
+  }
+}
+
+bool is_at_hand(const std::string& given) {
+  FileSystem& fs = local_file_system();
+  return fs.info(given) || tfrecord_shard_spec(fs, given) || !expand_glob(fs, given).empty();
+}
+
+/// Only their numbers can tell that no file is missing, where the files cannot be listed.
+std::vector<std::string> shards_matching(const std::string& pattern, const std::vector<std::string>& names) {
+  const std::string plain = path::normal(pattern);
+  std::vector<std::string> shards;
+  for (const std::string& name : names) {
+    if (!glob_matches(plain, path::normal(name))) continue;
+    if (!tfrecord::parse_shard_name(name)) {
+      throw Error(fmt::format("{} is not at hand and has no shard number, so --expect must name it, not {}",
+                              name, pattern));
+    }
+    shards.push_back(name);
+  }
+  if (shards.empty()) {
+    throw Error(
+        fmt::format("there is no partial result for {}; for files that are not at hand, --expect takes "
+                    "a name or a glob",
+                    pattern));
+  }
+  require_whole_sets(shards);
+  return shards;
 }
 
 }  // namespace
@@ -175,12 +212,31 @@ PartTable assign_parts(FileSystem& fs, const std::vector<StoredPart>& parts, con
   return table;
 }
 
-void require_whole_sets(const std::vector<std::string>& files) {
-  for (std::vector<std::string>& group : tfrecord::group_shards(files)) {
-    if (!tfrecord::parse_shard_name(group.front())) continue;
-    const Dataset set = tfrecord::shard_set(std::move(group));
-    if (!set.missing_files.empty()) refuse_missing(set.missing_files);
+std::vector<std::string> stand_in_for_records(StandIns& fs, const std::vector<std::string>& expected,
+                                              const std::vector<StoredPart>& parts) {
+  std::vector<std::string> made;
+  made.reserve(parts.size());
+  for (const StoredPart& part : parts) made.push_back(part.header.name);
+  if (expected.empty()) {
+    require_whole_sets(made);
+    for (const std::string& name : made) fs.add(name);
+    return made;
   }
+  std::set<std::string> known;
+  for (const std::string& name : made) known.insert(path::normal(name));
+  std::vector<std::string> paths;
+  for (const std::string& given : expected) {
+    if (is_at_hand(given)) {
+      paths.push_back(given);
+      continue;
+    }
+    const bool is_one = known.contains(path::normal(given));
+    for (const std::string& name : is_one ? std::vector{given} : shards_matching(given, made)) {
+      fs.add(name);
+      paths.push_back(name);
+    }
+  }
+  return paths;
 }
 
 }  // namespace dsvalidate::parts

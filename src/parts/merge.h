@@ -7,6 +7,7 @@
 #include "engine/lint_run.h"
 #include "engine/statistics.h"
 #include "parts/part.h"
+#include "parts/stand_ins.h"
 
 namespace dsvalidate::parts {
 
@@ -32,7 +33,9 @@ std::vector<StoredPart> gather_parts(FileSystem& fs, const std::vector<std::stri
 PartTable assign_parts(FileSystem& fs, const std::vector<StoredPart>& parts, const Workload& workload,
                        const Options& options, std::vector<std::string>& remarks);
 
-/// An Error if the numbers in the files' names promise shards that are not among them.
-void require_whole_sets(const std::vector<std::string>& files);
+/// The paths to lint: those `expected`, or with none, the parts' own. Files that are not at hand get
+/// stand-ins. It is an Error if their numbers promise shards that have no part.
+std::vector<std::string> stand_in_for_records(StandIns& fs, const std::vector<std::string>& expected,
+                                              const std::vector<StoredPart>& parts);
 
 }  // namespace dsvalidate::parts

@@ -42,7 +42,7 @@ std::vector<FolderEntry> StandIns::list(const std::string& folder) {
 }
 
 std::string StandIns::real_path(const std::string& path) {
-  return contents_.contains(path) || files_.contains(path) ? path : FileSystemWrapper::real_path(path);
+  return stands_in(path) ? path : FileSystemWrapper::real_path(path);
 }
 
 std::unique_ptr<ReadableFile> file_holding(std::string content) {

@@ -17,6 +17,7 @@ class StandIns final : public FileSystemWrapper {
   void add(const std::string& name, std::string content = {});
   /// The content is that of a real file.
   void redirect(const std::string& name, const std::string& file);
+  bool stands_in(const std::string& name) const { return contents_.contains(name) || files_.contains(name); }
 
   std::optional<FileInfo> info(const std::string& path) override;
   std::unique_ptr<ReadableFile> open(const std::string& path) override;

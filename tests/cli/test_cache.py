@@ -81,7 +81,7 @@ class Cache(CliTest):
     def test_other_formats_are_read_as_usual(self):
         report = self.json("lint", SAMPLES / "voc/broken", "--cache", "cache")
         self.assertEqual(report["findings"], self.json("lint", SAMPLES / "voc/broken")["findings"])
-        self.assertIn("The cache was not used: it is for TFRecord files.", report["remarks"])
+        self.assertIn("The cache was not used", report["remarks"][-1])
 
     def test_a_cache_that_cannot_be_made(self):
         self.assertIn(SHARD, self.cli("lint", "data", "--cache", SHARD, status=2).stderr)

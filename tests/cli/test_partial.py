@@ -149,7 +149,9 @@ class SameAsOneRun(Parts):
         self.assertEqual(self.json("merge", *parts), json.loads(whole))
         expected = [f"--expect=s3://bucket/{name}" for name in files]
         self.assertEqual(self.json("merge", *parts, *expected), json.loads(whole))
-        for absent in ("s3://bucket/more.record", "s3://bucket/more", "elsewhere/more.record"):
+        self.assertEqual(self.json("merge", *parts, "--expect=s3://bucket/*.record*"), json.loads(whole))
+        self.assert_refused("merge", *parts[1:], "--expect=s3://bucket/*", says=["no partial", parts[0][:-5]])
+        for absent in ("s3://bucket/more.record", "s3://bucket/test*", "elsewhere/more.record"):
             self.assert_refused("merge", *parts, *expected, "--expect", absent, says=["no partial", absent])
 
         run = json.loads(self.cli("merge", *parts, "--format=sarif").stdout)["runs"][0]
@@ -172,6 +174,10 @@ class Refusals(Parts):
         self.assert_refused(
             "merge", "parts", "--expect", "data", says=["no partial result", "data/more.record"]
         )
+
+    def test_a_glob_cannot_vouch_for_absent_files_without_numbers(self):
+        self.cli("lint", "-", "--stdin-name=s3://b/a.record", "--partial=a.part", input=b"", status=0)
+        self.assert_refused("merge", "a.part", "--expect=s3://b/*", says=["s3://b/a.record", "must name it"])
 
     def test_a_part_that_is_not_expected(self):
         self.assert_refused(
@@ -225,6 +231,7 @@ class Refusals(Parts):
     def test_what_cannot_be_a_part(self):
         self.assert_refused("lint", SAMPLES / "coco/healthy", "--partial", "x", says=["only TFRecord"])
         self.assert_refused("lint", "-", "--partial", "x", says=["--stdin-name"])
+        self.assert_refused("lint", FIRST, "--partial", "-", says=["needs a file"])
         self.assert_refused("lint", "absent.record", "--partial", "x", says=["absent.record"])
         self.assert_refused("lint", FIRST, "--partial", "x", "--format=json", says=["merge"])
         self.assertFalse((self.dir / "x").exists())

@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import os
+import pickle
 import subprocess
 import sys
 import uuid
@@ -159,6 +160,7 @@ class FewShards(ClusterTest):
             ("box-swapped", f"{self.data}/{train_shard(0, 6)}"),
         )
         self.assertRaises(dsvalidate.FindingsError, report.raise_for_errors)
+        self.assertEqual(pickle.loads(pickle.dumps(report)), report)
         self.assertIn("box-swapped", report.to_html())
         self.assertEqual(self.tasks("lint"), 8)
 

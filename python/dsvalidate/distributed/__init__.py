@@ -7,8 +7,8 @@ It needs `dsvalidate[dask]` on the client and on every worker.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .._api import read_only
@@ -39,7 +39,7 @@ def lint(
     given, inputs = flags(options, LintOptions), path_words(urls)
     session = Session(client, storage_options)
     outcome = session.run(["lint", "--format=json", *given, *inputs])
-    render = functools.partial(_html, session, [*read_only(given), *inputs])
+    render = _Page(session, [*read_only(given), *inputs])
     return Report.from_json(outcome.json(), ok=outcome.ok, render=render)
 
 
@@ -56,6 +56,16 @@ def fix(
     return FixReport.from_json(outcome.json(), ok=outcome.ok)
 
 
-def _html(session: Session, arguments: list[str]) -> str:
-    """The session still has the parts, so no shard is read again."""
-    return session.run(["lint", "--format=html", *arguments]).output.decode(errors="replace")
+@dataclass(frozen=True)
+class _Page:
+    """Makes the HTML report. The session still has the parts, so no shard is read again."""
+
+    session: Session
+    arguments: list[str]
+
+    def __call__(self) -> str:
+        return self.session.run(["lint", "--format=html", *self.arguments]).output.decode(errors="replace")
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        """A copied or pickled report leaves the session behind, and so has no page."""
+        return type(None), ()

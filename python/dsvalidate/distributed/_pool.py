@@ -36,6 +36,11 @@ class Pool:
     def _connected(self) -> Client:
         if self._client is None:
             self._client = self._connect()
+            # No error, as a cluster that scales gets its workers once it has tasks.
+            if not self._client.nthreads():
+                logging.getLogger("dsvalidate").warning(
+                    "The Dask cluster has no workers yet; waiting for one."
+                )
         return self._client
 
     def _connect(self) -> Client:
