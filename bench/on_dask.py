@@ -21,7 +21,7 @@ RUNS = 3
 def download(url: str) -> int:
     import fsspec
 
-    with fsspec.open(url, cache_type="none") as file:
+    with fsspec.filesystem("s3").open(url, cache_type="none") as file:
         return sum(len(piece) for piece in iter(lambda: file.read(16 << 20), b""))
 
 
