@@ -46,7 +46,13 @@ void add_left_alone(std::vector<LeftAlone>& list, const LeftAlone& more) {
 }
 
 bool judge_losses(const Dataset& dataset, const FixCounts& counts, FixResult& result) {
-  if (counts.dropped.empty()) return false;
+  const auto records = counts.changes.find("drop-record");
+  if (records != counts.changes.end()) {
+    result.warnings.push_back(fmt::format("{} loses {}, with labels that could not be counted.", dataset.path,
+                                          counted(records->second, "unreadable record")));
+  } else if (counts.dropped.empty()) {
+    return false;
+  }
   const std::uint64_t had = total(counts.before);
   const std::uint64_t gone = total(counts.dropped);
   if (gone >= had) {

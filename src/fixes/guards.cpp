@@ -123,7 +123,7 @@ std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sam
 std::string_view fix_for(const Problem& problem, const Sample& sample, const Frame& frame,
                          const CheckContext& context) {
   const std::string_view rule = problem.rule;
-  if (sample.kind == Sample::Kind::damage) return "--drop-invalid";
+  if (sample.kind == Sample::Kind::damage) return sample.drop_blocker.empty() ? "--drop-invalid" : "";
   if (rule == "image-size-invalid" || rule == "image-size-mismatch") {
     return size_to_declare(sample, frame, context.traits) ? "--fix-sizes" : "";
   }

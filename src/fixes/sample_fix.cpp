@@ -182,6 +182,7 @@ class Fixer {
 
   void drop_invalid() {
     if (original_.kind == Sample::Kind::damage) {
+      if (!original_.drop_blocker.empty()) return draft_.refuse("drop", original_.drop_blocker);
       draft_.drop_sample(original_.problems.empty() ? "record-corrupt" : original_.problems.front().rule);
       return;
     }

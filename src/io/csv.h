@@ -9,6 +9,10 @@
 
 namespace dsvalidate {
 
+/// Why a row with too many cells is not dropped: all its labels are still there.
+inline constexpr std::string_view kRowNeedsQuotes =
+    "the row has too many cells, and may only need quotes, or points for its decimal commas";
+
 struct CsvDialect {
   char separator = ',';     ///< Or ';', a tab or '|'.
   char decimal_mark = '.';  ///< Or ','.

@@ -17,6 +17,30 @@ from support import CliTest, png
 BOX = ("dog", 20, 10, 160, 90)
 
 
+class UnreadableRows(CliTest):
+    def test_a_row_with_a_stray_separator_is_kept(self):
+        for name, text in {
+            "a.csv": "filename,class,xmin,ymin,xmax,ymax\na.png,cat,1,1,50,50\nb.png,car, parked,1,1,50,50\n",
+            "CollectedData.csv": "scorer,me,me\nbodyparts,a,a\ncoords,x,y\na.png,1.5,2.5\nb.png,1,5,2,5\n",
+        }.items():
+            with self.subTest(name):
+                path = self.write(name, text)
+                findings = self.json("lint", path, "--select=file-malformed")["findings"]
+                self.assertEqual([finding.get("fix") for finding in findings], [None])
+                report = self.json("fix", path, "--all", "--in-place", status=1)
+                self.assertIn("too many cells", report["left_alone"][0]["reason"])
+                self.assertEqual(path.read_text(), text)
+                self.cli("fix", path, "--drop=file-malformed", "--in-place")
+                self.assertEqual(path.read_text(), text[: text.index("b.png")])
+
+    def test_dropping_every_annotation_as_unreadable_fails_the_gate(self):
+        text = json.dumps(coco_document([Image("a.png", [BOX, BOX])]))
+        path = self.write("a.json", text.replace('"bbox"', '"hard": False, "bbox"'))
+        warnings = self.json("fix", path, "--all", status=1)["warnings"]
+        self.assertIn("loses 2 unreadable records", warnings[0])
+        self.assertIn("No object remains", warnings[1])
+
+
 class WrongUnit(CliTest):
     def test_pixels_that_start_outside_are_not_clipped_to_the_whole_image(self):
         path = self.write("a.record", records([Image("a.png", [("cat", -5, -3, 150, 80)])], divide=False))

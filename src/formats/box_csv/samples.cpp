@@ -127,6 +127,7 @@ Sample sample_of(const Table& table, const Group& group) {
   Sample sample{.line = first.line, .source = {first.offset, first.length}};
   if (group.fault != Group::Fault::none) {
     sample.kind = Sample::Kind::damage;
+    if (group.fault == Group::Fault::too_many_cells) sample.drop_blocker = kRowNeedsQuotes;
     sample.problems.push_back(problem_of(group.fault, *table.header));
     return sample;
   }

@@ -131,8 +131,10 @@ class Parser {
     return std::string(trim(frame));
   }
 
+  std::size_t header_width() const { return labels_.index_width + table_.columns.size(); }
+
   std::string damage_of(const CsvRow& row, const std::string& frame) const {
-    const std::size_t width = labels_.index_width + table_.columns.size();
+    const std::size_t width = header_width();
     if (!row.error.empty()) return row.error;
     if (frame.empty()) return "the row does not start with the path of a frame";
     if (!blank_from(row, width)) {
@@ -167,7 +169,8 @@ class Parser {
     }
     check_table_size(path_, table_.rows.size() + labels_.damage.size() + 1, table_.columns.size());
     if (std::string cause = damage_of(row, frame); !cause.empty()) {
-      labels_.damage.push_back({std::move(cause), row.line, row.span});
+      const bool too_wide = row.error.empty() && !frame.empty() && !blank_from(row, header_width());
+      labels_.damage.push_back({std::move(cause), row.line, row.span, too_wide});
       return;
     }
     const std::size_t start = table_.cells.size();
