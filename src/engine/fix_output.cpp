@@ -150,7 +150,8 @@ void FixOutput::copy(const Destination& destination, const std::string& file) {
 }
 
 void FixOutput::mirror(const Destination& destination, const std::string& folder,
-                       const std::set<std::string>& labels, std::vector<std::string>& ancestors) {
+                       const std::set<std::string>& labels, OutputGuard& guard,
+                       std::vector<std::string>& ancestors) {
   Transaction& transaction = *started_.at(&destination);
   ancestors.push_back(fs_.real_path(folder));
   for (const FolderEntry& entry : fs_.list(folder)) {
@@ -161,6 +162,7 @@ void FixOutput::mirror(const Destination& destination, const std::string& folder
     const bool hidden_folder = entry.kind == FileKind::folder && entry.name.starts_with('.');
     if (ours || hidden_folder || entry.kind == FileKind::other || staged_.contains(file) || is_removed(file))
       continue;
+    if (entry.is_link) guard.note(file);
     const std::string target = destination.target(file);
     if (entry.kind == FileKind::file) {
       if (labels.contains(file) || may_be_edited(file)) {
@@ -172,13 +174,13 @@ void FixOutput::mirror(const Destination& destination, const std::string& folder
       transaction.symbolic_link(real, target);
     } else if (std::ranges::find(ancestors, real) == ancestors.end()) {
       make_folders(destination, target);
-      mirror(destination, file, labels, ancestors);
+      mirror(destination, file, labels, guard, ancestors);
     }
   }
   ancestors.pop_back();
 }
 
-void FixOutput::complete() {
+void FixOutput::complete(OutputGuard& guard) {
   for (const Destination& destination : destinations_) {
     if (destination.path.empty() || (!started_.contains(&destination) && options_.output.empty())) continue;
     Transaction& transaction = transaction_for(destination);
@@ -197,7 +199,7 @@ void FixOutput::complete() {
     }
     std::vector<std::string> ancestors;
     if (destination.layout == Dataset::Layout::folder)
-      mirror(destination, destination.source, labels, ancestors);
+      mirror(destination, destination.source, labels, guard, ancestors);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/destination.h"
+#include "engine/output_guard.h"
 #include "io/transaction.h"
 
 namespace dsvalidate {
@@ -25,7 +26,7 @@ class FixOutput {
   std::unique_ptr<Output> output_for(std::size_t job);
 
   /// Adds the untouched files to each copy that has a change, or that -o asks for.
-  void complete();
+  void complete(OutputGuard& guard);
 
   /// The input as it will be: each changed file is read from where it is staged, under its old name.
   FileSystem& preview();
@@ -43,7 +44,7 @@ class FixOutput {
   void make_folders(const Destination& destination, const std::string& folder);
   void copy(const Destination& destination, const std::string& file);
   void mirror(const Destination& destination, const std::string& folder, const std::set<std::string>& labels,
-              std::vector<std::string>& ancestors);
+              OutputGuard& guard, std::vector<std::string>& ancestors);
 
   FileSystem& fs_;
   const Workload& workload_;

@@ -9,6 +9,7 @@
 #include "engine/fix_outcome.h"
 #include "engine/fix_output.h"
 #include "engine/leftovers.h"
+#include "engine/output_guard.h"
 #include "io/path.h"
 #include "model/text.h"
 
@@ -38,17 +39,20 @@ class FixRun {
 
  private:
   FixResult write() {
+    OutputGuard guard(fs_, workload_, destinations_, options_.lint);
+    guard.check();
     FixOutput staging(fs_, workload_, destinations_, options_);
-    Environment planning(fs_, options_.lint, workload_, options_.repairs.sync_from);
+    Environment planning(guard, options_.lint, workload_, options_.repairs.sync_from);
     plans_ = plan_fixes(options_.repairs, workload_, planning);
     FixOutcome outcome(workload_, destinations_, options_, plans_);
-    Environment rewriting(fs_, options_.lint, workload_, options_.repairs.sync_from);
+    Environment rewriting(guard, options_.lint, workload_, options_.repairs.sync_from);
     for (std::size_t job = 0; job < workload_.jobs.size(); ++job) {
       const std::unique_ptr<Output> output = options_.dry_run ? nullptr : staging.output_for(job);
       outcome.add_dataset(
           fix_dataset(workload_.jobs[job], rewriting, plans_.plans[job], output.get(), change_sink_));
     }
-    if (!options_.dry_run) staging.complete();
+    if (!options_.dry_run) staging.complete(guard);
+    guard.check();
     lint_output(staging, outcome);
     return outcome.finish(fs_, staging.commit());
   }

@@ -32,6 +32,8 @@ struct FileInfo {
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
   std::uint32_t permissions = 0;
+  std::uint32_t owner = 0;
+  std::uint32_t group = 0;
 
   bool operator==(const FileInfo&) const = default;
 };
@@ -58,6 +60,8 @@ class WritableFile {
   virtual void append(std::string_view bytes) = 0;
   /// Appends a range of another file, inside the kernel where it can. A short source is an error.
   virtual void append_from(const ReadableFile& source, std::uint64_t offset, std::uint64_t length);
+  /// Takes the owner and the group of `model`, as far as this user may give them.
+  virtual void own_like(const FileInfo& /*model*/) {}
   virtual void close() = 0;
 };
 
@@ -89,6 +93,8 @@ class FileSystem {
                                                std::optional<std::uint32_t> permissions) = 0;
   /// Fails if the path exists.
   virtual void make_folder(const std::string& path) = 0;
+  /// Gives a folder the owner, group and permissions of `model`, as far as this user may.
+  virtual void share_like(const std::string& /*folder*/, const FileInfo& /*model*/) {}
   virtual void hard_link(const std::string& existing, const std::string& path) = 0;
   virtual void symbolic_link(const std::string& target, const std::string& path) = 0;
   /// Replaces a file at `to`, atomically.
@@ -121,6 +127,9 @@ class FileSystemWrapper : public FileSystem {
     return base_.create(path, permissions);
   }
   void make_folder(const std::string& path) override { base_.make_folder(path); }
+  void share_like(const std::string& folder, const FileInfo& model) override {
+    base_.share_like(folder, model);
+  }
   void hard_link(const std::string& existing, const std::string& path) override {
     base_.hard_link(existing, path);
   }

@@ -34,11 +34,13 @@ void remove_folder(FileSystem& fs, const std::string& folder) {
 
 bool is_taken(FileSystem& fs, const std::string& path) { return fs.info(path) || fs.is_link(path); }
 
-std::optional<std::uint32_t> permissions_like(FileSystem& fs, const std::string& path) {
-  const auto info = fs.info(path);
-  if (!info || info->kind != FileKind::file) return std::nullopt;
+std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model) {
+  const auto info = fs.info(model);
+  if (!info || info->kind != FileKind::file) return fs.create(path, std::nullopt);
   // The new file may have another owner, so it gets no set-id bit.
-  return info->permissions & 0777U;
+  auto file = fs.create(path, info->permissions & 0777U);
+  file->own_like(*info);
+  return file;
 }
 
 void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes,
@@ -50,7 +52,7 @@ void write_new_file(FileSystem& fs, const std::string& path, std::string_view by
 
 void copy_file(FileSystem& fs, const std::string& source, const std::string& path) {
   const auto from = fs.open(source);
-  const auto to = fs.create(path, permissions_like(fs, source));
+  const auto to = create_like(fs, path, source);
   to->append_from(*from, 0, from->size());
   to->close();
 }

@@ -12,8 +12,8 @@ namespace dsvalidate {
 /// Whether the name is taken, be it by a dangling link.
 bool is_taken(FileSystem& fs, const std::string& path);
 
-/// The permissions for a file that is to be like `path`. Empty when that is no file.
-std::optional<std::uint32_t> permissions_like(FileSystem& fs, const std::string& path);
+/// Starts a file with the permissions, owner and group of `model`, if that is a file.
+std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model);
 
 void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes,
                     std::optional<std::uint32_t> permissions = {});

@@ -42,6 +42,13 @@ class Descriptor {
   int number_ = -1;
 };
 
+/// Only root may give a file away, and others may only choose among their groups. Returns whether it has the
+/// group.
+bool try_to_own_like(const Descriptor& file, const FileInfo& model) {
+  return ::fchown(file.get(), model.owner, model.group) == 0 ||
+         ::fchown(file.get(), static_cast<uid_t>(-1), model.group) == 0;
+}
+
 FileKind kind_of(mode_t mode) {
   if (S_ISREG(mode)) return FileKind::file;
   return S_ISDIR(mode) ? FileKind::folder : FileKind::other;
@@ -117,6 +124,8 @@ class LocalWritableFile final : public WritableFile {
 #endif
     WritableFile::append_from(source, offset, length);
   }
+
+  void own_like(const FileInfo& model) override { try_to_own_like(file_, model); }
 
   void close() override {
     flush();
@@ -201,7 +210,9 @@ class LocalFileSystem final : public FileSystem {
                     .modified_ns = modified.tv_sec * 1'000'000'000LL + modified.tv_nsec,
                     .device = static_cast<std::uint64_t>(status.st_dev),
                     .inode = status.st_ino,
-                    .permissions = status.st_mode & 07777U};
+                    .permissions = status.st_mode & 07777U,
+                    .owner = status.st_uid,
+                    .group = status.st_gid};
   }
 
   bool is_link(const std::string& path) override {
@@ -244,6 +255,11 @@ class LocalFileSystem final : public FileSystem {
 
   void make_folder(const std::string& path) override {
     require(::mkdir(path.c_str(), 0777) == 0, "create", path);
+  }
+
+  void share_like(const std::string& folder, const FileInfo& model) override {
+    const Descriptor opened(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, "create");
+    if (try_to_own_like(opened, model)) ::fchmod(opened.get(), model.permissions | S_IRWXU);
   }
 
   void hard_link(const std::string& existing, const std::string& path) override {

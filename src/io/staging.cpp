@@ -206,7 +206,11 @@ bool Staging::has_originals() {
 
 std::string Staging::publish_originals() {
   const std::string root = path::join(home_, kBackupRoot);
-  if (!is_folder(fs_, root)) fs_.make_folder(root);
+  if (!is_folder(fs_, root)) {
+    fs_.make_folder(root);
+    // Or after a run by root or by a colleague, nobody else could add a backup.
+    if (const auto home = fs_.info(home_)) fs_.share_like(root, *home);
+  }
   // Or a power cut could take the new folder, and the originals with it.
   fs_.sync(home_);
   const std::string backup = path::join(kBackupRoot, std::to_string(next_backup_number(fs_, root)));

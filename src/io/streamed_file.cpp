@@ -30,7 +30,7 @@ void write_streamed(FileSystem& fs, const std::string& path, const std::function
   const std::string target = is_file(fs, path) ? fs.real_path(path) : path;
   const std::string staged = path::join(path::parent(target), ".dsvalidate-" + unique_token());
   try {
-    const auto file = fs.create(staged, permissions_like(fs, target));
+    const auto file = create_like(fs, staged, target);
     fill(*file);
     file->close();
     fs.sync(staged);

@@ -75,7 +75,7 @@ class Transaction::State {
     const std::string staged = stage(destination, FileKind::file);
     const std::string& model = like.empty() && existing_ == Existing::back_up ? destination : like;
     staging_.syncs().add_file(staged);
-    return fs_.create(staged, permissions_like(fs_, model));
+    return create_like(fs_, staged, model);
   }
 
   void link(const std::string& source, const std::string& destination) {

@@ -8,6 +8,7 @@
 
 #include "engine/fix_outcome.h"
 #include "engine/leftovers.h"
+#include "engine/output_guard.h"
 #include "io/path.h"
 #include "parts/merge.h"
 #include "parts/settings.h"
@@ -29,6 +30,7 @@ class ClusterFix {
         table_(workload_.jobs.size()) {}
 
   FixResult run(const ChangeSink& changed, const FindingSink& remains) {
+    OutputGuard(fs_, workload_, destinations_, options_.lint).check();
     FindingSink renaming;
     // Made first, so that a bad baseline stops the run before its long part.
     LintRun lint(workload_, environment_, renaming);

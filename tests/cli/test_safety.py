@@ -184,6 +184,23 @@ class Obstacles(SafetyTest):
     def test_an_output_folder_that_holds_the_pictures(self):
         self.copy(SAMPLES / "voc/broken/street_00.png", "data/JPEGImages/a.png")
         self.assert_refused("the input", "data", "-o", "data/JPEGImages", "--force")
+        self.assert_refused("the input", "data/Annotations", "-o", "data/JPEGImages", "--force")
+        (self.data / "JPEGImages").rename(self.dir / "store")
+        unread = ["-o", "store", "--force", "--image-check=none"]
+        self.assert_refused("the input", "data", "--images", "store", *unread)
+        (self.data / "JPEGImages").symlink_to("../store")
+        self.assert_refused("the input", "data", *unread)
+
+    def test_an_output_file_that_the_labels_depend_on(self):
+        self.copy(SAMPLES / "tfrecord/broken", "records")
+        self.copy(SAMPLES / "csv/broken", "table")
+        self.write("dsvalidate.yaml", "version: 1\n")
+        for dataset, output in (
+            ("records", "records/label_map.pbtxt"),
+            ("records", "dsvalidate.yaml"),
+            ("table", "table/images/street_00.png"),
+        ):
+            self.assert_refused("would replace the input", dataset, "-o", output, "--force")
 
 
 class LinksAndPermissions(SafetyTest):
@@ -219,6 +236,33 @@ class LinksAndPermissions(SafetyTest):
         self.cli("fix", "data", "--in-place", status=0)
         for folder in ("data.fixed", "data", "data/.dsvalidate-backup/1"):
             self.assertEqual({n: (self.dir / folder / n).stat().st_mode & 0o777 for n in modes}, modes)
+
+    @unittest.skipUnless(os.geteuid() == 0, "needs root")
+    def test_neither_root_nor_a_colleague_locks_the_team_out(self):
+        owner, team = 4001, 4002
+        self.dir.parent.chmod(0o755)
+        colleague = {"user": NOBODY, "group": NOBODY, "extra_groups": [team]}
+        for user, options in ((owner, {}), (NOBODY, colleague)):
+            shutil.rmtree(self.data)
+            write_dataset(self, "voc", SWAPPED)
+            for path in [self.data, *self.data.rglob("*")]:
+                os.chown(path, owner, team)
+                path.chmod(0o770 if path.is_dir() else 0o660)
+            binary = shutil.copy(BINARY, self.dir.parent)
+            self.cli("fix", "data", "--in-place", status=0, executable=binary, **options)
+            for name, mode in (("Annotations/a.xml", 0o660), (".dsvalidate-backup", 0o770)):
+                status = (self.data / name).stat()
+                self.assertEqual((status.st_uid, status.st_gid, status.st_mode & 0o777), (user, team, mode))
+
+    def test_the_documented_way_back(self):
+        page = (SAMPLES.parent / "docs/safety.md").read_text()
+        command = next(line for line in page.splitlines() if line.startswith("tar -C .dsvalidate-backup/1"))
+        (self.data / "Annotations/b.xml").chmod(0o444)
+        (self.data / "Annotations").rename(self.dir / "elsewhere")
+        (self.data / "Annotations").symlink_to("../elsewhere")
+        self.cli("fix", "data", "--in-place", status=0)
+        subprocess.run(command, shell=True, cwd=self.data, check=True)
+        self.assertEqual({f"Annotations/{n}": text for n, text in tree(self.dir / "elsewhere").items()}, OLD)
 
     def test_a_name_inside_a_dataset_leads_no_write_out_of_the_copy(self):
         outside = self.copy(SAMPLES / "yolo/broken", "outside")
