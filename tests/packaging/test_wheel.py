@@ -1,6 +1,7 @@
 """The wheel, in a new virtual environment of the oldest Python that it serves."""
 
 import email
+import platform
 import re
 
 from installed import BARE, CONDA_ENV, InstalledTest, loaded_libraries, package, run
@@ -22,9 +23,18 @@ class Wheel(InstalledTest):
     def test_it_lints_and_fixes(self):
         self.assert_python_lints_and_fixes(self.venv)
 
+    def test_every_module_is_valid_in_that_python_and_marked_as_typed(self):
+        self.use(self.venv / "bin/python", "-m", "compileall", "-q", "-f", self.site / "dsvalidate")
+        self.assertTrue((self.site / "dsvalidate/py.typed").is_file())
+
+    def test_the_dask_command_names_the_extra_that_it_lacks(self):
+        said = self.use("sh", "-c", '"$0" lint tfrecord 2>&1', self.venv / "bin/dsvalidate-dask", status=2)
+        self.assertIn("install dsvalidate[dask]", said)
+
     def test_its_name_has_the_programs_version_and_suits_any_python(self):
         version = self.use(self.program, "--version").split()[-1]
-        self.assertEqual(package("whl").name, f"dsvalidate-{version}-py3-none-manylinux_2_28_x86_64.whl")
+        tags = f"py3-none-manylinux_2_28_{platform.machine()}"
+        self.assertEqual(package("whl").name, f"dsvalidate-{version}-{tags}.whl")
 
     def test_only_extras_have_dependencies(self):
         metadata = email.message_from_string((self.info / "METADATA").read_text("utf-8"))
