@@ -1,6 +1,7 @@
 import concurrent.futures
 import contextlib
 import itertools
+import os
 import signal
 import subprocess
 import sys
@@ -119,6 +120,19 @@ class Plans(FixTest):
         self.dask("fix", "data/train*", "-o", "across")
         for files in (tree(self.dir / "down"), self.objects("up"), tree(self.dir / "across")):
             self.assertEqual(files, tree(self.dir / "reference"))
+
+    def test_a_shard_on_the_disk_keeps_its_permissions_owner_and_group(self):
+        self.store(train_and_val())
+        owner = (12345, 23456) if os.geteuid() == 0 else (os.geteuid(), max([os.getegid(), *os.getgroups()]))
+        shards = list(self.dir.glob("data/train*"))
+        for shard in shards:
+            os.chown(shard, *owner)
+            shard.chmod(0o640)
+        before = tree(self.dir / "data")
+        self.dask("fix", "data/train*", "--in-place")
+        self.assertNotEqual(visible(tree(self.dir / "data")), before)
+        access = {(each.st_uid, each.st_gid, each.st_mode & 0o7777) for each in map(os.stat, shards)}
+        self.assertEqual(access, {(*owner, 0o640)})
 
 
 class Failures(FixTest):

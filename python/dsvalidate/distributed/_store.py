@@ -193,6 +193,16 @@ def _entry(details: Mapping[str, Any]) -> Entry:
     return Entry(False, int(details["size"]), tag)
 
 
+def copy_access(model: str, path: str) -> None:
+    """The permissions of `model`, and its group and owner as far as this user may give them."""
+    status = os.stat(model)
+    # The file may keep another owner, so it gets no set-id bit.
+    os.chmod(path, status.st_mode & 0o777)
+    with contextlib.suppress(OSError):
+        os.chown(path, -1, status.st_gid)
+        os.chown(path, status.st_uid, -1)
+
+
 def _place(source: str, target: str) -> None:
     """A hard link where one can be made, else a copy. It is on the disk before it has its name."""
     folder = os.path.dirname(target)
@@ -201,7 +211,8 @@ def _place(source: str, target: str) -> None:
         try:
             os.link(os.path.realpath(source), temporary)
         except OSError:
-            shutil.copy(source, temporary)
+            shutil.copyfile(source, temporary)
+            copy_access(source, temporary)
         _sync(temporary)
         os.replace(temporary, target)
         _sync(folder)

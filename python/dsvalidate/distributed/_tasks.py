@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from pathlib import Path
 from .._binary import finish, run, started
 from .._errors import Error
 from ._staging import Staged
-from ._store import Entry, Store, blaming, protocol_of
+from ._store import Entry, Store, blaming, copy_access, protocol_of
 
 # Dask gives each task one core.
 _FLAGS = ["--no-config", "--jobs=1"]
@@ -63,7 +62,7 @@ def fix(shard: Shard, shared: bytes, own: bytes, staged: Staged | None) -> bytes
             shard.store.require_unchanged(shard.name, shard.entry)
         if staged is not None and output.exists():
             if source == shard.name:
-                shutil.copymode(source, output)
+                copy_access(source, str(output))
             staged.fill(shard.store, str(output))
         return (folder / "output.part").read_bytes()
 
