@@ -76,7 +76,9 @@ class WindowsPaths(CliTest):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         # It ran from 0.7 to 1.1, and now ends at 1.
         clipped = b"0 0.5 0.850000 0.2 0.300000\n"
-        self.assertEqual(tree(self.dir / "drives/c/set/labels"), {"train/a.txt": clipped, "val/b.txt": clipped})
+        self.assertEqual(
+            tree(self.dir / "drives/c/set/labels"), {"train/a.txt": clipped, "val/b.txt": clipped}
+        )
 
     def test_a_deeplabcut_config(self):
         project = self.copy(SAMPLES / "dlc/healthy", "drives/c/lab")
