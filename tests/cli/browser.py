@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from pathlib import Path
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 FLAGS = [
@@ -33,8 +34,9 @@ class Browser:
         if os.geteuid() == 0:
             flags.append("--no-sandbox")  # It will not start as root otherwise.
         # The protocol runs on descriptors 3 and 4.
+        self.log = Path(self.profile, "log")
         self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", CHROMIUM, *flags],
+            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >"$0" 2>&1', self.log, CHROMIUM, *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
@@ -56,7 +58,7 @@ class Browser:
             ready, _, _ = select.select([self.process.stdout], [], [], PATIENCE)
             piece = os.read(self.process.stdout.fileno(), 1 << 20) if ready else b""
             if not piece:
-                raise RuntimeError("Chromium does not answer")
+                raise RuntimeError(f"Chromium does not answer:\n{self.log.read_text(errors='replace')}")
             self.unread += piece
         text, self.unread = self.unread.split(b"\0", 1)
         message = json.loads(text)
