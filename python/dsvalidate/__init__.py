@@ -12,10 +12,16 @@ if TYPE_CHECKING:
     from ._options import FixOptions, LintOptions
     from ._records import Baseline, Change, Dataset, Finding, FixSummary, LeftAlone, Place, Summary
     from ._report import FixReport, Report
+
+    __version__: str
 else:
 
     def __getattr__(name):
         """Imports on first use, since the command starts through this file and needs none of these."""
+        if name == "__version__":
+            from ._binary import run
+
+            return run(["--version"]).output.decode().split()[-1]
         if name in __all__:
             from . import _api, _errors, _options, _records, _report
 

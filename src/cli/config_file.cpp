@@ -69,6 +69,13 @@ void check_version(const YamlNode& node) {
       fmt::format("this release reads version 1, not {}; a newer dsvalidate may", in_quotes(node.text)));
 }
 
+/// In "D:\new\train", YAML reads a line feed and a tab.
+void refuse_escaped_drive_path(std::string_view text) {
+  const auto is_control = [](unsigned char c) { return c < ' '; };
+  if (!path::has_drive(text.substr(0, 2)) || std::ranges::none_of(text, is_control)) return;
+  throw Error("a backslash between double quotes starts an escape, so put a Windows path in single quotes");
+}
+
 class ConfigReader {
  public:
   ConfigReader(FileSystem& fs, std::string file) : fs_(fs), file_(std::move(file)) {}
@@ -157,6 +164,7 @@ class ConfigReader {
 
   /// A path is read as Windows meant it, unless it finds something as it stands.
   std::string on_this_machine(const std::string& text) const {
+    refuse_escaped_drive_path(text);
     const std::string translated = path::under_wsl(text);
     if (translated == text || is_taken(fs_, path::join(folder_, text))) return text;
     return expand_glob(fs_, path::join(literal_glob(folder_), text)).empty() ? translated : text;

@@ -38,6 +38,7 @@ logs::DataEvidence check_data(const Options& options, const std::string& argumen
   const Summary summary = lint(options, [&](const Finding& finding) {
     auto& hits = data.by_rule[finding.rule];
     if (hits.count++ == 0 || finding.severity > hits.first.severity) hits.first = finding;
+    if (!finding.fix.empty()) hits.fixes.insert(finding.fix);
   });
   data.checked = true;
   for (const DatasetSummary& dataset : summary.datasets) {

@@ -4,17 +4,23 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
+#include <span>
 
 #include "io/url.h"
+#include "model/fix_flags.h"
 #include "model/text.h"
 #include "report/escape.h"
 
 namespace dsvalidate {
 namespace {
 
-std::string command(const std::vector<std::string>& paths, const ReportOptions& options,
-                    std::string_view flags, const std::string& label_map = {}) {
-  const bool remote = options.on_cluster || std::ranges::any_of(paths, path::is_url);
+std::string command(const std::vector<std::string>& paths, std::span<const DatasetSummary> datasets,
+                    const ReportOptions& options, std::string_view flags, const std::string& label_map = {}) {
+  // A cluster fixes nothing else.
+  const bool records =
+      std::ranges::all_of(datasets, [](auto& dataset) { return dataset.format == "tfrecord"; });
+  const bool remote = (options.on_cluster && records) || std::ranges::any_of(paths, path::is_url);
   std::string text = remote ? "dsvalidate-dask fix" : "dsvalidate fix";
   for (const std::string& path : paths) {
     // A stream has no file to fix.
@@ -74,18 +80,14 @@ std::string dataset_text(const DatasetSummary& dataset) {
 std::string fix_command(const Finding& finding, const Summary& summary, const ReportOptions& options) {
   if (finding.fix.empty()) return {};
   const DatasetSummary& dataset = summary.datasets.at(finding.dataset);
-  return command({dataset.path}, options, finding.fix, finding.fix == "--relabel" ? dataset.label_map : "");
+  return command({dataset.path}, {&dataset, 1}, options, finding.fix,
+                 finding.fix == "--relabel" ? dataset.label_map : "");
 }
 
 std::string fix_command(const Summary& summary, const ReportOptions& options) {
-  constexpr std::array<std::string_view, 6> kOrder{"--fix-sizes", "--normalize",       "--swap-coords",
-                                                   "--clip",      "--clear-keypoints", "--relabel"};
-  std::vector<std::string> flags;
-  flags.reserve(summary.by_fix.size());
-  for (const auto& [flag, count] : summary.by_fix) flags.push_back(flag);
-  std::ranges::stable_sort(flags, {},
-                           [&](const std::string& flag) { return std::ranges::find(kOrder, flag); });
-  return flags.empty() ? "" : command(options.paths, options, join(flags, " "));
+  std::set<std::string> fixes;
+  for (const auto& [fix, count] : summary.by_fix) fixes.insert(fix);
+  return fixes.empty() ? "" : command(options.paths, summary.datasets, options, fix_flags(fixes));
 }
 
 std::string Style::of(Severity severity, std::string_view text) const {

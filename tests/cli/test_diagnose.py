@@ -59,6 +59,16 @@ class DiagnoseTest(unittest.TestCase):
         self.assertIn("box-swapped", cause["evidence"])
         self.assertIn(f"dsvalidate fix {SWAPPED} --swap-coords", cause["advice"])
 
+    def test_the_command_repairs_every_error_whichever_cause_it_stands_under(self):
+        # Its planted boxes are swapped, outside the image, NaN and empty.
+        broken = "../../../sample_data/tfrecord/broken/train.record"
+        causes = [
+            cause for cause in self.report("ssd-nan.log", broken)["causes"] if "box-" in cause["evidence"]
+        ]
+        self.assertGreater(len(causes), 1)
+        for cause in causes[:2]:
+            self.assertIn(f"`dsvalidate fix {broken} --swap-coords --clip --drop-invalid`", cause["advice"])
+
     def test_a_sudden_nan_asks_for_the_data(self):
         cause = self.first_cause("faster-rcnn-histogram.log")
         self.assertEqual((cause["kind"], cause["confidence"]), ("data", "untested"))

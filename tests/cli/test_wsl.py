@@ -107,6 +107,14 @@ class WindowsPaths(CliTest):
 
 
 class Backslashes(CliTest):
+    def test_between_double_quotes_they_get_a_hint(self):
+        for path in [r"C:\data\a.record", r"D:\new\train.record", r"C:/data\train.record"]:
+            with self.subTest(path):
+                self.write("dsvalidate.yaml", f'version: 1\ndatasets: ["{path}"]\n')
+                self.assertRegex(
+                    self.cli("lint", status=2).stderr, r"dsvalidate.yaml:2: .* in single quotes\n$"
+                )
+
     def test_in_our_own_config_they_are_separators_unless_they_find_a_file(self):
         for name in ["data/a.csv", "odd\\b.csv", "[1]c.csv"]:
             self.write(name, csv_text([Image(f"{len(name)}.png", [GOOD])]))

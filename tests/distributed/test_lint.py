@@ -153,6 +153,12 @@ class FewShards(ClusterTest):
         self.store({"boxes.csv": b"filename,width,height,class,xmin,ymin,xmax,ymax\na.png,9,9,cat,1,1,5,5\n"})
         self.assertIn("only TFRecord", self.dask("lint", self.data, status=2).stderr)
 
+    def test_other_formats_on_the_disk_are_read_by_the_client_and_fixed_without_dask(self):
+        self.write("boxes.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,9,9,cat,5,1,1,5\n")
+        report = self.dask("lint", "boxes.csv", status=1).stdout
+        self.assertEqual(report.count("dsvalidate fix boxes.csv --swap-coords\n"), 2)
+        self.assertIn("dsvalidate-dask fix data", self.dask("lint", "data", status=1).stdout)
+
     def test_the_python_report(self):
         report = self.lint(self.data, select=["box-swapped"])
         self.assertEqual(

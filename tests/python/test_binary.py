@@ -41,6 +41,11 @@ class CommandTest(BinaryTest):
                 (ours.returncode, ours.stdout, ours.stderr), (status, theirs.stdout, theirs.stderr)
             )
 
+    def test_the_version_is_the_projects(self):
+        self.assertIn(
+            f"project(dsvalidate VERSION {dsvalidate.__version__} ", (ROOT / "CMakeLists.txt").read_text()
+        )
+
     def test_the_variable_comes_before_the_packages_own_and_that_before_the_path(self):
         self.script("bin/dsvalidate", "echo script")  # As the one that pip installs, which would loop.
         done = self.command("--version")

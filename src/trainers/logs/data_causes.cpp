@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "dsvalidate/rules.h"
+#include "model/fix_flags.h"
 #include "model/text.h"
 #include "trainers/logs/candidates.h"
 
@@ -24,14 +28,22 @@ std::string describe(const RuleHits& hits) {
                      first.message);
 }
 
-std::string remedy(const RuleHits& hits, const DataEvidence& data) {
-  const Finding& first = hits.first;
+/// The command repairs the data's other errors too, or training on its output would only fail again.
+std::string remedy(const std::vector<const RuleHits*>& defects, const DataEvidence& data) {
+  // The rules are listed with whole-dataset causes first, and nothing can be repaired while one stands.
+  const Finding& first = defects.front()->first;
   if (first.fix.empty()) {
     return fmt::format(
         "`dsvalidate lint {}` lists every place, and `dsvalidate explain {}` gives the way out.", data.paths,
         first.rule);
   }
-  return fmt::format("Run `dsvalidate fix {} {}` and train on its output.", data.paths, first.fix);
+  std::set<std::string> fixes;
+  for (const auto& [rule, hits] : data.by_rule) {
+    if (hits.first.severity == Severity::error || std::ranges::count(defects, &hits) > 0)
+      fixes.insert(hits.fixes.begin(), hits.fixes.end());
+  }
+  return fmt::format("Run `dsvalidate fix {} {}`, and train on its output once that has no errors.",
+                     data.paths, fix_flags(fixes));
 }
 
 /// The findings under any of `rules`, in that order. A note is never a defect.
@@ -46,10 +58,9 @@ std::vector<const RuleHits*> defects_among(const std::vector<std::string>& rules
   return defects;
 }
 
-/// The remedy is the first defect's, since the rules are listed with whole-dataset causes first.
 void cite(const std::vector<const RuleHits*>& defects, const DataEvidence& data, Cause& cause) {
   for (const RuleHits* hits : defects) cause.notes.push_back(describe(*hits));
-  cause.advice = fmt::format("{} {}", remedy(*defects.front(), data), cause.advice);
+  cause.advice = fmt::format("{} {}", remedy(defects, data), cause.advice);
 }
 
 void add_if_found(std::string_view id, Weight weight, Severity least, const Quote& failure,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,8 @@ namespace dsvalidate::logs {
 struct DataEvidence {
   struct RuleHits {
     std::uint64_t count = 0;
-    Finding first;  ///< The first of the most severe.
+    Finding first;                ///< The first of the most severe.
+    std::set<std::string> fixes;  ///< Of all the findings.
   };
 
   bool checked = false;
