@@ -171,7 +171,7 @@ class ConfigReader {
   }
 
   std::string resolved(const std::string& text) const {
-    const std::string written = on_this_machine(text);
+    std::string written = on_this_machine(text);
     if (path::is_absolute(written)) return written;
     const std::string absolute = path::normal(path::join(folder_, written));
     const bool elsewhere = file_.starts_with('/') && !path::within(absolute, here_);
