@@ -150,7 +150,8 @@ def _notices(outputs: Sequence[Output], originals: Mapping[str, str]) -> dict[st
     counts = collections.Counter(parent_of(output.target) for output in outputs)
     notices = {}
     for output in outputs:
-        if counts[folder := parent_of(output.target)] < 2:
+        folder = parent_of(output.target)
+        if counts[folder] < 2:
             continue
         way_out = (
             f"copy the files in {parent_of(originals[output.file])} over those here, delete this file"
