@@ -13,6 +13,7 @@
 #include "io/url.h"
 #include "io/wsl.h"
 #include "io/yaml.h"
+#include "model/ascii.h"
 #include "model/limits.h"
 #include "model/text.h"
 #include "model/value.h"
@@ -71,9 +72,8 @@ void check_version(const YamlNode& node) {
 
 /// In "D:\new\train", YAML reads a line feed and a tab.
 void refuse_escaped_drive_path(std::string_view text) {
-  const auto is_control = [](unsigned char c) { return c < ' '; };
-  if (!path::has_drive(text.substr(0, 2)) || std::ranges::none_of(text, is_control)) return;
-  throw Error("a backslash between double quotes starts an escape, so put a Windows path in single quotes");
+  if (!path::has_drive(text.substr(0, 2)) || std::ranges::none_of(text, ascii::is_control)) return;
+  throw Error(std::string(kBackslashInQuotes));
 }
 
 class ConfigReader {

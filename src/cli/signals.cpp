@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "io/crash_note.h"
 #include "io/interrupt.h"
+#include "model/ascii.h"
 
 namespace dsvalidate::cli {
 namespace {
@@ -26,7 +27,7 @@ std::array<struct sigaction, NSIG> earlier_actions{};
 /// The heap may be broken, so this allocates nothing.
 void write_raw(std::string_view text) {
   for (const char c : text) {
-    const char shown = static_cast<unsigned char>(c) < ' ' ? '?' : c;
+    const char shown = ascii::is_control(c) ? '?' : c;
     if (::write(STDERR_FILENO, &shown, 1) != 1) return;
   }
 }

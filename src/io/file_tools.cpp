@@ -43,9 +43,8 @@ std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& pat
   return file;
 }
 
-void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes,
-                    std::optional<std::uint32_t> permissions) {
-  const auto file = fs.create(path, permissions);
+void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes) {
+  const auto file = fs.create(path, std::nullopt);
   file->append(bytes);
   file->close();
 }

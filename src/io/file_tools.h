@@ -15,8 +15,7 @@ bool is_taken(FileSystem& fs, const std::string& path);
 /// Starts a file with the permissions, owner and group of `model`, if that is a file.
 std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model);
 
-void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes,
-                    std::optional<std::uint32_t> permissions = {});
+void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes);
 
 /// Keeps the permissions.
 void copy_file(FileSystem& fs, const std::string& source, const std::string& path);

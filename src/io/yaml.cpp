@@ -160,8 +160,7 @@ std::string_view lines_up_to(std::string_view text, int line) {
 /// Adds the causes that cannot be seen in an editor.
 std::string cause_of(const YAML::Exception& error, std::string_view text) {
   if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX) {
-    return error.msg +
-           "; a backslash between double quotes starts an escape, so put a Windows path in single quotes";
+    return fmt::format("{}; {}", error.msg, kBackslashInQuotes);
   }
   const std::string_view near = lines_up_to(text, error.mark.line);
   if (near.starts_with('\t') || near.find("\n\t") != std::string_view::npos)

@@ -9,6 +9,9 @@
 
 namespace dsvalidate {
 
+inline constexpr std::string_view kBackslashInQuotes =
+    "a backslash between double quotes starts an escape, so put a Windows path in single quotes";
+
 struct YamlNode {
   enum class Kind { null, scalar, list, map };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "model/text.h"
 
@@ -131,24 +132,27 @@ class Parser {
     return std::string(trim(frame));
   }
 
-  std::size_t header_width() const { return labels_.index_width + table_.columns.size(); }
-
-  std::string damage_of(const CsvRow& row, const std::string& frame) const {
-    const std::size_t width = header_width();
-    if (!row.error.empty()) return row.error;
-    if (frame.empty()) return "the row does not start with the path of a frame";
+  std::optional<CsvLabels::Damage> damage_of(const CsvRow& row, const std::string& frame) const {
+    const auto damage = [&](std::string cause) {
+      return CsvLabels::Damage{std::move(cause), row.line, row.span};
+    };
+    const std::size_t width = labels_.index_width + table_.columns.size();
+    if (!row.error.empty()) return damage(row.error);
+    if (frame.empty()) return damage("the row does not start with the path of a frame");
     if (!blank_from(row, width)) {
-      return fmt::format(
-          "the row has {} cells and the header {}, so its values cannot be matched to body parts",
-          row.cells.size(), width);
+      CsvLabels::Damage wide = damage(
+          fmt::format("the row has {} cells and the header {}, so its values cannot be matched to body parts",
+                      row.cells.size(), width));
+      wide.too_wide = true;
+      return wide;
     }
     // pandas pads short rows, and some exporters count on it. One that stands alone at the very end was cut.
     const char last = labels_.file.text[row.span.end() - 1];
     if (row.cells.size() < width && !short_rows_ && last != '\n' && last != '\r') {
-      return fmt::format("the file ends in the middle of this row, after {} of {} cells", row.cells.size(),
-                         width);
+      return damage(fmt::format("the file ends in the middle of this row, after {} of {} cells",
+                                row.cells.size(), width));
     }
-    return {};
+    return std::nullopt;
   }
 
   /// pandas writes a row of index names under the header when the index has any.
@@ -168,9 +172,8 @@ class Parser {
       return;
     }
     check_table_size(path_, table_.rows.size() + labels_.damage.size() + 1, table_.columns.size());
-    if (std::string cause = damage_of(row, frame); !cause.empty()) {
-      const bool too_wide = row.error.empty() && !frame.empty() && !blank_from(row, header_width());
-      labels_.damage.push_back({std::move(cause), row.line, row.span, too_wide});
+    if (auto damage = damage_of(row, frame)) {
+      labels_.damage.push_back(std::move(*damage));
       return;
     }
     const std::size_t start = table_.cells.size();

@@ -30,7 +30,7 @@ std::string describe(const RuleHits& hits) {
 
 /// The command repairs the data's other errors too, or training on its output would only fail again.
 std::string remedy(const std::vector<const RuleHits*>& defects, const DataEvidence& data) {
-  // The rules are listed with whole-dataset causes first, and nothing can be repaired while one stands.
+  // The rules are listed with whole-dataset causes first, so the first defect decides whether to fix.
   const Finding& first = defects.front()->first;
   if (first.fix.empty()) {
     return fmt::format(

@@ -7,6 +7,7 @@
 #include "dsvalidate/error.h"
 #include "io/interrupt.h"
 #include "io/text_file.h"
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate::logs {
@@ -18,14 +19,13 @@ constexpr std::size_t kPieceBytes = 64 << 10;
 constexpr std::size_t kOverlapBytes = 1 << 10;  // longer than anything a signature looks at
 constexpr char kEscape = '\x1b';
 
-bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20; }
-
 bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
 /// Compressed and binary files are about a tenth control characters that no terminal uses.
 bool looks_binary(std::string_view head) {
-  const auto odd = std::ranges::count_if(
-      head, [](char c) { return is_control(c) && c != '\0' && c != kEscape && (c < '\a' || c > '\r'); });
+  const auto odd = std::ranges::count_if(head, [](char c) {
+    return ascii::is_control(c) && c != '\0' && c != kEscape && (c < '\a' || c > '\r');
+  });
   return head.starts_with("\x1f\x8b") || static_cast<std::size_t>(odd) * 25 > head.size();
 }
 
@@ -77,7 +77,7 @@ class LineSplitter {
       }
       const std::string_view room = text.substr(0, kPieceBytes - line_.size());
       const std::size_t plain =
-          std::ranges::find_if(room, [](char c) { return is_control(c); }) - room.begin();
+          std::ranges::find_if(room, [](char c) { return ascii::is_control(c); }) - room.begin();
       line_.append(room.substr(0, plain));
       text.remove_prefix(plain);
       if (plain > 0) after_counted_return_ = false;
@@ -114,7 +114,7 @@ class LineSplitter {
   bool skip_escaped(char c) {
     const bool goes_on = escape_ == Escape::started ? c == '[' : c >= ' ' && c < '@';
     escape_ = goes_on ? Escape::parameters : Escape::none;
-    return !is_control(c);
+    return !ascii::is_control(c);
   }
 
   /// Ends at a space where it can, so that "loss: info" is never cut to "loss: inf".
