@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/ascii.h"
 #include "model/text.h"
 
 namespace dsvalidate::tfrecord {
@@ -17,7 +18,7 @@ Sample sample_of(Sample::Kind kind, Span span, std::string_view rule, std::strin
 }
 
 bool is_text(std::string_view bytes) {
-  return std::ranges::none_of(bytes, [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); });
+  return std::ranges::none_of(bytes, [](char c) { return ascii::is_control(c) && !ascii::is_space(c); });
 }
 
 /// What a file with no record in it is instead. Empty if it may be a record whose header is damaged.
