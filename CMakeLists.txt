@@ -27,13 +27,14 @@ target_include_directories(dsvalidate PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_compile_options(dsvalidate PRIVATE ${dsvalidate_coverage})
 target_link_libraries(dsvalidate PRIVATE $<BUILD_INTERFACE:dsvalidate_internal>
   "$<INSTALL_INTERFACE:${dsvalidate_linked_targets};${dsvalidate_linked_files}>")
-set_source_files_properties(src/model/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS DSVALIDATE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(dsvalidate PRIVATE DSVALIDATE_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(dsvalidate_cli ${cli_sources})
 set_target_properties(dsvalidate_cli PROPERTIES OUTPUT_NAME dsvalidate)
 target_link_libraries(dsvalidate_cli PRIVATE dsvalidate ${dsvalidate_archives} dsvalidate_internal CLI11::CLI11)
+
+dsvalidate_compile_by_folder(dsvalidate dsvalidate_cli)
 
 include(cmake/Install.cmake)
 

@@ -1,4 +1,4 @@
-# Writes OUTPUT, which defines embedded_files() (src/model/embedded.h) from the files named in LIST.
+# Writes OUTPUT, which defines embedded_files() (src/base/embedded.h) from the files named in LIST.
 file(STRINGS ${LIST} files ENCODING UTF-8)
 set(rows "")
 foreach(file IN LISTS files)
@@ -8,7 +8,7 @@ foreach(file IN LISTS files)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
   string(APPEND rows "    {\"${name}\", {\"${bytes}\", ${size}}},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"model/embedded.h\"
+file(WRITE ${OUTPUT} "#include \"base/embedded.h\"
 namespace dsvalidate {
 std::span<const EmbeddedFile> embedded_files() {
   static constexpr EmbeddedFile files[] = {

@@ -25,7 +25,25 @@ set(dsvalidate_warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-ini
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # When optimising, GCC reports these inside libstdc++'s own string, vector and optional.
   list(APPEND dsvalidate_warnings -Wno-restrict -Wno-maybe-uninitialized)
+  # It takes an included source file for a header.
+  list(APPEND dsvalidate_warnings -Wno-subobject-linkage)
 endif()
 if(DSVALIDATE_WERROR)
   list(APPEND dsvalidate_warnings -Werror)
 endif()
+
+# Compiles each folder of these targets as one translation unit. Most of a file's cost is the standard library's
+# templates, which a folder then pays once. So a name, even a private one, stands once in a folder.
+function(dsvalidate_compile_by_folder)
+  foreach(target IN LISTS ARGN)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+      get_filename_component(folder ${source} DIRECTORY)
+      file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endforeach()
+endfunction()

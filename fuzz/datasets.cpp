@@ -5,9 +5,9 @@
 #include <array>
 #include <utility>
 
+#include "base/limits.h"
+#include "base/path.h"
 #include "formats/tfrecord/framing.h"
-#include "io/path.h"
-#include "model/limits.h"
 
 namespace dsvalidate::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "datasets.h"
-#include "engine/fix_run.h"
+#include "fix/run.h"
 #include "targets.h"
 
 namespace dsvalidate::fuzz {

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "io/path.h"
+#include "base/path.h"
 
 namespace dsvalidate::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "io/file_system.h"
+#include "fs/file_system.h"
 
 namespace dsvalidate::fuzz {
 

@@ -4,12 +4,11 @@
 #include "formats/coco/document.h"
 #include "formats/dlc/pickle.h"
 #include "formats/dlc/table.h"
-#include "formats/registry.h"
-#include "formats/tfrecord/decoder.h"
+#include "formats/format.h"
+#include "formats/tfrecord/example.h"
 #include "formats/tfrecord/framing.h"
-#include "image/decode.h"
 #include "image/probe.h"
-#include "io/csv.h"
+#include "syntax/csv.h"
 #include "targets.h"
 
 namespace dsvalidate::fuzz {

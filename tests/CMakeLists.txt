@@ -15,6 +15,9 @@ target_link_libraries(dsvalidate_tests PRIVATE dsvalidate dsvalidate_internal do
 target_compile_options(dsvalidate_tests PRIVATE -O0)
 set_source_files_properties(support/files.cpp PROPERTIES
   COMPILE_DEFINITIONS DSVALIDATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+dsvalidate_compile_by_folder(dsvalidate_tests)
+# This one holds doctest itself.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND dsvalidate_tests)
 
 # The command line, and the Python package over it.
@@ -38,7 +41,7 @@ set_tests_properties(cli/test_limits cli/test_html cli/test_integrations PROPERT
 
 # All that ThreadSanitizer runs, so that its build can leave out the other tests.
 if(DSVALIDATE_SANITIZER STREQUAL "thread")
-  add_executable(dsvalidate_thread_tests EXCLUDE_FROM_ALL support/main.cpp io/parallel_test.cpp)
+  add_executable(dsvalidate_thread_tests EXCLUDE_FROM_ALL support/main.cpp base/parallel_test.cpp)
   target_link_libraries(dsvalidate_thread_tests PRIVATE dsvalidate dsvalidate_internal doctest::doctest)
   add_test(NAME threads/unit COMMAND dsvalidate_thread_tests)
   add_test(NAME threads/cli COMMAND Python3::Interpreter -B -m unittest -k threads test_properties

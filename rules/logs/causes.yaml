@@ -1,4 +1,4 @@
-# The wording of causes that no single line names. src/trainers/logs/ decides which apply, and their order.
+# The wording of causes that no single line names. src/commands/diagnose/ decides which apply, and their order.
 # `rules` lists the findings that make a data cause apply, whole-dataset causes first.
 
 - id: nan-defect

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <tuple>
 
-#include "checks/box_geometry.h"
+#include "base/text.h"
 #include "checks/checks.h"
-#include "model/text.h"
+#include "checks/geometry.h"
 
 namespace dsvalidate {
 namespace {

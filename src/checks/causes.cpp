@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "checks/box_geometry.h"
-#include "model/text.h"
+#include "base/text.h"
+#include "checks/geometry.h"
 
 namespace dsvalidate {
 namespace {

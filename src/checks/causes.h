@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "checks/frame.h"
-#include "model/cause_rules.h"
+#include "checks/geometry.h"
+#include "model/rules.h"
 
 /// Whole-dataset causes: one mistake that runs through every box.
 namespace dsvalidate {

@@ -1,8 +1,29 @@
 #include "checks/checks.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dsvalidate {
+
+ClassTable::ClassTable(ClassList list) : list_(std::move(list)) {
+  for (const Class& entry : list_.classes) {
+    const std::int64_t id = entry.id.value_or(0);
+    ids_.insert(id);
+    largest_id_ = std::max(largest_id_, id);
+    for (const std::string& text : {entry.name, entry.display_name}) {
+      if (text.empty()) continue;
+      const auto [known, added] = by_text_.try_emplace(text, id);
+      known->second = std::max(known->second, id);
+      if (added) names_.push_back(text);
+    }
+  }
+}
+
+std::optional<std::int64_t> ClassTable::id_of(const std::string& text) const {
+  const auto found = by_text_.find(text);
+  if (found == by_text_.end()) return std::nullopt;
+  return found->second;
+}
 
 void check_sample(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems) {
   if (sample.kind == Sample::Kind::image) check_image(sample, frame, context, problems);

@@ -1,14 +1,40 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include "checks/class_table.h"
-#include "checks/frame.h"
+#include "checks/geometry.h"
 #include "dsvalidate/options.h"
+#include "model/dataset.h"
 #include "model/sample.h"
 
-/// Sample checks: pure functions from one sample to its problems. They know formats only through Traits.
 namespace dsvalidate {
+
+/// A list of classes, ready for look-ups.
+class ClassTable {
+ public:
+  explicit ClassTable(ClassList list);
+
+  const ClassList& list() const { return list_; }
+  const std::vector<std::string>& names() const { return names_; }
+  /// As TensorFlow matches text: exactly, against names and display names, with the larger id winning.
+  std::optional<std::int64_t> id_of(const std::string& text) const;
+  bool has_id(std::int64_t id) const { return ids_.contains(id); }
+  std::int64_t largest_id() const { return largest_id_; }
+
+ private:
+  ClassList list_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::int64_t> by_text_;
+  std::unordered_set<std::int64_t> ids_;
+  std::int64_t largest_id_ = 0;
+};
+
+// Sample checks: pure functions from one sample to its problems. They know formats only through Traits.
 
 struct Trainer;
 

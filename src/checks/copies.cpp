@@ -1,5 +1,3 @@
-#include "checks/copies.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,8 +5,9 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
+#include "checks/images.h"
 #include "image/similar.h"
-#include "model/text.h"
 
 namespace dsvalidate {
 namespace {

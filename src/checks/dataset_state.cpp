@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "checks/point_state.h"
+#include "checks/geometry.h"
 
 namespace dsvalidate {
 namespace {

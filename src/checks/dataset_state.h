@@ -5,9 +5,9 @@
 #include <string>
 
 #include "checks/causes.h"
-#include "checks/class_usage.h"
-#include "checks/image_index.h"
-#include "checks/pose_usage.h"
+#include "checks/images.h"
+#include "checks/keypoints.h"
+#include "checks/labels.h"
 
 namespace dsvalidate {
 

@@ -1,12 +1,17 @@
+#include "checks/keypoints.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <span>
+#include <tuple>
 
+#include "base/text.h"
 #include "checks/checks.h"
-#include "checks/point_state.h"
-#include "model/text.h"
+#include "checks/geometry.h"
 
 namespace dsvalidate {
 namespace {
@@ -137,6 +142,268 @@ void check_keypoints(const Sample& sample, const Frame& frame, const CheckContex
   if (context.traits.lists_all_points && sample.kind == Sample::Kind::image && !any_marked) {
     problems.push_back({.rule = "frame-unlabelled", .message = "no body part is labelled in this frame"});
   }
+}
+
+namespace {
+
+constexpr double kBinsPerDoubling = 8;
+constexpr double kLeastBinned = 1e-6;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// Finding nearest neighbours is quadratic, so a denser mesh is not measured.
+constexpr std::size_t kMostMeasured = 512;
+/// A stray is this many times farther from its nearest neighbour than its part is in nine frames of ten.
+constexpr double kStrayFactor = 3;
+
+/// How many body lengths a stray must lie apart as well. Where points are hidden, its usual neighbours may be
+/// among them, and then any distance within the body is natural.
+double least_gap(bool all_labelled) { return all_labelled ? 0.25 : 1; }
+
+/// The two least and two greatest of some numbers, which give the range of all but any one.
+struct Range {
+  double least = kInfinity;
+  double second_least = kInfinity;
+  double greatest = -kInfinity;
+  double second_greatest = -kInfinity;
+
+  void add(double value) {
+    second_least = std::min(second_least, std::max(least, value));
+    least = std::min(least, value);
+    second_greatest = std::max(second_greatest, std::min(greatest, value));
+    greatest = std::max(greatest, value);
+  }
+  double span_without(double value) const {
+    return (value == greatest ? second_greatest : greatest) - (value == least ? second_least : least);
+  }
+};
+
+struct Spot {
+  double x = 0;
+  double y = 0;
+  std::uint32_t point = 0;
+  PoseUsage::Part* part = nullptr;
+};
+
+PoseUsage::Part& part_of(PoseUsage& usage, const Object& object, std::size_t point) {
+  std::string numbered;
+  std::string_view key = point_name(object, point);
+  if (key.empty()) key = numbered = fmt::format("#{}", point);
+  auto found = usage.parts.find(key);
+  if (found == usage.parts.end()) found = usage.parts.emplace(key, PoseUsage::Part{}).first;
+  return found->second;
+}
+
+/// People in photographs come at every scale, so an object that has a box is measured by it.
+double unit_length(const Object& object, const Traits& traits) {
+  if (!object.box) return 1;
+  const Rect box = corners_of(*object.box, traits.convention);
+  return std::hypot(box.width(), box.height());
+}
+
+auto position_of(const PoseUsage::Candidate& c) { return std::tuple(c.row, c.object, c.point); }
+
+void keep_most_distant(std::vector<PoseUsage::Candidate>& candidates) {
+  if (candidates.size() <= PoseUsage::kMostCandidates) return;
+  std::ranges::nth_element(candidates, candidates.begin() + PoseUsage::kMostCandidates, {},
+                           [](const auto& c) { return std::pair(-c.gap, position_of(c)); });
+  candidates.resize(PoseUsage::kMostCandidates);
+}
+
+double distance_to_nearest(const Spot& spot, std::span<const Spot> spots) {
+  double squared = kInfinity;
+  for (const Spot& other : spots) {
+    const double dx = other.x - spot.x;
+    const double dy = other.y - spot.y;
+    if (&other != &spot) squared = std::min(squared, dx * dx + dy * dy);
+  }
+  return std::sqrt(squared);
+}
+
+void measure(std::span<const Spot> spots, const Object& object, std::uint32_t index, std::uint64_t row,
+             double unit) {
+  Range xs;
+  Range ys;
+  for (const Spot& spot : spots) {
+    xs.add(spot.x);
+    ys.add(spot.y);
+  }
+  const bool all_labelled = spots.size() == object.keypoints.size();
+  for (const Spot& spot : spots) {
+    const double gap = distance_to_nearest(spot, spots) / unit;
+    const double span = std::hypot(xs.span_without(spot.x), ys.span_without(spot.y)) / unit;
+    spot.part->gaps.add(gap);
+    spot.part->spans.add(span);
+    if (gap <= least_gap(all_labelled) * span) continue;
+    spot.part->candidates.push_back({object.individual, object.label.value_or(""), row, index, spot.point,
+                                     static_cast<std::uint32_t>(object.line), all_labelled, spot.x, spot.y,
+                                     gap, span});
+  }
+}
+
+/// `spots` is only room to work in.
+void add_object(PoseUsage& usage, const Object& object, std::uint32_t index, std::uint64_t row,
+                const Traits& traits, std::vector<Spot>& spots) {
+  spots.clear();
+  spots.reserve(object.keypoints.size());
+  for (std::uint32_t p = 0; p < object.keypoints.size(); ++p) {
+    PoseUsage::Part& part = part_of(usage, object, p);
+    const Keypoint& point = object.keypoints[p];
+    if (state_of(point, traits) != PointState::labelled) continue;
+    ++part.labelled;
+    spots.push_back({point.x.number, point.y.number, p, &part});
+  }
+  const double unit = unit_length(object, traits);
+  if (spots.size() >= 3 && spots.size() <= kMostMeasured && unit > 0 && std::isfinite(unit) &&
+      (object.schema == nullptr || object.schema->one_body)) {
+    measure(spots, object, index, row, unit);
+  }
+}
+
+void append(std::vector<PoseUsage::Stretch>& stretches, PoseUsage::Stretch next) {
+  PoseUsage::Stretch* last = stretches.empty() ? nullptr : &stretches.back();
+  if (last != nullptr && last->points == next.points && last->first_row + last->rows == next.first_row) {
+    last->rows += next.rows;
+  } else {
+    stretches.push_back(next);
+  }
+}
+
+void add_outliers(const std::string& name, const PoseUsage::Part& part, std::vector<LateProblem>& problems) {
+  constexpr std::uint64_t kLeastExamples = 8;
+  if (part.gaps.count < kLeastExamples) return;
+  // Even among few examples, two strays must not set the standard.
+  const double usual_gap = part.gaps.quantile(std::min(0.9, 1 - 2.5 / static_cast<double>(part.gaps.count)));
+  const double usual_span = part.spans.quantile(0.75);
+  std::vector<PoseUsage::Candidate> candidates = part.candidates;
+  keep_most_distant(candidates);
+  for (const PoseUsage::Candidate& c : candidates) {
+    // In a close-up, every distance is greater.
+    const double span = std::max(c.span, usual_span);
+    if (c.gap < std::max(kStrayFactor * usual_gap * span / usual_span, least_gap(c.all_labelled) * span))
+      continue;
+    const std::string message = fmt::format(
+        "the point at ({}, {}) lies {:.1f} body lengths from the animal's other points; check for a stray "
+        "click",
+        number_text(c.x), number_text(c.y), c.gap / span);
+    problems.push_back({.problem = {.rule = "keypoint-outlier",
+                                    .message = message,
+                                    .object = c.object,
+                                    .point = c.point,
+                                    .line = c.line},
+                        .row = c.row,
+                        .label = c.label,
+                        .individual = c.individual,
+                        .keypoint = name.starts_with('#') ? "" : name});
+  }
+}
+
+void check_outliers(const PoseUsage& usage, std::vector<LateProblem>& problems) {
+  const auto first = std::ssize(problems);
+  for (const auto& [name, part] : usage.parts) add_outliers(name, part, problems);
+  std::ranges::sort(problems.begin() + first, problems.end(), {}, [](const LateProblem& late) {
+    return std::tuple(late.row, late.problem.object, late.problem.point);
+  });
+}
+
+void check_point_counts(const PoseUsage& usage, std::vector<LateProblem>& problems) {
+  std::map<std::size_t, std::uint64_t, std::greater<>> rows_by_points;
+  for (const PoseUsage::Stretch& stretch : usage.stretches) rows_by_points[stretch.points] += stretch.rows;
+  if (rows_by_points.size() < 2) return;
+  // In a tie the greater count wins, since exporters tend to leave points out.
+  const auto usual =
+      std::ranges::max_element(rows_by_points, {}, [](const auto& each) { return each.second; });
+  for (const PoseUsage::Stretch& stretch : usage.stretches) {
+    if (stretch.points == usual->first) continue;
+    const std::string message =
+        fmt::format("each object has {} here, and {} in {}", counted(stretch.points, "keypoint"),
+                    usual->first, counted(usual->second, "other record"));
+    for (std::uint64_t row = stretch.first_row; row < stretch.first_row + stretch.rows; ++row)
+      problems.push_back({.problem = {.rule = "keypoint-count", .message = message}, .row = row});
+  }
+}
+
+void check_body_parts(const PoseUsage& usage, const Dataset& dataset, std::vector<LateProblem>& problems) {
+  const bool whole_project = dataset.layout == Dataset::Layout::folder;
+  for (const auto& [name, part] : usage.parts) {
+    if (part.labelled > 0) continue;
+    Problem problem{.rule = "bodypart-unlabelled",
+                    .message = fmt::format("body part {} is labelled in no frame of this {}", in_quotes(name),
+                                           whole_project ? "project" : "file")};
+    // Another video of the project may show it.
+    if (!whole_project) problem.severity = Severity::note;
+    problems.push_back({.problem = std::move(problem), .keypoint = name});
+  }
+}
+
+}  // namespace
+
+void LogHistogram::add(double value) {
+  ++bins[static_cast<int>(std::ceil(std::log2(std::clamp(value, kLeastBinned, 1e12)) * kBinsPerDoubling))];
+  ++count;
+}
+
+void LogHistogram::merge(const LogHistogram& other) {
+  for (const auto& [bin, theirs] : other.bins) bins[bin] += theirs;
+  count += other.count;
+}
+
+double LogHistogram::quantile(double share) const {
+  std::uint64_t seen = 0;
+  for (const auto& [bin, in_bin] : bins) {
+    seen += in_bin;
+    if (static_cast<double>(seen) >= share * static_cast<double>(count))
+      return std::exp2(bin / kBinsPerDoubling);
+  }
+  return 0;
+}
+
+void PoseUsage::add(const Sample& sample, std::uint64_t row, const Traits& traits) {
+  // A record of its own has no header to declare the number, and shares its points equally among its objects.
+  if (traits.embeds_images && !sample.objects.empty() && !sample.objects[0].keypoints.empty())
+    append(stretches, {row, 1, sample.objects[0].keypoints.size()});
+  std::vector<Spot> spots;
+  for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
+    const Object& object = sample.objects[i];
+    if (object.keypoints.empty()) continue;
+    FileCounts& counts = files[sample.file];
+    counts.points += object.keypoints.size();
+    counts.blank +=
+        static_cast<std::uint64_t>(std::ranges::count_if(object.keypoints, [&](const Keypoint& point) {
+          return is_blank(point.x) && is_blank(point.y) && state_of(point, traits) == PointState::unlabelled;
+        }));
+    add_object(*this, object, i, row, traits, spots);
+  }
+}
+
+void PoseUsage::merge(const PoseUsage& later, std::uint64_t rows_before) {
+  for (const auto& [file, theirs] : later.files) {
+    files[file].points += theirs.points;
+    files[file].blank += theirs.blank;
+  }
+  for (const auto& [name, theirs] : later.parts) {
+    Part& ours = parts[name];
+    ours.labelled += theirs.labelled;
+    ours.gaps.merge(theirs.gaps);
+    ours.spans.merge(theirs.spans);
+    for (const Candidate& candidate : theirs.candidates)
+      ours.candidates.emplace_back(candidate).row += rows_before;
+    if (ours.candidates.size() > 2 * kMostCandidates) keep_most_distant(ours.candidates);
+  }
+  for (const Stretch& stretch : later.stretches)
+    append(stretches, {stretch.first_row + rows_before, stretch.rows, stretch.points});
+}
+
+void check_pose_usage(const PoseUsage& usage, const Dataset& dataset, std::vector<LateProblem>& problems) {
+  for (const auto& [file, counts] : usage.files) {
+    if (counts.blank == 0) continue;
+    const std::string message = fmt::format("{} of {} points {} left empty or NaN, which means not labelled",
+                                            counts.blank, counts.points, counts.blank == 1 ? "is" : "are");
+    problems.push_back(
+        {.problem = {.rule = "keypoint-unlabelled", .message = message}, .file = file_name(dataset, file)});
+  }
+  if (dataset.traits.lists_all_points) check_body_parts(usage, dataset, problems);
+  check_point_counts(usage, problems);
+  check_outliers(usage, problems);
 }
 
 }  // namespace dsvalidate

@@ -1,8 +1,13 @@
+#include "checks/labels.h"
+
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tuple>
+
+#include "base/path.h"
+#include "base/text.h"
 #include "checks/checks.h"
-#include "io/path.h"
-#include "model/text.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate {
@@ -82,6 +87,127 @@ void check_labels(const Sample& sample, const CheckContext& context, Problems& p
       problems.push_back(std::move(*problem));
     }
   }
+}
+
+namespace {
+
+/// What is left of a name without its case, outer spaces, and choice of space, hyphen or underscore.
+std::string plain(std::string_view name) {
+  std::string result;
+  for (const char c : to_lower(trim(name))) {
+    const bool gap = c == ' ' || c == '_' || c == '-';
+    if (!gap || !result.ends_with(' ')) result += gap ? ' ' : c;
+  }
+  // "a" and "A" are different classes to those who detect letters.
+  return result.size() == 1 ? std::string(name.size() == 1 ? name : trim(name)) : result;
+}
+
+void report_spelling(std::size_t dataset, const std::string& text, const ClassUsage::Spelling& spelling,
+                     const std::string& usual, std::uint64_t usual_count,
+                     std::vector<LateProblem>& problems) {
+  const std::string message =
+      fmt::format("class {} ({}) differs only in case or spacing from {} ({})", in_quotes(text),
+                  counted(spelling.count, "object"), in_quotes(usual), counted(usual_count, "object"));
+  for (const ClassUsage::Use& use : spelling.first) {
+    problems.push_back(
+        {.problem = {.rule = "label-spelling", .message = message, .object = use.object, .line = use.line},
+         .dataset = dataset,
+         .row = use.row,
+         .label = text});
+    if (spelling.count > ClassUsage::kMostPlaces) break;
+  }
+}
+
+void check_spelling(std::span<const ClassesOfDataset> datasets, std::vector<LateProblem>& problems) {
+  // Datasets of one format are taken for splits of the same data.
+  std::map<std::pair<std::string_view, std::string>, std::map<std::string, std::uint64_t>> families;
+  for (const ClassesOfDataset& dataset : datasets) {
+    for (const auto& [text, spelling] : dataset.usage->texts) {
+      families[{dataset.format, plain(text)}][text] += spelling.count;
+    }
+  }
+  for (std::size_t d = 0; d < datasets.size(); ++d) {
+    for (const auto& [text, spelling] : datasets[d].usage->texts) {
+      const auto& family = families[{datasets[d].format, plain(text)}];
+      const auto& [usual, count] = *std::ranges::max_element(family, {}, [](const auto& entry) {
+        return std::tuple(entry.second, trim(entry.first) == entry.first, std::string_view(entry.first));
+      });
+      if (usual != text) report_spelling(d, text, spelling, usual, count, problems);
+    }
+  }
+}
+
+bool same_classes(const ClassList& a, const ClassList& b) {
+  return std::ranges::equal(a.classes, b.classes,
+                            [](const Class& x, const Class& y) { return x.id == y.id && x.name == y.name; });
+}
+
+bool uses(const ClassUsage& usage, const Class& entry) {
+  return usage.texts.contains(entry.name) ||
+         (!entry.display_name.empty() && usage.texts.contains(entry.display_name)) ||
+         (entry.id && usage.ids.contains(*entry.id));
+}
+
+void check_unused(std::span<const ClassesOfDataset> datasets, std::vector<LateProblem>& problems) {
+  std::vector<bool> done(datasets.size());
+  for (std::size_t d = 0; d < datasets.size(); ++d) {
+    if (done[d]) continue;
+    const ClassList& list = *datasets[d].declared;
+    std::vector<const ClassUsage*> users;
+    for (std::size_t other = d; other < datasets.size(); ++other) {
+      if (!same_classes(list, *datasets[other].declared)) continue;
+      done[other] = true;
+      const ClassUsage& usage = *datasets[other].usage;
+      if (!usage.texts.empty() || !usage.ids.empty()) users.push_back(&usage);
+    }
+    if (users.empty()) continue;
+    for (const Class& entry : list.classes) {
+      if (entry.may_be_unused ||
+          std::ranges::any_of(users, [&](const auto* usage) { return uses(*usage, entry); })) {
+        continue;
+      }
+      const std::string id = entry.id ? fmt::format(" (id {})", *entry.id) : "";
+      problems.push_back(
+          {.problem = {.rule = "class-unused",
+                       .message = fmt::format("class {}{} has no object", in_quotes(entry.name), id)},
+           .dataset = d,
+           .file = list.file,
+           .label = entry.name});
+    }
+  }
+}
+
+}  // namespace
+
+void ClassUsage::add(const Sample& sample, std::uint64_t row) {
+  for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
+    const Object& object = sample.objects[i];
+    if (object.label) {
+      Spelling& spelling = texts[*object.label];
+      if (spelling.count++ < kMostPlaces)
+        spelling.first.push_back({row, i, static_cast<std::uint32_t>(object.line)});
+    } else if (object.class_id && !sample.ids_from_zero) {
+      ++ids[*object.class_id];
+    }
+  }
+}
+
+void ClassUsage::merge(const ClassUsage& later, std::uint64_t rows_before) {
+  for (const auto& [text, theirs] : later.texts) {
+    Spelling& ours = texts[text];
+    ours.count += theirs.count;
+    for (Use use : theirs.first) {
+      if (ours.first.size() == kMostPlaces) break;
+      use.row += rows_before;
+      ours.first.push_back(use);
+    }
+  }
+  for (const auto& [id, count] : later.ids) ids[id] += count;
+}
+
+void check_class_usage(std::span<const ClassesOfDataset> datasets, std::vector<LateProblem>& problems) {
+  check_spelling(datasets, problems);
+  check_unused(datasets, problems);
 }
 
 }  // namespace dsvalidate

@@ -2,8 +2,8 @@
 // than it reads.
 #include <fmt/core.h>
 
-#include "checks/box_geometry.h"
 #include "checks/checks.h"
+#include "checks/geometry.h"
 #include "trainers/anchors.h"
 #include "trainers/trainer.h"
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -58,5 +59,9 @@ Argument choice_option(std::string names, std::vector<std::string> choices, std:
 Argument list_option(std::string names, std::string value_name, std::string help,
                      std::vector<std::string>& target);
 Argument count_option(std::string names, std::string help, std::function<void(std::uint64_t)> set);
+
+/// Fills in the command that the arguments name, and returns it. Null when they asked for the help or the
+/// version, which it has printed. Bad usage is an Error.
+Command* parse(int argc, const char* const* argv, std::span<const std::unique_ptr<Command>> commands);
 
 }  // namespace dsvalidate::cli

@@ -6,17 +6,13 @@
 #include <set>
 #include <utility>
 
-#include "engine/rule_settings.h"
-#include "io/file_tools.h"
-#include "io/glob.h"
-#include "io/path.h"
-#include "io/url.h"
-#include "io/wsl.h"
-#include "io/yaml.h"
-#include "model/ascii.h"
-#include "model/limits.h"
-#include "model/text.h"
+#include "base/limits.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "fs/file_tools.h"
+#include "lint/findings.h"
 #include "model/value.h"
+#include "syntax/yaml.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate::cli {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dsvalidate/options.h"
-#include "io/file_system.h"
+#include "fs/file_system.h"
 
 namespace dsvalidate::cli {
 

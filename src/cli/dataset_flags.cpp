@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "formats/registry.h"
-#include "io/path.h"
-#include "model/text.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/format.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate::cli {

@@ -1,9 +1,8 @@
 #include "cli/dataset_flags.h"
 #include "cli/signals.h"
 #include "dsvalidate/fix.h"
-#include "parts/cluster_fix.h"
-#include "parts/task.h"
-#include "report/fix_reporter.h"
+#include "report/reporter.h"
+#include "shards/cluster.h"
 
 namespace dsvalidate::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/dataset_flags.h"
-#include "parts/lint_source.h"
+#include "shards/lint_source.h"
 
 namespace dsvalidate::cli {
 

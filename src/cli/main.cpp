@@ -2,10 +2,10 @@
 #include <exception>
 #include <new>
 
-#include "cli/parser.h"
+#include "cli/command.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
-#include "io/file_system.h"
+#include "fs/file_system.h"
 
 namespace dsvalidate::cli {
 namespace {

@@ -1,16 +1,15 @@
 // The only file that includes CLI11, which is slow to compile and to lint.
-#include "cli/parser.h"
-
+#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <sstream>
 
+#include "base/text.h"
+#include "cli/command.h"
 #include "cli/terminal.h"
 #include "dsvalidate/error.h"
 #include "dsvalidate/version.h"
-#include "model/text.h"
 
 namespace dsvalidate::cli {
 namespace {

@@ -7,10 +7,9 @@
 #include <csignal>
 #include <initializer_list>
 
+#include "base/parallel.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "io/crash_note.h"
-#include "io/interrupt.h"
-#include "model/ascii.h"
 
 namespace dsvalidate::cli {
 namespace {

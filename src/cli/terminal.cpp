@@ -9,9 +9,9 @@
 #include <string>
 #include <utility>
 
-#include "io/file_system.h"
-#include "model/text.h"
-#include "report/escape.h"
+#include "base/text.h"
+#include "fs/file_system.h"
+#include "report/wording.h"
 
 namespace dsvalidate::cli {
 namespace {

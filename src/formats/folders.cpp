@@ -6,10 +6,9 @@
 #include <tuple>
 #include <utility>
 
-#include "io/path.h"
-#include "io/text_file.h"
-#include "model/ascii.h"
-#include "model/text.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate::folders {
 namespace {

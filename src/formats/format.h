@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/file_system.h"
+#include "fs/file_system.h"
 #include "model/dataset.h"
 #include "model/edit.h"
 #include "model/sample.h"
@@ -95,5 +95,28 @@ class Format {
   /// in place.
   virtual std::string next_step(const Dataset& dataset, const std::string& output) const = 0;
 };
+
+/// Every format, in the order in which they are offered a file or a folder.
+std::span<const Format* const> formats();
+
+std::vector<std::string> format_names();
+
+/// An unknown name is an Error.
+const Format& format_named(std::string_view name);
+
+/// The table with a row for each box: filename, width, height, class, xmin, ymin, xmax, ymax.
+const Format& box_csv_format();
+
+/// COCO JSON: boxes, polygons, run-length masks and keypoints.
+const Format& coco_format();
+
+/// DeepLabCut: a CollectedData CSV with its .h5, or a whole project.
+const Format& dlc_format();
+
+/// Pascal VOC: an XML file for each image.
+const Format& voc_format();
+
+/// YOLO: a text file for each image, with a row for each box, polygon or pose.
+const Format& yolo_format();
 
 }  // namespace dsvalidate

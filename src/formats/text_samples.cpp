@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/limits.h"
+#include "base/limits.h"
 
 namespace dsvalidate {
 

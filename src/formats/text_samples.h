@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "formats/format.h"
-#include "io/text_file.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate {
 

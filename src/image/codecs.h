@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "model/geometry.h"
-#include "model/image_info.h"
+#include "model/sample.h"
 
 /// The decoders and encoders, behind one shape.
 namespace dsvalidate::image {

@@ -10,9 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "io/path.h"
-#include "io/wsl.h"
-#include "model/text.h"
+#include "base/path.h"
+#include "base/text.h"
 
 namespace dsvalidate {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "io/file_system.h"
+#include "fs/file_system.h"
 #include "model/sample.h"
 
 namespace dsvalidate {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "io/file_system.h"
-#include "model/image_info.h"
+#include "fs/file_system.h"
+#include "model/sample.h"
 
 namespace dsvalidate {
 
@@ -15,5 +15,9 @@ ImageInfo probe_image(const ReadableFile& file);
 
 /// "JPEG", "WebP", or "unknown".
 std::string_view name_of(ImageFormat format);
+
+/// probe_image(), and then a pass over all the image's data, which may add `damage`, `warning` and
+/// `perceptual_hash`. An image of more than limits::kImagePixels is not decoded, and has `damage`.
+ImageInfo decode_image(std::string_view bytes);
 
 }  // namespace dsvalidate

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/image_info.h"
+#include "model/sample.h"
 
 namespace dsvalidate {
 

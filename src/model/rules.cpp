@@ -1,12 +1,16 @@
-#include "dsvalidate/rules.h"
+#include "model/rules.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
+#include <string_view>
 #include <vector>
 
-#include "model/embedded.h"
+#include "base/embedded.h"
+#include "base/text.h"
+#include "dsvalidate/rules.h"
 
 namespace dsvalidate {
 namespace {
@@ -59,6 +63,15 @@ const Rule* find_rule(std::string_view id) {
   const auto all = rules();
   const auto found = std::ranges::lower_bound(all, id, {}, &Rule::id);
   return found != all.end() && found->id == id ? &*found : nullptr;
+}
+
+std::string fix_flags(const std::set<std::string>& fixes) {
+  constexpr std::array<std::string_view, 6> kOrder{"--fix-sizes", "--normalize",       "--swap-coords",
+                                                   "--clip",      "--clear-keypoints", "--relabel"};
+  std::vector<std::string> flags(fixes.begin(), fixes.end());
+  std::ranges::stable_sort(flags, {},
+                           [&](const std::string& flag) { return std::ranges::find(kOrder, flag); });
+  return join(flags, " ");
 }
 
 }  // namespace dsvalidate

@@ -7,12 +7,59 @@
 #include <utility>
 #include <vector>
 
+#include "dsvalidate/finding.h"
 #include "model/geometry.h"
-#include "model/image_info.h"
-#include "model/problem.h"
 #include "model/value.h"
 
 namespace dsvalidate {
+
+enum class ImageFormat { unknown, jpeg, png, gif, bmp, webp, tiff };
+
+/// What an image's own bytes say.
+struct ImageInfo {
+  ImageFormat format = ImageFormat::unknown;
+  /// For an unknown format, what the bytes look like if anything: "HTML text", "base64 of a JPEG".
+  std::string lookalike;
+  std::uint32_t width = 0;  ///< As stored. 0 when the header does not tell.
+  std::uint32_t height = 0;
+  std::uint8_t channels = 0;
+  std::uint8_t orientation = 1;  ///< EXIF's, 1 to 8.
+  std::string damage;            ///< Why a decoder will refuse it. Empty when nothing is known against it.
+  std::string warning;           ///< What the decoder warned of, while still giving a picture.
+  std::uint64_t bytes = 0;
+  /// A hash of the length and a few slices. Equal images have equal keys; the reverse is only likely.
+  std::uint64_t key = 0;
+  std::optional<std::uint64_t> perceptual_hash;  ///< Only after decoding, and not for a blank picture.
+
+  bool has_size() const { return width > 0 && height > 0; }
+  Size stored_size() const { return {static_cast<double>(width), static_cast<double>(height)}; }
+  /// The size in a viewer, which applies the orientation.
+  Size shown_size() const {
+    const Size stored = stored_size();
+    return orientation >= 5 ? Size{stored.height, stored.width} : stored;
+  }
+};
+
+/// A defect as a reader or a check sees it, placed within its sample. The engine makes it a Finding: it adds
+/// the place, and the severity and effect that the rule's page, the trainer and the user give it.
+/// The views are string literals.
+struct Problem {
+  std::string_view rule;
+  /// What is wrong, with the values, and the remedy where no flag has one. Lower case, no full stop, and
+  /// not the place.
+  std::string message;
+  /// Which kind of this rule's defect it is, where trainers tell kinds apart (see rules/models/).
+  std::string_view variant;
+  std::optional<std::uint32_t> object;
+  std::optional<std::uint32_t> point;
+  std::uint64_t line = 0;  ///< 0 takes the object's or the sample's.
+  std::optional<std::uint64_t> offset;
+  /// Set where this case differs from the rule's page.
+  std::optional<Severity> severity;
+  std::optional<Effect> effect;
+  std::string_view consequence;
+  std::optional<double> best_iou;
+};
 
 /// In its dataset's unit. `visibility` is missing where the format or the record has no flag.
 struct Keypoint {

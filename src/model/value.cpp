@@ -7,8 +7,7 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "model/ascii.h"
-#include "model/text.h"
+#include "base/text.h"
 
 namespace dsvalidate {
 namespace {

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "report/examples.h"
 #include "report/reporter.h"
 
 /// What the reports for CI services share.

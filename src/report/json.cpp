@@ -1,12 +1,12 @@
 // The JSON of `lint` and `fix`. Programs depend on these names: add to them, and never change one.
+#include "report/json.h"
+
 #include <fmt/core.h>
 
 #include <cmath>
 #include <utility>
 
-#include "report/examples.h"
-#include "report/fix_reporter.h"
-#include "report/json_document.h"
+#include "report/reporter.h"
 
 namespace dsvalidate {
 namespace {

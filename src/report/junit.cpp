@@ -5,9 +5,8 @@
 
 #include <set>
 
-#include "model/text.h"
+#include "base/text.h"
 #include "report/ci.h"
-#include "report/escape.h"
 #include "report/wording.h"
 
 namespace dsvalidate {

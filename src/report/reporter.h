@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "dsvalidate/finding.h"
+#include "dsvalidate/fix.h"
 #include "dsvalidate/lint.h"
+#include "fs/spool.h"
 
 namespace dsvalidate {
 
@@ -44,5 +48,41 @@ std::unique_ptr<Reporter> sarif_reporter(const ReportOptions& options);
 std::unique_ptr<Reporter> junit_reporter(const ReportOptions& options);
 /// Workflow commands for GitHub Actions. `job_summary` is given a page of Markdown, in one piece.
 std::unique_ptr<Reporter> github_reporter(const ReportOptions& options, Writer job_summary);
+
+/// One output format of `fix`.
+class FixReporter {
+ public:
+  virtual ~FixReporter() = default;
+  virtual void add(const Change& change) = 0;
+  /// A finding that remains in the output.
+  virtual void add(const Finding& finding) = 0;
+  virtual void finish(const FixResult& result, const Writer& write) = 0;
+};
+
+/// With `diff`, it shows every change's old and new values.
+std::unique_ptr<FixReporter> fix_text_reporter(const ReportOptions& options, const FixOptions& request,
+                                               bool diff);
+std::unique_ptr<FixReporter> fix_json_reporter(const ReportOptions& options, const FixOptions& request);
+
+/// The findings that a report will show: of each rule the most severe, and among those the first. Memory
+/// stays flat with or without a cap.
+class Examples {
+ public:
+  /// 0 keeps all.
+  explicit Examples(std::uint64_t per_rule) : per_rule_(per_rule) {}
+
+  void add(const Finding& finding);
+  /// Gives them up, in the order they came.
+  void drain(const std::function<void(const Finding&)>& take);
+
+ private:
+  using Rank = std::pair<int, std::uint64_t>;  // Less is better: severity negated, then arrival.
+
+  std::uint64_t per_rule_;
+  std::uint64_t arrived_ = 0;
+  std::map<std::string, std::map<Rank, Finding>> kept_;
+  Spool all_;
+  std::string packed_;
+};
 
 }  // namespace dsvalidate

@@ -2,20 +2,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "dsvalidate/rules.h"
 #include "dsvalidate/version.h"
-#include "io/url.h"
-#include "model/ascii.h"
-#include "model/text.h"
 #include "report/ci.h"
+#include "report/json.h"
 
 namespace dsvalidate {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr std::uint64_t kResultsPerRule = 1000;
 constexpr std::size_t kResultsKept = 5000;       // GitHub keeps no more of an upload,

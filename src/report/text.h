@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/examples.h"
+#include "report/reporter.h"
 #include "report/wording.h"
 
 namespace dsvalidate {

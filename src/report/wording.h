@@ -1,13 +1,35 @@
 #pragma once
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "report/reporter.h"
 
-/// Phrases that several reports share. Dataset text in them is raw, except in commands: each report escapes
-/// it.
+/// Dataset text may hold anything. These keep it text.
 namespace dsvalidate {
+
+/// One line of valid UTF-8 that cannot drive a terminal: control characters, direction overrides and invalid
+/// bytes are written as \n, \x1b and the like.
+std::string printable(std::string_view text);
+
+/// printable() of about the first `bytes` of `text`, and "..." if there is more. No character is cut in two.
+std::string shortened(std::string_view text, std::size_t bytes);
+
+/// One argument of a suggested command, quoted if a shell would read anything into it.
+std::string shell_word(std::string_view text);
+
+/// "12.5%". Never 100% while one is missing, nor 0% while one is there.
+inline std::string percent(std::uint64_t part, std::uint64_t whole) {
+  const double share = whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+  return fmt::format("{:.1f}%", part > 0 && part < whole ? std::clamp(share, 0.1, 99.9) : share);
+}
+
+// Phrases that several reports share. Dataset text in them is raw, except in commands: each report escapes
+// it.
 
 /// `train.record: record 7 (a.jpg), object 2 "car"`, or `a.xml:12 (a.jpg), ...` for a text file.
 std::string place_text(const Place& place);

@@ -4,11 +4,11 @@
 
 #include <map>
 
-#include "io/text_file.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "label_map.pb.h"
-#include "model/limits.h"
-#include "model/text.h"
-#include "trainers/text_format.h"
+#include "syntax/pbtxt.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate {
 namespace {

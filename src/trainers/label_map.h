@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/file_system.h"
+#include "fs/file_system.h"
 #include "model/dataset.h"
-#include "model/problem.h"
+#include "model/sample.h"
 
 namespace dsvalidate {
 

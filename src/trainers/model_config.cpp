@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "dsvalidate/error.h"
-#include "model/text.h"
 #include "pipeline.pb.h"
 
 namespace dsvalidate {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "trainers/anchor_settings.h"
+#include "trainers/anchors.h"
 
 namespace dsvalidate {
 

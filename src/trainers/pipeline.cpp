@@ -7,12 +7,12 @@
 #include <cstdlib>
 #include <utility>
 
-#include "io/text_file.h"
-#include "model/limits.h"
-#include "model/text.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "pipeline.pb.h"
+#include "syntax/text_file.h"
 #include "trainers/model_config.h"
-#include "trainers/preset_file.h"
+#include "trainers/trainer.h"
 
 namespace dsvalidate {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/file_system.h"
-#include "trainers/text_format.h"
+#include "fs/file_system.h"
+#include "syntax/pbtxt.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate {

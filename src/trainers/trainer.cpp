@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/embedded.h"
+#include "base/text.h"
 #include "dsvalidate/error.h"
-#include "model/embedded.h"
-#include "model/text.h"
 #include "pipeline.pb.h"
+#include "syntax/pbtxt.h"
 #include "trainers/model_config.h"
-#include "trainers/preset_file.h"
-#include "trainers/text_format.h"
 
 namespace dsvalidate {
 namespace {

@@ -1,5 +1,3 @@
-#include "image/decode.h"
-
 #include <doctest/doctest.h>
 
 #include <random>

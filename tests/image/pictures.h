@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/image_info.h"
+#include "model/sample.h"
 #include "support/files.h"
 
 /// The files that data/make.py writes.

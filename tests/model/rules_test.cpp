@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "model/text.h"
+#include "base/text.h"
 #include "support/files.h"
 
 namespace dsvalidate {
@@ -47,7 +47,7 @@ TEST_CASE("only errors are said to give a NaN loss") {
 TEST_CASE("every rule id that readers and checks name has a page") {
   std::set<std::string_view> families;
   for (const Rule& rule : rules()) families.insert(family_of(rule.id));
-  for (const char* folder : {"src/formats", "src/checks", "src/fixes", "src/engine"}) {
+  for (const char* folder : {"src/formats", "src/checks", "src/fix", "src/lint"}) {
     if (!std::filesystem::exists(test::source_path(folder))) continue;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(test::source_path(folder))) {
       if (!entry.is_regular_file()) continue;

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "io/path.h"
+#include "base/path.h"
 
 namespace dsvalidate::test {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "io/file_system.h"
+#include "fs/file_system.h"
 #include "support/files.h"
 
 namespace dsvalidate::test {

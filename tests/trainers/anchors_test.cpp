@@ -1,11 +1,10 @@
 #include "trainers/anchors.h"
 
 #include <doctest/doctest.h>
-
 #include <nlohmann/json.hpp>
+
 #include <random>
 
-#include "trainers/anchor_layout.h"
 #include "trainers/configs.h"
 
 namespace dsvalidate::test {

@@ -1,7 +1,7 @@
 """Runs the binary, and lends it fsspec and Dask.
 
 The binary finds the datasets, plans and merges, so that no rule is written twice. It asks on a socket
-for what it cannot do; src/parts/cluster.h is the other end. A message is a count, then each field after its
+for what it cannot do; src/shards/cluster.h is the other end. A message is a count, then each field after its
 length.
 """
 

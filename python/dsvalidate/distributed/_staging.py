@@ -18,7 +18,7 @@ from ._store import THREADS, Entry, Store, join, name_of, parent_of, protocol_of
 
 BACKUPS = ".dsvalidate-backup"
 _OPEN = "open"
-_NOTICE = ".dsvalidate-unfinished"  # As in src/engine/leftovers.cpp.
+_NOTICE = ".dsvalidate-unfinished"  # As in src/lint/leftovers.cpp.
 
 Item = TypeVar("Item")
 

@@ -34,7 +34,7 @@ class Entry:
 
 
 def protocol_of(name: str) -> str:
-    """Empty for a path. As in src/io/url.h."""
+    """Empty for a path. As in src/base/path.h."""
     match = re.match(r"([a-z0-9+]{2,})://", name)
     return match[1] if match else ""
 

@@ -1,14 +1,45 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "formats/coco/categories.h"
 #include "formats/coco/document.h"
 #include "formats/coco/join.h"
 #include "formats/coco/source.h"
+#include "formats/format.h"
+#include "fs/file_system.h"
+#include "model/dataset.h"
+#include "model/sample.h"
 
+/// Problems that images, annotations and categories have in common. `owner` is one of those three words.
 namespace dsvalidate::coco {
+
+/// A member's text for a message: a number or a short string as it is, else what kind of value it is.
+std::string shown(std::string_view value);
+
+Problem missing_member(std::string_view owner, Field field);
+Problem mistyped_member(std::string_view owner, const Fields& fields, Field field, std::string_view wanted);
+
+/// For an id, or a reference to one, that is absent or of a kind that cannot be an id.
+std::optional<Problem> unusable_id(std::string_view owner, const Fields& fields, Field field);
+
+/// For a row whose own id is unusable, or taken.
+std::optional<Problem> id_problem(const Document& document, const Join& join, Section section,
+                                  std::uint32_t row, const Fields& fields);
+
+struct Category {
+  Class declared;
+  bool has_name = false;
+  KeypointSchema schema;          ///< Has no names when the category declares no points.
+  std::vector<Problem> problems;  ///< Placed at the category.
+};
+
+/// One for each row of the categories.
+std::vector<Category> read_categories(const Document& document, const Join& join);
 
 /// All that samples are made from, and that the rewriter needs. It never changes, so threads share it.
 struct Contents {
@@ -23,5 +54,31 @@ struct Contents {
   Join join;
   std::vector<Category> categories;
 };
+
+/// Adds the annotation in `row` to the sample as an object, with what is wrong with it. A caption or a list
+/// of panoptic segments adds nothing. Returns whether any of its numbers stands in quotes.
+bool add_annotation(const Contents& contents, std::uint32_t row, Sample& sample);
+
+/// What there is to say of the file as a whole and of its categories, as samples of Kind::notice.
+std::vector<Sample> notices_of(const Contents& contents);
+
+/// Samples come in the images' order and not in the file's, so it gathers the changes, and copies the file
+/// around them in finish().
+std::unique_ptr<Rewriter> make_rewriter(const Contents& contents, Output& output);
+
+// What the name and place of a COCO file say.
+
+/// "train", "val" or "test", from the file's name or else its folder's. Empty when neither tells.
+std::string split_of(const std::string& file);
+
+/// Whether COCO's own files, or an exporter's, have names like this one.
+bool has_coco_name(const std::string& file);
+
+/// The folders, of those in which people keep a COCO file's images, that exist. The likeliest is first.
+std::vector<std::string> image_folders_of(FileSystem& fs, const std::string& file);
+
+/// Reads the whole file into compact rows, and fills in `dataset.classes`. Samples then come in this order:
+/// notices, damage, images, orphans.
+std::unique_ptr<Reader> open_reader(Dataset& dataset, const ReadContext& context);
 
 }  // namespace dsvalidate::coco

@@ -4,9 +4,8 @@
 #include <memory>
 #include <utility>
 
-#include "formats/coco/piece.h"
+#include "base/parallel.h"
 #include "formats/coco/walker.h"
-#include "io/parallel.h"
 
 namespace dsvalidate::coco {
 namespace {
@@ -46,6 +45,59 @@ Document read_document(Source& source, const ReadContext& context, std::uint64_t
     document = read_in_pieces(source, context.jobs, piece_bytes, {});
   }
   return document;
+}
+
+namespace {
+
+/// Read beyond a piece, for the object that straddles its end.
+constexpr std::uint64_t kOverhang = 32 << 10;
+/// What a false start costs at least, in bytes of the budget.
+constexpr std::size_t kFalseStart = 1 << 10;
+
+/// Reads objects from `start` until one starts at `stop` or later. Throws at the first that is malformed or
+/// cut off; those before it are in `guess`.
+void read_run(Scanner& scanner, const char* stop, std::uint64_t offset, Guess& guess) {
+  const char* const start = scanner.position();
+  RowRun& run = guess.run;
+  do {
+    const char* const object = scanner.position();
+    const std::uint64_t line = scanner.newlines();
+    const std::size_t packed_before = run.packed.size();
+    const Likeness likeness = pack_object(scanner, run.packed);
+    // The first must be no attribute or other object nested in an entry.
+    if (run.rows.empty() && likeness != Likeness::image && likeness != Likeness::annotation) return;
+    run.rows.push_back({.offset = offset + static_cast<std::uint64_t>(object - start),
+                        .line = line,
+                        .length = static_cast<std::uint32_t>(scanner.position() - object),
+                        .packed_size = static_cast<std::uint32_t>(run.packed.size() - packed_before)});
+    guess.newlines = scanner.newlines();
+    guess.foreign_bytes = scanner.saw_foreign_bytes();
+  } while (scanner.take(',') && scanner.peek() == '{' && scanner.position() < stop);
+}
+
+}  // namespace
+
+std::vector<Guess> read_piece(const Source& source, Span piece) {
+  const std::string text = source.read(piece.offset, piece.length + kOverhang);
+  std::vector<Guess> guesses;
+  std::size_t wasted = 0;  // Bounds the rereading, which keeps the time linear.
+  for (std::size_t at = text.find('{'); at < piece.length && wasted < 2 * text.size();
+       at = text.find('{', at)) {
+    Scanner scanner(text.c_str() + at);
+    const auto reached = [&] { return static_cast<std::size_t>(scanner.position() - text.c_str()); };
+    Guess guess;
+    try {
+      read_run(scanner, text.c_str() + piece.length, piece.offset + at, guess);
+      at = reached();
+    } catch (const SyntaxError&) {
+      at = guess.run.rows.empty() ? at + 1 : guess.end() - piece.offset;
+      wasted += std::max(reached() - at, kFalseStart);
+    }
+    if (guess.run.rows.empty()) continue;
+    guess.run.packed.shrink_to_fit();
+    guesses.push_back(std::move(guess));
+  }
+  return guesses;
 }
 
 }  // namespace dsvalidate::coco

@@ -8,7 +8,7 @@
 #include "formats/coco/row.h"
 #include "formats/coco/source.h"
 #include "formats/format.h"
-#include "model/problem.h"
+#include "model/sample.h"
 
 namespace dsvalidate::coco {
 
@@ -52,5 +52,20 @@ inline constexpr std::uint64_t kPieceBytes = 1 << 20;
 
 /// Reads the file in parallel pieces. The result depends neither on their size nor on the number of jobs.
 Document read_document(Source& source, const ReadContext& context, std::uint64_t piece_bytes = kPieceBytes);
+
+/// Objects that follow one another with commas between, read without knowing what comes before them. They
+/// count only if the Walker arrives at the first one's offset, expecting an entry of a top-level list.
+struct Guess {
+  RowRun run;  ///< Not empty. Its lines count from 0 at the first row.
+  std::uint64_t newlines = 0;
+  bool foreign_bytes = false;
+
+  std::uint64_t begin() const { return run.rows.front().offset; }
+  std::uint64_t end() const { return run.rows.back().span().end(); }
+};
+
+/// Reads, in file order, what look like images and annotations and start within `piece`. A piece is cut at
+/// any byte, so cutting costs nothing. Whatever is unclear or malformed is left for the Walker.
+std::vector<Guess> read_piece(const Source& source, Span piece);
 
 }  // namespace dsvalidate::coco

@@ -7,12 +7,23 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/coco/json.h"
-#include "formats/coco/segmentation.h"
+#include "model/sample.h"
+#include "syntax/json.h"
 
-/// What is kept of an image, an annotation or a category between reading the file and making samples: the
-/// text of the members that are checked, packed end to end, and a summary in place of any mask.
 namespace dsvalidate::coco {
+
+/// All that is kept of an annotation's polygons or run lengths.
+struct Segmentation {
+  Mask mask;
+  std::string fault;  ///< The first thing wrong with it, as a message. Empty for none.
+  bool quoted_numbers = false;
+};
+
+/// Consumes the value of a "segmentation" member, whatever it is.
+Segmentation read_segmentation(Scanner& scanner);
+
+// What is kept of an image, an annotation or a category between reading the file and making samples: the
+// text of the members that are checked, packed end to end, and a summary in place of any mask.
 
 enum class Field : std::uint8_t {
   none,

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/interrupt.h"
-#include "model/limits.h"
+#include "base/limits.h"
+#include "base/parallel.h"
 
 namespace dsvalidate::coco {
 namespace {

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/coco/json.h"
-#include "io/file_system.h"
-#include "io/text_file.h"
+#include "fs/file_system.h"
+#include "syntax/json.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate::coco {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "formats/dlc/table.h"
-#include "io/csv.h"
-#include "io/text_file.h"
+#include "syntax/csv.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate::dlc {
 
@@ -39,5 +39,12 @@ CsvContent classify_csv(std::string_view head);
 
 /// Throws Malformed when there is no usable header.
 CsvLabels read_csv_labels(std::string bytes, const std::string& path);
+
+/// The splices that make `revision` in a CSV, in the file's own dialect, joined with `splices`, which lie
+/// outside its rows.
+std::vector<Splice> revise_csv(const CsvLabels& csv, const Revision& revision, std::vector<Splice> splices);
+
+/// The splice that gives a CSV the columns of `table`. Its rows must then be replaced too.
+Splice replace_csv_header(const CsvLabels& csv, const Table& table);
 
 }  // namespace dsvalidate::dlc

@@ -1,16 +1,15 @@
-#include "formats/dlc/folder_checks.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 #include <unordered_set>
 
-#include "formats/dlc/compare.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/dlc/project.h"
+#include "formats/dlc/table.h"
 #include "formats/folders.h"
 #include "image/probe.h"
-#include "io/path.h"
-#include "model/text.h"
 
 namespace dsvalidate::dlc {
 namespace {

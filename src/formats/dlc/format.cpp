@@ -1,17 +1,15 @@
-#include "formats/dlc/format.h"
+#include "formats/format.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
-#include "formats/dlc/hdf5_file.h"
-#include "formats/dlc/label_pair.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/dlc/hdf5.h"
 #include "formats/dlc/project.h"
-#include "formats/dlc/reader.h"
 #include "formats/folders.h"
-#include "io/path.h"
-#include "model/text.h"
 
 namespace dsvalidate {
 namespace dlc {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/dlc/array.h"
+#include "formats/dlc/hdf5.h"
 #include "formats/dlc/table.h"
 
 namespace dsvalidate::dlc {
@@ -39,5 +39,13 @@ struct H5Labels {
 
 /// Throws Malformed for anything but one pandas frame of numbers under DeepLabCut's column levels.
 H5Labels read_h5_labels(std::string_view bytes, const std::string& path);
+
+/// The .h5 file `bytes`, which `labels` was read from, with `revision` made in its own layout. An integer
+/// block that cannot hold a new value becomes float64. Throws Error where the file cannot take the change.
+std::string revise_h5(std::string_view bytes, const std::string& path, const H5Labels& labels,
+                      const Revision& revision);
+
+/// Throws the Error for an .h5 file that only DeepLabCut can write anew.
+[[noreturn]] void refuse_h5_change(const std::string& path, std::string_view cause);
 
 }  // namespace dsvalidate::dlc

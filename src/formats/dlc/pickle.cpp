@@ -5,8 +5,8 @@
 #include <charconv>
 #include <map>
 
+#include "base/text.h"
 #include "formats/dlc/table.h"
-#include "model/utf8.h"
 
 namespace dsvalidate::dlc {
 namespace {

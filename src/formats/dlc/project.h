@@ -1,15 +1,58 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/dlc/config.h"
-#include "io/file_system.h"
+#include "formats/dlc/csv_labels.h"
+#include "formats/dlc/h5_labels.h"
+#include "formats/format.h"
+#include "fs/file_system.h"
 #include "model/dataset.h"
 
 namespace dsvalidate::dlc {
+
+/// A CSV and the .h5 of the same stem, as indices into Dataset::files. One of them may be absent.
+struct PairFiles {
+  std::optional<std::uint32_t> csv;
+  std::optional<std::uint32_t> h5;
+
+  std::uint32_t first() const { return csv ? *csv : *h5; }
+};
+
+bool has_h5_extension(std::string_view path);
+bool has_yaml_extension(std::string_view path);
+
+/// All of a dataset's files but its config, in order.
+std::vector<PairFiles> pair_files(FileSystem& fs, const Dataset& dataset);
+
+/// The two copies of one folder's labels, as far as they can be read.
+struct LabelPair {
+  struct Fault {
+    std::uint32_t file = 0;
+    std::string cause;
+    std::uint64_t line = 0;
+  };
+
+  PairFiles files;
+  std::optional<CsvLabels> csv;
+  std::optional<H5Labels> h5;
+  std::string h5_bytes;
+  std::vector<Fault> faults;
+  bool from_h5 = false;  ///< Samples come from the .h5, and the CSV is the twin.
+
+  LabelPair(const Dataset& dataset, const ReadContext& context, PairFiles pair);
+
+  bool readable() const { return csv || h5; }
+  bool both() const { return csv && h5; }
+  std::uint32_t source_file() const { return from_h5 ? *files.h5 : *files.csv; }
+  const Table& source() const { return from_h5 ? h5->table : csv->table; }
+  const Table& twin() const { return from_h5 ? csv->table : h5->table; }
+};
 
 inline constexpr std::string_view kLabeledData = "labeled-data";
 
@@ -39,5 +82,36 @@ struct Project {
 std::string_view original_stem(std::string_view file);
 
 bool has_label_name(std::string_view file);
+
+// What can be wrong with a label file as a whole, and with the folder that it lies in.
+
+/// Whether DeepLabCut will find the file: its name, its place, its .h5 and its video's entry in the config.
+std::vector<Problem> check_location(const Project& project, const Location& location, const std::string& file,
+                                    bool has_h5);
+
+/// Its header, against itself and against the config.
+std::vector<Problem> check_header(const Project& project, const Table& table, const Header& header);
+
+/// Whether the rows are named by something else than images, as by frame numbers.
+bool lacks_frame_paths(const Table& table);
+
+/// The kind of name that the rows have, and the folder that they name.
+std::optional<Problem> check_frame_paths(const Location& location, const Table& table);
+
+/// The frame-unlisted problem for the images among `entries` that no table has a row for.
+std::optional<Problem> check_unlisted(const std::string& video, const std::vector<FolderEntry>& entries,
+                                      const std::vector<const Table*>& tables);
+
+/// A notice for each frame in which the .h5 has a bad point that the CSV has not. The checks see only the
+/// CSV, and DeepLabCut only the .h5.
+std::vector<Sample> bad_points_in_h5(FileSystem& fs, const LabelPair& pair, const Location& location);
+
+/// Gives a batch for each CSV with its .h5: notices about the files, then a sample a frame.
+std::unique_ptr<Reader> open_reader(const Dataset& dataset, const ReadContext& context);
+
+/// Makes each edit in the copy that was read, and in its twin wherever the two agreed beforehand. Only
+/// SyncCopies overwrites what they disagree on. The arguments outlive the rewriter.
+std::unique_ptr<Rewriter> make_rewriter(const Dataset& dataset, const ReadContext& context,
+                                        const std::vector<PairFiles>& pairs, Output& output);
 
 }  // namespace dsvalidate::dlc

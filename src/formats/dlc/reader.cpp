@@ -1,17 +1,14 @@
-#include "formats/dlc/reader.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
-#include "formats/dlc/compare.h"
-#include "formats/dlc/folder_checks.h"
-#include "formats/dlc/rewriter.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/dlc/project.h"
+#include "formats/dlc/table.h"
 #include "formats/folders.h"
-#include "io/path.h"
-#include "model/text.h"
 
 namespace dsvalidate::dlc {
 namespace {

@@ -1,15 +1,14 @@
-#include "formats/dlc/rewriter.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "formats/dlc/animals.h"
-#include "formats/dlc/compare.h"
-#include "formats/dlc/csv_patch.h"
-#include "formats/dlc/h5_patch.h"
-#include "model/limits.h"
+#include "base/limits.h"
+#include "formats/dlc/config.h"
+#include "formats/dlc/csv_labels.h"
+#include "formats/dlc/h5_labels.h"
+#include "formats/dlc/project.h"
+#include "formats/dlc/table.h"
 
 namespace dsvalidate::dlc {
 namespace {

@@ -1,16 +1,101 @@
 #include "formats/tfrecord/framing.h"
 
 #include <fmt/core.h>
+#include <isa-l/crc.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <utility>
 
-#include "formats/tfrecord/crc32c.h"
-#include "io/interrupt.h"
-#include "io/little_endian.h"
-#include "model/limits.h"
+#include "base/limits.h"
+#include "base/little_endian.h"
+#include "base/parallel.h"
 
 namespace dsvalidate::tfrecord {
+namespace {
+
+/// The product of two polynomials over GF(2), modulo Castagnoli's. The top bit is the constant term.
+constexpr std::uint32_t multiply(std::uint32_t a, std::uint32_t b) {
+  constexpr std::uint32_t kPolynomial = 0x82f63b78;
+  std::uint32_t product = 0;
+  for (; a != 0; a <<= 1) {
+    product ^= b & (0U - (a >> 31));
+    b = (b >> 1) ^ (kPolynomial & (0U - (b & 1)));
+  }
+  return product;
+}
+
+/// Entry k carries a CRC past 2^k bytes: it is x to the power 8 * 2^k.
+constexpr auto kByteShifts = [] {
+  std::array<std::uint32_t, 64> powers{0x80000000U >> 8};
+  for (std::size_t k = 1; k < powers.size(); ++k) powers[k] = multiply(powers[k - 1], powers[k - 1]);
+  return powers;
+}();
+
+}  // namespace
+
+std::uint32_t crc32c(std::string_view bytes, std::uint32_t before) {
+  std::uint32_t state = ~before;
+  while (!bytes.empty()) {
+    const std::size_t count = std::min<std::size_t>(bytes.size(), 1 << 30);
+    // ISA-L only reads its input, though it does not say const.
+    auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
+    state = crc32_iscsi(data, static_cast<int>(count), state);
+    bytes.remove_prefix(count);
+  }
+  return ~state;
+}
+
+// A CRC is linear: crc(A B) = crc(A) * x^(8 * |B|) + crc(B).
+std::uint32_t crc32c_between(std::uint32_t before, std::uint32_t after, std::uint64_t length) {
+  for (std::size_t k = 0; length != 0; ++k, length >>= 1) {
+    if ((length & 1) != 0) before = multiply(kByteShifts[k], before);
+  }
+  return before ^ after;
+}
+
+std::string_view FileWindow::view(std::uint64_t offset, std::size_t count) {
+  constexpr std::uint64_t kShortHop = 4 << 10;
+  constexpr std::size_t kReadAhead = 64 << 10;
+
+  if (offset >= file_.size()) return {};
+  count = std::min<std::uint64_t>(count, file_.size() - offset);
+  if (offset < start_ || offset + count > start_ + filled_) {
+    // Between small records one read serves many headers. Between large ones it would only copy images.
+    const bool short_hop = offset > last_offset_ && offset - last_offset_ < kShortHop;
+    const std::size_t wanted = short_hop ? std::max(count, kReadAhead) : count;
+    if (buffer_.size() < wanted) buffer_.resize(wanted);
+    start_ = offset;
+    filled_ = file_.read_at(offset, {buffer_.data(), wanted});
+  }
+  last_offset_ = offset;
+  return std::string_view(buffer_.data(), filled_).substr(offset - start_, count);
+}
+
+std::string_view StreamWindow::view(std::uint64_t offset, std::size_t count) {
+  while (!ended_ && start_ + filled_ < offset + count) read_more();
+  if (offset >= start_ + filled_) return {};
+  return std::string_view(buffer_.data(), filled_).substr(offset - start_, count);
+}
+
+void StreamWindow::read_more() {
+  constexpr std::size_t kPiece = 256 << 10;
+
+  throw_if_interrupted();
+  // Moving no more than is freed keeps the copying linear.
+  const std::size_t spent = std::min<std::uint64_t>(released_ - start_, filled_);
+  if (spent >= filled_ - spent) {
+    std::memmove(buffer_.data(), buffer_.data() + spent, filled_ - spent);
+    start_ += spent;
+    filled_ -= spent;
+  }
+  if (buffer_.size() < filled_ + kPiece) buffer_.resize(filled_ + kPiece);
+  const std::size_t got = stream_.read({buffer_.data() + filled_, kPiece});
+  filled_ += got;
+  ended_ = got < kPiece;
+}
+
 namespace {
 
 constexpr std::size_t kLengthBytes = 8;

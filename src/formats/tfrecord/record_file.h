@@ -8,8 +8,7 @@
 
 #include "formats/format.h"
 #include "formats/tfrecord/framing.h"
-#include "formats/tfrecord/window.h"
-#include "io/compression.h"
+#include "fs/compression.h"
 
 namespace dsvalidate::tfrecord {
 
@@ -53,5 +52,8 @@ class RecordFile {
   bool ended_ = false;
   std::uint64_t input_reported_ = 0;
 };
+
+/// The arguments outlive the rewriter.
+std::unique_ptr<Rewriter> open_rewriter(FileSystem& fs, const Dataset& dataset, Output& output);
 
 }  // namespace dsvalidate::tfrecord

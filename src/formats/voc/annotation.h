@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/text_file.h"
 #include "model/edit.h"
 #include "model/sample.h"
+#include "syntax/text_file.h"
 
 /// One VOC file.
 namespace dsvalidate::voc {

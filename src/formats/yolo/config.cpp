@@ -6,13 +6,13 @@
 #include <initializer_list>
 #include <utility>
 
+#include "base/limits.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "formats/folders.h"
 #include "formats/text_samples.h"
-#include "formats/yolo/fields.h"
-#include "io/path.h"
-#include "io/yaml.h"
-#include "model/limits.h"
-#include "model/text.h"
+#include "formats/yolo/rows.h"
+#include "syntax/yaml.h"
 
 namespace dsvalidate::yolo {
 namespace {

@@ -1,13 +1,12 @@
-#include "formats/yolo/pairing.h"
-
 #include <algorithm>
 #include <array>
 #include <unordered_set>
 #include <utility>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "formats/folders.h"
-#include "io/path.h"
-#include "model/text.h"
+#include "formats/yolo/survey.h"
 
 namespace dsvalidate::yolo {
 namespace {

@@ -1,14 +1,85 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <memory_resource>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
+#include "formats/format.h"
 #include "formats/yolo/config.h"
-#include "formats/yolo/pairing.h"
 
 namespace dsvalidate::yolo {
+
+/// A label file, an image, or both.
+struct Entry {
+  /// How sure its name and place make it that a text file is a label file.
+  enum class Doubt { none, some, much };
+
+  std::string label;       ///< Empty for a background image.
+  std::string image_file;  ///< Empty when it was not found.
+  std::string image;       ///< A name to cite it by, and to look for.
+  const std::vector<std::string>* image_folders = nullptr;
+  std::vector<std::string> splits;
+  Doubt doubt = Doubt::none;
+};
+
+/// Whether it is what people call their notes, class names and split lists.
+bool is_unlikely_label_name(std::string_view name);
+
+/// Pairs label files with images by their stems, and lists each folder once. Entries point into it.
+class Pairing {
+ public:
+  explicit Pairing(FileSystem& fs) : fs_(fs) {}
+
+  /// The files of a folder. One that does not exist has none.
+  struct Listing {
+    Folder folder;
+    std::pmr::monotonic_buffer_resource nodes;  ///< Of the two maps, which only grow.
+    /// From stems to names. The views are into `folder`.
+    std::pmr::unordered_map<std::string_view, std::string_view> labels{&nodes};
+    std::pmr::unordered_map<std::string_view, std::string_view> images{&nodes};
+    std::unordered_map<std::string, std::string_view> images_in_lower_case;  ///< Filled at the first miss.
+    std::vector<std::string> image_folders;                                  ///< For labels that lie here.
+  };
+
+  Listing& listing(const std::string& folder);
+  /// For a folder that has been listed already.
+  Listing& remember(Folder folder);
+
+  /// `folder` with its last "images" made "labels", which is how trainers find labels. It may not exist.
+  /// Empty when the path has no such part.
+  std::string labels_counterpart(const std::string& folder);
+  /// Where the labels of the images in `folder` are: in the counterpart, or else beside them.
+  std::string labels_for(const std::string& folder);
+  /// Where the images of the labels in `folder` are. Empty when no trainer's rule finds any.
+  std::string images_for(const std::string& folder);
+
+  /// Adds every text file in `labels`, and every image in `images` that has none.
+  void add_folder(const std::string& labels, const std::string& images, const std::string& split);
+  /// Adds one image, which may not exist, and returns its index.
+  std::size_t add_image(const std::string& images, std::string_view name, const std::string& split);
+  /// Adds one label file without listing its folder, and so leaves its image to be looked for.
+  void add_label(const std::string& file);
+
+  std::vector<Entry>& entries() { return entries_; }
+
+ private:
+  std::string counterpart(const std::string& folder, std::string_view from, std::string_view to);
+  Entry label_entry(Listing& labels, Listing& images, std::string_view name);
+  std::size_t add(Entry entry, const std::string& split);
+
+  FileSystem& fs_;
+  std::map<std::string, Listing> listings_;
+  std::map<std::string, std::string> labels_for_;
+  std::vector<Entry> entries_;
+  std::pmr::monotonic_buffer_resource index_nodes_;
+  /// By the label's path, or else the image's.
+  std::pmr::unordered_map<std::pmr::string, std::size_t> index_{&index_nodes_};
+};
 
 /// A text file with an image's path on each line.
 struct ImageList {

@@ -6,11 +6,10 @@
 #include <map>
 #include <set>
 
+#include "base/embedded.h"
+#include "base/text.h"
 #include "dsvalidate/version.h"
-#include "model/cause_rules.h"
-#include "model/embedded.h"
-#include "model/text.h"
-#include "report/html/page_data.h"
+#include "model/rules.h"
 #include "report/wording.h"
 
 namespace dsvalidate::html {

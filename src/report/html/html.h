@@ -1,11 +1,19 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
+#include <tuple>
 #include <vector>
 
-#include "model/illustration.h"
+#include "dsvalidate/finding.h"
+#include "dsvalidate/lint.h"
+#include "model/finding.h"
 #include "model/statistics.h"
 #include "report/reporter.h"
 
@@ -22,3 +30,62 @@ struct HtmlSources {
 std::unique_ptr<Reporter> html_reporter(const ReportOptions& options, HtmlSources sources);
 
 }  // namespace dsvalidate
+
+namespace dsvalidate::html {
+
+/// Findings by Severity.
+using SeverityCounts = std::array<std::uint64_t, 3>;
+
+struct Example {
+  Finding finding;
+  Illustration pictures;
+};
+
+/// What the page says of one rule.
+struct RuleGroup {
+  std::string rule;
+  SeverityCounts counts{};
+  /// By subject_of(). Exact, but a run with thousands of subjects has only the first ones here.
+  std::map<std::string, SeverityCounts> by_subject;
+  std::vector<Example> examples;  ///< The worst first. Never empty.
+};
+
+/// What the class filter files a finding under: its class, or else its body part.
+const std::string& subject_of(const Finding& finding);
+
+/// Dataset text as the page shows it: printable, and cut when it is far too long to read.
+std::string shown_text(std::string_view text, std::size_t bytes = 200);
+
+/// Counts every finding and keeps a few of each rule: the most severe, and among those each class in turn, so
+/// that a rare class is not crowded out.
+class Selection {
+ public:
+  /// 0 keeps all. With no number, what is kept also stays within a few megabytes.
+  explicit Selection(std::optional<std::uint64_t> per_rule) : per_rule_(per_rule) {}
+
+  void add(const Finding& finding);
+  /// Gives them up: whole-dataset causes first, then by severity and effect.
+  std::vector<RuleGroup> take();
+
+ private:
+  /// Less is better: severity negated, the finding's turn within its class, arrival.
+  using Rank = std::tuple<int, std::uint64_t, std::uint64_t>;
+
+  struct Entry {
+    RuleGroup group;
+    std::map<Rank, Finding> kept;
+  };
+
+  std::uint64_t count_subject(RuleGroup& group, const Finding& finding);
+
+  std::optional<std::uint64_t> per_rule_;
+  std::uint64_t arrived_ = 0;
+  std::size_t subjects_ = 0;
+  std::map<std::string, Entry> rules_;
+};
+
+/// The JSON that the page's script reads. It holds no '<', so nothing in it can end its script element.
+std::string page_data(const std::vector<RuleGroup>& groups, const Statistics& statistics,
+                      const Summary& summary);
+
+}  // namespace dsvalidate::html

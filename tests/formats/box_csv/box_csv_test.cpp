@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "formats/box_csv/format.h"
+#include "formats/format.h"
 #include "support/box_edits.h"
 #include "support/files.h"
 #include "support/formats.h"

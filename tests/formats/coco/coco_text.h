@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/coco/format.h"
+#include "formats/format.h"
 #include "support/files.h"
 #include "support/formats.h"
 

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "base/text.h"
 #include "coco_text.h"
-#include "model/text.h"
 
 namespace dsvalidate::test {
 namespace {

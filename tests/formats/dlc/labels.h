@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/dlc/format.h"
+#include "formats/format.h"
 #include "support/files.h"
 #include "support/formats.h"
 

@@ -1,10 +1,11 @@
+#include "formats/tfrecord/framing.h"
+
 #include <doctest/doctest.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "formats/tfrecord/crc32c.h"
+#include "base/limits.h"
 #include "formats/tfrecord/fixtures.h"
-#include "model/limits.h"
 
 namespace dsvalidate::test {
 namespace {

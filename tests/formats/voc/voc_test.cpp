@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "formats/voc/format.h"
+#include "formats/format.h"
 #include "support/box_edits.h"
 #include "support/files.h"
 #include "support/formats.h"

@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "formats/yolo/format.h"
+#include "formats/format.h"
 #include "support/files.h"
 #include "support/formats.h"
 

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "dsvalidate/error.h"
+
+namespace dsvalidate {
+
+/// Unwinds a run that was asked to stop, so that a fix removes what it has staged.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted") {}
+};
+
+/// Asks every run in this process to stop at its next safe point. Safe to call from a signal handler.
+void request_interrupt();
+
+void throw_if_interrupted();
+
+/// While one lives, a crash of its thread is put down to a damaged file in someone else's parser, and `text`
+/// is what the user should be told.
+class CrashNote {
+ public:
+  explicit CrashNote(std::string text) : text_(std::move(text)), outer_(std::exchange(current_, &text_)) {}
+  ~CrashNote() { current_ = outer_; }
+  CrashNote(const CrashNote&) = delete;
+  CrashNote& operator=(const CrashNote&) = delete;
+
+  /// This thread's text, or null. Safe to call from a signal handler.
+  static const std::string* current() { return current_; }
+
+ private:
+  static inline thread_local const std::string* current_ = nullptr;
+  const std::string text_;
+  const std::string* outer_;
+};
+
+/// One piece of an ordered parallel map.
+struct Task {
+  using Commit = std::function<void()>;
+
+  /// What it holds in memory from being made until it commits.
+  std::uint64_t bytes = 0;
+  /// Runs on any thread, beside other tasks. What it returns runs alone, and in the order the tasks were
+  /// made.
+  std::function<Commit()> work;
+};
+
+/// Runs tasks on `jobs` threads, the caller's among them, until `next` gives none. This is the only threading
+/// in the program. `next` is called by one thread at a time. Only a bounded number of tasks and bytes is
+/// under way at once. An exception from `next`, a task or a commit takes that task's turn: all before it
+/// commits, nothing after it does, and it is rethrown here. So the outcome is the same for any `jobs`.
+void run_ordered(unsigned jobs, const std::function<std::optional<Task>()>& next);
+
+/// The cores that this process may use.
+unsigned available_cores();
+
+}  // namespace dsvalidate

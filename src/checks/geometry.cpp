@@ -1,0 +1,142 @@
+#include "checks/geometry.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace dsvalidate {
+
+std::string_view Frame::doubt() const {
+  if (size_invalid) return "the image's declared size is invalid";
+  if (size_mismatch) return "the image's declared size is not its real one";
+  if (rotated) return "the image is EXIF-rotated, so its edges depend on who opens it";
+  return {};
+}
+
+Frame frame_of(const Sample& sample, const Traits& traits) {
+  Frame frame;
+  const Size given{sample.width.number, sample.height.number};
+  if (sample.width.finite() && sample.height.finite() && given.width > 0 && given.height > 0) {
+    frame.declared = given;
+  }
+  const auto invalid = [&](const Value& side) {
+    if (side.state == Value::State::missing) return traits.needs_size;
+    return !side.finite() || side.number < kLeastImageSide;
+  };
+  frame.size_invalid =
+      sample.kind == Sample::Kind::image && (invalid(sample.width) || invalid(sample.height));
+  if (!frame.size_invalid) frame.size = frame.declared;
+  if (sample.probed && sample.probed->has_size()) {
+    const ImageInfo& real = *sample.probed;
+    frame.rotated = real.orientation > 1;
+    frame.size_mismatch = frame.size && given != real.stored_size() && given != real.shown_size();
+    // TensorFlow ignores EXIF; the tools that read image files apply it.
+    if (!frame.size) frame.size = traits.embeds_images ? real.stored_size() : real.shown_size();
+  }
+  frame.bounds = traits.unit == Unit::fraction ? Size{1, 1} : frame.declared;
+  return frame;
+}
+
+std::optional<Rect> in_pixels(const Rect& rect, Unit unit, const std::optional<Size>& size) {
+  if (unit == Unit::pixel) return rect;
+  if (!size) return std::nullopt;
+  return rect.scaled(size->width, size->height);
+}
+
+std::optional<Rect> in_fractions(const Rect& rect, Unit unit, const std::optional<Size>& size) {
+  if (unit == Unit::fraction) return rect;
+  if (!size) return std::nullopt;
+  return rect.scaled(1 / size->width, 1 / size->height);
+}
+
+std::string number_text(double number) { return std::isnan(number) ? "NaN" : fmt::format("{:.7g}", number); }
+
+std::string size_text(const Size& size) {
+  return fmt::format("{}x{}", number_text(size.width), number_text(size.height));
+}
+
+std::string value_text(const Value& value) {
+  if (value.present()) return number_text(value.number);
+  return value.state == Value::State::missing ? "empty" : "not a number";
+}
+
+namespace {
+
+/// Room for the rounding of float32 and of sums, as a share of the image's side.
+constexpr double kNoise = 1e-7;
+
+Overshoot overshoot_of(double low, double high, double side, double pixel, double tolerance) {
+  const double excess = std::max(-low, high - side);
+  if (excess <= tolerance + side * 1e-12) return Overshoot::none;
+  if (excess <= std::max(0.01 * side, pixel) + side * kNoise) return Overshoot::slight;
+  return excess <= (0.1 + kNoise) * side ? Overshoot::near : Overshoot::far;
+}
+
+}  // namespace
+
+bool is_finite(const Box& box) { return std::ranges::all_of(box, &Value::finite); }
+
+BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits) {
+  BoxState state{.corners = corners, .finite = true};
+  state.swapped = corners.width() < 0 || corners.height() < 0;
+  state.empty = !state.swapped && (corners.width() == 0 || corners.height() == 0);
+  if (!frame.bounds) return state;
+
+  Size pixel{1, 1};
+  if (traits.unit == Unit::fraction) {
+    pixel = frame.size ? Size{1 / frame.size->width, 1 / frame.size->height} : Size{};
+  }
+  const Rect r = ordered(corners);
+  const auto [width, height] = *frame.bounds;
+  state.overshoot = std::max(overshoot_of(r.xmin, r.xmax, width, pixel.width, traits.tolerance),
+                             overshoot_of(r.ymin, r.ymax, height, pixel.height, traits.tolerance));
+  state.outside = state.overshoot != Overshoot::none &&
+                  (r.xmax <= 0 || r.ymax <= 0 || r.xmin >= width || r.ymin >= height);
+  return state;
+}
+
+BoxState state_of(const Box& box, const Frame& frame, const Traits& traits) {
+  if (!is_finite(box)) return {};
+  return state_of(corners_of(box, traits.convention), frame, traits);
+}
+
+Rect ordered(const Rect& rect) {
+  return {std::min(rect.xmin, rect.xmax), std::min(rect.ymin, rect.ymax), std::max(rect.xmin, rect.xmax),
+          std::max(rect.ymin, rect.ymax)};
+}
+
+std::array<std::string_view, 4> value_names(Convention convention) {
+  if (convention == Convention::corners) return {"xmin", "ymin", "xmax", "ymax"};
+  if (convention == Convention::corner_size) return {"x", "y", "width", "height"};
+  return {"x_center", "y_center", "width", "height"};
+}
+
+bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame, const Traits& traits) {
+  const auto rect =
+      pixels ? in_pixels(corners, traits.unit, frame.size) : in_fractions(corners, traits.unit, frame.size);
+  if (!rect) return false;
+  // A box of exactly the least size must pass, however its corners were rounded to fractions.
+  double slack = kNoise;
+  if (traits.unit == Unit::fraction) {
+    slack = traits.tolerance / 5 * (pixels ? std::max(frame.size->width, frame.size->height) : 1);
+  }
+  return std::min(rect->width(), rect->height()) < least - slack;
+}
+
+bool looks_like_pixels(const Rect& corners) {
+  return corners.width() >= 1 && corners.height() >= 1 &&
+         std::max(corners.xmax, corners.ymax) > kPastFractions;
+}
+
+bool looks_like_fractions(const Rect& corners) {
+  return std::max({-corners.xmin, -corners.ymin, corners.xmax - 1, corners.ymax - 1}) <= 0.01;
+}
+
+bool disagrees_with_mask(const Rect& corners, const Rect& extent, double least_iou) {
+  const double worst = std::max({std::abs(corners.xmin - extent.xmin), std::abs(corners.ymin - extent.ymin),
+                                 std::abs(corners.xmax - extent.xmax), std::abs(corners.ymax - extent.ymax)});
+  return worst > 2 && iou(corners, extent) < least_iou;
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/dataset.h"
+#include "model/sample.h"
+
+namespace dsvalidate {
+
+/// The least side that a declared size can be believed to have.
+inline constexpr double kLeastImageSide = 4;
+
+/// What is known of the picture that a sample's coordinates refer to.
+struct Frame {
+  std::optional<Size> declared;  ///< When both sides are above 0.
+  std::optional<Size> size;      ///< In pixels: the declared size if it is valid, else the real one.
+  /// The far corner that boxes are held against, in the dataset's unit.
+  std::optional<Size> bounds;
+  bool size_invalid = false;
+  bool size_mismatch = false;  ///< It is neither the stored size nor the rotated one.
+  bool rotated = false;        ///< By EXIF.
+
+  /// Why the image's edges cannot be trusted enough to clip or drop by them. Empty when they can.
+  std::string_view doubt() const;
+};
+
+Frame frame_of(const Sample& sample, const Traits& traits);
+
+/// `rect`, given in `unit`, in the other terms. Empty when that needs a size and there is none.
+std::optional<Rect> in_pixels(const Rect& rect, Unit unit, const std::optional<Size>& size);
+std::optional<Rect> in_fractions(const Rect& rect, Unit unit, const std::optional<Size>& size);
+
+/// For messages: a number without the noise of its binary form, and "640x480".
+std::string number_text(double number);
+std::string size_text(const Size& size);
+/// A value's number, or what stands in its place.
+std::string value_text(const Value& value);
+
+// What is true of one box. Checks and fixes share it, so that they cannot disagree.
+
+enum class Overshoot {
+  none,    ///< Within the format's tolerance, or not judged.
+  slight,  ///< Up to 1% of the side, or 1 px.
+  near,    ///< Up to 10%.
+  far,
+};
+
+struct BoxState {
+  Rect corners;
+  bool finite = false;  ///< When false, so is all the rest.
+  bool swapped = false;
+  bool empty = false;
+  Overshoot overshoot = Overshoot::none;
+  bool outside = false;  ///< It overshoots, and no area is inside the image.
+
+  /// A valid box is one with no error.
+  bool valid() const { return finite && !swapped && !empty && overshoot <= Overshoot::slight; }
+};
+
+bool is_finite(const Box& box);
+
+BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits);
+BoxState state_of(const Box& box, const Frame& frame, const Traits& traits);
+
+/// With each minimum before its maximum.
+Rect ordered(const Rect& rect);
+
+/// What a convention calls a box's four values.
+std::array<std::string_view, 4> value_names(Convention convention);
+
+/// Whether a valid box's width or height is under `least`, in pixels or as a share of the image's. False when
+/// that needs a size and there is none.
+bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame, const Traits& traits);
+
+/// No fraction comes near this, however far its box overshoots; nearly every box in pixels passes it.
+inline constexpr double kPastFractions = 2;
+
+/// Whether numbers meant to be fractions would make a real box if they were pixels: nothing else is at least
+/// 1 on both sides and reaches well past 1.
+bool looks_like_pixels(const Rect& corners);
+
+/// Whether numbers meant to be pixels all lie in the image's first pixel.
+bool looks_like_fractions(const Rect& corners);
+
+/// Whether a box in pixels overlaps its mask's extent by less than `least_iou`, with an edge over 2 px off.
+bool disagrees_with_mask(const Rect& corners, const Rect& extent, double least_iou);
+inline constexpr double kMaskMismatchIou = 0.5;   ///< Under it, a box is reported.
+inline constexpr double kMaskAgreementIou = 0.8;  ///< From it up, a mask vouches for a box.
+
+enum class PointState {
+  labelled,
+  unlabelled,
+  half_labelled,
+  not_finite,  ///< Marked as labelled, but with no usable position.
+  bad_flag,    ///< Its visibility is not 0, 1 or 2.
+};
+
+/// NaN or empty, as against infinite or text.
+inline bool is_blank(const Value& value) {
+  return value.state != Value::State::unparsable && std::isnan(value.number);
+}
+
+inline PointState state_of(const Keypoint& point, const Traits& traits) {
+  const bool finite = point.x.finite() && point.y.finite();
+  const Value& flag = point.visibility;
+  if (flag.state != Value::State::missing || flag.length > 0) {
+    if (flag.number == 0) return PointState::unlabelled;
+    if (flag.number != 1 && flag.number != 2) return PointState::bad_flag;
+    return finite ? PointState::labelled : PointState::not_finite;
+  }
+  if (finite) {
+    // Where flags are usual and this layout has none, 0, 0 stands in for the flag.
+    const bool zeroed =
+        traits.unlabelled == Traits::Unlabelled::by_flag && point.x.number == 0 && point.y.number == 0;
+    return zeroed ? PointState::unlabelled : PointState::labelled;
+  }
+  if (is_blank(point.x) && is_blank(point.y)) return PointState::unlabelled;
+  if (traits.unlabelled == Traits::Unlabelled::by_empty_pair) {
+    const bool half = (is_blank(point.x) && point.y.finite()) || (point.x.finite() && is_blank(point.y));
+    return half ? PointState::half_labelled : PointState::not_finite;
+  }
+  // With no flag, TensorFlow takes a point as visible unless its x is NaN.
+  return is_blank(point.x) && point.y.finite() ? PointState::unlabelled : PointState::not_finite;
+}
+
+/// Empty when the dataset gives the point no name.
+inline std::string_view point_name(const Object& object, std::size_t point) {
+  if (object.schema == nullptr || point >= object.schema->names.size()) return {};
+  return object.schema->names[point];
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,254 @@
+#include "checks/repairs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "checks/geometry.h"
+
+namespace dsvalidate {
+namespace {
+
+struct Interval {
+  double from = 0;
+  double to = 0;
+};
+
+Interval on_axis(const Rect& rect, std::size_t axis) {
+  return axis == 0 ? Interval{rect.xmin, rect.xmax} : Interval{rect.ymin, rect.ymax};
+}
+
+void set(Value& value, double number, std::uint8_t decimals, const Traits& traits) {
+  const Value stored = stored_value(number, decimals, traits);
+  // The second test absorbs the last bit that going through corners and back can cost.
+  if (stored.number != value.number && std::abs(number - value.number) > 1e-12 * std::abs(number))
+    value = stored;
+}
+
+/// Writes one axis of a box in the format's convention.
+void set_axis(Box& box, std::size_t axis, Interval interval, std::uint8_t decimals, const Traits& traits) {
+  const bool centred = traits.convention == Convention::center_size;
+  const bool corners = traits.convention == Convention::corners;
+  set(box[axis], centred ? (interval.from + interval.to) / 2 : interval.from, decimals, traits);
+  set(box[axis + 2], corners ? interval.to : interval.to - interval.from, decimals, traits);
+}
+
+std::uint8_t axis_decimals(const Box& box, std::size_t axis) {
+  return std::max(box[axis].decimals, box[axis + 2].decimals);
+}
+
+}  // namespace
+
+Value stored_value(double number, std::uint8_t decimals, const Traits& traits) {
+  if (traits.float32) return Value::computed(static_cast<float>(number));
+  decimals = std::max(decimals, traits.least_decimals);
+  const double scale = std::pow(10.0, decimals);
+  const bool exact = std::abs(number) * scale < 1e15;
+  return Value::computed(exact ? std::round(number * scale) / scale : number, decimals);
+}
+
+Box with_corners_ordered(const Box& box, const Traits& traits) {
+  Box result = box;
+  const Rect corners = corners_of(box, traits.convention);
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const Interval interval = on_axis(corners, axis);
+    if (interval.from <= interval.to) continue;
+    if (traits.convention == Convention::corners) {
+      std::swap(result[axis], result[axis + 2]);
+      continue;
+    }
+    result[axis + 2] = stored_value(-box[axis + 2].number, box[axis + 2].decimals, traits);
+    if (traits.convention == Convention::corner_size) {
+      result[axis] = stored_value(interval.to, axis_decimals(box, axis), traits);
+    }
+  }
+  return result;
+}
+
+std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& frame, const Traits& traits) {
+  Box result = box;
+  const Rect corners = corners_of(box, traits.convention);
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const double side = axis == 0 ? frame.bounds->width : frame.bounds->height;
+    const auto cut = [&](double value) {
+      return std::max(-value, value - side) > traits.tolerance ? std::clamp(value, 0.0, side) : value;
+    };
+    const Interval before = on_axis(corners, axis);
+    const Interval after{cut(before.from), cut(before.to)};
+    if (after.from == before.from && after.to == before.to) continue;
+    const std::uint8_t side_decimals = (axis == 0 ? sample.width : sample.height).decimals;
+    const auto decimals = [&](std::uint8_t own) {
+      return after.to == side || after.from == side ? std::max(own, side_decimals) : own;
+    };
+    if (traits.convention == Convention::center_size) {
+      set_axis(result, axis, after, decimals(axis_decimals(box, axis)), traits);
+      continue;
+    }
+    set(result[axis], after.from, decimals(box[axis].decimals), traits);
+    if (traits.convention == Convention::corners) {
+      set(result[axis + 2], after.to, decimals(box[axis + 2].decimals), traits);
+    } else {
+      set(result[axis + 2], after.to - after.from, decimals(axis_decimals(box, axis)), traits);
+    }
+  }
+  const BoxState state = state_of(result, frame, traits);
+  const bool has_area = state.corners.width() != 0 && state.corners.height() != 0;
+  if (!has_area || state.overshoot != Overshoot::none) return std::nullopt;
+  return result;
+}
+
+Box reread(const Box& box, const Reading& reading, const Traits& traits) {
+  Box result = box;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    if (reading.convention != traits.convention) {
+      set_axis(result, axis, on_axis(corners_of(box, reading.convention), axis), axis_decimals(box, axis),
+               traits);
+      continue;
+    }
+    const double scale = axis == 0 ? reading.x_scale : reading.y_scale;
+    for (const std::size_t i : {axis, axis + 2})
+      set(result[i], box[i].number * scale, box[i].decimals, traits);
+  }
+  return result;
+}
+
+namespace {
+
+constexpr std::string_view kDerived = "the box is only the extent of a polygon";
+constexpr std::string_view kPixels = "the box looks like pixels, so it is a real object in the wrong unit";
+
+bool is_in_pixels_by_mistake(const Object& object, const Traits& traits) {
+  return traits.unit == Unit::fraction && is_finite(*object.box) &&
+         looks_like_pixels(ordered(corners_of(*object.box, traits.convention)));
+}
+
+bool has_labelled_point(const Object& object) {
+  return std::ranges::any_of(object.keypoints, [](const Keypoint& point) {
+    return point.x.finite() && point.y.finite() && point.visibility.number != 0 &&
+           (point.visibility.present() || point.x.number != 0 || point.y.number != 0);
+  });
+}
+
+Rect inside(const Rect& r, const Size& size) {
+  return {std::clamp(r.xmin, 0.0, size.width), std::clamp(r.ymin, 0.0, size.height),
+          std::clamp(r.xmax, 0.0, size.width), std::clamp(r.ymax, 0.0, size.height)};
+}
+
+bool all_boxes_fit(const Sample& sample, const Size& size, const Traits& traits) {
+  const Frame frame{.declared = size, .size = size, .bounds = traits.unit == Unit::pixel ? size : Size{1, 1}};
+  return std::ranges::all_of(sample.objects, [&](const Object& object) {
+    if (object.mask.size && *object.mask.size != size) return false;
+    if (!object.box) return true;
+    Rect corners = corners_of(*object.box, traits.convention);
+    if (is_in_pixels_by_mistake(object, traits)) corners = *in_fractions(corners, Unit::pixel, size);
+    return !is_finite(*object.box) || state_of(corners, frame, traits).overshoot <= Overshoot::slight;
+  });
+}
+
+bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& frame, const Traits& traits) {
+  if (!why_not_drop_invalid(sample.objects[index], sample, frame, traits).empty()) return false;
+  if (!traits.image_needs_object || index + 1 < sample.objects.size()) return true;
+  return !std::ranges::all_of(sample.objects, [&](const Object& object) {
+    return object.box && !invalid_rule(state_of(*object.box, frame, traits)).empty();
+  });
+}
+
+std::string_view fix_for_box(const Problem& problem, const Sample& sample, const Frame& frame,
+                             const Traits& traits) {
+  const Object& object = sample.objects[*problem.object];
+  if (problem.rule == "box-swapped") return why_not_swap(object).empty() ? "--swap-coords" : "";
+  const BoxState state = state_of(*object.box, frame, traits);
+  if (problem.rule == "box-out-of-bounds") {
+    if (why_not_clip(object, state, frame, traits).empty() && clipped(*object.box, sample, frame, traits))
+      return "--clip";
+    if (invalid_rule(state).empty()) return {};
+  } else if (problem.rule != "box-not-finite" && problem.rule != "box-empty" &&
+             problem.rule != "box-duplicate") {
+    return {};
+  }
+  return drop_invalid_takes(*problem.object, sample, frame, traits) ? "--drop-invalid" : "";
+}
+
+}  // namespace
+
+std::string_view why_not_swap(const Object& object) { return object.box_is_derived ? kDerived : ""; }
+
+std::string_view why_not_clip(const Object& object, const BoxState& state, const Frame& frame,
+                              const Traits& traits) {
+  if (object.box_is_derived) return kDerived;
+  if (!frame.doubt().empty()) return frame.doubt();
+  const Rect corners = ordered(state.corners);
+  if (is_in_pixels_by_mistake(object, traits)) return kPixels;
+  if (object.mask.extent &&
+      (disagrees_with_mask(corners, *object.mask.extent, kMaskMismatchIou) ||
+       disagrees_with_mask(inside(corners, *frame.bounds), inside(*object.mask.extent, *frame.bounds),
+                           kMaskAgreementIou))) {
+    return "the box disagrees with its polygon, and should be computed from it again";
+  }
+  return {};
+}
+
+std::string_view why_not_drop(const Sample& sample, const Frame& frame) {
+  return sample.drop_blocker.empty() ? frame.doubt() : sample.drop_blocker;
+}
+
+std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
+                                      const Traits& traits) {
+  if (is_in_pixels_by_mistake(object, traits)) return kPixels;
+  if (has_labelled_point(object)) return "the object has labelled keypoints";
+  if (object.mask.usable) return "the object has a usable mask";
+  return why_not_drop(sample, frame);
+}
+
+std::string_view invalid_rule(const BoxState& state) {
+  if (!state.finite) return "box-not-finite";
+  if (state.empty) return "box-empty";
+  return state.outside ? "box-out-of-bounds" : "";
+}
+
+std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Traits& traits) {
+  if (!(frame.size_invalid || frame.size_mismatch) || !sample.probed) return std::nullopt;
+  const Size stored = sample.probed->stored_size();
+  if (std::min(stored.width, stored.height) < kLeastImageSide) return std::nullopt;
+  for (const Size& size : {traits.embeds_images ? stored : sample.probed->shown_size(), stored}) {
+    if (all_boxes_fit(sample, size, traits)) return size;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sample,
+                                         const CheckContext& context) {
+  if (context.traits.class_key != Traits::ClassKey::text_then_id || context.label_map == nullptr ||
+      sample.ids_from_zero || !object.label) {
+    return std::nullopt;
+  }
+  const auto id = context.label_map->id_of(*object.label);
+  // A faulty map must not turn an object into background.
+  return id > 0 ? id : std::nullopt;
+}
+
+std::string_view fix_for(const Problem& problem, const Sample& sample, const Frame& frame,
+                         const CheckContext& context) {
+  const std::string_view rule = problem.rule;
+  if (sample.kind == Sample::Kind::damage) return sample.drop_blocker.empty() ? "--drop-invalid" : "";
+  if (rule == "image-size-invalid" || rule == "image-size-mismatch") {
+    return size_to_declare(sample, frame, context.traits) ? "--fix-sizes" : "";
+  }
+  if (!problem.object || *problem.object >= sample.objects.size()) return {};
+  if (rule == "label-mismatch") return "--relabel";
+  if (problem.point) {
+    if (rule == "keypoint-out-of-bounds") return frame.doubt().empty() ? "--drop keypoint-out-of-bounds" : "";
+    const bool broken =
+        rule == "keypoint-not-finite" || rule == "keypoint-half-labelled" || rule == "keypoint-visibility";
+    return broken ? "--clear-keypoints" : "";
+  }
+  const bool of_box = rule.starts_with("box-") && sample.objects[*problem.object].box;
+  return of_box ? fix_for_box(problem, sample, frame, context.traits) : "";
+}
+
+bool works_despite_cause(std::string_view rule, std::string_view fix) {
+  return fix == "--clear-keypoints" || fix == "--relabel" ||
+         (fix == "--drop-invalid" && !rule.starts_with("box-"));
+}
+
+}  // namespace dsvalidate

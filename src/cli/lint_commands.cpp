@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cli/lint_report.h"
+#include "fs/file_tools.h"
+#include "report/wording.h"
+#include "shards/cluster.h"
+
+namespace dsvalidate::cli {
+namespace {
+
+class LintCommand final : public Command {
+ public:
+  std::string name() const override { return "lint"; }
+  std::string summary() const override { return "Check datasets"; }
+
+  Arguments arguments() override {
+    const Arguments own{
+        text_option("--cache", "DIR",
+                    "Keep each record file's result here, and reread only those that changed", access_.cache),
+        text_option("--partial", "FILE", "Write a partial result for `merge`, instead of a report", partial_),
+        text_option("--stdin-name", "NAME", "The name of the record file that \"-\" carries",
+                    access_.stdin_name),
+        text_option("--task", "FILE", "For the workers of dsvalidate-dask: take the settings from here",
+                    task_),
+    };
+    return joined({flags_.input_arguments(), flags_.rule_arguments(), flags_.gate_arguments(),
+                   report_.arguments(), own});
+  }
+
+  int run() override {
+    Options options = report_.options();
+    if (!partial_.empty()) return write_partial(std::move(options));
+    if (!task_.empty()) throw Error("--task needs --partial");
+    const auto cluster = parts::Cluster::from_environment();
+    access_.cluster = cluster.get();
+    parts::LintSource source(std::move(options), access_);
+    ReportOptions report = flags_.report_options();
+    report.on_cluster = cluster != nullptr;
+    return report_.run(source, report);
+  }
+
+ private:
+  /// Findings do not fail it, so that a scheduler goes on to the merge.
+  int write_partial(Options options) {
+    if (report_.is_asked_for())
+      throw Error(
+          "--partial writes no report or baseline; give --format, --output and --write-baseline to merge");
+    if (!access_.cache.empty()) throw Error("--partial and --cache exclude each other");
+    if (partial_ == "-") throw Error("--partial needs a file; it cannot write to standard output");
+    FileSystem& fs = local_file_system();
+    check_writable(fs, partial_);
+    if (is_file(fs, partial_) && fs.info(partial_)->size > 0 && !parts::holds_parts(fs, partial_))
+      throw Error(fmt::format("--partial {} holds something else, so it was not replaced", partial_));
+    if (!task_.empty()) {
+      parts::run_lint_task(task_, options.jobs, partial_);
+      return kExitClean;
+    }
+    const std::size_t files = parts::LintSource(std::move(options), access_).write_parts(partial_);
+    flags_.clear_progress();
+    write_output(fmt::format("Wrote the partial result of {} to {}; `dsvalidate merge` reports it.\n",
+                             counted(files, "record file"), printable(partial_)));
+    return kExitClean;
+  }
+
+  DatasetFlags flags_;
+  LintReport report_{flags_};
+  parts::Access access_;
+  std::string partial_;
+  std::string task_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> lint_command() { return std::make_unique<LintCommand>(); }
+
+namespace {
+
+class MergeCommand final : public Command {
+ public:
+  std::string name() const override { return "merge"; }
+  std::string summary() const override { return "Combine the results of `lint --partial` into one report"; }
+
+  Arguments arguments() override {
+    Arguments inputs = flags_.input_arguments();
+    const auto add_path = std::move(inputs.front().set);
+    inputs.front() = {.names = "--expect",
+                      .kind = Argument::Kind::list,
+                      .value_name = "FILE",
+                      .help = "A path as lint would take it. Each record file that it names must have a part",
+                      .set = [this, add_path](const std::string& path) {
+                        expects_ = true;
+                        add_path(path);
+                      }};
+    const Argument parts{.names = "PART",
+                         .kind = Argument::Kind::list,
+                         .value_name = "FILE",
+                         .help = "Partial results, or folders of them",
+                         .set = [this](const std::string& path) { parts_.push_back(path); },
+                         .required = true};
+    return joined({{parts}, inputs, flags_.rule_arguments(), flags_.gate_arguments(), report_.arguments()});
+  }
+
+  int run() override {
+    Options options = report_.options();
+    // The config's datasets may be on other machines, or be more than were split up.
+    if (!expects_) options.paths.clear();
+    parts::LintSource source(std::move(options), parts_);
+    ReportOptions report = flags_.report_options();
+    if (!expects_) {
+      for (const Job& job : source.workload().jobs) report.paths.push_back(job.dataset.path);
+    }
+    return report_.run(source, report);
+  }
+
+ private:
+  DatasetFlags flags_;
+  LintReport report_{flags_};
+  std::vector<std::string> parts_;
+  bool expects_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> merge_command() { return std::make_unique<MergeCommand>(); }
+
+}  // namespace dsvalidate::cli

@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "dsvalidate/rules.h"
+#include "lint/findings.h"
+#include "report/json.h"
+#include "report/wording.h"
+
+namespace dsvalidate {
+
+/// Every rule with its default severity, effect and summary.
+std::string rule_list_text(bool colour);
+std::string rule_list_json();
+
+std::string rule_list_text(bool colour) {
+  const Style style(colour);
+  const std::size_t width =
+      std::ranges::max(rules(), {}, [](const Rule& rule) { return rule.id.size(); }).id.size();
+  std::string text;
+  for (const Rule& rule : rules()) {
+    text += fmt::format("{:<{}}  {}  {:<14}  {}\n", rule.id, width,
+                        style.of(rule.severity, fmt::format("{:<7}", name_of(rule.severity))),
+                        name_of(rule.effect), rule.summary);
+  }
+  return text;
+}
+
+std::string rule_list_json() {
+  Json document{{"schema", kSchema}};
+  for (const Rule& rule : rules()) {
+    document["rules"].push_back({{"id", rule.id},
+                                 {"severity", name_of(rule.severity)},
+                                 {"effect", name_of(rule.effect)},
+                                 {"needs_model", rule.needs_model},
+                                 {"summary", rule.summary}});
+  }
+  return dump(document, 1) + "\n";
+}
+
+}  // namespace dsvalidate
+
+namespace dsvalidate::cli {
+namespace {
+
+class RulesCommand final : public Command {
+ public:
+  std::string name() const override { return "rules"; }
+  std::string summary() const override { return "List the rules"; }
+  Arguments arguments() override {
+    return {choice_option("--format", {"text", "json"}, "The list's format (default: text)", format_)};
+  }
+
+  int run() override {
+    write_output(format_ == "json" ? rule_list_json() : rule_list_text(output_has_colour()));
+    return kExitClean;
+  }
+
+ private:
+  std::string format_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> rules_command() { return std::make_unique<RulesCommand>(); }
+
+namespace {
+
+class ExplainCommand final : public Command {
+ public:
+  std::string name() const override { return "explain"; }
+  std::string summary() const override {
+    return "Print one rule's page: what it finds, what trainers do, the way out";
+  }
+
+  Arguments arguments() override {
+    Argument rule = text_option("RULE", "RULE", "A rule's id", id_);
+    rule.required = true;
+    return {rule};
+  }
+
+  int run() override {
+    const Rule& rule = rule_named(id_);
+    write_output(fmt::format("{}\nBy default: {}, effect {}.\n", rule.page, name_of(rule.severity),
+                             name_of(rule.effect)));
+    return kExitClean;
+  }
+
+ private:
+  std::string id_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> explain_command() { return std::make_unique<ExplainCommand>(); }
+
+}  // namespace dsvalidate::cli

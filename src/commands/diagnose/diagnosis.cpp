@@ -1,0 +1,200 @@
+#include "commands/diagnose/diagnosis.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <utility>
+
+#include "base/text.h"
+#include "commands/diagnose/causes.h"
+#include "commands/diagnose/scan.h"
+#include "dsvalidate/lint.h"
+#include "fs/file_system.h"
+
+namespace dsvalidate::logs {
+namespace {
+
+/// How the loss broke, and the line that shows it.
+struct BrokenLoss {
+  std::string_view what;
+  const Quote* line = nullptr;
+};
+
+BrokenLoss broken_loss(const LogFacts& log) {
+  if (log.not_finite) return {"The loss became NaN or infinite.", &*log.not_finite};
+  if (log.curve.exploded()) return {"The loss exploded.", &log.last_loss};
+  if (log.scale.collapsed())
+    return {"The loss scale collapsed, so steps are being skipped.", &log.last_scale};
+  return {};
+}
+
+/// The exception that ended the run. One that training outlived, or that follows Ctrl-C, did not.
+const Quote* final_exception(const LogFacts& log) {
+  const Fact* exception = log.find("exception");
+  if (exception == nullptr || !log.has("traceback") || exception->line < log.last_finite_line) return nullptr;
+  const Fact* stopped = log.find("stopped");
+  return stopped != nullptr && stopped->line >= log.last_finite_line ? nullptr : exception;
+}
+
+std::uint64_t count_of(const DataEvidence& data, const std::string& rule) {
+  const auto found = data.by_rule.find(rule);
+  return found != data.by_rule.end() ? found->second.count : 0;
+}
+
+std::string describe_data(const DataEvidence& data) {
+  if (!data.checked)
+    return "No data was checked. Name the dataset or pipeline config after the log to check it.";
+  std::vector<std::string> errors;
+  for (const auto& [rule, hits] : data.by_rule) {
+    if (hits.first.severity == Severity::error) errors.push_back(rule);
+  }
+  const std::string images = counted(data.images, "image");
+  if (!errors.empty()) {
+    return fmt::format("The data ({}) has errors: {}. `dsvalidate lint {}` lists them.", images,
+                       join(errors, ", "), data.paths);
+  }
+  return fmt::format(
+      "The data is clean: no error in {}{}. What augmentation does to it later is not checked.", images,
+      data.by_rule.empty() ? "" : ", only warnings or notes");
+}
+
+std::vector<std::string> remarks_on(const LogFacts& log, const DataEvidence& data) {
+  std::vector<std::string> remarks;
+  if (log.not_finite && count_of(data, "box-too-small") + count_of(data, "box-no-anchor") > 0) {
+    remarks.push_back(
+        fmt::format("The data has boxes that are small or fit no anchor. They are hard to learn, but alone "
+                    "they do not cause "
+                    "a NaN loss, so keep them. `dsvalidate anchors {}` shows how to cover them.",
+                    data.paths));
+  }
+  if (log.not_finite && log.last_finite_line > log.last_not_finite_line) {
+    remarks.push_back(
+        fmt::format("Finite losses follow, up to line {}: the run recovered or was restarted. This is about "
+                    "the first failure.",
+                    log.last_finite_line));
+  }
+  const Fact* traceback = log.find("traceback");
+  if (!log.not_finite && traceback != nullptr && traceback->line < log.last_finite_line) {
+    remarks.push_back(
+        fmt::format("Losses follow the traceback on line {}, so the run seems to have outlived it. "
+                    "If it did not, the output was buffered: train with python -u.",
+                    traceback->line));
+  }
+  if (!log.not_finite && log.validation_not_finite) {
+    remarks.push_back(fmt::format("A validation loss is not finite on line {}. Lint the validation data.",
+                                  log.validation_not_finite->line));
+  }
+  return remarks;
+}
+
+std::string healthy_verdict(const LogFacts& log) {
+  return fmt::format("No failure found in {}. {}", counted(log.lines, "line"),
+                     log.curve.count() > 0 ? fmt::format("The last loss is {:.4g}.", log.curve.last())
+                                           : "No loss was found either: check that the log includes stderr.");
+}
+
+}  // namespace
+
+Diagnosis weigh(const LogFacts& log, const DataEvidence& data) {
+  Diagnosis result;
+  Candidates candidates;
+  add_named_failures(log, data, candidates);
+  const bool named = candidates.any_reaches(Weight::suspected);
+  if (const BrokenLoss loss = broken_loss(log); loss.line != nullptr) {
+    add_nan_defects(log, data, candidates);
+    add_run_causes(log, *loss.line, data, candidates);
+    result.failure = {*loss.line};
+    result.verdict = loss.what;
+    if (!candidates.any_reaches(Weight::indicated)) {
+      result.verdict += " Nothing here settles why, so try the steps below in order.";
+    }
+  } else if (named) {
+    result.verdict = "The log shows a known error.";
+  } else if (const Quote* exception = final_exception(log)) {
+    add_crash_defects(*exception, data, candidates);
+    result.failure = {*exception};
+    result.verdict = "The run ended in an error that dsvalidate does not know.";
+  } else {
+    result.verdict = candidates.any_reaches(Weight::aside) ? "The trainer left out part of the data."
+                                                           : healthy_verdict(log);
+  }
+  result.causes = std::move(candidates).ranked();
+  result.failed = !result.failure.empty() || !result.causes.empty();
+  result.data = describe_data(data);
+  result.remarks = remarks_on(log, data);
+  return result;
+}
+
+}  // namespace dsvalidate::logs
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::string_view kStandardInput = "-";
+
+std::string name_of_input(const std::string& path) { return path == kStandardInput ? "stdin" : path; }
+
+std::size_t read_standard_input(std::span<char> buffer) {
+  const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), stdin);
+  if (std::ferror(stdin) != 0) throw IoError("read", "stdin", errno);
+  return size;
+}
+
+logs::ReadBytes open_input(const std::string& path) {
+  if (path == kStandardInput) return read_standard_input;
+  const std::shared_ptr<ReadableFile> file = local_file_system().open(path);
+  return [file, offset = std::uint64_t{0}](std::span<char> buffer) mutable {
+    const std::size_t size = file->read_at(offset, buffer);
+    offset += size;
+    return size;
+  };
+}
+
+logs::DataEvidence check_data(const Options& options, const std::string& arguments) {
+  logs::DataEvidence data;
+  if (options.paths.empty()) return data;
+  const Summary summary = lint(options, [&](const Finding& finding) {
+    auto& hits = data.by_rule[finding.rule];
+    if (hits.count++ == 0 || finding.severity > hits.first.severity) hits.first = finding;
+    if (!finding.fix.empty()) hits.fixes.insert(finding.fix);
+  });
+  data.checked = true;
+  for (const DatasetSummary& dataset : summary.datasets) {
+    data.images += dataset.images;
+    if (!dataset.model.empty() && !dataset.model_assumed) data.model_named = true;
+  }
+  data.paths = arguments;
+  return data;
+}
+
+}  // namespace
+
+logs::Diagnosis diagnose(const std::string& log, const std::vector<std::string>& environment,
+                         const Options& data, const std::string& data_arguments) {
+  if (std::ranges::count(environment, kStandardInput) + (log == kStandardInput ? 1 : 0) > 1) {
+    throw Error("only one of the log and the --env files can come from standard input");
+  }
+  logs::LogFacts facts = logs::scan_log(open_input(log), name_of_input(log));
+  std::vector<std::string> unhelpful;
+  for (const std::string& path : environment) {
+    if (!logs::scan_environment(open_input(path), name_of_input(path), facts)) unhelpful.push_back(path);
+  }
+  logs::Diagnosis diagnosis = logs::weigh(facts, check_data(data, data_arguments));
+  for (const std::string& path : unhelpful) {
+    diagnosis.remarks.push_back(
+        name_of_input(path) +
+        " names no GPU or framework version that dsvalidate knows. nvidia-smi cuts long "
+        "names short; `nvidia-smi -L` does not.");
+  }
+  const bool narrowed = !data.select.empty() || !data.ignore.empty() || !data.levels.empty();
+  if (narrowed && !data.paths.empty()) {
+    diagnosis.remarks.emplace_back(
+        "Some rules were turned off or changed, so the data may have defects that were not seen.");
+  }
+  return diagnosis;
+}
+
+}  // namespace dsvalidate

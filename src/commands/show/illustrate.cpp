@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include "commands/show/scene.h"
+#include "commands/show/show.h"
+#include "fix/plan.h"
+#include "lint/findings.h"
+#include "lint/run.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr int kThumbnailSide = 320;
+constexpr std::string_view kNormalize = "--normalize";
+
+/// What Finding::fix asks for, where that changes a picture.
+Repairs repairs_named(std::string_view flags) {
+  Repairs repairs{.fix_sizes = flags == "--fix-sizes",
+                  .swap_coords = flags == "--swap-coords",
+                  .clip = flags == "--clip",
+                  .clear_keypoints = flags == "--clear-keypoints",
+                  .drop_invalid = flags == "--drop-invalid"};
+  constexpr std::string_view kDrop = "--drop ";
+  if (flags.starts_with(kDrop)) repairs.drop.emplace_back(flags.substr(kDrop.size()));
+  return repairs;
+}
+
+struct Order {
+  const Finding* finding = nullptr;
+  Illustration* result = nullptr;
+  /// Set as batches commit, so that of samples which share a name the first is shown, and few are drawn.
+  std::atomic<bool> taken = false;
+};
+
+/// What the batches of one dataset share.
+struct Pass {
+  const Job& job;
+  FileSystem& fs;
+  std::multimap<std::string_view, Order> orders;  ///< By image name.
+  std::optional<FixPlan> normalize;
+  const CheckContext* context = nullptr;
+};
+
+bool is_about(const Finding& finding, const Sample& sample, const Dataset& dataset) {
+  if (finding.record != sample.record) return false;
+  const Place place = place_in(dataset, sample, finding.object);
+  // Two frames may share a name, and then only the row tells them apart.
+  if (dataset.traits.lists_all_points && finding.line && place.line != finding.line) return false;
+  return place.file == finding.file && place.annotation == finding.annotation;
+}
+
+Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, const Pass& pass) {
+  const auto thumbnail = [&](const Sample& shown, std::span<const Finding> marks) {
+    const Frame frame = frame_of(shown, pass.job.dataset.traits);
+    return draw_thumbnail(scene_of({pass.fs, pass.job, finding.dataset, shown, frame, marks}, marks),
+                          kThumbnailSide);
+  };
+  Illustration result{.before = thumbnail(sample, {&finding, 1})};
+  const bool by_cause = pass.normalize && finding.rule.starts_with("box-");
+  if (!by_cause && finding.fix.empty()) return result;
+  const FixPlan plan = by_cause ? *pass.normalize : FixPlan{.repairs = repairs_named(finding.fix)};
+  const SampleFix fix = fix_sample(sample, key, plan, *pass.context);
+  if (fix.edits.empty() || fix.fixed.kind != sample.kind) return result;
+  result.after = thumbnail(fix.fixed, {});
+  result.fix = by_cause ? kNormalize : finding.fix;
+  return result;
+}
+
+class DrawBatch final : public BatchHandler {
+ public:
+  explicit DrawBatch(Pass& pass) : pass_(pass) {}
+
+  void add(Sample& sample, SampleKey key) override {
+    if (sample.objects.empty() && !sample.probed) return;
+    const auto [first, last] = pass_.orders.equal_range(sample.image);
+    for (auto entry = first; entry != last; ++entry) {
+      Order& order = entry->second;
+      if (order.taken || drawn_.contains(&order) || !is_about(*order.finding, sample, pass_.job.dataset))
+        continue;
+      drawn_[&order] = draw(*order.finding, sample, key, pass_);
+    }
+  }
+
+  void commit() override {
+    for (auto& [order, illustration] : drawn_) {
+      if (!order->taken.exchange(true)) *order->result = std::move(illustration);
+    }
+  }
+
+ private:
+  Pass& pass_;
+  std::map<Order*, Illustration> drawn_;
+};
+
+/// Empty when the cause cannot be undone.
+std::optional<FixPlan> normalize_plan(Job& job, std::size_t number, Environment& environment) {
+  const DatasetState state =
+      lint_dataset(job, number, environment, RuleSettings(environment.options), {}, {});
+  FixPlan plan = plan_from({.normalize = true}, job, state, environment.options);
+  if (!plan.undo) return std::nullopt;
+  return plan;
+}
+
+void draw_dataset(Job& job, std::size_t number, Environment& environment, std::span<const Finding> findings,
+                  std::span<Illustration> results) {
+  Pass pass{.job = job, .fs = environment.fs};
+  bool has_cause = false;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i];
+    if (finding.dataset != number) continue;
+    has_cause = has_cause || finding.fix == kNormalize;
+    if (finding.image.empty() && !finding.record && !finding.object) continue;
+    if (finding.rule == "image-missing") continue;  // A blank frame would add nothing.
+    Order& order = pass.orders.emplace(std::piecewise_construct, std::tie(finding.image), std::tie())->second;
+    order.finding = &finding;
+    order.result = &results[i];
+  }
+  if (pass.orders.empty()) return;
+  std::vector<std::string>& files = job.dataset.files;
+  const bool records = job.dataset.traits.embeds_images;
+  if (records)
+    std::erase_if(files, [&](const std::string& file) { return file == "-" || !is_file(pass.fs, file); });
+  if (has_cause) pass.normalize = normalize_plan(job, number, environment);
+  if (records) {
+    std::erase_if(files, [&](const std::string& file) {
+      return std::ranges::none_of(pass.orders,
+                                  [&](const auto& entry) { return entry.second.finding->file == file; });
+    });
+  }
+  Scan scan(job, environment);
+  pass.context = &scan.context();
+  scan.run([&] { return std::make_unique<DrawBatch>(pass); });
+}
+
+}  // namespace
+
+std::vector<Illustration> illustrate(Workload workload, Options options, std::span<const Finding> findings) {
+  std::vector<Illustration> results(findings.size());
+  FileSystem& fs = local_file_system();
+  options.image_check = std::min(options.image_check, ImageCheck::header);
+  options.progress = nullptr;
+  Environment environment(fs, options, workload);
+  for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
+    draw_dataset(workload.jobs[i], i, environment, findings, results);
+  }
+  return results;
+}
+
+}  // namespace dsvalidate

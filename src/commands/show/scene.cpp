@@ -1,0 +1,134 @@
+#include "commands/show/scene.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/limits.h"
+#include "checks/geometry.h"
+#include "lint/findings.h"
+
+namespace dsvalidate {
+namespace {
+
+/// The declared size tells which way up the annotator saw the image. Without that clue, TensorFlow ignores
+/// EXIF and the tools that read image files apply it.
+bool labelled_as_shown(const ImageInfo& image, const Frame& frame, const Traits& traits) {
+  const bool as_stored = frame.declared == image.stored_size();
+  const bool as_shown = frame.declared == image.shown_size();
+  return as_stored == as_shown ? !traits.embeds_images : as_shown;
+}
+
+/// For labels in pixels of an image whose size nothing tells.
+Size room_for(const std::vector<Scene::Figure>& figures) {
+  Size room{32, 24};
+  const auto hold = [&](double x, double y) {
+    if (std::isfinite(x)) room.width = std::max(room.width, 1.1 * x);
+    if (std::isfinite(y)) room.height = std::max(room.height, 1.1 * y);
+  };
+  for (const Scene::Figure& figure : figures) {
+    if (figure.box) hold(figure.box->xmin, figure.box->ymin);
+    if (figure.box) hold(figure.box->xmax, figure.box->ymax);
+    for (const Scene::Point& point : figure.points) hold(point.x, point.y);
+  }
+  return room;
+}
+
+std::string label_of(const Object& object, const Job& job) {
+  if (object.label) return *object.label;
+  if (!object.class_id) return object.individual;
+  const std::vector<Class>& classes = (job.label_map ? job.label_map->list() : job.dataset.classes).classes;
+  const auto known = std::ranges::find(classes, object.class_id, &Class::id);
+  return known != classes.end() ? known->name : fmt::format("class {}", *object.class_id);
+}
+
+Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job, Size scale) {
+  const Traits& traits = job.dataset.traits;
+  Scene::Figure figure{.label = fmt::format("{} {}", index, label_of(object, job))};
+  if (object.box) figure.box = corners_of(*object.box, traits.convention).scaled(scale.width, scale.height);
+  if (object.schema != nullptr) figure.bones = object.schema->skeleton;
+  for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
+    const Keypoint& point = object.keypoints[i];
+    const double seen = state_of(point, traits) == PointState::unlabelled ? std::nan("") : 1;
+    figure.points.push_back({.x = point.x.number * scale.width * seen,
+                             .y = point.y.number * scale.height * seen,
+                             .name = std::string(point_name(object, i))});
+  }
+  return figure;
+}
+
+std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Size frame) {
+  const Trainer* trainer = view.job.trainer.get();
+  if (trainer == nullptr || !trainer->anchors || !object.box) return std::nullopt;
+  const Traits& traits = view.job.dataset.traits;
+  const auto anchors = trainer->anchors->for_image(view.frame.size);
+  const auto box = in_fractions(corners_of(*object.box, traits.convention), traits.unit, view.frame.size);
+  if (!anchors || !box) return std::nullopt;
+  const AnchorMatch match = anchors->best(*box);
+  if (match.iou == 0) return std::nullopt;
+  return match.anchor.scaled(frame.width, frame.height);
+}
+
+void mark(Scene& scene, const SampleView& view, const Finding& finding) {
+  if (!finding.object || *finding.object >= scene.figures.size()) return;
+  Scene::Figure& figure = scene.figures[*finding.object];
+  if (finding.point && *finding.point < figure.points.size()) {
+    figure.points[*finding.point].marked = true;
+    return;
+  }
+  figure.marked = true;
+  if (finding.rule == "box-no-anchor") {
+    figure.anchor = best_anchor(view, view.sample.objects[*finding.object], scene.frame);
+  }
+}
+
+Scene::Note note_of(const Finding& finding) {
+  std::string subject;
+  if (finding.object) subject = fmt::format("object {}", *finding.object);
+  if (finding.object && !finding.keypoint.empty()) subject += ", " + finding.keypoint;
+  return {.heading = fmt::format("{}[{}]", name_of(finding.severity), finding.rule),
+          .text = subject.empty() ? finding.message : subject + ": " + finding.message};
+}
+
+std::string title_of(const SampleView& view, const std::optional<Size>& size) {
+  const Place place = place_in(view.job.dataset, view.sample);
+  std::string title = place.file + ":";
+  if (place.record) title += fmt::format(" record {}", *place.record);
+  if (!place.image.empty()) title += " " + place.image;
+  title += ", " + (size ? size_text(*size) : "size unknown");
+  return view.sample.probed ? title : title + ", no image at hand";
+}
+
+}  // namespace
+
+Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
+  const Sample& sample = view.sample;
+  const Traits& traits = view.job.dataset.traits;
+  Scene scene;
+  std::optional<Size> size = view.frame.size;
+  if (sample.probed && sample.probed->has_size()) {
+    scene.apply_orientation = labelled_as_shown(*sample.probed, view.frame, traits);
+    size = scene.apply_orientation ? sample.probed->shown_size() : sample.probed->stored_size();
+    if (traits.embeds_images) {
+      scene.image = sample.embedded_image;
+    } else if (sample.probed->bytes <= limits::kRecordBytes) {
+      scene.image = read_file(view.fs, sample.image_file, limits::kRecordBytes);
+    }
+  }
+  scene.title = title_of(view, size);
+
+  if (!size && traits.unit == Unit::fraction) size = Size{640, 640};
+  const Size scale = traits.unit == Unit::fraction ? *size : Size{1, 1};
+  for (const Object& object : sample.objects) {
+    scene.figures.push_back(figure_of(object, scene.figures.size(), view.job, scale));
+  }
+  scene.frame = size ? *size : room_for(scene.figures);
+  for (const Finding& finding : findings) {
+    mark(scene, view, finding);
+    scene.notes.push_back(note_of(finding));
+  }
+  return scene;
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,231 @@
+#include "commands/stats/statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "checks/geometry.h"
+#include "commands/anchors/search.h"
+#include "model/statistics.h"
+#include "trainers/trainer.h"
+
+namespace dsvalidate {
+
+/// Which box sizes a trainer's anchors reach on images of one size. The trainer must have anchors.
+/// Empty when they depend on the size, and there is none.
+std::optional<AnchorMap> map_anchors(const Trainer& trainer, std::optional<Size> image, double min_iou);
+
+namespace {
+
+constexpr std::size_t kPlaces = 31;
+
+double middle_of_cell(int index) {
+  return std::exp2((index + 0.5) / ShapeGrid::kCellsPerOctave - ShapeGrid::kOctaves);
+}
+
+/// A box's best IoU depends on where it lies between the anchors, so it is tried all over the image.
+double median_iou(const AnchorSet& anchors, Size box) {
+  // Steps that no fraction comes close to, so that the places never fall in with a stride.
+  constexpr Size kStep{0.7548776662, 0.5698402910};
+  std::array<double, kPlaces> best{};
+  for (std::size_t i = 0; i < kPlaces; ++i) {
+    const double x = std::fmod(0.5 + kStep.width * static_cast<double>(i), 1) * (1 - box.width);
+    const double y = std::fmod(0.5 + kStep.height * static_cast<double>(i), 1) * (1 - box.height);
+    best.at(i) = anchors.best({x, y, x + box.width, y + box.height}).iou;
+  }
+  std::ranges::nth_element(best, best.begin() + kPlaces / 2);
+  return best[kPlaces / 2];
+}
+
+AnchorMap::Reach reach_of(double iou, const AnchorMap& map) {
+  if (iou < map.min_iou) return AnchorMap::Reach::nothing;
+  return iou < map.matched_iou ? AnchorMap::Reach::min_iou : AnchorMap::Reach::matched;
+}
+
+}  // namespace
+
+std::optional<AnchorMap> map_anchors(const Trainer& trainer, std::optional<Size> image, double min_iou) {
+  const auto anchors = trainer.anchors->for_image(image);
+  if (!anchors) return std::nullopt;
+  AnchorMap map{.model = trainer.title,
+                .assumed = !trainer.named,
+                .image = trainer.anchors->for_image(std::nullopt) ? std::nullopt : image,
+                .min_iou = min_iou,
+                .matched_iou = trainer.matched_threshold};
+  const Size content = anchors->frame().content;
+  for (const AnchorGrid& grid : anchors->grids()) {
+    map.shapes.push_back({grid.x.length / content.width, grid.y.length / content.height});
+  }
+  for (int cell = 0; cell < ShapeGrid::kCells; ++cell) {
+    const Size box{middle_of_cell(cell % ShapeGrid::kSide), middle_of_cell(cell / ShapeGrid::kSide)};
+    map.reach.push_back(reach_of(median_iou(*anchors, box), map));
+  }
+  return map;
+}
+
+namespace {
+
+void add_buckets(std::span<Bucket> into, std::span<const Bucket> from) {
+  for (std::size_t i = 0; i < into.size(); ++i) into[i].count += from[i].count;
+}
+
+std::size_t grid_index(double share) {
+  const double index = (std::log2(share) + ShapeGrid::kOctaves) * ShapeGrid::kCellsPerOctave;
+  return index > 0 ? static_cast<std::size_t>(std::min(index, ShapeGrid::kSide - 1.0)) : 0;
+}
+
+void add_box(BoxStatistics& boxes, const Box& box, const Frame& frame, const Traits& traits) {
+  const BoxState state = state_of(box, frame, traits);
+  ++(state.valid() ? boxes.valid : boxes.invalid);
+  if (!state.valid()) return;
+  if (const auto pixels = in_pixels(state.corners, traits.unit, frame.size)) {
+    count_in(boxes.by_pixels, std::sqrt(pixels->width() * pixels->height()));
+    count_in(boxes.by_shape, pixels->width() / pixels->height());
+  }
+  if (const auto shares = in_fractions(state.corners, traits.unit, frame.size)) {
+    count_in(boxes.by_share, std::sqrt(shares->width() * shares->height()));
+    ++boxes.grid[grid_index(shares->height()) * ShapeGrid::kSide + grid_index(shares->width())];
+  }
+}
+
+void add_boxes(BoxStatistics& into, const BoxStatistics& from) {
+  into.valid += from.valid;
+  into.invalid += from.invalid;
+  add_buckets(into.by_pixels, from.by_pixels);
+  add_buckets(into.by_share, from.by_share);
+  add_buckets(into.by_shape, from.by_shape);
+  std::ranges::transform(into.grid, from.grid, into.grid.begin(), std::plus());
+}
+
+template <typename Counts>
+void add_each(Counts& into, const Counts& from) {
+  for (const auto& [key, count] : from) into[key] += count;
+}
+
+void add_counts(SplitCounts& into, const SplitCounts& from) {
+  into.images += from.images;
+  into.empty_images += from.empty_images;
+  into.objects += from.objects;
+  into.keypoints += from.keypoints;
+  add_each(into.classes, from.classes);
+}
+
+std::span<const std::string> splits_of(const Job& job) {
+  if (!job.splits.empty()) return job.splits;
+  return {&job.dataset.split, 1};
+}
+
+std::span<const std::string> splits_of(const SampleView& view) {
+  return view.sample.splits.empty() ? splits_of(view.job) : view.sample.splits;
+}
+
+/// Where every frame lists every animal, only those that are seen count.
+bool is_there(const Object& object, const Traits& traits) {
+  return !traits.lists_all_points || std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
+    return state_of(point, traits) == PointState::labelled;
+  });
+}
+
+std::optional<Size> usual_size(const Statistics& statistics) {
+  const auto& sizes = statistics.image_sizes;
+  const auto most = std::ranges::max_element(sizes, {}, [](const auto& entry) { return entry.second; });
+  if (most == sizes.end()) return std::nullopt;
+  return Size{most->first.first, most->first.second};
+}
+
+}  // namespace
+
+PartCoverage& StatisticsSurvey::part_named(std::string_view name, std::size_t likely_index) {
+  std::vector<PartCoverage>& parts = statistics_.parts;
+  if (likely_index < parts.size() && parts[likely_index].name == name) return parts[likely_index];
+  const auto [entry, is_new] = part_indices_.try_emplace(std::string(name), parts.size());
+  if (is_new) parts.push_back({.name = entry->first});
+  return parts[entry->second];
+}
+
+std::uint64_t StatisticsSurvey::add_points(const Object& object, const Traits& traits) {
+  const bool there = is_there(object, traits);
+  std::uint64_t labelled = 0;
+  for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
+    const std::string_view name = point_name(object, i);
+    PartCoverage& part = name.empty() ? part_named("point " + std::to_string(i), i) : part_named(name, i);
+    if (there) ++part.objects;
+    if (state_of(object.keypoints[i], traits) != PointState::labelled) continue;
+    ++labelled;
+    ++part.labelled;
+    if (object.keypoints[i].visibility.number == 1) ++part.occluded;
+  }
+  return labelled;
+}
+
+void StatisticsSurvey::add(const SampleView& view) {
+  job_ = &view.job;
+  const Sample& sample = view.sample;
+  if (sample.kind != Sample::Kind::image && sample.kind != Sample::Kind::orphans) return;
+  const Traits& traits = view.job.dataset.traits;
+  SplitCounts counts;
+  for (const Object& object : sample.objects) {
+    counts.keypoints += add_points(object, traits);
+    if (!is_there(object, traits)) continue;
+    ++counts.objects;
+    if (traits.class_key != Traits::ClassKey::none) ++counts.classes[class_name(object, view.job)];
+    if (object.box) add_box(statistics_.boxes, *object.box, view.frame, traits);
+  }
+  if (sample.kind == Sample::Kind::image) {
+    counts.images = 1;
+    counts.empty_images = counts.objects == 0 ? 1 : 0;
+    ++statistics_.images_by_objects[counts.objects];
+    if (view.frame.size) ++statistics_.image_sizes[{view.frame.size->width, view.frame.size->height}];
+  }
+  add_counts(statistics_.total, counts);
+  for (const std::string& split : splits_of(view)) add_counts(statistics_.splits[split], counts);
+}
+
+void StatisticsSurvey::add_declarations(const Job& job) {
+  const ClassList& list = job.label_map ? job.label_map->list() : job.dataset.classes;
+  declared_.insert(declared_.end(), list.classes.begin(), list.classes.end());
+  if (!trainer_ && job.trainer && job.trainer->anchors) trainer_ = job.trainer;
+}
+
+void StatisticsSurvey::merge(Survey& part) {
+  const auto& other = static_cast<StatisticsSurvey&>(part);
+  if (other.job_ != nullptr && other.job_ != job_) {
+    job_ = other.job_;
+    add_declarations(*job_);
+  }
+  const Statistics& from = other.statistics_;
+  add_counts(statistics_.total, from.total);
+  for (const auto& [split, counts] : from.splits) add_counts(statistics_.splits[split], counts);
+  add_each(statistics_.images_by_objects, from.images_by_objects);
+  add_each(statistics_.image_sizes, from.image_sizes);
+  add_boxes(statistics_.boxes, from.boxes);
+  for (std::size_t i = 0; i < from.parts.size(); ++i) {
+    PartCoverage& coverage = part_named(from.parts[i].name, i);
+    coverage.objects += from.parts[i].objects;
+    coverage.labelled += from.parts[i].labelled;
+    coverage.occluded += from.parts[i].occluded;
+  }
+}
+
+void StatisticsSurvey::add_counted(const Job& job, Statistics counts) {
+  StatisticsSurvey part;
+  part.job_ = &job;
+  part.statistics_ = std::move(counts);
+  if (const SplitCounts& total = part.statistics_.total; total.images > 0) {
+    for (const std::string& split : splits_of(job)) part.statistics_.splits[split] = total;
+  }
+  merge(part);
+}
+
+Statistics StatisticsSurvey::finish(std::optional<double> min_iou) {
+  auto& classes = statistics_.total.classes;
+  for (const Class& declared : declared_) {
+    if (declared.may_be_unused || classes.contains(declared.name)) continue;
+    classes.try_emplace(declared.display_name.empty() ? declared.name : declared.display_name, 0);
+  }
+  if (min_iou && trainer_) statistics_.anchors = map_anchors(*trainer_, usual_size(statistics_), *min_iou);
+  return std::move(statistics_);
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "checks/geometry.h"
+#include "fix/sample_fix.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::string_view kOverflow = "the result would be too large to be a number";
+
+/// A float32 is told as the short decimal that it stands for: 0.8, not 0.800000011920929.
+std::optional<double> told(const Value& value, const Traits& traits) {
+  if (!value.present()) return std::nullopt;
+  if (!traits.float32) return value.number;
+  return parse_value(fmt::format("{}", static_cast<float>(value.number)), 0).number;
+}
+
+ChangedField field(std::string_view name, const Value& before, const Value& after, const Traits& traits) {
+  return {std::string(name), told(before, traits), told(after, traits)};
+}
+
+}  // namespace
+
+Draft::Draft(const Sample& original, const Traits& traits)
+    : original_(original),
+      traits_(traits),
+      result_{.fixed = original},
+      frame_(frame_of(original, traits)),
+      dropped_(original.objects.size()) {}
+
+void Draft::set_size(std::string_view action, std::string_view rule, const Value& width,
+                     const Value& height) {
+  Sample& fixed = result_.fixed;
+  if (unchanged(fixed.width, width) && unchanged(fixed.height, height)) return;
+  result_.steps.push_back({.action = action,
+                           .rule = rule,
+                           .fields = {field("width", fixed.width, width, traits_),
+                                      field("height", fixed.height, height, traits_)}});
+  fixed.width = width;
+  fixed.height = height;
+  frame_ = frame_of(fixed, traits_);
+}
+
+void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box) {
+  if (!std::ranges::all_of(box, &Value::finite)) return refuse(action, kOverflow, object);
+  Box& current = *result_.fixed.objects[object].box;
+  FixStep step{.action = action, .rule = rule, .object = object};
+  const auto names = value_names(traits_.convention);
+  for (std::size_t i = 0; i < box.size(); ++i) {
+    if (!unchanged(current[i], box[i])) step.fields.push_back(field(names[i], current[i], box[i], traits_));
+  }
+  if (step.fields.empty()) return;
+  result_.steps.push_back(std::move(step));
+  current = box;
+}
+
+void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
+                      const Value& y) {
+  if (!x.finite() || !y.finite()) return refuse("normalize", kOverflow, object);
+  Keypoint& current = result_.fixed.objects[object].keypoints[point];
+  if (unchanged(current.x, x) && unchanged(current.y, y)) return;
+  result_.steps.push_back({"normalize",
+                           rule,
+                           object,
+                           point,
+                           {field("x", current.x, x, traits_), field("y", current.y, y, traits_)}});
+  current.x = x;
+  current.y = y;
+}
+
+void Draft::set_class_id(std::uint32_t object, std::int64_t id) {
+  std::optional<std::int64_t>& current = result_.fixed.objects[object].class_id;
+  if (current == id) return;
+  result_.steps.push_back(
+      {.action = "relabel",
+       .rule = current ? "label-mismatch" : "",
+       .object = object,
+       .fields = {{"class_id", std::optional<double>(current), static_cast<double>(id)}}});
+  current = id;
+}
+
+void Draft::clear_point(std::string_view rule, std::uint32_t object, std::uint32_t point) {
+  Object& owner = result_.fixed.objects[object];
+  Keypoint& current = owner.keypoints[point];
+  if (state_of(current, traits_) == PointState::unlabelled) return;
+  const bool flagged = current.visibility.state != Value::State::missing || current.visibility.length > 0;
+  const Value nowhere = traits_.unlabelled == Traits::Unlabelled::by_flag ? Value::computed(0) : Value{};
+  const Keypoint cleared{nowhere, nowhere, flagged ? Value::computed(0) : Value{}};
+  FixStep step{"clear-keypoint",
+               rule,
+               object,
+               point,
+               {field("x", current.x, nowhere, traits_), field("y", current.y, nowhere, traits_)}};
+  if (flagged) step.fields.push_back(field("visibility", current.visibility, cleared.visibility, traits_));
+  result_.steps.push_back(std::move(step));
+  current = cleared;
+  // The rewriter counts the points again.
+  owner.keypoint_total = {};
+}
+
+void Draft::drop_object(std::string_view rule, std::uint32_t object) {
+  if (is_dropped(object)) return;
+  dropped_[object] = rule;
+  ++drops_;
+}
+
+void Draft::keep_object(std::uint32_t object) {
+  dropped_[object] = {};
+  --drops_;
+}
+
+void Draft::drop_sample(std::string_view rule) {
+  if (!std::exchange(gone_, true)) gone_rule_ = rule;
+}
+
+void Draft::sync_copies() {
+  result_.steps.push_back({.action = "sync"});
+  result_.edits.emplace_back(SyncCopies{});
+}
+
+void Draft::refuse(std::string_view action, std::string_view reason, std::optional<std::uint32_t> object) {
+  // Several findings of one object may each ask for the same repair, and they come together.
+  const std::vector<Refusal>& earlier = result_.refusals;
+  if (!earlier.empty() && earlier.back().action == action && earlier.back().object == object) return;
+  result_.refusals.push_back({action, std::string(reason), object});
+}
+
+void Draft::add_edits() {
+  const Sample& fixed = result_.fixed;
+  std::set<std::uint32_t> boxes;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> points;
+  for (const FixStep& step : result_.steps) {
+    if (step.point) {
+      points.emplace(*step.object, *step.point);
+    } else if (step.action == "relabel") {
+      result_.edits.emplace_back(SetClassId{*step.object, *fixed.objects[*step.object].class_id});
+    } else if (step.object) {
+      boxes.insert(*step.object);
+    }
+  }
+  if (!unchanged(original_.width, fixed.width) || !unchanged(original_.height, fixed.height)) {
+    result_.edits.emplace_back(SetSize{fixed.width, fixed.height});
+  }
+  for (const std::uint32_t i : boxes) result_.edits.emplace_back(SetBox{i, *fixed.objects[i].box});
+  for (const auto& [i, p] : points) {
+    const Keypoint& point = fixed.objects[i].keypoints[p];
+    if (state_of(point, traits_) == PointState::unlabelled) {
+      result_.edits.emplace_back(ClearPoint{i, p});
+    } else {
+      result_.edits.emplace_back(SetPoint{i, p, point.x, point.y});
+    }
+  }
+  for (std::uint32_t i = 0; i < object_count(); ++i) {
+    if (is_dropped(i)) result_.edits.emplace_back(DropObject{i});
+  }
+}
+
+void Draft::add_drop_steps() {
+  const auto names = value_names(traits_.convention);
+  for (std::uint32_t i = 0; i < object_count(); ++i) {
+    const Object& object = original_.objects[i];
+    if (!is_dropped(i) && !(gone_ && object.box)) continue;
+    FixStep step{.action = "drop-object", .rule = is_dropped(i) ? dropped_[i] : gone_rule_, .object = i};
+    for (std::size_t v = 0; object.box && v < names.size(); ++v) {
+      step.fields.push_back(field(names[v], (*object.box)[v], {}, traits_));
+    }
+    result_.steps.push_back(std::move(step));
+  }
+  if (gone_ && original_.kind != Sample::Kind::orphans) {
+    result_.steps.push_back({.action = original_.kind == Sample::Kind::damage ? "drop-record" : "drop-image",
+                             .rule = gone_rule_});
+  }
+}
+
+void Draft::remove_dropped_objects() {
+  Sample& fixed = result_.fixed;
+  std::vector<Object> kept;
+  std::vector<std::uint32_t> new_number(object_count());
+  for (std::uint32_t i = 0; i < object_count(); ++i) {
+    new_number[i] = static_cast<std::uint32_t>(kept.size());
+    if (!is_dropped(i)) kept.push_back(std::move(fixed.objects[i]));
+  }
+  fixed.objects = std::move(kept);
+  const auto listed = [&](const Problem& problem) {
+    return problem.object && *problem.object < object_count();
+  };
+  std::erase_if(fixed.problems,
+                [&](const Problem& problem) { return listed(problem) && is_dropped(*problem.object); });
+  for (Problem& problem : fixed.problems) {
+    if (listed(problem)) problem.object = new_number[*problem.object];
+  }
+}
+
+SampleFix Draft::finish() {
+  // What was done to something that then goes is not worth telling.
+  std::erase_if(result_.steps,
+                [&](const FixStep& step) { return gone_ || (step.object && is_dropped(*step.object)); });
+  std::erase_if(result_.refusals, [&](const Refusal& refusal) {
+    return gone_ || (refusal.object && is_dropped(*refusal.object));
+  });
+  if (gone_) {
+    result_.edits = {DropSample{}};
+    result_.fixed = {.kind = Sample::Kind::notice, .file = original_.file};
+  } else {
+    add_edits();
+    if (drops_ > 0) remove_dropped_objects();
+  }
+  add_drop_steps();
+  return std::move(result_);
+}
+
+}  // namespace dsvalidate

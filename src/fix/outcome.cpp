@@ -1,0 +1,243 @@
+#include "fix/outcome.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "lint/findings.h"
+
+namespace dsvalidate {
+namespace {
+
+std::string counted_as(const Object& object) {
+  if (object.label) return *object.label;
+  return object.class_id ? fmt::format("id {}", *object.class_id) : "no class";
+}
+
+std::uint64_t total(const ClassCounts& counts) {
+  std::uint64_t sum = 0;
+  for (const auto& [name, count] : counts) sum += count;
+  return sum;
+}
+
+std::vector<std::string> classes_lost(const ClassCounts& dropped, const ClassCounts& before) {
+  std::vector<std::string> lost;
+  for (const auto& [name, count] : dropped) {
+    const auto had = before.find(name);
+    if (had != before.end() && had->second == count) lost.push_back(in_quotes(name));
+  }
+  return lost;
+}
+
+bool over_a_tenth(const ClassCounts& dropped, const ClassCounts& before) {
+  return total(dropped) * 10 > total(before);
+}
+
+void add_left_alone(std::vector<LeftAlone>& list, const LeftAlone& more) {
+  const auto known = std::ranges::find_if(list, [&](const LeftAlone& entry) {
+    return entry.action == more.action && entry.reason == more.reason;
+  });
+  if (known == list.end()) {
+    list.push_back(more);
+  } else {
+    known->count += more.count;
+  }
+}
+
+bool judge_losses(const Dataset& dataset, const FixCounts& counts, FixResult& result) {
+  const auto records = counts.changes.find("drop-record");
+  if (records != counts.changes.end()) {
+    result.warnings.push_back(fmt::format("{} loses {}, with labels that could not be counted.", dataset.path,
+                                          counted(records->second, "unreadable record")));
+  } else if (counts.dropped.empty()) {
+    return false;
+  }
+  const std::uint64_t had = total(counts.before);
+  const std::uint64_t gone = total(counts.dropped);
+  if (gone >= had) {
+    result.no_object_remains = true;
+    result.warnings.push_back(
+        fmt::format("No object remains in {}: there is nothing left to train on.", dataset.path));
+  } else if (over_a_tenth(counts.dropped, counts.before)) {
+    result.warnings.push_back(fmt::format("{} loses {} of its {} ({:.0f}%).", dataset.path, gone,
+                                          counted(had, "object"), 100.0 * gone / had));
+  }
+  if (const auto lost = classes_lost(counts.dropped, counts.before); !lost.empty()) {
+    result.warnings.push_back(fmt::format("{} loses every object of {} {}.", dataset.path,
+                                          lost.size() == 1 ? "class" : "classes", join(lost, ", ")));
+  }
+  const bool heavy = over_a_tenth(counts.dropped_for_size, counts.before) ||
+                     !classes_lost(counts.dropped_for_size, counts.before).empty();
+  if (heavy) {
+    result.warnings.emplace_back(
+        "Small boxes alone do not cause a NaN loss, and an object without its box is learned as background.");
+  }
+  return heavy;
+}
+
+}  // namespace
+
+void count_classes(const Sample& sample, ClassCounts& counts) {
+  for (const Object& object : sample.objects) ++counts[counted_as(object)];
+}
+
+void add_counts(ClassCounts& into, const ClassCounts& from) {
+  for (const auto& [name, count] : from) into[name] += count;
+}
+
+void FixCounts::add(const Dataset& dataset, const Sample& sample, const SampleFix& fix,
+                    const ChangeSink& sink) {
+  changed = changed || !fix.edits.empty();
+  std::size_t drops = 0;
+  bool unlabels = false;
+  for (const FixStep& step : fix.steps) {
+    ++changes[std::string(step.action)];
+    if (step.action == "drop-object") {
+      const Object& object = sample.objects[*step.object];
+      const std::string name = counted_as(object);
+      ++drops;
+      // The first copy still labels the object.
+      unlabels = unlabels || step.rule != "box-duplicate";
+      ++dropped[name];
+      boxes_dropped += object.box ? 1 : 0;
+      if (step.rule == "box-too-small" || step.rule == "box-no-anchor") ++dropped_for_size[name];
+    }
+    if (sink) {
+      sink({place_in(dataset, sample, step.object, step.point), std::string(step.action),
+            std::string(step.rule), step.fields});
+    }
+  }
+  if (unlabels && fix.fixed.kind == Sample::Kind::image)
+    ++(drops == sample.objects.size() ? images_left_empty : images_partly_labelled);
+  for (const Refusal& refusal : fix.refusals) {
+    add_left_alone(left_alone, {std::string(refusal.action), refusal.reason, 1,
+                                place_in(dataset, sample, refusal.object)});
+  }
+}
+
+void FixCounts::merge(const FixCounts& later) {
+  changed = changed || later.changed;
+  boxes_dropped += later.boxes_dropped;
+  images_left_empty += later.images_left_empty;
+  images_partly_labelled += later.images_partly_labelled;
+  add_counts(changes, later.changes);
+  add_counts(before, later.before);
+  add_counts(dropped, later.dropped);
+  add_counts(dropped_for_size, later.dropped_for_size);
+  for (const LeftAlone& entry : later.left_alone) add_left_alone(left_alone, entry);
+}
+
+bool add_to_result(const Dataset& dataset, const FixCounts& counts, FixResult& result) {
+  add_counts(result.changes, counts.changes);
+  add_counts(result.dropped_by_class, counts.dropped);
+  result.objects_before += total(counts.before);
+  result.images_left_empty += counts.images_left_empty;
+  result.images_partly_labelled += counts.images_partly_labelled;
+  for (const LeftAlone& entry : counts.left_alone) add_left_alone(result.left_alone, entry);
+  return judge_losses(dataset, counts, result);
+}
+
+void check_request(const FixOptions& options) {
+  if (options.in_place && !options.output.empty()) throw Error("--in-place and -o exclude each other");
+  const std::string& winner = options.repairs.sync_from;
+  if (!winner.empty() && winner != "h5" && winner != "csv") throw Error("--sync-from takes h5 or csv");
+  for (const std::string& id : options.repairs.drop) {
+    if (is_cause_rule(rule_named(id).id))
+      throw Error(fmt::format("{} cannot be dropped; --normalize undoes it", id));
+  }
+}
+
+FixOutcome::FixOutcome(const Workload& workload, const std::vector<Destination>& destinations,
+                       const FixOptions& options, const FixPlans& plans)
+    : workload_(workload),
+      destinations_(destinations),
+      options_(options),
+      plans_(plans),
+      result_{.warnings = plans.warnings} {}
+
+void FixOutcome::add_dataset(const FixCounts& counts) {
+  const bool heavy = add_to_result(workload_.jobs[changed_.size()].dataset, counts, result_);
+  if (heavy && options_.in_place && !options_.force && !options_.dry_run) {
+    throw Error(fmt::format("nothing was changed: in place, dropping this much needs --force\n  {}",
+                            join(result_.warnings, "\n  ")));
+  }
+  changed_.push_back(counts.changed);
+  boxes_dropped_.push_back(counts.boxes_dropped);
+}
+
+bool FixOutcome::is_written(const Destination& destination) const {
+  return !options_.output.empty() ||
+         std::ranges::any_of(destination.jobs, [&](std::size_t job) { return changed_[job]; });
+}
+
+/// What the user will call a file or dataset of `job` once the output is there.
+std::string FixOutcome::name_in_output(std::size_t job, const std::string& name) const {
+  const Destination& destination = destination_of(destinations_, job);
+  const Dataset& dataset = workload_.jobs[job].dataset;
+  if (options_.dry_run || destination.path.empty() || !is_written(destination)) return name;
+  if (destination.layout == Dataset::Layout::folder) {
+    return path::within(name, destination.source) ? path::normal(destination.target(name)) : name;
+  }
+  if (std::ranges::find(dataset.files, name) != dataset.files.end()) return destination.target(name);
+  return name == dataset.path ? destination.path : name;
+}
+
+FindingSink FixOutcome::renaming(const FindingSink& sink) const {
+  if (!sink) return {};
+  return [this, &sink](Finding finding) {
+    finding.file = name_in_output(finding.dataset, finding.file);
+    sink(finding);
+  };
+}
+
+void FixOutcome::check_output(Summary remaining, const std::vector<DatasetState>& states) {
+  result_.remaining = std::move(remaining);
+  for (std::size_t job = 0; job < states.size(); ++job) {
+    const DatasetState& before = plans_.states[job];
+    const DatasetState& after = states[job];
+    if (after.causes.boxes != before.causes.boxes - boxes_dropped_[job] ||
+        after.unreadable > before.unreadable) {
+      throw Error(
+          fmt::format("nothing was written: the fixed {} does not read back as it should. Either the input "
+                      "changed during the run, or this is a fault in dsvalidate",
+                      workload_.jobs[job].dataset.path));
+    }
+    std::string& shown = result_.remaining.datasets[job].path;
+    shown = name_in_output(job, shown);
+  }
+}
+
+void FixOutcome::describe(FileSystem& fs, const Destination& destination) {
+  if (!is_written(destination)) return;
+  for (const std::size_t number : destination.jobs) {
+    const Job& job = workload_.jobs[number];
+    if (destination.layout != Dataset::Layout::file) {
+      add_once(result_.outputs, destination.path.empty() ? job.dataset.path : destination.path);
+    }
+    for (const std::string& file : job.dataset.files) {
+      if (destination.layout == Dataset::Layout::file && is_file(fs, file)) {
+        add_once(result_.outputs, destination.target(file));
+      }
+    }
+    if (changed_[number]) add_once(result_.next_steps, job.format->next_step(job.dataset, destination.path));
+    for (const std::string& pattern : job.patterns) {
+      if (destination.layout != Dataset::Layout::file ||
+          !glob_matches(path::normal(pattern), path::normal(destination.path)))
+        continue;
+      add_once(result_.warnings,
+               fmt::format("The pattern {} also matches {}, so a trainer would read both copies.", pattern,
+                           destination.path));
+    }
+  }
+}
+
+FixResult FixOutcome::finish(FileSystem& fs, std::vector<std::string> backups) {
+  result_.backups = std::move(backups);
+  for (const Destination& destination : destinations_) describe(fs, destination);
+  return std::move(result_);
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,113 @@
+#include "fix/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lint/conclusions.h"
+#include "lint/run.h"
+
+namespace dsvalidate {
+namespace {
+
+bool is_dropped(const Repairs& repairs, std::string_view rule) {
+  return std::ranges::find(repairs.drop, rule) != repairs.drop.end();
+}
+
+/// Fractions that were computed from a wrong size must be undone with that size, before it is replaced.
+bool sizes_hold_evidence(const Job& job, const Causes& causes) {
+  return job.dataset.traits.unit == Unit::fraction &&
+         std::ranges::any_of(causes.problems,
+                             [](const Problem& cause) { return cause.rule == "size-transposed"; });
+}
+
+/// A dataset without a map does not stop the others from being relabelled.
+void require_label_map(const Workload& workload, std::vector<std::string>& warnings) {
+  const auto has_ids = [](const Job& job) {
+    return job.dataset.traits.class_key == Traits::ClassKey::text_then_id;
+  };
+  const bool any =
+      std::ranges::any_of(workload.jobs, [&](const Job& job) { return has_ids(job) && job.label_map; });
+  for (const Job& job : workload.jobs) {
+    if (!has_ids(job) || job.label_map) continue;
+    const std::string text =
+        fmt::format("--relabel needs a label map for {}; name one with --label-map", job.dataset.path);
+    if (!any) throw Error(text);
+    warnings.push_back(text + ".");
+  }
+}
+
+void add_late_findings(const Repairs& repairs, Workload& workload, Environment& environment,
+                       FixPlans& result) {
+  const LateSink keep = [&](const LateProblem& late) {
+    if (!late.row || !is_dropped(repairs, late.problem.rule)) return;
+    const SampleKey key = result.states[late.dataset].index.rows[*late.row].key;
+    result.plans[late.dataset].late[key].push_back(late.problem);
+  };
+  for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
+    conclude_dataset(workload.jobs[i], i, result.states[i], environment.options, keep);
+  }
+  conclude_classes(workload, result.states, keep);
+  if (is_dropped(repairs, "image-duplicate") || is_dropped(repairs, "split-leak")) {
+    conclude_copies(workload, result.states, environment, keep);
+  }
+}
+
+}  // namespace
+
+FixPlan plan_from(const Repairs& repairs, const Job& job, const DatasetState& state, const Options& options) {
+  const Causes causes = judge_causes(state.causes, job.dataset.traits);
+  FixPlan plan{.repairs = repairs, .undo = repairs.normalize ? causes.undo : std::nullopt};
+  plan.cause_stands = !causes.problems.empty() && !plan.undo;
+  if (sizes_hold_evidence(job, causes)) plan.repairs.fix_sizes = false;
+  // The images are somewhere else, not lost.
+  if (images_absent(job, state, options)) std::erase(plan.repairs.drop, "image-missing");
+  return plan;
+}
+
+Sample with_real_size(const Sample& sample, SampleKey key, const CheckContext& context) {
+  return fix_sample(sample, key, {.repairs = {.fix_sizes = true}}, context).fixed;
+}
+
+FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& environment, StateReader read) {
+  const RuleSettings settings(environment.options);
+  if (!read) {
+    read = [&](std::size_t job, bool real_sizes) {
+      LintHooks hooks;
+      if (real_sizes) {
+        hooks.transform = [](std::size_t, Sample& sample, SampleKey key, const CheckContext& context) {
+          sample = with_real_size(sample, key, context);
+        };
+      }
+      return lint_dataset(workload.jobs[job], job, environment, settings, hooks, {});
+    };
+  }
+  FixPlans result;
+  if (repairs.relabel) require_label_map(workload, result.warnings);
+  for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
+    const Job& job = workload.jobs[i];
+    DatasetState state = read(i, false);
+    Causes causes = judge_causes(state.causes, job.dataset.traits);
+    // Sizes are fixed first, and that can settle a cause or change which explanation fits.
+    if (repairs.fix_sizes && !causes.problems.empty() && !sizes_hold_evidence(job, causes)) {
+      state = read(i, true);
+      causes = judge_causes(state.causes, job.dataset.traits);
+    }
+    const FixPlan& plan = result.plans.emplace_back(plan_from(repairs, job, state, environment.options));
+    if (plan.cause_stands && causes.undo) {
+      result.warnings.push_back(
+          fmt::format("{} has {}: --normalize undoes it.", job.dataset.path, causes.problems[0].rule));
+    }
+    if (causes.problems.empty() && state.causes.mostly_bad() && (repairs.swap_coords || repairs.clip)) {
+      result.warnings.push_back(fmt::format(
+          "{} of the {} boxes of {} were bad, which points to the export. Swapping and clipping make boxes "
+          "valid, not right: look at them with `dsvalidate show` before you train.",
+          state.causes.bad, state.causes.boxes, job.dataset.path));
+    }
+    result.states.push_back(std::move(state));
+  }
+  if (!repairs.drop.empty()) add_late_findings(repairs, workload, environment, result);
+  return result;
+}
+
+}  // namespace dsvalidate

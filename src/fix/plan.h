@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "checks/dataset_state.h"
+#include "fix/sample_fix.h"
+#include "lint/scan.h"
+
+namespace dsvalidate {
+
+/// The plan for one dataset, from the state that reading it left.
+FixPlan plan_from(const Repairs& repairs, const Job& job, const DatasetState& state, const Options& options);
+
+struct FixPlans {
+  std::vector<FixPlan> plans;        ///< One for each job.
+  std::vector<DatasetState> states;  ///< Of the input.
+  std::vector<std::string> warnings;
+};
+
+/// The sample as --fix-sizes alone would leave it.
+Sample with_real_size(const Sample& sample, SampleKey key, const CheckContext& context);
+
+/// The state of a job's dataset; with `real_sizes`, as it would be after --fix-sizes.
+using StateReader = std::function<DatasetState(std::size_t job, bool real_sizes)>;
+
+/// Learns what no single sample can tell. Without `read`, it reads the workload itself.
+FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& environment,
+                    StateReader read = {});
+
+}  // namespace dsvalidate

@@ -1,0 +1,178 @@
+#include "fix/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "fix/outcome.h"
+#include "fix/output.h"
+#include "lint/leftovers.h"
+
+namespace dsvalidate {
+namespace {
+
+/// What the batches of one dataset share while it is rewritten.
+struct Rewrite {
+  const Dataset& dataset;
+  const FixPlan& plan;
+  const CheckContext& context;
+  Rewriter* rewriter;  // Null in a dry run.
+  const ChangeSink& changed;
+  FixCounts counts;
+};
+
+class FixBatch final : public BatchHandler {
+ public:
+  explicit FixBatch(Rewrite& rewrite) : rewrite_(rewrite) {}
+
+  void add(Sample& sample, SampleKey key) override {
+    count_classes(sample, before_);
+    SampleFix fix = fix_sample(sample, key, rewrite_.plan, rewrite_.context);
+    if (fix.edits.empty() && fix.refusals.empty()) return;
+    sample.embedded_image = {};
+    fix.fixed = {.kind = fix.fixed.kind};
+    fixes_.emplace_back(std::move(sample), std::move(fix));
+  }
+
+  void commit() override {
+    add_counts(rewrite_.counts.before, before_);
+    for (const auto& [sample, fix] : fixes_) {
+      rewrite_.counts.add(rewrite_.dataset, sample, fix, rewrite_.changed);
+      if (rewrite_.rewriter != nullptr && !fix.edits.empty()) rewrite_.rewriter->apply(sample, fix.edits);
+    }
+  }
+
+ private:
+  Rewrite& rewrite_;
+  ClassCounts before_;
+  std::vector<std::pair<Sample, SampleFix>> fixes_;
+};
+
+}  // namespace
+
+FixCounts fix_dataset(Job& job, Environment& environment, const FixPlan& plan, Output* output,
+                      const ChangeSink& changed) {
+  Scan scan(job, environment);
+  const std::unique_ptr<Rewriter> rewriter = output != nullptr ? scan.reader().rewriter(*output) : nullptr;
+  Rewrite shared{job.dataset, plan, scan.context(), rewriter.get(), changed, {}};
+  scan.run([&] { return std::make_unique<FixBatch>(shared); });
+  if (rewriter) rewriter->finish();
+  return std::move(shared.counts);
+}
+
+namespace {
+
+class FixRun {
+ public:
+  FixRun(FileSystem& fs, const FixOptions& options, const ChangeSink& changed, const FindingSink& remains)
+      : fs_(fs), options_(options), change_sink_(changed), finding_sink_(remains) {}
+
+  FixResult run() {
+    check_request(options_);
+    try {
+      find_datasets();
+      refuse_unfinished_cluster_fixes(fs_, workload_);
+      FixResult result = write();
+      result.warnings.insert(result.warnings.begin(), unfinished_.begin(), unfinished_.end());
+      result.warnings.insert(result.warnings.begin(), recovered_.begin(), recovered_.end());
+      return result;
+    } catch (const Error& error) {
+      // Files were moved all the same, and that may be the very cause: an output that now exists, say.
+      if (recovered_.empty()) throw;
+      throw Error(fmt::format("{}\n  before that, this run {}", error.what(), join(recovered_, "; ")));
+    }
+  }
+
+ private:
+  FixResult write() {
+    OutputGuard guard(fs_, workload_, destinations_, options_.lint);
+    guard.check();
+    FixOutput staging(fs_, workload_, destinations_, options_);
+    Environment planning(guard, options_.lint, workload_, options_.repairs.sync_from);
+    plans_ = plan_fixes(options_.repairs, workload_, planning);
+    FixOutcome outcome(workload_, destinations_, options_, plans_);
+    Environment rewriting(guard, options_.lint, workload_, options_.repairs.sync_from);
+    for (std::size_t job = 0; job < workload_.jobs.size(); ++job) {
+      const std::unique_ptr<Output> output = options_.dry_run ? nullptr : staging.output_for(job);
+      outcome.add_dataset(
+          fix_dataset(workload_.jobs[job], rewriting, plans_.plans[job], output.get(), change_sink_));
+    }
+    if (!options_.dry_run) staging.complete(guard);
+    guard.check();
+    lint_output(staging, outcome);
+    return outcome.finish(fs_, staging.commit());
+  }
+
+  /// What a run that died left half done is settled first, and may change what there is to find.
+  void find_datasets() {
+    const std::vector<std::string>& paths = options_.lint.paths;
+    recover(homes_around(fs_, paths.empty() ? std::vector<std::string>{"."} : paths));
+    workload_ = discover(fs_, options_.lint);
+    destinations_ = plan_destinations(fs_, workload_, options_);
+    std::set<std::string> homes = transaction_homes(fs_, workload_);
+    if (options_.dry_run) unfinished_ = unfinished_fixes(fs_, homes);
+    for (const Destination& destination : destinations_) homes.insert(path::normal(destination.home));
+    if (!recover(homes)) return;
+    workload_ = discover(fs_, options_.lint);
+    destinations_ = plan_destinations(fs_, workload_, options_);
+  }
+
+  /// Whether there was anything to do.
+  bool recover(const std::set<std::string>& homes) {
+    if (options_.dry_run) return false;
+    const std::size_t before = recovered_.size();
+    for (const std::string& home : homes) {
+      for (std::string& done : recover_transactions(fs_, home)) {
+        if (std::ranges::count(recovered_, done) == 0) recovered_.push_back(std::move(done));
+      }
+    }
+    return recovered_.size() > before;
+  }
+
+  /// Lints what is staged, or in a dry run the samples as they would be, before any of it appears.
+  void lint_output(FixOutput& staging, FixOutcome& outcome) {
+    Workload output = workload_;
+    for (Job& job : output.jobs) {
+      std::erase_if(job.dataset.files,
+                    [&](const std::string& file) { return staging.is_removed(path::normal(file)); });
+    }
+    LintHooks hooks;
+    if (options_.dry_run) {
+      hooks.transform = [&](std::size_t job, Sample& sample, SampleKey key, const CheckContext& context) {
+        sample = fix_sample(sample, key, plans_.plans[job], context).fixed;
+      };
+    }
+    Environment environment(staging.preview(), options_.lint, output,
+                            options_.dry_run ? options_.repairs.sync_from : "");
+    const FindingSink renaming = outcome.renaming(finding_sink_);
+    LintRun lint(output, environment, renaming);
+    Summary remaining = lint.run(hooks);
+    outcome.check_output(std::move(remaining), lint.states());
+  }
+
+  FileSystem& fs_;
+  const FixOptions& options_;
+  const ChangeSink& change_sink_;
+  const FindingSink& finding_sink_;
+  Workload workload_;
+  std::vector<Destination> destinations_;
+  std::vector<std::string> recovered_;
+  std::vector<std::string> unfinished_;  // What a dry run leaves for a real one to recover.
+  FixPlans plans_;
+};
+
+}  // namespace
+
+FixResult fix(FileSystem& fs, const FixOptions& options, const ChangeSink& changed,
+              const FindingSink& remains) {
+  return FixRun(fs, options, changed, remains).run();
+}
+
+FixResult fix(const FixOptions& options, const ChangeSink& changed, const FindingSink& remains) {
+  return fix(local_file_system(), options, changed, remains);
+}
+
+}  // namespace dsvalidate

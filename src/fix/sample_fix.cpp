@@ -1,0 +1,288 @@
+#include "fix/sample_fix.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "checks/geometry.h"
+#include "checks/repairs.h"
+
+namespace dsvalidate {
+namespace {
+
+bool has_finite_box(const Object& object) { return object.box && is_finite(*object.box); }
+
+bool boxes_reach_past_fractions(const Sample& sample) {
+  return std::ranges::any_of(sample.objects, [](const Object& object) {
+    return has_finite_box(object) &&
+           std::ranges::any_of(*object.box, [](const Value& value) { return value.number > kPastFractions; });
+  });
+}
+
+bool points_reach_past_fractions(const Sample& sample, const Traits& traits) {
+  return std::ranges::any_of(sample.objects, [&](const Object& object) {
+    return std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
+      return state_of(point, traits) == PointState::labelled &&
+             std::max(point.x.number, point.y.number) > kPastFractions;
+    });
+  });
+}
+
+class Fixer {
+ public:
+  Fixer(const Sample& sample, SampleKey key, const FixPlan& plan, const CheckContext& context)
+      : original_(sample),
+        key_(key),
+        plan_(plan),
+        asked_(plan.repairs),
+        context_(context),
+        traits_(context.traits),
+        draft_(sample, context.traits) {}
+
+  SampleFix run() {
+    if (original_.kind == Sample::Kind::notice) {
+      if (!asked_.sync_from.empty()) sync();
+      return finish_notice();
+    }
+    if (asked_.fix_sizes) fix_size();
+    if (plan_.undo) undo(*plan_.undo);
+    for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      if (asked_.swap_coords) swap(i);
+      if (asked_.clip) clip(i);
+      if (asked_.clear_keypoints) clear_points(i);
+    }
+    if (asked_.relabel) relabel();
+    // First of the drops, since it may clear the labelled points that keep an invalid box.
+    if (!asked_.drop.empty()) drop_by_rule();
+    if (asked_.drop_invalid) drop_invalid();
+    if (asked_.min_size) drop_small(*asked_.min_size);
+    settle_empty_image();
+    return draft_.finish();
+  }
+
+ private:
+  const Sample& sample() const { return draft_.sample(); }
+  const Frame& frame() const { return draft_.frame(); }
+  BoxState box_state(std::uint32_t i) const { return state_of(*sample().objects[i].box, frame(), traits_); }
+
+  /// Records a refusal, if there is a reason for one.
+  bool allowed(std::string_view action, std::string_view reason, std::uint32_t object) {
+    if (plan_.cause_stands) reason = kCauseStands;
+    if (!reason.empty()) draft_.refuse(action, reason, object);
+    return reason.empty();
+  }
+
+  static bool is_about_copies(const Problem& problem) { return problem.rule == "dlc-h5-mismatch"; }
+
+  void sync() {
+    if (std::ranges::any_of(original_.problems, is_about_copies)) draft_.sync_copies();
+  }
+
+  SampleFix finish_notice() {
+    SampleFix result = draft_.finish();
+    if (!result.edits.empty()) std::erase_if(result.fixed.problems, is_about_copies);
+    return result;
+  }
+
+  void fix_size() {
+    if (const auto size = size_to_declare(sample(), frame(), traits_)) {
+      const auto keep_or = [](const Value& old, double side) {
+        return old.number == side ? old : Value::computed(side);
+      };
+      draft_.set_size("fix-sizes", frame().size_invalid ? "image-size-invalid" : "image-size-mismatch",
+                      keep_or(sample().width, size->width), keep_or(sample().height, size->height));
+    } else if (frame().size_invalid || frame().size_mismatch) {
+      const bool seen = sample().probed && sample().probed->has_size();
+      draft_.refuse("fix-sizes",
+                    seen ? "the labels do not fit the real image" : "the image was not found (see --images)");
+    }
+  }
+
+  void undo(Explanation explanation) {
+    const auto reading = reading_under(explanation, sample(), frame(), traits_);
+    if (!reading) return;
+    const bool of_unit = explanation == Explanation::pixels || explanation == Explanation::fractions;
+    // A few images may have been written in the right unit; and points may be right where boxes are not.
+    const auto has_fault = [&](bool past_fractions) {
+      return !of_unit || past_fractions == (explanation == Explanation::pixels);
+    };
+    const bool boxes = has_fault(boxes_reach_past_fractions(sample()));
+    const bool points = has_fault(points_reach_past_fractions(sample(), traits_));
+    const std::string_view rule = rule_of(explanation);
+    for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      const Object& object = sample().objects[i];
+      const bool mask_vouches = object.mask.extent && has_finite_box(object) &&
+                                !bad_as_read(object, frame(), traits_) &&
+                                !fits(object, *reading, frame(), traits_);
+      if (boxes && has_finite_box(object) && !object.box_is_derived && !mask_vouches) {
+        draft_.set_box("normalize", rule, i, reread(*object.box, *reading, traits_));
+      }
+      if (points) scale_points(i, *reading, rule);
+    }
+    if (reading->exchange_size)
+      draft_.set_size("normalize", rule, Value(sample().height), Value(sample().width));
+  }
+
+  void scale_points(std::uint32_t i, const Reading& reading, std::string_view rule) {
+    if (reading.x_scale == 1 && reading.y_scale == 1) return;
+    const std::vector<Keypoint>& points = sample().objects[i].keypoints;
+    for (std::uint32_t p = 0; p < points.size(); ++p) {
+      const Keypoint& point = points[p];
+      if (state_of(point, traits_) != PointState::labelled) continue;
+      draft_.set_point(rule, i, p, stored_value(point.x.number * reading.x_scale, point.x.decimals, traits_),
+                       stored_value(point.y.number * reading.y_scale, point.y.decimals, traits_));
+    }
+  }
+
+  void swap(std::uint32_t i) {
+    const Object& object = sample().objects[i];
+    if (object.box && box_state(i).swapped && allowed("swap-coords", why_not_swap(object), i)) {
+      draft_.set_box("swap-coords", "box-swapped", i, with_corners_ordered(*object.box, traits_));
+    }
+  }
+
+  void clip(std::uint32_t i) {
+    const Object& object = sample().objects[i];
+    if (!object.box) return;
+    const BoxState state = box_state(i);
+    if (state.overshoot == Overshoot::none ||
+        !allowed("clip", why_not_clip(object, state, frame(), traits_), i))
+      return;
+    if (const auto box = clipped(*object.box, sample(), frame(), traits_)) {
+      draft_.set_box("clip", "box-out-of-bounds", i, *box);
+    } else {
+      draft_.refuse("clip", "none of the box would be left (see --drop-invalid)", i);
+    }
+  }
+
+  void clear_points(std::uint32_t i) {
+    for (std::uint32_t p = 0; p < sample().objects[i].keypoints.size(); ++p) {
+      const PointState state = state_of(sample().objects[i].keypoints[p], traits_);
+      if (state == PointState::half_labelled) draft_.clear_point("keypoint-half-labelled", i, p);
+      if (state == PointState::not_finite) draft_.clear_point("keypoint-not-finite", i, p);
+      if (state == PointState::bad_flag) draft_.clear_point("keypoint-visibility", i, p);
+    }
+  }
+
+  void relabel() {
+    const std::vector<Object>& objects = sample().objects;
+    const auto has_id = [](const Object& object) { return object.class_id.has_value(); };
+    const auto resolves = [&](const Object& object) {
+      return id_from_text(object, sample(), context_).has_value();
+    };
+    // A list of ids can only be added whole.
+    const bool can_add = std::ranges::none_of(objects, has_id) && std::ranges::all_of(objects, resolves) &&
+                         original_.problems.empty();
+    for (std::uint32_t i = 0; i < objects.size(); ++i) {
+      const auto id = id_from_text(objects[i], sample(), context_);
+      if (id && (can_add || has_id(objects[i]))) draft_.set_class_id(i, *id);
+    }
+  }
+
+  void drop_invalid() {
+    if (original_.kind == Sample::Kind::damage) {
+      if (!original_.drop_blocker.empty()) return draft_.refuse("drop", original_.drop_blocker);
+      draft_.drop_sample(original_.problems.empty() ? "record-corrupt" : original_.problems.front().rule);
+      return;
+    }
+    const auto drop = [&](std::string_view rule, std::uint32_t i) {
+      if (allowed("drop", why_not_drop_invalid(sample().objects[i], sample(), frame(), traits_), i))
+        draft_.drop_object(rule, i);
+    };
+    for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      const std::string_view rule = sample().objects[i].box ? invalid_rule(box_state(i)) : "";
+      if (!rule.empty()) drop(rule, i);
+    }
+    for (const auto& [later, first] : duplicate_boxes(sample(), frame(), traits_))
+      drop("box-duplicate", later);
+  }
+
+  void drop_small(const MinSize& least) {
+    const bool needs_size = least.in_pixels != (traits_.unit == Unit::pixel);
+    for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      if (!sample().objects[i].box || draft_.is_dropped(i)) continue;
+      const BoxState state = box_state(i);
+      if (!state.valid()) continue;
+      if (needs_size && !frame().size) {
+        draft_.refuse("drop", "the image's size is not known, so neither is the box's", i);
+      } else if (smaller_than(state.corners, least.value, least.in_pixels, frame(), traits_) &&
+                 allowed("drop", why_not_drop(sample(), frame()), i)) {
+        draft_.drop_object("box-too-small", i);
+      }
+    }
+  }
+
+  void drop_by_rule() {
+    Problems problems = original_.problems;
+    if (const auto late = plan_.late.find(key_); late != plan_.late.end()) {
+      problems.insert(problems.end(), late->second.begin(), late->second.end());
+    }
+    check_sample(sample(), frame(), context_, problems);
+    if (!drop_problems(problems)) return;
+    // Clearing points can leave a frame or an object with a finding that it did not have.
+    problems.clear();
+    check_keypoints(sample(), frame(), context_, problems);
+    drop_problems(problems);
+  }
+
+  void drop_image(std::string_view rule) {
+    if (traits_.unlisted_images_train && !sample().image_file.empty()) {
+      draft_.refuse(
+          "drop", "the image file would stay and be trained on as background; move it away with its labels");
+    } else {
+      draft_.drop_sample(rule);
+    }
+  }
+
+  /// Returns whether it cleared a point.
+  bool drop_problems(const Problems& problems) {
+    bool cleared = false;
+    for (const Problem& problem : problems) {
+      if (std::ranges::find(asked_.drop, problem.rule) == asked_.drop.end()) continue;
+      if (!problem.object || *problem.object >= draft_.object_count()) {
+        drop_image(problem.rule);
+      } else if (problem.point) {
+        if (!allowed("drop", frame().doubt(), *problem.object)) continue;
+        draft_.clear_point(problem.rule, *problem.object, *problem.point);
+        cleared = true;
+      } else if (allowed("drop", why_not_drop(sample(), frame()), *problem.object)) {
+        draft_.drop_object(problem.rule, *problem.object);
+      }
+    }
+    return cleared;
+  }
+
+  bool no_point_is_labelled() const {
+    return std::ranges::all_of(sample().objects, [&](const Object& object) {
+      return std::ranges::all_of(object.keypoints, [&](const Keypoint& point) {
+        return state_of(point, traits_) == PointState::unlabelled;
+      });
+    });
+  }
+
+  void settle_empty_image() {
+    if (!draft_.is_changed() || draft_.is_gone() || draft_.object_count() == 0) return;
+    if (traits_.lists_all_points ? !no_point_is_labelled() : draft_.objects_left() > 0) return;
+    if (asked_.drop_empty_images) {
+      drop_image("");
+    } else if (traits_.image_needs_object) {
+      draft_.keep_object(draft_.object_count() - 1);
+      draft_.refuse("drop", kLastObject, draft_.object_count() - 1);
+    }
+  }
+
+  const Sample& original_;
+  SampleKey key_;
+  const FixPlan& plan_;
+  const Repairs& asked_;
+  const CheckContext& context_;
+  const Traits& traits_;
+  Draft draft_;
+};
+
+}  // namespace
+
+SampleFix fix_sample(const Sample& sample, SampleKey key, const FixPlan& plan, const CheckContext& context) {
+  return Fixer(sample, key, plan, context).run();
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "checks/causes.h"
+#include "checks/checks.h"
+#include "checks/images.h"
+#include "dsvalidate/fix.h"
+#include "model/edit.h"
+
+namespace dsvalidate {
+
+/// What to do to one dataset: what was asked, and what only a pass over all of it could tell.
+struct FixPlan {
+  Repairs repairs;
+  std::optional<Explanation> undo;  ///< The whole-dataset mistake to undo.
+  bool cause_stands = false;        ///< One remains, so boxes are not repaired one by one.
+  /// Findings that span samples, for the rules in Repairs::drop.
+  std::unordered_map<SampleKey, std::vector<Problem>> late;
+};
+
+/// One change, as the user is told of it.
+struct FixStep {
+  std::string_view action;
+  std::string_view rule;
+  std::optional<std::uint32_t> object;
+  std::optional<std::uint32_t> point;
+  std::vector<ChangedField> fields;
+};
+
+struct Refusal {
+  std::string_view action;
+  std::string reason;
+  std::optional<std::uint32_t> object;
+};
+
+struct SampleFix {
+  std::vector<Edit> edits;
+  std::vector<FixStep> steps;
+  std::vector<Refusal> refusals;
+  /// The sample as a reader will find it afterwards. One that is dropped becomes an empty notice.
+  Sample fixed;
+};
+
+/// Decides every edit to one sample. It knows no file format.
+SampleFix fix_sample(const Sample& sample, SampleKey key, const FixPlan& plan, const CheckContext& context);
+
+/// A sample while it is being fixed. Each repair sees what the earlier ones left. Objects keep their numbers
+/// until finish(), which turns the differences into edits.
+class Draft {
+ public:
+  Draft(const Sample& original, const Traits& traits);
+
+  const Sample& sample() const { return result_.fixed; }
+  const Frame& frame() const { return frame_; }
+  std::uint32_t object_count() const { return static_cast<std::uint32_t>(dropped_.size()); }
+  bool is_dropped(std::uint32_t object) const { return !dropped_[object].empty(); }
+  bool is_gone() const { return gone_; }
+  bool is_changed() const { return !result_.steps.empty() || drops_ > 0; }
+  std::uint32_t objects_left() const { return object_count() - drops_; }
+
+  void set_size(std::string_view action, std::string_view rule, const Value& width, const Value& height);
+  void set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box);
+  void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
+                 const Value& y);
+  void set_class_id(std::uint32_t object, std::int64_t id);
+  void clear_point(std::string_view rule, std::uint32_t object, std::uint32_t point);
+  void drop_object(std::string_view rule, std::uint32_t object);
+  void keep_object(std::uint32_t object);
+  void drop_sample(std::string_view rule);
+  void sync_copies();
+  void refuse(std::string_view action, std::string_view reason, std::optional<std::uint32_t> object = {});
+
+  SampleFix finish();
+
+ private:
+  void add_edits();
+  void add_drop_steps();
+  void remove_dropped_objects();
+
+  const Sample& original_;
+  const Traits& traits_;
+  SampleFix result_;
+  Frame frame_;
+  std::vector<std::string_view> dropped_;  // The rule that each object is dropped under.
+  std::uint32_t drops_ = 0;
+  bool gone_ = false;
+  std::string_view gone_rule_;
+};
+
+}  // namespace dsvalidate

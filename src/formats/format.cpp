@@ -1,0 +1,34 @@
+#include "formats/format.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "formats/tfrecord/format.h"
+
+namespace dsvalidate {
+
+std::span<const Format* const> formats() {
+  // Those that take whole projects come before those that take single files out of them.
+  static const std::array all{
+      &dlc_format(), &yolo_format(), &voc_format(), &coco_format(), &box_csv_format(), &tfrecord_format(),
+  };
+  return all;
+}
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const Format* format : formats()) names.emplace_back(format->name());
+  return names;
+}
+
+const Format& format_named(std::string_view name) {
+  for (const Format* format : formats()) {
+    if (format->name() == name) return *format;
+  }
+  throw Error(
+      fmt::format("{} is not an input format; those are {}", in_quotes(name), join(format_names(), ", ")));
+}
+
+}  // namespace dsvalidate

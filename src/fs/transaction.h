@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fs/file_system.h"
+
+namespace dsvalidate {
+
+/// All output of one fix. Files are staged out of sight, and appear together on commit(). Destroying it
+/// before that removes every trace. If the process dies during commit(), each file is wholly old or wholly
+/// new, and recover_transactions() finishes or undoes the set.
+class Transaction {
+ public:
+  enum class Existing {
+    refuse,   ///< A destination that exists is an Error, which mentions --force.
+    replace,  ///< It is replaced.
+    back_up,  ///< It is replaced or removed, and kept under HOME/.dsvalidate-backup/N/.
+  };
+
+  /// `home` is an existing folder that holds the destinations, at any depth. A second transaction with the
+  /// same home is refused while this one lives. One that an earlier run left half done is recovered first.
+  Transaction(FileSystem& fs, const std::string& home, Existing existing);
+  ~Transaction();
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  /// Starts a folder that will appear in one step. Later destinations under it go into it. Inside such a
+  /// folder, this makes a subfolder.
+  void add_folder(const std::string& destination);
+  /// Starts a file with the permissions of `like`, if that names one. The caller closes it before commit().
+  /// With `back_up`, a destination that is a symbolic link stays one, and its target is replaced.
+  std::unique_ptr<WritableFile> create(const std::string& destination, const std::string& like = {});
+  /// A hard link to `source` where the file system allows, else a symbolic link, else a copy.
+  void link(const std::string& source, const std::string& destination);
+  /// A symbolic link whose text is `target`.
+  void symbolic_link(const std::string& target, const std::string& destination);
+  /// Only with `back_up`.
+  void remove(const std::string& destination);
+
+  /// Where a destination's bytes lie until commit().
+  std::string staged_path(const std::string& destination) const;
+  /// Makes commit() fail if `input` is no longer as `info` says.
+  void watch(const std::string& input, const FileInfo& info);
+
+  /// Makes it all durable and visible; on failure, puts back what was there. Returns the folder with the
+  /// originals, or nothing when none was kept.
+  std::string commit();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// Whether a run that died left a half-done set in `home`.
+bool has_unfinished_transaction(FileSystem& fs, const std::string& home);
+
+/// Finishes or undoes what a run that died left in `home`, and removes its litter. Returns what it did, in
+/// words for the user. Leaves a running transaction alone.
+std::vector<std::string> recover_transactions(FileSystem& fs, const std::string& home);
+
+/// recover_transactions(), for a caller that holds the lock on `home`.
+std::vector<std::string> recover_locked(FileSystem& fs, const std::string& home);
+
+/// The paths that the journals in `home` name, whether their runs live or not. `home` is a real path.
+std::vector<std::string> unfinished_targets(FileSystem& fs, const std::string& home);
+
+}  // namespace dsvalidate

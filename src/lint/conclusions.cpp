@@ -1,0 +1,121 @@
+#include "lint/conclusions.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "checks/images.h"
+
+namespace dsvalidate {
+namespace {
+
+std::uint64_t hash_file(FileSystem& fs, const std::string& path) {
+  constexpr std::uint64_t kPiece = 1 << 20;
+  const auto file = fs.open(path);
+  std::uint64_t hash = 0;
+  for (std::uint64_t offset = 0; offset < file->size(); offset += kPiece) {
+    const std::string piece = read_range(*file, offset, kPiece);
+    hash = XXH3_64bits_withSeed(piece.data(), piece.size(), hash);
+  }
+  return hash;
+}
+
+std::vector<std::uint64_t> hash_files(const std::vector<std::string>& paths, Environment& environment) {
+  std::vector<std::uint64_t> hashes;
+  auto next = paths.begin();
+  run_ordered(environment.jobs, [&]() -> std::optional<Task> {
+    if (next == paths.end()) return std::nullopt;
+    return Task{.work = [&, path = next++]() -> Task::Commit {
+      return [&hashes, hash = hash_file(environment.fs, *path)] { hashes.push_back(hash); };
+    }};
+  });
+  return hashes;
+}
+
+bool ids_count_from_one(const Dataset& dataset, const ClassUsage& usage) {
+  const std::vector<Class>& classes = dataset.classes.classes;
+  if (!usage.texts.empty() || usage.ids.empty() || classes.empty() || classes.front().id != 0) return false;
+  return usage.ids.begin()->first > 0 && usage.ids.rbegin()->first == classes.back().id.value_or(0) + 1;
+}
+
+}  // namespace
+
+bool images_absent(const Job& job, const DatasetState& state, const Options& options) {
+  return !job.dataset.traits.embeds_images && options.image_check != ImageCheck::none &&
+         options.images.empty() && state.images > 0 && state.images_found == 0;
+}
+
+void conclude_dataset(const Job& job, std::size_t number, const DatasetState& state, const Options& options,
+                      const LateSink& report) {
+  std::vector<LateProblem> problems;
+  if (state.images == 0 && state.objects == 0 && state.unreadable == 0) {
+    problems.push_back({.problem = {.rule = "dataset-empty", .message = "it holds no image and no object"}});
+  }
+  if (images_absent(job, state, options)) {
+    const std::string which = state.images == 1
+                                  ? "its image file was not"
+                                  : fmt::format("none of its {} was", counted(state.images, "image file"));
+    problems.push_back(
+        {.problem = {.rule = "image-missing",
+                     .message = which + " found, so only the labels were checked; --images names the folder",
+                     .severity = Severity::note,
+                     .effect = Effect::advice,
+                     .consequence = "none, if the images are kept elsewhere"}});
+  }
+  check_pose_usage(state.pose, job.dataset, problems);
+  for (LateProblem& problem : problems) {
+    problem.dataset = number;
+    report(problem);
+  }
+}
+
+std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage) {
+  constexpr std::size_t kMostNames = 10;
+  std::vector<std::string> remarks;
+  if (ids_count_from_one(job.dataset, usage)) {
+    remarks.push_back(
+        fmt::format("{}: Class id 0 is never used and {} is one too many, so the ids look 1-based. "
+                    "Lower every id by 1; dropping the last class would leave the others wrong.",
+                    job.dataset.path, usage.ids.rbegin()->first));
+  }
+  if (!job.label_map || job.dataset.traits.class_key == Traits::ClassKey::none) return remarks;
+  std::vector<std::string> unknown;
+  for (const auto& [text, spelling] : usage.texts) {
+    if (job.label_map->id_of(text)) continue;
+    if (unknown.size() == kMostNames) {
+      unknown.emplace_back("and more");
+      break;
+    }
+    unknown.push_back(fmt::format("{} ({})", in_quotes(text), counted(spelling.count, "object")));
+  }
+  if (!unknown.empty())
+    remarks.push_back(fmt::format("{}: Not in the label map: {}.", job.dataset.path, join(unknown, ", ")));
+  return remarks;
+}
+
+void conclude_classes(const Workload& workload, std::span<const DatasetState> states,
+                      const LateSink& report) {
+  std::vector<ClassesOfDataset> datasets;
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    const Job& job = workload.jobs[i];
+    datasets.push_back({&states[i].classes, job.label_map ? &job.label_map->list() : &job.dataset.classes,
+                        job.dataset.traits.format});
+  }
+  std::vector<LateProblem> problems;
+  check_class_usage(datasets, problems);
+  for (const LateProblem& problem : problems) report(problem);
+}
+
+void conclude_copies(const Workload& workload, std::span<const DatasetState> states, Environment& environment,
+                     const LateSink& report) {
+  std::vector<ImagesOfDataset> datasets;
+  datasets.reserve(states.size());
+  for (std::size_t i = 0; i < states.size(); ++i)
+    datasets.push_back({&workload.jobs[i].dataset, &states[i].index});
+  check_copies(
+      datasets, [&](const std::vector<std::string>& paths) { return hash_files(paths, environment); },
+      report);
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "checks/dataset_state.h"
+#include "lint/scan.h"
+
+/// The checks that need a whole dataset or a whole run. They read no dataset, only the states that its pass
+/// left.
+namespace dsvalidate {
+
+using LateSink = std::function<void(const LateProblem&)>;
+
+/// Whether image files were looked for and none was found, which is how labels alone are checked.
+bool images_absent(const Job& job, const DatasetState& state, const Options& options);
+
+/// All but whole-dataset causes, for which see judge_causes().
+void conclude_dataset(const Job& job, std::size_t number, const DatasetState& state, const Options& options,
+                      const LateSink& report);
+
+/// What only the whole of a dataset's label-unknown findings shows, in sentences.
+std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage);
+
+void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const LateSink& report);
+
+/// Reads the image files that may be copies of each other.
+void conclude_copies(const Workload& workload, std::span<const DatasetState> states, Environment& environment,
+                     const LateSink& report);
+
+}  // namespace dsvalidate

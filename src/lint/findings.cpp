@@ -1,0 +1,191 @@
+#include "lint/findings.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "checks/geometry.h"
+#include "dsvalidate/error.h"
+
+namespace dsvalidate {
+namespace {
+
+std::size_t number_of(const Rule& rule) { return static_cast<std::size_t>(&rule - rules().data()); }
+
+/// The rules that an id, a family such as "box" or "box-", or a glob names.
+std::vector<std::size_t> matching(const std::string& pattern) {
+  if (const Rule* exact = find_rule(pattern)) return {number_of(*exact)};
+  const std::string glob = is_glob(pattern) ? pattern : pattern + (pattern.ends_with('-') ? "*" : "-*");
+  std::vector<std::size_t> found;
+  for (const Rule& rule : rules()) {
+    if (glob_matches(glob, std::string(rule.id))) found.push_back(number_of(rule));
+  }
+  if (found.empty()) rule_named(pattern);
+  return found;
+}
+
+}  // namespace
+
+const Rule& rule_named(std::string_view id) {
+  if (const Rule* rule = find_rule(id)) return *rule;
+  std::vector<std::string> ids;
+  for (const Rule& rule : rules()) ids.emplace_back(rule.id);
+  const std::string guess = did_you_mean(id, ids);
+  throw Error(fmt::format("there is no rule {}{}", in_quotes(id),
+                          guess.empty() ? "; `dsvalidate rules` lists them" : guess));
+}
+
+RuleSettings::RuleSettings(const Options& options)
+    : settings_(rules().size(), {.on = options.select.empty()}) {
+  for (const auto& [id, level] : options.levels) {
+    Setting& setting = settings_[number_of(rule_named(id))];
+    setting = {setting.on && level.has_value(), level};
+  }
+  for (const std::string& pattern : options.select) {
+    for (const std::size_t i : matching(pattern)) settings_[i].on = true;
+  }
+  for (const std::string& pattern : options.ignore) {
+    for (const std::size_t i : matching(pattern)) settings_[i].on = false;
+  }
+}
+
+bool RuleSettings::is_on(std::string_view rule) const { return settings_[number_of(rule_named(rule))].on; }
+
+std::optional<Verdict> RuleSettings::judge(const Problem& problem, const Trainer* trainer,
+                                           std::string_view format) const {
+  const Rule& rule = rule_named(problem.rule);
+  const Setting& setting = settings_[number_of(rule)];
+  const Outcome* outcome = trainer != nullptr ? trainer->outcome(rule.id, problem.variant, format) : nullptr;
+  if (!setting.on || (rule.needs_model && outcome == nullptr)) return std::nullopt;
+
+  Verdict verdict{problem.severity.value_or(rule.severity), problem.effect.value_or(rule.effect),
+                  problem.consequence.empty() ? rule.consequence : problem.consequence};
+  // A case that is only a note says what was not checked, which no trainer or level makes a defect.
+  if (problem.severity == Severity::note) return verdict;
+  if (outcome != nullptr)
+    verdict = {outcome->severity.value_or(verdict.severity), outcome->effect, outcome->consequence};
+  verdict.severity = setting.level.value_or(verdict.severity);
+  return verdict;
+}
+
+namespace {
+
+/// Baselines store what this gives, so neither its steps nor their order may change.
+class Fingerprint {
+ public:
+  Fingerprint& add(std::string_view text) {
+    hash_ = XXH3_64bits_withSeed(text.data(), text.size(), hash_);
+    return *this;
+  }
+  Fingerprint& add(double number) {
+    // As a float32, so that a tool which writes the same numbers with other last digits changes nothing.
+    const auto bits =
+        std::bit_cast<std::uint32_t>(std::isnan(number) ? -0.0F : static_cast<float>(number) + 0.0F);
+    const std::array<char, 4> bytes{static_cast<char>(bits), static_cast<char>(bits >> 8),
+                                    static_cast<char>(bits >> 16), static_cast<char>(bits >> 24)};
+    return add({bytes.data(), bytes.size()});
+  }
+  std::uint64_t value() const { return hash_; }
+
+ private:
+  std::uint64_t hash_ = 0;
+};
+
+Fingerprint fingerprint_of(const Finding& finding, std::string_view image) {
+  return Fingerprint()
+      .add(finding.rule)
+      .add(image)
+      .add(finding.label)
+      .add(finding.individual)
+      .add(finding.keypoint);
+}
+
+/// Counts and offsets in a message change as a dataset grows; the rest tells one problem of a file from
+/// another.
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](char c) { return ascii::is_digit(c) || c == ','; });
+  return text;
+}
+
+Finding make_finding(Place place, const Problem& problem, const Verdict& verdict) {
+  Finding finding;
+  static_cast<Place&>(finding) = std::move(place);
+  if (problem.line > 0) finding.line = problem.line;
+  if (problem.offset) finding.offset = problem.offset;
+  finding.rule = problem.rule;
+  finding.severity = verdict.severity;
+  finding.effect = verdict.effect;
+  finding.message = problem.message;
+  finding.consequence = verdict.consequence;
+  finding.best_iou = problem.best_iou;
+  return finding;
+}
+
+}  // namespace
+
+Place place_in(const Dataset& dataset, const Sample& sample, std::optional<std::uint32_t> object,
+               std::optional<std::uint32_t> point) {
+  Place place{.file = file_name(dataset, sample.file),
+              .record = sample.record,
+              .image = sample.image,
+              .object = object,
+              .point = point};
+  if (sample.line > 0) place.line = sample.line;
+  if (!object || *object >= sample.objects.size()) return place;
+  const Object& found = sample.objects[*object];
+  if (found.line > 0) place.line = found.line;
+  place.label = found.label.value_or("");
+  place.annotation = found.id;
+  place.individual = found.individual;
+  if (point) place.keypoint = point_name(found, *point);
+  return place;
+}
+
+Finding finding_in_sample(const Problem& problem, const Verdict& verdict, const Dataset& dataset,
+                          const Sample& sample) {
+  Finding finding = make_finding(place_in(dataset, sample, problem.object, problem.point), problem, verdict);
+  Fingerprint print = fingerprint_of(finding, finding.image);
+  if (problem.object && *problem.object < sample.objects.size()) {
+    const Object& object = sample.objects[*problem.object];
+    if (!object.label) print.add(static_cast<double>(object.class_id.value_or(0)));
+    if (problem.point && *problem.point < object.keypoints.size()) {
+      const Keypoint& point = object.keypoints[*problem.point];
+      print.add(point.x.number).add(point.y.number);
+    } else if (object.box) {
+      for (const Value& value : *object.box) print.add(value.number);
+    }
+  } else if (sample.kind != Sample::Kind::image) {
+    print.add(path::name(finding.file)).add(without_digits(problem.message));
+  }
+  if (sample.image.empty() && sample.embedded_crc) print.add(static_cast<double>(*sample.embedded_crc));
+  finding.fingerprint = print.value();
+  return finding;
+}
+
+Finding late_finding(const LateProblem& late, const Verdict& verdict, const Dataset& dataset,
+                     const ImageIndex& index) {
+  Place place{.file = late.file.empty() ? dataset.path : late.file,
+              .object = late.problem.object,
+              .label = late.label,
+              .individual = late.individual,
+              .point = late.problem.point,
+              .keypoint = late.keypoint};
+  if (late.row) {
+    const ImageIndex::Row& row = index.rows[*late.row];
+    place.file = file_name(dataset, row.file);
+    place.image = index.name(row);
+    if (row.record != ImageIndex::kNoRecord) place.record = row.record;
+    if (row.line > 0) place.line = row.line;
+  }
+  Finding finding = make_finding(std::move(place), late.problem, verdict);
+  finding.fingerprint =
+      fingerprint_of(finding, late.identity.empty() ? finding.image : late.identity).value();
+  return finding;
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "checks/images.h"
+#include "dsvalidate/finding.h"
+#include "dsvalidate/options.h"
+#include "dsvalidate/rules.h"
+#include "model/dataset.h"
+#include "model/sample.h"
+#include "trainers/trainer.h"
+
+namespace dsvalidate {
+
+/// How much a problem matters.
+struct Verdict {
+  Severity severity = Severity::error;
+  Effect effect = Effect::advice;
+  std::string_view consequence;
+};
+
+/// Which rules are on, and how severe. Each of these overrides the one before: the rule's page, the problem
+/// itself, the named trainer, the user.
+class RuleSettings {
+ public:
+  /// A name that fits no rule is an Error.
+  explicit RuleSettings(const Options& options);
+
+  bool is_on(std::string_view rule) const;
+  /// Empty when the problem is not to be reported.
+  std::optional<Verdict> judge(const Problem& problem, const Trainer* trainer, std::string_view format) const;
+
+ private:
+  struct Setting {
+    bool on = true;
+    std::optional<Severity> level;
+  };
+
+  std::vector<Setting> settings_;  // In the order of rules().
+};
+
+/// An unknown id is an Error that suggests the nearest.
+const Rule& rule_named(std::string_view id);
+
+/// Where a sample is, or one of its objects or points.
+Place place_in(const Dataset& dataset, const Sample& sample, std::optional<std::uint32_t> object = {},
+               std::optional<std::uint32_t> point = {});
+
+Finding finding_in_sample(const Problem& problem, const Verdict& verdict, const Dataset& dataset,
+                          const Sample& sample);
+Finding late_finding(const LateProblem& late, const Verdict& verdict, const Dataset& dataset,
+                     const ImageIndex& index);
+
+}  // namespace dsvalidate

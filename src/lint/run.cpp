@@ -1,0 +1,225 @@
+#include "lint/run.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "checks/repairs.h"
+#include "lint/conclusions.h"
+#include "lint/findings.h"
+#include "lint/leftovers.h"
+#include "model/finding.h"
+
+namespace dsvalidate {
+namespace {
+
+/// What the batches of one dataset share.
+struct Pass {
+  const Job& job;
+  std::size_t number;
+  FileSystem& fs;
+  const CheckContext& context;
+  const RuleSettings& settings;
+  const LintHooks& hooks;
+  const PackedSink& findings;
+  DatasetState state;
+};
+
+class LintBatch final : public BatchHandler {
+ public:
+  explicit LintBatch(Pass& pass)
+      : pass_(pass), survey_(pass.hooks.survey != nullptr ? pass.hooks.survey->fork() : nullptr) {}
+
+  void add(Sample& sample, SampleKey key) override {
+    if (pass_.hooks.transform) pass_.hooks.transform(pass_.number, sample, key, pass_.context);
+    const Frame frame = frame_of(sample, pass_.context.traits);
+    state_.add(sample, key, frame, pass_.context.traits, pass_.job.splits);
+    if (!pass_.findings) return;
+    problems_ = sample.problems;
+    check_sample(sample, frame, pass_.context, problems_);
+    findings_.clear();
+    for (const Problem& problem : problems_) {
+      const auto verdict =
+          pass_.settings.judge(problem, pass_.job.trainer.get(), pass_.context.traits.format);
+      if (!verdict) continue;
+      Finding finding = finding_in_sample(problem, *verdict, pass_.job.dataset, sample);
+      finding.dataset = pass_.number;
+      finding.fix = fix_for(problem, sample, frame, pass_.context);
+      pack(finding, packed_);
+      if (survey_) findings_.push_back(std::move(finding));
+    }
+    if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, frame, findings_});
+  }
+
+  void commit() override {
+    pass_.state.merge(state_);
+    if (!packed_.empty()) pass_.findings(packed_);
+    if (survey_) pass_.hooks.survey->merge(*survey_);
+  }
+
+ private:
+  Pass& pass_;
+  std::unique_ptr<Survey> survey_;
+  DatasetState state_;
+  std::string packed_;
+  Problems problems_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+DatasetState lint_dataset(Job& job, std::size_t number, Environment& environment,
+                          const RuleSettings& settings, const LintHooks& hooks, const PackedSink& findings) {
+  Scan scan(job, environment);
+  scan.context().check_anchors = settings.is_on("box-no-anchor");
+  Pass pass{job, number, environment.fs, scan.context(), settings, hooks, findings, {}};
+  scan.run([&] { return std::make_unique<LintBatch>(pass); });
+  return std::move(pass.state);
+}
+
+namespace {
+
+Summary lint_workload(const Options& options, const FindingSink& sink, const LintHooks& hooks) {
+  FileSystem& fs = local_file_system();
+  Workload workload = discover_for_lint(fs, options);
+  Environment environment(fs, options, workload);
+  return LintRun(workload, environment, sink).run(hooks);
+}
+
+}  // namespace
+
+Workload discover_for_lint(FileSystem& fs, const Options& options) {
+  Workload workload = discover(fs, options);
+  for (std::string& remark : unfinished_fixes(fs, transaction_homes(fs, workload)))
+    workload.remarks.push_back(std::move(remark));
+  for (std::string& remark : unfinished_cluster_fixes(fs, workload))
+    workload.remarks.push_back(std::move(remark));
+  return workload;
+}
+
+LintRun::LintRun(Workload& workload, Environment& environment, const FindingSink& sink)
+    : workload_(workload),
+      environment_(environment),
+      sink_(sink),
+      settings_(environment.options),
+      baseline_(open_baseline(environment.fs, environment.options, settings_)) {
+  summary_.remarks = workload.remarks;
+  summary_.config = environment.options.config;
+  if (!summary_.config.empty())
+    summary_.remarks.push_back(fmt::format("Used the settings in {}.", summary_.config));
+}
+
+Summary LintRun::run(const LintHooks& hooks) {
+  while (states_.size() < workload_.jobs.size()) read_dataset(hooks);
+  return finish();
+}
+
+void LintRun::read_dataset(const LintHooks& hooks) {
+  const std::size_t number = states_.size();
+  Spool findings;
+  add_dataset(lint_dataset(workload_.jobs[number], number, environment_, settings_, hooks,
+                           [&](std::string_view packed) { findings.append(packed); }),
+              findings);
+}
+
+void LintRun::emit(const Finding& finding) {
+  if (baseline_ && baseline_->hides(finding)) return;
+  ++summary_.by_rule[finding.rule];
+  if (!finding.fix.empty()) ++summary_.by_fix[finding.fix];
+  if (finding.severity == Severity::error) ++summary_.errors;
+  if (finding.severity == Severity::warning) ++summary_.warnings;
+  if (finding.severity == Severity::note) ++summary_.notes;
+  if (sink_) sink_(finding);
+}
+
+void LintRun::emit(const LateProblem& late, const Trainer* trainer, std::string_view fix) {
+  const auto verdict =
+      settings_.judge(late.problem, trainer, workload_.jobs[late.dataset].dataset.traits.format);
+  if (!verdict) return;
+  Finding finding =
+      late_finding(late, *verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
+  finding.dataset = late.dataset;
+  finding.fix = fix;
+  emit(finding);
+}
+
+void LintRun::add_dataset(DatasetState state, Spool& findings) {
+  const std::size_t number = states_.size();
+  const Job& job = workload_.jobs[number];
+  const DatasetState& kept = states_.emplace_back(std::move(state));
+  const Causes causes = judge_causes(kept.causes, job.dataset.traits);
+  for (const Problem& cause : causes.problems) {
+    emit({.problem = cause, .dataset = number}, job.trainer.get(), causes.undo ? "--normalize" : "");
+  }
+  const bool labels_only = images_absent(job, kept, environment_.options);
+  Finding finding;
+  findings.drain([&](std::string_view packed) {
+    while (!packed.empty()) {
+      unpack(packed, finding);
+      if (labels_only && finding.rule == "image-missing") continue;
+      if (!causes.problems.empty() && !works_despite_cause(finding.rule, finding.fix)) finding.fix.clear();
+      emit(finding);
+    }
+  });
+  conclude_dataset(job, number, kept, environment_.options,
+                   [&](const LateProblem& late) { emit(late, job.trainer.get()); });
+  describe(job, kept);
+}
+
+void LintRun::describe(const Job& job, const DatasetState& state) {
+  const Dataset& dataset = job.dataset;
+  summary_.datasets.push_back({.path = dataset.path,
+                               .format = std::string(dataset.traits.format),
+                               .split = dataset.split,
+                               .images = state.images,
+                               .objects = state.objects,
+                               .keypoints = state.keypoints,
+                               .images_checked = state.images_probed,
+                               .model = job.trainer ? job.trainer->title : "",
+                               .model_assumed = job.trainer && !job.trainer->named,
+                               .label_map = job.label_map ? job.label_map->list().file : ""});
+  for (const auto& [text, remark] : state.remarks) {
+    const std::string& file = file_name(dataset, remark.first_file);
+    const std::string others =
+        remark.files > 1 ? fmt::format(" and {}", counted(remark.files - 1, "other file")) : "";
+    summary_.remarks.push_back(fmt::format("{}{}: {}", file, others, text));
+  }
+  if (settings_.is_on("label-unknown")) {
+    for (std::string& text : remarks_on_unknown_classes(job, state.classes))
+      summary_.remarks.push_back(std::move(text));
+  }
+  if (state.images > 0 && state.objects == 0) {
+    summary_.remarks.push_back(
+        fmt::format("{}: No image has any object, so there was little to check.", dataset.path));
+  }
+}
+
+Summary LintRun::finish() {
+  for (const SetupProblem& setup : workload_.problems) {
+    emit({.problem = setup.problem, .file = setup.file}, setup.trainer.get());
+  }
+  const LateSink report = [&](const LateProblem& late) {
+    emit(late, workload_.jobs[late.dataset].trainer.get());
+  };
+  conclude_classes(workload_, states_, report);
+  if (settings_.is_on("image-duplicate") || settings_.is_on("split-leak")) {
+    conclude_copies(workload_, states_, environment_, report);
+  }
+  if (baseline_) baseline_->finish(summary_);
+  return std::move(summary_);
+}
+
+Summary lint(const Options& options, const FindingSink& sink) { return lint_workload(options, sink, {}); }
+
+Summary lint(const Options& options, const FindingSink& sink, Survey& survey) {
+  return lint_workload(options, sink, {.survey = &survey});
+}
+
+Report lint(const Options& options) {
+  Report report;
+  report.summary = lint(options, [&](const Finding& finding) { report.findings.push_back(finding); });
+  return report;
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,91 @@
+#include "lint/scan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "image/probe.h"
+
+namespace dsvalidate {
+
+Environment::Environment(FileSystem& file_system, const Options& given, const Workload& workload,
+                         std::string winner)
+    : fs(file_system),
+      options(given),
+      jobs(given.jobs > 0 ? given.jobs : available_cores()),
+      sync_from(std::move(winner)),
+      finder(file_system, given.images) {
+  if (!options.progress) return;
+  for (const Job& job : workload.jobs) {
+    for (const std::string& file : job.dataset.files) total_ += fs.info(file).value_or(FileInfo{}).size;
+  }
+}
+
+void Environment::advance(std::uint64_t bytes) {
+  if (!options.progress) return;
+  const std::scoped_lock lock(mutex_);
+  done_ += bytes;
+  options.progress(std::min(done_, total_), total_);
+}
+
+Scan::Scan(Job& job, Environment& environment)
+    : environment_(environment),
+      read_context_{environment.fs, environment.jobs, environment.sync_from,
+                    [&environment](std::uint64_t bytes) { environment.advance(bytes); }},
+      reader_(job.format->open(job.dataset, read_context_)) {
+  if (!job.dataset.classes.classes.empty()) own_classes_.emplace(job.dataset.classes);
+  const Options& options = environment.options;
+  context_ = {.traits = job.dataset.traits,
+              .min_size = options.min_size,
+              .min_iou = options.min_iou,
+              .trainer = job.trainer.get(),
+              .check_anchors = true,
+              .max_boxes = job.max_boxes,
+              .label_map = job.label_map.get(),
+              .own_classes = own_classes_ ? &*own_classes_ : nullptr,
+              .images_sought = options.image_check != ImageCheck::none};
+}
+
+void Scan::look_at_image(Sample& sample) const {
+  const ImageCheck depth = environment_.options.image_check;
+  if (depth == ImageCheck::none || sample.kind != Sample::Kind::image) return;
+  if (context_.traits.embeds_images) {
+    if (sample.embedded_image.empty() || sample.raw_pixels) return;
+    sample.probed = depth == ImageCheck::decode ? decode_image(sample.embedded_image)
+                                                : probe_image(sample.embedded_image);
+    return;
+  }
+  if (sample.image_file.empty())
+    sample.image_file = environment_.finder.find(sample, context_.traits.exact_image_names);
+  if (sample.image_file.empty()) return;
+  FileSystem& fs = environment_.fs;
+  sample.probed = depth == ImageCheck::decode
+                      ? decode_image(read_file(fs, sample.image_file, limits::kRecordBytes))
+                      : probe_image(*fs.open(sample.image_file));
+}
+
+void Scan::run(const std::function<std::unique_ptr<BatchHandler>()>& make_handler) {
+  SampleKey next_batch = 0;
+  run_ordered(environment_.jobs, [&]() -> std::optional<Task> {
+    std::optional<Batch> batch = reader_->next_batch();
+    if (!batch) return std::nullopt;
+    const std::uint64_t held = batch->held_bytes;
+    return Task{
+        held, [this, &make_handler, first = next_batch++ << 32, batch = std::move(*batch)]() -> Task::Commit {
+          const std::shared_ptr<BatchHandler> handler = make_handler();
+          SampleKey key = first;
+          batch.read([&](Sample& sample) {
+            look_at_image(sample);
+            const bool is_record = context_.traits.embeds_images && sample.record;
+            handler->add(sample, is_record ? RecordKey{sample.file, *sample.record}.packed() : key++);
+          });
+          return [this, handler, bytes = batch.input_bytes] {
+            handler->commit();
+            environment_.advance(bytes);
+          };
+        }};
+  });
+}
+
+}  // namespace dsvalidate

@@ -1,0 +1,255 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/folders.h"
+#include "formats/format.h"
+#include "formats/tfrecord/format.h"
+#include "formats/yolo/config.h"
+#include "image/probe.h"
+#include "lint/leftovers.h"
+#include "lint/workload.h"
+#include "trainers/label_map.h"
+#include "trainers/pipeline.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::uint64_t kHeadBytes = 64 << 10;
+
+/// Hides from every listing what a search passes over, also from the listings that formats make themselves.
+class SearchView final : public FileSystemWrapper {
+ public:
+  SearchView(FileSystem& base, const std::vector<std::string>& exclude, std::vector<std::string>& outputs)
+      : FileSystemWrapper(base), exclude_(exclude), outputs_(outputs) {}
+
+  std::vector<FolderEntry> list(const std::string& folder) override {
+    std::vector<FolderEntry> entries = FileSystemWrapper::list(folder);
+    std::erase_if(entries, [&](const FolderEntry& entry) {
+      if (entry.name.starts_with('.') || is_excluded(folder, entry.name)) return true;
+      if (!is_fix_output(entry.name)) return false;
+      const std::string output = path::join(folder, entry.name);
+      if (std::ranges::find(outputs_, output) == outputs_.end()) outputs_.push_back(output);
+      return true;
+    });
+    return entries;
+  }
+
+ private:
+  bool is_excluded(const std::string& folder, const std::string& name) {
+    if (exclude_.empty()) return false;
+    if (folder != resolved_.first) resolved_ = {folder, real_path(folder)};
+    const std::string absolute = path::join(resolved_.second, name);
+    return std::ranges::any_of(exclude_, [&](const std::string& pattern) {
+      const std::string plain = path::normal(pattern);
+      return glob_matches(path::is_absolute(plain) ? plain : "*/" + plain, absolute);
+    });
+  }
+
+  const std::vector<std::string>& exclude_;
+  std::vector<std::string>& outputs_;
+  std::pair<std::string, std::string> resolved_;
+};
+
+bool holds_no_data(std::string_view folder) {
+  return folder == "node_modules" || folder == "site-packages" || folder == "__pycache__" ||
+         folder == "__MACOSX" || folder == "lost+found";
+}
+
+const Format* format_of(FileSystem& fs, const std::string& file, std::string_view head) {
+  // A record's checksum is the surest sign, and its binary content could look like anything to the others.
+  if (tfrecord_format().recognises(fs, file, head)) return &tfrecord_format();
+  for (const Format* format : formats()) {
+    if (format->recognises(fs, file, head)) return format;
+  }
+  return nullptr;
+}
+
+bool lists_images(FileSystem& fs, const std::string& file, std::string_view head) {
+  constexpr std::size_t kEnoughLines = 20;
+  // VOC's lists have no extensions in them, so only their place tells.
+  const std::string task = path::parent(fs.real_path(file));
+  if (path::extension(file) == ".txt" && equal_ignoring_case(path::name(path::parent(task)), "ImageSets"))
+    return true;
+  const std::string text = decode_head(head);
+  std::vector<std::string_view> lines = split(trim(text), '\n');
+  lines.resize(std::min(lines.size(), kEnoughLines));
+  return std::ranges::all_of(
+      lines, [](std::string_view line) { return trim(line).empty() || folders::is_image_name(trim(line)); });
+}
+
+class Search {
+ public:
+  Search(FileSystem& fs, const Options& options)
+      : fs_(fs),
+        view_(fs, options.exclude, found_.outputs),
+        forced_(options.input_format.empty() ? nullptr : &format_named(options.input_format)) {}
+
+  void add_path(const std::string& given) {
+    if (given == "-") {
+      add(tfrecord_format().from_file(fs_, given));
+    } else if (given.empty()) {
+      throw Error("a path is empty");
+    } else if (fs_.info(given)) {
+      add_existing(given, {});
+    } else if (auto shards = tfrecord_shard_spec(fs_, given)) {
+      add(std::move(*shards));
+    } else if (is_glob(given)) {
+      const std::vector<std::string> matches = expand_glob(view_, given);
+      if (matches.empty()) {
+        refuse_url_without_cluster(fs_, given);
+        throw Error(fmt::format("no file matches {}", given));
+      }
+      for (const std::string& match : matches) add_existing(match, given);
+    } else {
+      refuse_url_without_cluster(fs_, given);
+      // A fix that died may have been moving this very path.
+      const std::vector<std::string> fixes = unfinished_fixes(fs_, homes_around(fs_, {given}));
+      if (!fixes.empty()) throw Error(fmt::format("{} does not exist. {}", given, fixes[0]));
+      throw IoError("read", given, ENOENT);
+    }
+  }
+
+  Found finish() {
+    add_record_files();
+    return std::move(found_);
+  }
+
+ private:
+  void add(Dataset dataset, const std::string& pattern = {}) {
+    add_record_files();
+    found_.datasets.push_back({std::move(dataset), pattern});
+  }
+
+  /// Record files that were named one after another may be shards that the shell expanded.
+  void add_record_files() {
+    if (record_files_.empty()) return;
+    for (Dataset& dataset : group_record_files(fs_, std::exchange(record_files_, {}))) {
+      found_.datasets.push_back({std::move(dataset), record_pattern_});
+    }
+  }
+
+  void add_existing(const std::string& given, const std::string& pattern) {
+    const FileKind kind = fs_.info(given).value_or(FileInfo{}).kind;
+    if (kind == FileKind::folder) {
+      std::string folder = given;
+      while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+      const std::size_t before = found_.datasets.size() + found_.configs.size() + record_files_.size();
+      const bool is_new = search_folder(folder);
+      if (is_new && pattern.empty() &&
+          found_.datasets.size() + found_.configs.size() + record_files_.size() == before) {
+        throw Error(nothing_in(folder));
+      }
+    } else if (kind == FileKind::file) {
+      add_file(given, pattern);
+    } else if (pattern.empty()) {
+      throw Error(fmt::format(
+          "{} is neither a file nor a folder; to lint a stream of records, pipe it to \"-\"", given));
+    }
+  }
+
+  std::string nothing_in(const std::string& folder) const {
+    const std::string where = folder == "." ? "the current folder" : folder;
+    const std::string kinds = forced_ != nullptr ? std::string(forced_->name()) : join(format_names(), ", ");
+    const std::string passed =
+        found_.outputs.empty()
+            ? ""
+            : fmt::format("; {} is a fix's output, so name it to check it", found_.outputs[0]);
+    return fmt::format("no dataset found in {} (looked for {}){}", where, kinds, passed);
+  }
+
+  void add_file(const std::string& file, const std::string& pattern) {
+    const std::string head = read_range(*fs_.open(file), 0, kHeadBytes);
+    const Format* format = forced_ != nullptr ? forced_ : format_of(fs_, file, head);
+    if (format == nullptr && (looks_like_pipeline(head) || path::extension(file) == ".config")) {
+      found_.configs.push_back({file, true});
+      return;
+    }
+    for (const Format* candidate : formats()) {
+      if (format == nullptr && candidate->suggested_by_name(file)) format = candidate;
+    }
+    if (format == &tfrecord_format()) {
+      if (pattern != record_pattern_) add_record_files();
+      record_pattern_ = pattern;
+      record_files_.push_back(file);
+    } else if (format != nullptr) {
+      add(format->from_file(view_, file), pattern);
+    } else if (pattern.empty()) {
+      const char* advice = looks_like_label_map(head) ? "it is a label map: give it with --label-map"
+                                                      : "--input-format reads it as one anyway";
+      throw Error(fmt::format("{} is not a dataset in any known format ({}); {}", file,
+                              join(format_names(), ", "), advice));
+    }
+  }
+
+  /// False for a folder that was searched before, which a symbolic link can lead back to.
+  bool search_folder(const std::string& path) {
+    throw_if_interrupted();
+    const FileInfo info = fs_.info(path).value_or(FileInfo{});
+    if (!visited_.emplace(info.device, info.inode).second) return false;
+    Folder folder{path, view_.list(path)};
+    for (const FolderEntry& entry : folder.entries) {
+      if (forced_ != nullptr || entry.kind != FileKind::file || !entry.name.ends_with(".config")) continue;
+      const std::string file = path::join(path, entry.name);
+      if (looks_like_pipeline(read_range(*fs_.open(file), 0, kHeadBytes)))
+        found_.configs.push_back({file, false});
+    }
+    for (const Format* format : formats()) {
+      if (forced_ != nullptr && format != forced_) continue;
+      for (Dataset& dataset : format->search(view_, folder)) add(std::move(dataset));
+    }
+    for (const FolderEntry& entry : folder.entries) {
+      if (entry.kind == FileKind::folder && !holds_no_data(entry.name))
+        search_folder(path::join(path, entry.name));
+    }
+    return true;
+  }
+
+  FileSystem& fs_;
+  Found found_;
+  SearchView view_;
+  const Format* forced_;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> visited_;
+  std::vector<std::string> record_files_;
+  std::string record_pattern_;
+};
+
+}  // namespace
+
+bool is_fix_output(std::string_view name) {
+  return name.ends_with(".fixed") || name.find(".fixed.") != std::string_view::npos;
+}
+
+void refuse_url_without_cluster(FileSystem& fs, const std::string& path) {
+  if (path::is_url(path) && !fs.info(std::string(path::url_root(path))))
+    throw Error(fmt::format("{} is a URL, which only `dsvalidate-dask lint` and `fix` can reach", path));
+}
+
+bool holds_labels(FileSystem& fs, const std::string& file) {
+  const std::string head = read_range(*fs.open(file), 0, kHeadBytes);
+  if (trim(head).empty()) return false;
+  return folders::is_image_name(file) || probe_image(head).format != ImageFormat::unknown ||
+         lists_images(fs, file, head) || yolo::is_names_file(path::name(file)) ||
+         looks_like_label_map(head) || looks_like_pipeline(head) || format_of(fs, file, head) != nullptr;
+}
+
+std::string split_from_path(const std::string& path) {
+  const std::string own = folders::split_mentioned(path::name(path));
+  // A folder counts only when the split is its whole name, as in train/ or val2017/.
+  return own.empty() ? folders::split_named(path::name(path::parent(path))) : own;
+}
+
+Found search_paths(FileSystem& fs, const Options& options) {
+  Search search(fs, options);
+  for (const std::string& given : options.paths) search.add_path(given);
+  if (options.paths.empty()) search.add_path(".");
+  return search.finish();
+}
+
+}  // namespace dsvalidate

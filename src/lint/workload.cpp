@@ -1,0 +1,410 @@
+#include "lint/workload.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/format.h"
+#include "formats/tfrecord/format.h"
+#include "fs/file_system.h"
+#include "model/dataset.h"
+#include "trainers/label_map.h"
+#include "trainers/pipeline.h"
+
+namespace dsvalidate {
+
+/// What a path in a pipeline config stands for on this machine.
+struct ResolvedPath {
+  std::string pattern;  ///< Empty when nothing was found.
+  std::vector<std::string> files;
+  std::optional<Dataset> shards;  ///< In place of `files`, for name@N.
+  /// The path as written leads nowhere, and a file of the same name near the config stands in for it.
+  bool stand_in = false;
+};
+
+/// Tries a relative path from the current folder, as the trainer would, then from the config's folder and
+/// those above it. Backslashes are slashes, and C:\ is /mnt/c/, as under WSL.
+ResolvedPath resolve_config_path(FileSystem& fs, const std::string& config, const std::string& written);
+
+/// Whether a path is still the placeholder of a stock config.
+bool is_placeholder(const std::string& written);
+
+namespace {
+
+/// The usual workspace has its config in models/NAME/ or exported-models/NAME/.
+constexpr int kFoldersUp = 3;
+
+ResolvedPath try_pattern(FileSystem& fs, const std::string& pattern) {
+  ResolvedPath found{.files = expand_glob(fs, pattern)};
+  std::erase_if(found.files, [&](const std::string& file) { return !is_file(fs, file); });
+  if (found.files.empty()) found.shards = tfrecord_shard_spec(fs, pattern);
+  if (found.shards && found.shards->files.empty()) found.shards.reset();
+  if (!found.files.empty() || found.shards) found.pattern = pattern;
+  return found;
+}
+
+ResolvedPath try_near(FileSystem& fs, const std::string& config, const std::string& relative) {
+  std::string folder = path::parent(config);
+  for (int up = 0; up <= kFoldersUp; ++up, folder = path::parent(folder)) {
+    ResolvedPath found = try_pattern(fs, path::normal(path::join(folder, relative)));
+    if (!found.pattern.empty()) return found;
+  }
+  return {};
+}
+
+}  // namespace
+
+bool is_placeholder(const std::string& written) {
+  return written.find("PATH_TO_BE_CONFIGURED") != std::string::npos;
+}
+
+ResolvedPath resolve_config_path(FileSystem& fs, const std::string& config, const std::string& written) {
+  const std::string text = path::under_wsl(written);
+  if (text.empty()) return {};
+  ResolvedPath found = try_pattern(fs, text);
+  if (found.pattern.empty() && !text.starts_with('/')) found = try_near(fs, config, text);
+  // A workspace that was moved or downloaded keeps the old start of its paths. A relative path has no such
+  // start.
+  const bool moved = text.starts_with('/') || is_placeholder(text) || text.find("://") != std::string::npos;
+  for (std::size_t slash = text.find('/', 1); moved && found.pattern.empty() && slash != std::string::npos;
+       slash = text.find('/', slash + 1)) {
+    const std::string rest = text.substr(slash + 1);
+    if (!rest.empty() && !rest.starts_with('/')) found = try_near(fs, config, rest);
+    found.stand_in = !found.pattern.empty();
+  }
+  return found;
+}
+
+namespace {
+
+using TrainerPtr = std::shared_ptr<const Trainer>;
+using TablePtr = std::shared_ptr<const ClassTable>;
+
+bool is_stock(const Pipeline& pipeline) {
+  return std::ranges::all_of(pipeline.inputs, [](const PipelineInput& input) {
+    return std::ranges::all_of(input.input_paths, is_placeholder, &ConfiguredPath::text);
+  });
+}
+
+/// A search can meet a folder of labels by itself, and again through a list that names it.
+void remove_contained_folders(std::vector<Job>& jobs) {
+  const auto contains = [](const Dataset& whole, const Dataset& part) {
+    if (whole.traits.format != part.traits.format || part.layout != Dataset::Layout::folder ||
+        part.files.empty() || whole.files.size() <= part.files.size()) {
+      return false;
+    }
+    const auto has = [&](const std::string& file) {
+      return std::ranges::any_of(whole.files, [&](const std::string& other) {
+        return path::name(other) == path::name(file) && path::normal(other) == path::normal(file);
+      });
+    };
+    return has(part.files[part.files.size() / 2]) && has(part.files.back()) && has(part.files.front());
+  };
+  for (std::size_t i = jobs.size(); i-- > 0;) {
+    if (std::ranges::any_of(jobs,
+                            [&](const Job& other) { return contains(other.dataset, jobs[i].dataset); })) {
+      jobs.erase(jobs.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
+}
+
+class Discovery {
+ public:
+  Discovery(FileSystem& fs, const Options& options) : fs_(fs), options_(options) {}
+
+  Workload run() {
+    if (!options_.images.empty() && !is_folder(fs_, options_.images)) {
+      throw Error(fmt::format("--images {} is not a folder", options_.images));
+    }
+    Found found = search_paths(fs_, options_);
+    load_given_model();
+    // Configs come first, so that records which a search also met are held against their config.
+    for (const Found::Config& config : found.configs) {
+      if (config.named || options_.pipeline.empty()) follow(config);
+    }
+    for (Found::Entry& entry : found.datasets) {
+      if (is_shared_out(entry.dataset)) continue;
+      const std::string split =
+          entry.dataset.split.empty() ? split_from_path(entry.dataset.path) : entry.dataset.split;
+      add_job(std::move(entry.dataset), split, entry.pattern, given_trainer_, given_map_, false);
+    }
+    if (workload_.jobs.empty()) throw Error(why_nothing());
+    remove_contained_folders(workload_.jobs);
+    for (const std::string& output : found.outputs) {
+      if (!is_read(output))
+        remark(fmt::format("Passed over {}, the output of a fix; name it to check it.", output));
+    }
+    return std::move(workload_);
+  }
+
+ private:
+  void remark(const std::string& text) { add_once(workload_.remarks, text); }
+
+  void problem(const std::string& file, Problem found, const TrainerPtr& trainer) {
+    const bool known = std::ranges::any_of(workload_.problems, [&](const SetupProblem& other) {
+      return other.file == file && other.problem.line == found.line && other.problem.message == found.message;
+    });
+    if (!known) workload_.problems.push_back({file, std::move(found), trainer});
+  }
+
+  bool is_read(const std::string& place) const {
+    return std::ranges::any_of(workload_.jobs,
+                               [&](const Job& job) { return path::within(job.dataset.path, place); });
+  }
+
+  /// Whether configs have named every shard of a set, in other groups than the whole.
+  bool is_shared_out(const Dataset& dataset) const {
+    return !configured_files_.empty() && dataset.files.size() > 1 &&
+           !job_numbers_.contains(identity(dataset)) &&
+           std::ranges::all_of(dataset.files, [&](const std::string& file) {
+             return configured_files_.contains(real_name(file));
+           });
+  }
+
+  std::string why_nothing() const {
+    std::string message = "no dataset found";
+    for (const SetupProblem& p : workload_.problems) {
+      message += fmt::format("\n  {}{}: {}", p.file,
+                             p.problem.line > 0 ? fmt::format(":{}", p.problem.line) : "", p.problem.message);
+    }
+    return message;
+  }
+
+  TrainerPtr adopt(Trainer trainer, const std::string& source) {
+    for (const std::string& text : trainer.remarks)
+      remark(source.empty() ? text : fmt::format("{}: {}", source, text));
+    return std::make_shared<const Trainer>(std::move(trainer));
+  }
+
+  void load_given_model() {
+    if (!options_.label_map.empty()) given_map_ = label_map(options_.label_map, nullptr);
+    if (options_.pipeline.empty()) {
+      if (!options_.model.empty()) given_trainer_ = adopt(preset_trainer(options_.model), {});
+      return;
+    }
+    Pipeline pipeline = read_pipeline(fs_, options_.pipeline, options_.model);
+    if (pipeline.error) {
+      throw Error(fmt::format("{}:{}: {}", options_.pipeline, pipeline.error->line, pipeline.error->message));
+    }
+    given_trainer_ = adopt(std::move(pipeline.trainer), options_.pipeline);
+    const auto input =
+        std::ranges::find_if(pipeline.inputs, [](const auto& i) { return i.label_map.has_value(); });
+    if (options_.label_map.empty() && input != pipeline.inputs.end()) {
+      given_map_ = configured_map(options_.pipeline, *input->label_map, given_trainer_, Severity::note);
+    }
+    given_count_line_ = pipeline.num_classes_line;
+  }
+
+  /// Null for one that cannot be used. Its problems are reported once.
+  TablePtr label_map(const std::string& file, const TrainerPtr& trainer) {
+    if (!fs_.info(file)) throw Error(fmt::format("the label map {} does not exist", file));
+    const auto [known, added] = label_maps_.try_emplace(fs_.real_path(file));
+    if (!added) return known->second;
+    LabelMap map = read_label_map(fs_, file);
+    for (Problem& found : map.problems) problem(file, std::move(found), trainer);
+    if (map.usable) known->second = std::make_shared<const ClassTable>(std::move(map.classes));
+    return known->second;
+  }
+
+  /// Resolves a path of a config, and reports one that does not lead where it says.
+  ResolvedPath resolve(const std::string& config, std::string_view key, const ConfiguredPath& written,
+                       const TrainerPtr& trainer, std::optional<Severity> severity) {
+    ResolvedPath found = resolve_config_path(fs_, config, written.text);
+    if (!found.pattern.empty() && !found.stand_in) return found;
+    const bool placeholder = is_placeholder(written.text);
+    std::string message =
+        fmt::format("{} {} {}", key, in_quotes(written.text),
+                    placeholder ? "is still the stock config's placeholder" : "matches no file here");
+    if (found.stand_in) message += fmt::format("; {} was checked in its place", found.pattern);
+    // The config may be meant for another machine, such as a notebook's.
+    if (!severity && found.stand_in && !placeholder) severity = Severity::warning;
+    problem(config,
+            {.rule = "config-path-missing", .message = message, .line = written.line, .severity = severity},
+            severity ? nullptr : trainer);
+    return found;
+  }
+
+  TablePtr configured_map(const std::string& config, const ConfiguredPath& written, const TrainerPtr& trainer,
+                          std::optional<Severity> severity) {
+    const ResolvedPath found = resolve(config, "label_map_path", written, trainer, severity);
+    return found.files.empty() ? nullptr : label_map(found.files.front(), trainer);
+  }
+
+  void check_class_count(const std::string& config, std::uint64_t line, const TrainerPtr& trainer,
+                         const TablePtr& map) {
+    if (!trainer || !map || map->largest_id() <= trainer->num_classes.value_or(map->largest_id())) return;
+    problem(config,
+            {.rule = "class-count",
+             .message = fmt::format("num_classes is {}, but the ids in {} go up to {}", *trainer->num_classes,
+                                    map->list().file, map->largest_id()),
+             .line = line},
+            trainer);
+  }
+
+  void follow(const Found::Config& config) {
+    Pipeline pipeline = read_pipeline(fs_, config.path, options_.model);
+    if (pipeline.error) {
+      problem(config.path,
+              {.rule = "file-malformed", .message = pipeline.error->message, .line = pipeline.error->line},
+              nullptr);
+      return;
+    }
+    if (!config.named && is_stock(pipeline)) {
+      problem(config.path,
+              {.rule = "config-path-missing",
+               .message = "a stock config whose paths are not filled in, so nothing was held against it",
+               .severity = Severity::note,
+               .effect = Effect::advice,
+               .consequence = "none, unless you train with this config"},
+              nullptr);
+      return;
+    }
+    const TrainerPtr trainer =
+        options_.pipeline.empty() ? adopt(std::move(pipeline.trainer), config.path) : given_trainer_;
+    if (std::ranges::all_of(pipeline.inputs, [](const auto& input) { return input.input_paths.empty(); })) {
+      problem(config.path, {.rule = "config-path-missing", .message = "the config has no input_path"},
+              trainer);
+    }
+    for (const PipelineInput& input : pipeline.inputs) {
+      TablePtr map = given_map_;
+      if (options_.label_map.empty() && input.label_map)
+        map = configured_map(config.path, *input.label_map, trainer, {});
+      if (options_.pipeline.empty()) check_class_count(config.path, pipeline.num_classes_line, trainer, map);
+      const std::size_t first = workload_.jobs.size();
+      for (const ConfiguredPath& written : input.input_paths) {
+        follow_input(config.path, written, input.split, trainer, map);
+      }
+      for (std::size_t j = first; j < workload_.jobs.size() && options_.pipeline.empty(); ++j) {
+        Job& job = workload_.jobs[j];
+        job.max_boxes = input.max_boxes;
+        // Where the config names no map, the job has the one beside its records.
+        if (!map) check_class_count(config.path, pipeline.num_classes_line, trainer, job.label_map);
+      }
+    }
+  }
+
+  void follow_input(const std::string& config, const ConfiguredPath& written, const std::string& split,
+                    const TrainerPtr& trainer, const TablePtr& map) {
+    ResolvedPath found = resolve(config, "input_path", written, trainer, {});
+    if (found.shards) {
+      problem(config,
+              {.rule = "shard-spec-unsupported",
+               .message = fmt::format("the trainer does not expand {}; write a glob, as in name-*-of-00010",
+                                      in_quotes(written.text)),
+               .line = written.line},
+              trainer);
+      add_job(std::move(*found.shards), split, {}, trainer, map, true);
+    }
+    if (found.files.empty()) return;
+    for (const std::string& file : found.files) configured_files_.insert(real_name(file));
+    for (Dataset& dataset : group_record_files(fs_, std::move(found.files))) {
+      // A glob may pick some shards of a set on purpose, and leave the others for evaluation.
+      const auto on_disk = [&](const std::string& file) { return is_file(fs_, file); };
+      if (std::erase_if(dataset.missing_files, on_disk) > 0) dataset.path = found.pattern;
+      add_job(std::move(dataset), split, is_glob(found.pattern) ? found.pattern : "", trainer, map, true);
+    }
+  }
+
+  TablePtr label_map_beside(const Dataset& dataset, const TrainerPtr& trainer) {
+    if (dataset.files.empty() || dataset.files[0] == "-") return nullptr;
+    std::string folder = path::parent(dataset.files[0]);
+    std::vector<std::string> maps = label_maps_in(folder);
+    // Fixed shards lie one folder below their originals.
+    if (maps.empty() && is_fix_output(path::name(folder)))
+      maps = label_maps_in(folder = path::parent(folder));
+    if (maps.size() > 1) {
+      const std::string_view name = path::name(dataset.files[0]);
+      const std::string prefix = std::string(name.substr(0, name.find('.'))) + "_";
+      std::vector<std::string> own;
+      std::ranges::copy_if(maps, std::back_inserter(own),
+                           [&](const auto& map) { return path::name(map).starts_with(prefix); });
+      if (own.size() == 1) return label_map(own[0], trainer);
+      remark(fmt::format(
+          "{} holds several label maps, so labels were not checked; name one with --label-map.", folder));
+    }
+    return maps.size() == 1 ? label_map(maps[0], trainer) : nullptr;
+  }
+
+  const std::vector<std::string>& label_maps_in(const std::string& folder) {
+    const auto [known, added] = maps_by_folder_.try_emplace(folder);
+    if (!added) return known->second;
+    for (const FolderEntry& entry : fs_.list(folder)) {
+      if (entry.kind != FileKind::file || entry.name.starts_with('.') ||
+          path::extension(entry.name) != ".pbtxt")
+        continue;
+      const std::string file = path::join(folder, entry.name);
+      if (looks_like_label_map(read_range(*fs_.open(file), 0, 64 << 10))) known->second.push_back(file);
+    }
+    return known->second;
+  }
+
+  /// The same however the file's folder was reached.
+  std::string real_name(const std::string& file) const {
+    const std::string folder = path::parent(file);
+    return is_folder(fs_, folder) ? path::join(fs_.real_path(folder), path::name(file)) : file;
+  }
+
+  /// Tells a dataset that was reached twice: by its format, how many files it has, and the least of them.
+  std::tuple<std::string_view, std::size_t, std::string> identity(const Dataset& dataset) const {
+    const std::string first = dataset.files.empty() ? dataset.path : std::ranges::min(dataset.files);
+    return {dataset.traits.format, dataset.files.size(), real_name(first)};
+  }
+
+  void add_job(Dataset dataset, const std::string& split, const std::string& pattern, TrainerPtr trainer,
+               TablePtr map, bool from_config) {
+    const auto [known, added] = job_numbers_.try_emplace(identity(dataset), workload_.jobs.size());
+    if (!added) {
+      Job& job = workload_.jobs[known->second];
+      add_once(job.patterns, pattern);
+      if (from_config && job.trainer == trainer) add_once(job.splits, split);
+      if (from_config && job.trainer->title != trainer->title) {
+        remark(fmt::format("{} was held against {} only, not {}; lint each config by name to check both.",
+                           job.dataset.path, job.trainer->title, trainer->title));
+      }
+      return;
+    }
+    if (!map && options_.label_map.empty() && dataset.traits.zero_is_background)
+      map = label_map_beside(dataset, trainer);
+    if (trainer == given_trainer_) check_class_count(options_.pipeline, given_count_line_, trainer, map);
+    if (!trainer && dataset.traits.default_anchors) {
+      if (!default_trainer_) default_trainer_ = std::make_shared<const Trainer>(default_trainer());
+      trainer = default_trainer_;
+    }
+    Job job{.format = &format_named(dataset.traits.format),
+            .trainer = std::move(trainer),
+            .label_map = std::move(map)};
+    if (job.trainer) job.max_boxes = job.trainer->max_boxes;
+    job.dataset = std::move(dataset);
+    job.dataset.split = split;
+    add_once(job.splits, split);
+    add_once(job.patterns, pattern);
+    workload_.jobs.push_back(std::move(job));
+  }
+
+  FileSystem& fs_;
+  const Options& options_;
+  Workload workload_;
+  TrainerPtr given_trainer_;
+  TrainerPtr default_trainer_;
+  TablePtr given_map_;
+  std::uint64_t given_count_line_ = 0;
+  std::set<std::string> configured_files_;
+  std::map<std::string, TablePtr> label_maps_;
+  std::map<std::string, std::vector<std::string>> maps_by_folder_;
+  std::map<std::tuple<std::string_view, std::size_t, std::string>, std::size_t> job_numbers_;
+};
+
+}  // namespace
+
+Workload discover(FileSystem& fs, const Options& options) { return Discovery(fs, options).run(); }
+
+}  // namespace dsvalidate

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/checks.h"
+#include "dsvalidate/options.h"
+#include "formats/format.h"
+#include "trainers/trainer.h"
+
+namespace dsvalidate {
+
+/// One dataset, with what it is held against.
+struct Job {
+  Dataset dataset;
+  const Format* format = nullptr;
+  std::vector<std::string> splits;         ///< Two when a config both trains and evaluates on it.
+  std::vector<std::string> patterns;       ///< The globs by which the user or a config named it.
+  std::shared_ptr<const Trainer> trainer;  ///< Null for none.
+  std::shared_ptr<const ClassTable> label_map;
+  std::optional<std::uint64_t> max_boxes;  ///< How many of an image's boxes the trainer reads.
+};
+
+/// A problem of a config or a label map.
+struct SetupProblem {
+  std::string file;
+  Problem problem;
+  std::shared_ptr<const Trainer> trainer;
+};
+
+/// All that a run is to read.
+struct Workload {
+  std::vector<Job> jobs;  ///< Never empty.
+  std::vector<SetupProblem> problems;
+  std::vector<std::string> remarks;
+};
+
+/// Finds the datasets that `options` names, follows configs, and loads models and label maps.
+/// A missing path, or no dataset at all, is an Error.
+Workload discover(FileSystem& fs, const Options& options);
+
+/// What lies at the paths that the user gave.
+struct Found {
+  struct Entry {
+    Dataset dataset;
+    std::string pattern;  ///< The glob that named it, if one did.
+  };
+  struct Config {
+    std::string path;
+    bool named = false;  ///< By the user, rather than met in a folder.
+  };
+
+  std::vector<Entry> datasets;
+  std::vector<Config> configs;       ///< Object Detection API pipelines.
+  std::vector<std::string> outputs;  ///< Of earlier fixes, passed over.
+};
+
+Found search_paths(FileSystem& fs, const Options& options);
+
+/// Whether a file or folder name is one that `fix` gives its output.
+bool is_fix_output(std::string_view name);
+
+/// Throws for a URL, unless `fs` is that of a cluster.
+void refuse_url_without_cluster(FileSystem& fs, const std::string& path);
+
+/// Whether a file is a dataset or a part of one: labels, an image, a list of images or classes, or a config.
+bool holds_labels(FileSystem& fs, const std::string& file);
+
+/// "train", "val" or "test" where a dataset's name, or its folder's, says so. Else empty.
+std::string split_from_path(const std::string& path);
+
+}  // namespace dsvalidate

@@ -1,0 +1,253 @@
+#include "shards/part.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <charconv>
+#include <chrono>
+#include <cstdlib>
+#include <limits>
+#include <utility>
+
+#include "base/little_endian.h"
+#include "base/path.h"
+#include "commands/stats/statistics.h"
+#include "dsvalidate/version.h"
+#include "fs/file_tools.h"
+#include "model/finding.h"
+#include "part.pb.h"
+
+namespace dsvalidate::parts {
+namespace {
+
+constexpr std::string_view kMagic = "dsvalidate-partial ";
+constexpr unsigned kVersion = 1;
+constexpr std::uint64_t kHeadBytes = 1 + sizeof(std::uint32_t) + sizeof(std::uint64_t);
+
+/// It covers the frame's place too, so that a file which lost a whole frame does not pass.
+std::uint64_t checksum(FrameKind kind, std::uint64_t offset, std::string_view payload) {
+  return XXH3_64bits_withSeed(payload.data(), payload.size(), offset << 8 | static_cast<std::uint8_t>(kind));
+}
+
+}  // namespace
+
+FrameWriter::FrameWriter(Spool& bytes) : bytes_(bytes) {
+  const std::string line = fmt::format("{}{}\n", kMagic, kVersion);
+  bytes_.append(line);
+  offset_ = line.size();
+}
+
+void FrameWriter::add(FrameKind kind, std::string_view payload) {
+  std::string head(1, static_cast<char>(kind));
+  append_little_endian(head, static_cast<std::uint32_t>(payload.size()));
+  append_little_endian(head, checksum(kind, offset_, payload));
+  bytes_.append(head);
+  bytes_.append(payload);
+  offset_ += head.size() + payload.size();
+}
+
+void write_frames(FileSystem& fs, const std::string& file, const std::function<void(FrameWriter&)>& fill) {
+  // Within write_streamed(), a record file that cannot be read would be blamed on the output.
+  Spool bytes;
+  FrameWriter frames(bytes);
+  fill(frames);
+  frames.add(FrameKind::end, {});
+  write_streamed(fs, file,
+                 [&](WritableFile& out) { bytes.drain([&](std::string_view piece) { out.append(piece); }); });
+}
+
+FrameReader::FrameReader(FileSystem& fs, std::string file) : name_(std::move(file)), file_(fs.open(name_)) {
+  const std::string head = read_range(*file_, 0, kMagic.size() + std::numeric_limits<unsigned>::digits10);
+  const std::size_t end = head.find('\n');
+  unsigned version = 0;
+  if (!head.starts_with(kMagic) || end == std::string::npos ||
+      std::from_chars(head.data() + kMagic.size(), head.data() + end, version).ptr != head.data() + end ||
+      version == 0) {
+    throw Error(fmt::format("{} is not a partial result; `dsvalidate lint --partial` writes those", name_));
+  }
+  if (version > kVersion) {
+    throw Error(fmt::format("{} is a partial result of version {}, which a newer dsvalidate may read", name_,
+                            version));
+  }
+  position_ = end + 1;
+}
+
+FrameKind FrameReader::next() {
+  start_ = position_;
+  const std::string head = read_range(*file_, start_, kHeadBytes);
+  if (head.size() < kHeadBytes) refuse("it is cut short");
+  const auto kind = static_cast<FrameKind>(head[0]);
+  const auto length = load_little_endian<std::uint32_t>(&head[1]);
+  position_ = start_ + kHeadBytes + length;
+  if (position_ > file_->size()) refuse("it is cut short");
+  payload_ = read_range(*file_, start_ + kHeadBytes, length);
+  if (checksum(kind, start_, payload_) != load_little_endian<std::uint64_t>(&head[1 + sizeof length]))
+    refuse("a checksum is wrong");
+  if (kind == FrameKind::end && position_ != file_->size()) refuse("something follows its end");
+  return kind;
+}
+
+void FrameReader::refuse(std::string_view cause) const {
+  throw Error(
+      fmt::format("the partial result {} is damaged at byte {}: {}; make it again", name_, start_, cause));
+}
+
+bool holds_parts(FileSystem& fs, const std::string& file) {
+  return read_range(*fs.open(file), 0, kMagic.size()) == kMagic;
+}
+
+namespace {
+
+constexpr int kRowsInFrame = 4096;
+
+template <typename Message>
+Message parse(const FrameReader& frames) {
+  Message message;
+  if (!message.ParseFromString(frames.payload())) frames.refuse("a frame cannot be parsed");
+  return message;
+}
+
+PartHeader header_in(const FrameReader& frames) {
+  const auto in = parse<stored::Header>(frames);
+  PartHeader header{
+      .name = in.name(), .release = in.release(), .settings = in.settings().SerializeAsString()};
+  if (in.has_stamp()) header.stamp = load(in.stamp());
+  return header;
+}
+
+/// A file can be written twice within one tick of its file system's clock.
+bool is_settled(std::int64_t modified_ns) {
+  using namespace std::chrono;
+  const nanoseconds modified(modified_ns);
+  const nanoseconds tick = modified % 1s == 0s ? 2s : nanoseconds(20ms);
+  return abs(system_clock::now().time_since_epoch() - modified) > tick;
+}
+
+}  // namespace
+
+std::optional<Stamp> stamp_of(FileSystem& fs, const std::string& file) {
+  const std::optional<FileInfo> info = file == "-" ? std::nullopt : fs.info(file);
+  if (!info) return std::nullopt;
+  Stamp stamp{.size = info->size};
+  if (info->modified_ns != 0 && (path::is_url(file) || is_settled(info->modified_ns)))
+    stamp.modified = info->modified_ns;
+  return stamp;
+}
+
+struct PartWriter::Rows {
+  stored::Rows message;
+};
+
+PartWriter::PartWriter(FrameWriter& frames, const PartHeader& header)
+    : frames_(frames), rows_(std::make_unique<Rows>()) {
+  stored::Header out;
+  out.set_name(header.name);
+  out.set_release(header.release);
+  if (header.stamp) store(*header.stamp, *out.mutable_stamp());
+  if (!out.mutable_settings()->ParseFromString(header.settings)) throw Error("the settings cannot be stored");
+  frames_.add(FrameKind::header, out.SerializeAsString());
+}
+
+PartWriter::~PartWriter() = default;
+
+void PartWriter::flush(int least_rows) {
+  stored::Rows& rows = rows_->message;
+  if (rows.findings_size() + rows.images_size() + rows.changes_size() < least_rows) return;
+  frames_.add(FrameKind::rows, rows.SerializeAsString());
+  rows.Clear();
+}
+
+void PartWriter::add(const Change& change) {
+  store(change, *rows_->message.add_changes());
+  flush(kRowsInFrame);
+}
+
+void PartWriter::lint(Job& job, Environment& environment, LintHooks hooks, Totals& totals) {
+  StatisticsSurvey survey;
+  hooks.survey = &survey;
+  Finding finding;
+  totals.state = lint_dataset(job, 0, environment, RuleSettings(environment.options), hooks,
+                              [&](std::string_view packed) {
+                                while (!packed.empty()) {
+                                  unpack(packed, finding);
+                                  store(finding, *rows_->message.add_findings());
+                                  flush(kRowsInFrame);
+                                }
+                              });
+  totals.statistics = survey.counts();
+}
+
+void PartWriter::finish(const Totals& totals) {
+  for (const ImageIndex::Row& row : totals.state.index.rows) {
+    store(totals.state.index, row, *rows_->message.add_images());
+    flush(kRowsInFrame);
+  }
+  flush(1);
+  stored::Totals out;
+  store(totals, out);
+  frames_.add(FrameKind::totals, out.SerializeAsString());
+}
+
+void write_part(FrameWriter& frames, const Job& job, std::size_t file, const std::string& settings,
+                Environment& environment) {
+  const std::string& name = file_name(job.dataset, file);
+  const std::string& source = job.dataset.files[file];
+  Job alone{.dataset = {.path = name, .traits = job.dataset.traits, .files = {source}},
+            .format = job.format,
+            .trainer = job.trainer,
+            .label_map = job.label_map,
+            .max_boxes = job.max_boxes};
+  PartWriter writer(frames, {name, std::string(version()), stamp_of(environment.fs, source), settings});
+  Totals totals;
+  writer.lint(alone, environment, {}, totals);
+  writer.finish(totals);
+}
+
+std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file) {
+  FrameReader frames(fs, file);
+  std::vector<StoredPart> parts;
+  while (true) {
+    const std::uint64_t position = frames.position();
+    FrameKind kind = frames.next();
+    if (kind == FrameKind::end && !parts.empty()) return parts;
+    if (kind != FrameKind::header) frames.refuse("a part has no header");
+    parts.push_back({header_in(frames), {file, position}});
+    while (kind = frames.next(), kind == FrameKind::rows) continue;
+    if (kind != FrameKind::totals) frames.refuse("a part has no totals");
+  }
+}
+
+Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
+                 const std::function<void(Finding&)>& findings, const ChangeSink& changes) {
+  FrameReader frames(fs, place.file);
+  frames.seek(place.position);
+  if (frames.next() != FrameKind::header) frames.refuse("a part has no header");
+  const std::string& name = job.dataset.files[file];
+  Totals totals;
+  totals.state.index.split_names = job.splits;
+  try {
+    FrameKind kind{};
+    while (kind = frames.next(), kind == FrameKind::rows) {
+      const auto rows = parse<stored::Rows>(frames);
+      for (const stored::Image& image : rows.images()) load(image, file, totals.state.index);
+      for (int i = 0; findings && i < rows.findings_size(); ++i) {
+        Finding finding = load(rows.findings(i));
+        finding.file = name;
+        findings(finding);
+      }
+      for (int i = 0; changes && i < rows.changes_size(); ++i) {
+        Change change = load(rows.changes(i));
+        change.file = name;
+        changes(change);
+      }
+    }
+    if (kind != FrameKind::totals) frames.refuse("a part has no totals");
+    load(parse<stored::Totals>(frames), file, totals);
+  } catch (const BadValue& bad) {
+    frames.refuse(bad.what());
+  }
+  for (LeftAlone& refusal : totals.fixed.left_alone) refusal.first.file = name;
+  return totals;
+}
+
+}  // namespace dsvalidate::parts

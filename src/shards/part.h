@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fs/file_system.h"
+#include "fs/spool.h"
+#include "lint/run.h"
+#include "shards/codec.h"
+
+/// The container of partial results: a line with the version, then checksummed frames.
+namespace dsvalidate::parts {
+
+enum class FrameKind : char { header = 'H', rows = 'R', totals = 'T', end = 'E' };
+
+class FrameWriter {
+ public:
+  explicit FrameWriter(Spool& bytes);
+
+  void add(FrameKind kind, std::string_view payload);
+
+ private:
+  Spool& bytes_;
+  std::uint64_t offset_ = 0;
+};
+
+/// Writes a file, whole or not at all. An Error of `fill` is passed on as it is.
+void write_frames(FileSystem& fs, const std::string& file, const std::function<void(FrameWriter&)>& fill);
+
+class FrameReader {
+ public:
+  /// A file of another kind, or of a later version, is an Error.
+  FrameReader(FileSystem& fs, std::string file);
+
+  /// Reads a frame into payload(). Damage is an Error.
+  FrameKind next();
+  const std::string& payload() const { return payload_; }
+
+  std::uint64_t position() const { return position_; }
+  void seek(std::uint64_t position) { position_ = position; }
+
+  /// Says that the frame last read is damaged.
+  [[noreturn]] void refuse(std::string_view cause) const;
+
+ private:
+  std::string name_;
+  std::unique_ptr<ReadableFile> file_;
+  std::uint64_t start_ = 0;
+  std::uint64_t position_ = 0;
+  std::string payload_;
+};
+
+/// Whether a file starts as partial results of any version do.
+bool holds_parts(FileSystem& fs, const std::string& file);
+
+// A part is all that reading one record file gave. A file of partial results holds one or more.
+
+/// Empty for a stream. Take it before reading.
+std::optional<Stamp> stamp_of(FileSystem& fs, const std::string& file);
+
+struct PartHeader {
+  std::string name;  ///< Of the record file.
+  std::string release;
+  std::optional<Stamp> stamp;
+  std::string settings;  ///< JobSettings::for_part.
+};
+
+/// Where a part is stored.
+struct PartPlace {
+  std::string file;
+  std::uint64_t position = 0;
+};
+
+class PartWriter {
+ public:
+  PartWriter(FrameWriter& frames, const PartHeader& header);
+  ~PartWriter();
+  PartWriter(const PartWriter&) = delete;
+  PartWriter& operator=(const PartWriter&) = delete;
+
+  void add(const Change& change);
+  /// Lints a job of one record file. It fills in the state and the statistics.
+  void lint(Job& job, Environment& environment, LintHooks hooks, Totals& totals);
+  void finish(const Totals& totals);
+
+ private:
+  struct Rows;
+  void flush(int least_rows);
+
+  FrameWriter& frames_;
+  std::unique_ptr<Rows> rows_;
+};
+
+/// Lints one file of a job, as one part.
+void write_part(FrameWriter& frames, const Job& job, std::size_t file, const std::string& settings,
+                Environment& environment);
+
+struct StoredPart {
+  PartHeader header;
+  PartPlace place;
+};
+
+/// The parts in a file, after checking every byte of it.
+std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file);
+
+/// Reads a part as that of `job`'s file number `file`. The sinks may be empty.
+Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
+                 const std::function<void(Finding&)>& findings, const ChangeSink& changes = {});
+
+}  // namespace dsvalidate::parts
