@@ -85,6 +85,9 @@ struct Mask {
 struct Object {
   std::optional<Box> box;
   bool box_is_derived = false;  ///< The file holds a polygon, and the box is its extent: it takes no edit.
+  /// Why the numbers may not mean what they seem to, such as a rotation beside them. No repair then touches
+  /// the object. A string literal, worded as the reason for that; mostly empty.
+  std::string_view doubt;
   bool crowd = false;
   std::optional<std::string> label;  ///< The class as text.
   std::optional<std::int64_t> class_id;
