@@ -20,6 +20,25 @@ foreach(proto IN LISTS protos)
   dsvalidate_proto(generated_sources ${name})
 endforeach()
 
+# The ids that a RuleId (src/model/rules.h) may hold. Nearly every file includes them, but only to be checked
+# against them. So a new page leaves the header's date alone and rebuilds nothing; a page that is gone rebuilds all.
+file(GLOB rule_ids CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/rules rules/*.md)
+list(TRANSFORM rule_ids REPLACE "(.*)\\.md" "\"\\1\"")
+set(gone_ids ${DSVALIDATE_RULE_IDS})
+list(REMOVE_ITEM gone_ids ${rule_ids})
+set(DSVALIDATE_RULE_IDS "${rule_ids}" CACHE INTERNAL "The rules at the last configure")
+list(JOIN rule_ids ",\n" rule_ids)
+file(WRITE ${generated}/rule_ids.new "#pragma once
+#include <string_view>
+namespace dsvalidate {
+inline constexpr std::string_view kRuleIds[] = {\n${rule_ids}};
+}
+")
+if(EXISTS ${generated}/rule_ids.h AND NOT gone_ids)
+  execute_process(COMMAND touch -r rule_ids.h rule_ids.new WORKING_DIRECTORY ${generated})
+endif()
+file(RENAME ${generated}/rule_ids.new ${generated}/rule_ids.h)
+
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS rules/* src/report/html/assets/*)
 string(REPLACE ";" "\n" embedded_lines "${embedded}")
 file(CONFIGURE OUTPUT ${generated}/embedded.list CONTENT "${embedded_lines}\n" @ONLY)

@@ -85,10 +85,10 @@ std::string_view describe(Explanation explanation, Convention convention) {
 
 }  // namespace
 
-std::string_view rule_of(Explanation explanation) {
-  constexpr std::array<std::string_view, kExplanations> kRules{
-      "coords-not-normalized",   "coords-normalized", "coords-wrong-convention",
-      "coords-wrong-convention", "size-transposed",   "size-transposed"};
+RuleId rule_of(Explanation explanation) {
+  constexpr std::array<RuleId, kExplanations> kRules{"coords-not-normalized",   "coords-normalized",
+                                                     "coords-wrong-convention", "coords-wrong-convention",
+                                                     "size-transposed",         "size-transposed"};
   return kRules.at(index_of(explanation));
 }
 

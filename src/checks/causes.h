@@ -62,6 +62,6 @@ struct Causes {
 
 Causes judge_causes(const CauseEvidence& evidence, const Traits& traits);
 
-std::string_view rule_of(Explanation explanation);
+RuleId rule_of(Explanation explanation);
 
 }  // namespace dsvalidate

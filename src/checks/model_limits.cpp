@@ -45,7 +45,7 @@ void check_anchors(const Sample& sample, const Frame& frame, const CheckContext&
 }
 
 void check_zero_corners(const Sample& sample, const CheckContext& context, Problems& problems) {
-  constexpr std::string_view kRule = "box-at-zero";
+  constexpr RuleId kRule = "box-at-zero";
   // Healthy data is full of these, so they are not even worded for a trainer that does not mind.
   if (context.trainer->outcome(kRule, {}, context.traits.format) == nullptr) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "lint/findings.h"
+#include "model/rules.h"
 
 namespace dsvalidate {
 namespace {
@@ -100,10 +101,11 @@ void FixCounts::add(const Dataset& dataset, const Sample& sample, const SampleFi
       const std::string name = counted_as(object);
       ++drops;
       // The first copy still labels the object.
-      unlabels = unlabels || step.rule != "box-duplicate";
+      unlabels = unlabels || step.rule != RuleId("box-duplicate");
       ++dropped[name];
       boxes_dropped += object.box ? 1 : 0;
-      if (step.rule == "box-too-small" || step.rule == "box-no-anchor") ++dropped_for_size[name];
+      if (step.rule == RuleId("box-too-small") || step.rule == RuleId("box-no-anchor"))
+        ++dropped_for_size[name];
     }
     if (sink) {
       sink({place_in(dataset, sample, step.object, step.point), std::string(step.action),

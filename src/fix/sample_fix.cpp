@@ -181,7 +181,8 @@ class Fixer {
   void drop_invalid() {
     if (original_.kind == Sample::Kind::damage) {
       if (!original_.drop_blocker.empty()) return draft_.refuse("drop", original_.drop_blocker);
-      draft_.drop_sample(original_.problems.empty() ? "record-corrupt" : original_.problems.front().rule);
+      draft_.drop_sample(original_.problems.empty() ? RuleId("record-corrupt")
+                                                    : original_.problems.front().rule);
       return;
     }
     const auto drop = [&](std::string_view rule, std::uint32_t i) {
@@ -237,7 +238,7 @@ class Fixer {
   bool drop_problems(const Problems& problems) {
     bool cleared = false;
     for (const Problem& problem : problems) {
-      if (std::ranges::find(asked_.drop, problem.rule) == asked_.drop.end()) continue;
+      if (std::ranges::find(asked_.drop, std::string_view(problem.rule)) == asked_.drop.end()) continue;
       if (!problem.object || *problem.object >= draft_.object_count()) {
         drop_image(problem.rule);
       } else if (problem.point) {

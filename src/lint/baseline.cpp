@@ -197,7 +197,7 @@ class StoredBaseline final : public Baseline {
       : entries_(read_baseline(fs, file)), counts_{.file = file} {
     // A rule that does not run says nothing about its entries.
     std::erase_if(entries_, [&](const BaselineEntry& entry) {
-      return entry.rule != nullptr && !settings.is_on(entry.rule->id);
+      return entry.rule != nullptr && !settings.is_on(*entry.rule);
     });
     std::ranges::sort(entries_, {}, &BaselineEntry::fingerprint);
     merge_equal_entries();

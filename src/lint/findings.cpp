@@ -54,7 +54,7 @@ RuleSettings::RuleSettings(const Options& options)
   }
 }
 
-bool RuleSettings::is_on(std::string_view rule) const { return settings_[number_of(rule_named(rule))].on; }
+bool RuleSettings::is_on(RuleId rule) const { return settings_[number_of(rule_named(rule))].on; }
 
 std::optional<Verdict> RuleSettings::judge(const Problem& problem, const Trainer* trainer,
                                            std::string_view format) const {

@@ -29,7 +29,7 @@ class RuleSettings {
   /// A name that fits no rule is an Error.
   explicit RuleSettings(const Options& options);
 
-  bool is_on(std::string_view rule) const;
+  bool is_on(RuleId rule) const;
   /// Empty when the problem is not to be reported.
   std::optional<Verdict> judge(const Problem& problem, const Trainer* trainer, std::string_view format) const;
 

@@ -10,6 +10,7 @@
 #include "lint/findings.h"
 #include "lint/leftovers.h"
 #include "model/finding.h"
+#include "model/rules.h"
 
 namespace dsvalidate {
 namespace {
@@ -157,7 +158,7 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
   findings.drain([&](std::string_view packed) {
     while (!packed.empty()) {
       unpack(packed, finding);
-      if (labels_only && finding.rule == "image-missing") continue;
+      if (labels_only && finding.rule == RuleId("image-missing")) continue;
       if (!causes.problems.empty() && !works_despite_cause(finding.rule, finding.fix)) finding.fix.clear();
       emit(finding);
     }

@@ -9,6 +9,7 @@
 
 #include "dsvalidate/finding.h"
 #include "model/geometry.h"
+#include "model/rules.h"
 #include "model/value.h"
 
 namespace dsvalidate {
@@ -44,7 +45,7 @@ struct ImageInfo {
 /// the place, and the severity and effect that the rule's page, the trainer and the user give it.
 /// The views are string literals.
 struct Problem {
-  std::string_view rule;
+  RuleId rule;
   /// What is wrong, with the values, and the remedy where no flag has one. Lower case, no full stop, and
   /// not the place.
   std::string message;

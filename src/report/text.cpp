@@ -97,10 +97,10 @@ std::string TextFindings::folded_entry(const std::vector<Finding>& findings, con
 
 std::string TextFindings::group(const std::vector<Finding>& findings, const Summary& summary) {
   const std::string& rule = findings.front().rule;
-  const bool folded =
-      rule == "box-no-anchor" && std::ranges::all_of(summary.datasets, [](const DatasetSummary& dataset) {
-        return dataset.model.empty() || dataset.model_assumed;
-      });
+  const bool folded = rule == RuleId("box-no-anchor") &&
+                      std::ranges::all_of(summary.datasets, [](const DatasetSummary& dataset) {
+                        return dataset.model.empty() || dataset.model_assumed;
+                      });
   if (folded) return folded_entry(findings, summary) + "\n";
   std::string text;
   last_advice_.clear();

@@ -37,7 +37,7 @@ void add_merged(LintRun& run, const Job& job, std::size_t number, const std::vec
   Spool findings;
   std::string packed;
   const auto keep = [&](Finding& finding) {
-    if (!run.settings().is_on(finding.rule)) return;
+    if (!run.settings().is_on(rule_named(finding.rule))) return;
     finding.dataset = number;
     packed.clear();
     pack(finding, packed);

@@ -120,7 +120,7 @@ JobSettings settings_of(FileSystem& fs, const Job& job, const Options& options) 
   for (const Rule& rule : rules()) {
     stored::RuleSetting& entry = *settings.add_rules();
     entry.set_rule(std::string(rule.id));
-    entry.set_on(chosen.is_on(rule.id));
+    entry.set_on(chosen.is_on(rule));
     const auto level = options.levels.find(entry.rule());
     if (level != options.levels.end() && level->second) entry.set_level(std::string(name_of(*level->second)));
   }

@@ -25,7 +25,7 @@ FixPlan plan_in(const stored::Task& task) {
   FixPlan plan{.repairs = load(task.repairs()), .cause_stands = task.cause_stands()};
   if (task.has_undo() && task.undo() < kExplanations) plan.undo = static_cast<Explanation>(task.undo());
   for (const stored::Task::Late& late : task.late()) {
-    Problem problem{.rule = rule_named(late.rule()).id};
+    Problem problem{.rule = rule_named(late.rule())};
     if (late.has_object()) problem.object = late.object();
     if (late.has_point()) problem.point = late.point();
     plan.late[RecordKey{0, late.record()}.packed()].push_back(std::move(problem));

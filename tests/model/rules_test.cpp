@@ -2,22 +2,10 @@
 
 #include <doctest/doctest.h>
 
-#include <filesystem>
-#include <set>
 #include <string>
-
-#include "base/text.h"
-#include "support/files.h"
 
 namespace dsvalidate {
 namespace {
-
-std::string_view family_of(std::string_view id) { return id.substr(0, id.find('-')); }
-
-bool has_shape_of_id(std::string_view text) {
-  return text.find('-') != std::string_view::npos && !text.ends_with('-') &&
-         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz5-") == std::string_view::npos;
-}
 
 TEST_CASE("every page has its header and its sections") {
   REQUIRE(!rules().empty());
@@ -42,23 +30,6 @@ TEST_CASE("only errors are said to give a NaN loss") {
   }
   CHECK(find_rule("box-too-small")->effect == Effect::advice);
   CHECK(find_rule("box-no-anchor")->effect == Effect::advice);
-}
-
-TEST_CASE("every rule id that readers and checks name has a page") {
-  std::set<std::string_view> families;
-  for (const Rule& rule : rules()) families.insert(family_of(rule.id));
-  for (const char* folder : {"src/formats", "src/checks", "src/fix", "src/lint"}) {
-    if (!std::filesystem::exists(test::source_path(folder))) continue;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(test::source_path(folder))) {
-      if (!entry.is_regular_file()) continue;
-      const std::string source = test::read_bytes(entry.path());
-      for (const std::string_view literal : split(source, '"')) {
-        if (literal.starts_with("dlc-models")) continue;  // a folder of a DeepLabCut project
-        if (!has_shape_of_id(literal) || !families.contains(family_of(literal))) continue;
-        CHECK_MESSAGE(find_rule(literal) != nullptr, entry.path().string(), " names ", literal);
-      }
-    }
-  }
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ LabelMap map_from(std::string_view bytes) {
 
 Problem only_problem(const LabelMap& map) {
   REQUIRE(map.problems.size() == 1);
-  CHECK(map.problems[0].rule == "label-map-invalid");
+  CHECK(map.problems[0].rule == RuleId("label-map-invalid"));
   return map.problems[0];
 }
 

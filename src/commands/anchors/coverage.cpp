@@ -134,7 +134,7 @@ Subject gather_with_sizes(Options options) {
   const bool can_look =
       options.image_check != ImageCheck::none && std::ranges::count(options.paths, "-") == 0;
   options.image_check = ImageCheck::none;
-  options.ignore.emplace_back("box-no-anchor");
+  options.ignore.emplace_back(RuleId("box-no-anchor"));
   Subject subject = gather(options);
   if (!can_look || count_of(subject, SurveyedBox::State::unsized) == 0) return subject;
   options.image_check = ImageCheck::header;

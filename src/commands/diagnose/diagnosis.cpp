@@ -13,6 +13,7 @@
 #include "commands/diagnose/scan.h"
 #include "dsvalidate/lint.h"
 #include "fs/file_system.h"
+#include "model/rules.h"
 
 namespace dsvalidate::logs {
 namespace {
@@ -39,8 +40,8 @@ const Quote* final_exception(const LogFacts& log) {
   return stopped != nullptr && stopped->line >= log.last_finite_line ? nullptr : exception;
 }
 
-std::uint64_t count_of(const DataEvidence& data, const std::string& rule) {
-  const auto found = data.by_rule.find(rule);
+std::uint64_t count_of(const DataEvidence& data, std::string_view rule) {
+  const auto found = data.by_rule.find(std::string(rule));
   return found != data.by_rule.end() ? found->second.count : 0;
 }
 
@@ -63,7 +64,8 @@ std::string describe_data(const DataEvidence& data) {
 
 std::vector<std::string> remarks_on(const LogFacts& log, const DataEvidence& data) {
   std::vector<std::string> remarks;
-  if (log.not_finite && count_of(data, "box-too-small") + count_of(data, "box-no-anchor") > 0) {
+  if (log.not_finite &&
+      count_of(data, RuleId("box-too-small")) + count_of(data, RuleId("box-no-anchor")) > 0) {
     remarks.push_back(
         fmt::format("The data has boxes that are small or fit no anchor. They are hard to learn, but alone "
                     "they do not cause "

@@ -7,6 +7,7 @@
 #include "fix/plan.h"
 #include "lint/findings.h"
 #include "lint/run.h"
+#include "model/rules.h"
 
 namespace dsvalidate {
 namespace {
@@ -111,7 +112,7 @@ void draw_dataset(Job& job, std::size_t number, Environment& environment, std::s
     if (finding.dataset != number) continue;
     has_cause = has_cause || finding.fix == kNormalize;
     if (finding.image.empty() && !finding.record && !finding.object) continue;
-    if (finding.rule == "image-missing") continue;  // A blank frame would add nothing.
+    if (finding.rule == RuleId("image-missing")) continue;  // A blank frame would add nothing.
     Order& order = pass.orders.emplace(std::piecewise_construct, std::tie(finding.image), std::tie())->second;
     order.finding = &finding;
     order.result = &results[i];

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "checks/geometry.h"
 #include "lint/findings.h"
+#include "model/rules.h"
 
 namespace dsvalidate {
 namespace {
@@ -78,7 +79,7 @@ void mark(Scene& scene, const SampleView& view, const Finding& finding) {
     return;
   }
   figure.marked = true;
-  if (finding.rule == "box-no-anchor") {
+  if (finding.rule == RuleId("box-no-anchor")) {
     figure.anchor = best_anchor(view, view.sample.objects[*finding.object], scene.frame);
   }
 }

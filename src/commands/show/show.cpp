@@ -13,6 +13,7 @@
 #include "commands/show/scene.h"
 #include "fs/file_tools.h"
 #include "lint/findings.h"
+#include "model/rules.h"
 
 namespace dsvalidate {
 namespace {
@@ -100,7 +101,8 @@ class Picker final : public Survey {
     std::vector<Finding> findings;
     for (const Finding& finding : view.findings) {
       // Labels are often looked at without their images. The title then says so.
-      if (rule.empty() ? finding.rule != "image-missing" : finding.rule == rule) findings.push_back(finding);
+      if (rule.empty() ? finding.rule != RuleId("image-missing") : finding.rule == rule)
+        findings.push_back(finding);
     }
     for (const Finding& finding : selection_.late) {
       const bool here = finding.dataset == view.dataset && finding.record == view.sample.record &&

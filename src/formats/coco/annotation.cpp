@@ -39,7 +39,7 @@ class AnnotationReader {
     sample_.problems.push_back(std::move(problem));
   }
 
-  void report(std::string_view rule, Field field, std::string message, std::string_view variant = {}) {
+  void report(RuleId rule, Field field, std::string message, std::string_view variant = {}) {
     Problem problem{.rule = rule, .message = std::move(message), .variant = variant};
     if (!fields_.text(field).empty()) problem.offset = fields_.offset(field);
     report(std::move(problem));

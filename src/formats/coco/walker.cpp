@@ -374,7 +374,7 @@ void Walker::move_past(const Scanned& scanned, Next next) {
   move_to(position_, next);
 }
 
-void Walker::report(std::string_view rule, std::uint64_t offset, std::string message) {
+void Walker::report(RuleId rule, std::uint64_t offset, std::string message) {
   document_.damage.push_back(
       {.problem = {.rule = rule, .message = std::move(message), .line = line_of(offset), .offset = offset}});
 }

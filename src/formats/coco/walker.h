@@ -65,7 +65,7 @@ class Walker {
   void move_to(std::uint64_t offset, Next next);
   void move_past(const Scanned& scanned, Next next);
 
-  void report(std::string_view rule, std::uint64_t offset, std::string message);
+  void report(RuleId rule, std::uint64_t offset, std::string message);
   void report_syntax(std::uint64_t offset, std::string_view expected);
   void skip_damaged_member(std::uint64_t offset, std::string_view expected);
   void skip_damaged_entry(std::uint64_t offset, std::string_view expected);

@@ -39,12 +39,12 @@ Size bounds_of(FileSystem& fs, const std::string& image) {
 }
 
 /// The rule that a point breaks, if any.
-std::string_view rule_for(const Value& x, const Value& y, Size bounds) {
+RuleId rule_for(const Value& x, const Value& y, Size bounds) {
   if (is_empty(x) && is_empty(y)) return {};
   if (std::isinf(x.number) || std::isinf(y.number)) return "keypoint-not-finite";
   if (is_empty(x) || is_empty(y)) return "keypoint-half-labelled";
   const bool inside = x.number > 0 && y.number > 0 && x.number < bounds.width && y.number < bounds.height;
-  return inside ? "" : "keypoint-out-of-bounds";
+  return inside ? RuleId() : RuleId("keypoint-out-of-bounds");
 }
 
 }  // namespace
@@ -157,7 +157,7 @@ std::vector<Sample> bad_points_in_h5(FileSystem& fs, const LabelPair& pair, cons
         if (agree(x, matching.cell_in(csv, row, point.x)) && agree(y, matching.cell_in(csv, row, point.y)))
           continue;
         if (!bounds) bounds = bounds_of(fs, path::join(location.root, notice.image));
-        const std::string_view rule = rule_for(x, y, *bounds);
+        const RuleId rule = rule_for(x, y, *bounds);
         if (rule.empty()) continue;
         notice.problems.push_back(
             {.rule = rule,

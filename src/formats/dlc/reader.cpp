@@ -68,7 +68,7 @@ class PairReader {
     notify(visit_, file, 0,
            check_location(project_, location_, dataset_.files[file], pair_.files.h5.has_value()));
     std::vector<Problem> in_header = check_header(project_, pair_.source(), shared_.header);
-    const auto predictions = std::ranges::find(in_header, "dlc-predictions", &Problem::rule);
+    const auto predictions = std::ranges::find(in_header, RuleId("dlc-predictions"), &Problem::rule);
     if (predictions != in_header.end() && pair_.both()) {
       predictions->message +=
           fmt::format(". The {} beside it {}", pair_.from_h5 ? "CSV" : ".h5",

@@ -22,7 +22,7 @@ namespace {
 
 /// Gives the sample a problem of this rule, or adds to the message of the one that it has. So the first
 /// variant stands, and callers go from the gravest case to the mildest.
-void report(Sample& sample, std::string_view rule, std::string_view variant, const std::string& message) {
+void report(Sample& sample, RuleId rule, std::string_view variant, const std::string& message) {
   const auto known = std::ranges::find(sample.problems, rule, &Problem::rule);
   if (known == sample.problems.end()) {
     sample.problems.push_back({.rule = rule, .message = message, .variant = variant});

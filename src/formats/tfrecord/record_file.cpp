@@ -28,7 +28,7 @@ Sample stream_damage(const StreamFault& fault, Compression compression, Span res
 
 namespace {
 
-Sample sample_of(Sample::Kind kind, Span span, std::string_view rule, std::string message) {
+Sample sample_of(Sample::Kind kind, Span span, RuleId rule, std::string message) {
   Sample sample{.kind = kind, .source = span};
   sample.problems.push_back({.rule = rule, .message = std::move(message), .offset = span.offset});
   return sample;
@@ -99,7 +99,7 @@ Sample frame_damage(const Frame& frame, std::string_view head) {
                        fmt::format("this is not a TFRecord file but {}", content));
     }
   }
-  const std::string_view rule = frame.kind == Frame::Kind::cut ? "record-truncated" : "record-corrupt";
+  const RuleId rule = frame.kind == Frame::Kind::cut ? RuleId("record-truncated") : RuleId("record-corrupt");
   return sample_of(Sample::Kind::damage, frame.span, rule, describe(frame));
 }
 
@@ -148,7 +148,7 @@ struct Stretch {
 
 namespace {
 
-Sample notice(std::string_view rule, std::string message) {
+Sample notice(RuleId rule, std::string message) {
   Sample sample{.kind = Sample::Kind::notice};
   sample.problems.push_back({.rule = rule, .message = std::move(message)});
   return sample;

@@ -62,7 +62,7 @@ class ConfigReader {
     return node == nullptr || node->is_null() ? nullptr : node;
   }
 
-  void report(std::string_view rule, std::string message, std::uint64_t line) {
+  void report(RuleId rule, std::string message, std::uint64_t line) {
     config_.problems.push_back({.rule = rule, .message = std::move(message), .line = line});
   }
 

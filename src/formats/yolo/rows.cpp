@@ -127,7 +127,7 @@ class RowReader {
   }
 
  private:
-  void report(std::string_view rule, std::string message, std::string_view variant = {}) {
+  void report(RuleId rule, std::string message, std::string_view variant = {}) {
     sample_.problems.push_back({.rule = rule,
                                 .message = std::move(message),
                                 .variant = variant,

@@ -62,7 +62,7 @@ TEST_CASE("a bad YOLO row is reported on its own object") {
       {"0 .1 .1 .2 nan .3 .3", "mask-invalid"}};
   for (const auto& [row, rule] : cases) {
     const Sample sample = Labels("0 0.5 0.5 0.1 0.1\n" + row).sample;
-    CHECK(sample.problems.at(0).rule == rule);
+    CHECK(sample.problems.at(0).rule == std::string_view(rule));
     CHECK(sample.problems[0].object == 1);
   }
   const Sample prose = Labels("some\nwords\n").sample;
