@@ -103,7 +103,11 @@ void fuzz_coco(std::string_view input) {
 }
 
 void fuzz_csv(std::string_view input) {
-  CsvReader reader(input, sniff_csv_dialect(input), "file");
+  CsvReader reader(
+      input,
+      csv_dialect(input, [row = CsvRow()](
+                             CsvReader& rows) mutable { return rows.next(row) && row.cells.size() > 1; }),
+      "file");
   std::uint64_t end = 0;
   for (CsvRow row; reader.next(row); end = row.span.end()) {
     require(row.span.offset >= end && row.span.end() <= input.size(), "rows follow one another");

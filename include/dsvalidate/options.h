@@ -57,6 +57,8 @@ struct Options {
   unsigned jobs = 0;  ///< 0 uses every core. The result is the same for any number.
   /// Told how many bytes of the input have been read, by one thread at a time.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress;
+
+  std::string encoding;  ///< That of a dataset's text files which state none, such as "gbk". Empty is UTF-8.
 };
 
 }  // namespace dsvalidate

@@ -9,6 +9,7 @@
 #include "checks/checks.h"
 #include "image/headers.h"
 #include "image/probe.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate {
 namespace {
@@ -111,6 +112,8 @@ void check_presence(const Sample& sample, const CheckContext& context, Problems&
       problems.push_back({.rule = "image-missing", .message = "the record holds no image bytes"});
     }
   } else if (context.images_sought && sample.image_file.empty()) {
+    // text-encoding gives the cause, unless the name is that of a label file.
+    if (!is_utf8(sample.image) && !context.traits.unlisted_images_train) return;
     std::string message = sample.image.empty()
                               ? "no image file is named"
                               : fmt::format("no image file {} was found", in_quotes(sample.image));

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/checks.h"
+#include "syntax/text_file.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate {
@@ -19,6 +20,8 @@ std::optional<Problem> check_text(const Object& object, const ClassTable& map, c
   const std::string& text = *object.label;
   const auto id = map.id_of(text);
   if (!id) {
+    // A name that could not be decoded may well be in the map, and text-encoding gives the cause.
+    if (!traits.embeds_images && !is_utf8(text)) return std::nullopt;
     return Problem{.rule = "label-unknown",
                    .message = fmt::format("class {} is not in {}{}", in_quotes(text), file_name(map),
                                           did_you_mean(text, map.names())),

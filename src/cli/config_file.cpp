@@ -77,7 +77,7 @@ class ConfigReader {
   ConfigReader(FileSystem& fs, std::string file) : fs_(fs), file_(std::move(file)) {}
 
   Settings read() {
-    const YamlDocument document = load_yaml(read_file(fs_, file_, limits::kConfigBytes), file_);
+    const YamlDocument document = load_yaml(read_text(fs_, file_, limits::kConfigBytes), file_);
     if (!document.error.empty())
       throw Error(fmt::format("{}:{}: {}", file_, document.error_line, document.error));
     const YamlNode& root = document.root;

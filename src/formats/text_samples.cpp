@@ -42,7 +42,7 @@ void write_spliced(Output& output, const Dataset& dataset, std::uint32_t file, s
 void drop_lines(FileSystem& fs, const Dataset& dataset, std::uint32_t file, Output& output,
                 const std::function<bool(const TextLine&)>& drops) {
   const std::string bytes = read_file(fs, dataset.files[file], limits::kTextFileBytes);
-  const TextFile list = decode_text(bytes);
+  const TextFile list = decode_text(bytes, fs.encoding());
   std::vector<Splice> splices;
   for (TextLine line; next_line(list.text, line);) {
     if (drops(line)) splices.push_back({line.span, ""});
@@ -63,7 +63,7 @@ class TextSampleReader::FileRewriter : public Rewriter {
     } else if (own_file) {
       const Dataset& dataset = reader_.dataset();
       const std::string bytes = read_file(reader_.fs(), dataset.files[sample.file], limits::kTextFileBytes);
-      const TextFile file = reader_.decode(bytes);
+      const TextFile file = decode_text(bytes, reader_.fs().encoding());
       if (file.text.size() != sample.source.length) {
         throw Error(fmt::format("{} changed while it was being fixed", dataset.files[sample.file]));
       }
@@ -107,7 +107,7 @@ std::unique_ptr<Rewriter> TextSampleReader::rewriter(Output& output) {
 }
 
 TextFile TextSampleReader::read_text(std::uint32_t file) const {
-  return decode(read_file(fs_, dataset_.files[file], limits::kTextFileBytes));
+  return dsvalidate::read_text(fs_, dataset_.files[file]);
 }
 
 }  // namespace dsvalidate

@@ -52,7 +52,6 @@ class TextSampleReader : public Reader {
   /// Fills in a fresh sample, on any thread, with all of its file as `source`. False when there turns out to
   /// be none.
   virtual bool read(std::size_t index, Sample& sample) const = 0;
-  virtual TextFile decode(std::string bytes) const { return decode_text(std::move(bytes)); }
   /// The changes to the sample's file, whose text is `text`. No edit is a DropSample.
   virtual std::vector<Splice> splices(std::string_view text, const Sample& sample,
                                       std::span<const Edit> edits) const = 0;

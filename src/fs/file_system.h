@@ -107,6 +107,9 @@ class FileSystem {
   virtual void sync_tree(const std::string& folder) = 0;
   /// Locks an existing file or folder against other processes. Null when one of them holds it.
   virtual std::unique_ptr<FileLock> try_lock(const std::string& path) = 0;
+
+  /// That of the datasets' text files which state none, like a mount's character set. Empty for UTF-8.
+  virtual std::string_view encoding() const { return {}; }
 };
 
 /// The machine's own.
@@ -141,6 +144,7 @@ class FileSystemWrapper : public FileSystem {
   void sync(const std::string& path) override { base_.sync(path); }
   void sync_tree(const std::string& folder) override { base_.sync_tree(folder); }
   std::unique_ptr<FileLock> try_lock(const std::string& path) override { return base_.try_lock(path); }
+  std::string_view encoding() const override { return base_.encoding(); }
 
  private:
   FileSystem& base_;

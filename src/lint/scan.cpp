@@ -11,7 +11,7 @@ namespace dsvalidate {
 
 Environment::Environment(FileSystem& file_system, const Options& given, const Workload& workload,
                          std::string winner)
-    : fs(file_system),
+    : fs(file_system, given.encoding),
       options(given),
       jobs(given.jobs > 0 ? given.jobs : available_cores()),
       sync_from(std::move(winner)),

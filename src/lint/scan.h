@@ -13,6 +13,7 @@
 #include "dsvalidate/lint.h"
 #include "image/finder.h"
 #include "lint/workload.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate {
 
@@ -25,7 +26,7 @@ class Environment {
   /// Moves the progress bar. Safe from any thread.
   void advance(std::uint64_t bytes);
 
-  FileSystem& fs;
+  EncodedFileSystem fs;
   const Options& options;
   const unsigned jobs;
   const std::string sync_from;

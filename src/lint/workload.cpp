@@ -17,6 +17,7 @@
 #include "formats/tfrecord/format.h"
 #include "fs/file_system.h"
 #include "model/dataset.h"
+#include "syntax/text_file.h"
 #include "trainers/label_map.h"
 #include "trainers/pipeline.h"
 
@@ -185,13 +186,19 @@ class Discovery {
     return std::make_shared<const Trainer>(std::move(trainer));
   }
 
+  Pipeline pipeline_in(const std::string& file) {
+    Pipeline pipeline = read_pipeline(fs_, file, options_.model);
+    for (Problem& found : pipeline.problems) problem(file, std::move(found), nullptr);
+    return pipeline;
+  }
+
   void load_given_model() {
     if (!options_.label_map.empty()) given_map_ = label_map(options_.label_map, nullptr);
     if (options_.pipeline.empty()) {
       if (!options_.model.empty()) given_trainer_ = adopt(preset_trainer(options_.model), {});
       return;
     }
-    Pipeline pipeline = read_pipeline(fs_, options_.pipeline, options_.model);
+    Pipeline pipeline = pipeline_in(options_.pipeline);
     if (pipeline.error) {
       throw Error(fmt::format("{}:{}: {}", options_.pipeline, pipeline.error->line, pipeline.error->message));
     }
@@ -251,7 +258,7 @@ class Discovery {
   }
 
   void follow(const Found::Config& config) {
-    Pipeline pipeline = read_pipeline(fs_, config.path, options_.model);
+    Pipeline pipeline = pipeline_in(config.path);
     if (pipeline.error) {
       problem(config.path,
               {.rule = "file-malformed", .message = pipeline.error->message, .line = pipeline.error->line},
@@ -405,6 +412,9 @@ class Discovery {
 
 }  // namespace
 
-Workload discover(FileSystem& fs, const Options& options) { return Discovery(fs, options).run(); }
+Workload discover(FileSystem& fs, const Options& options) {
+  EncodedFileSystem files(fs, options.encoding);
+  return Discovery(files, options).run();
+}
 
 }  // namespace dsvalidate

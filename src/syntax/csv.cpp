@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "base/limits.h"
@@ -20,8 +19,6 @@ constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kMostCells = limits::kLineBytes / 16;
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-
-bool is_separator(char c) { return std::ranges::find(kSeparators, c) != kSeparators.end(); }
 
 /// The first separator or line end from `at`, or the end of the text.
 std::size_t cell_end(std::string_view text, std::size_t at, char separator) {
@@ -70,54 +67,16 @@ std::size_t read_quoted(std::string_view text, std::size_t start, std::size_t op
   return end;
 }
 
-/// The separator that Excel's first line names. A spreadsheet that saves the line again quotes or pads it.
-std::optional<char> declared_separator(std::string_view text) {
+/// Excel's first line, "sep=;". A spreadsheet that saves it again quotes or pads it.
+bool starts_with_separator_line(std::string_view text) {
   if (text.starts_with('"')) text.remove_prefix(1);
-  if (text.size() < 5 || !equal_ignoring_case(text.substr(0, 4), "sep=")) return std::nullopt;
-  const char separator = text[4];
-  const std::string_view rest = text.substr(5, line_end(text, 5) - 5);
-  const bool alone =
-      std::ranges::all_of(rest, [&](char c) { return c == separator || c == '"' || c == ' '; });
-  return alone && is_separator(separator) ? std::optional(separator) : std::nullopt;
+  if (text.size() < 5 || !equal_ignoring_case(text.substr(0, 4), "sep=")) return false;
+  return std::ranges::all_of(text.substr(4, line_end(text, 5) - 4),
+                             [](char c) { return kSeparators.find(c) != kNone || c == '"' || c == ' '; });
 }
 
 bool is_number_with(std::string_view cell, char mark) {
   return cell.find(mark) != kNone && parse_value(cell, 0, mark).present();
-}
-
-/// How well a separator explains the first rows. The right one gives rows of several cells, with no other
-/// separator left in them. A title has few cells, and so counts for little.
-double fitness(std::string_view text, char separator) {
-  constexpr int kRows = 50;
-  constexpr std::size_t kEnoughCells = 5;
-  if (text.find(separator) == kNone) return 0;
-  CsvReader reader(text, {.separator = separator}, {});
-  CsvRow row;
-  double total = 0;
-  for (int rows = 0; rows < kRows && reader.next(row); rows += row.blank() ? 0 : 1) {
-    if (!row.error.empty()) continue;
-    const auto unsplit = std::ranges::count_if(row.cells, [](const CsvCell& cell) {
-      return !cell.quoted && std::ranges::any_of(trim(cell.raw), is_separator) &&
-             !is_number_with(cell.raw, ',');
-    });
-    total +=
-        static_cast<double>(std::min(row.cells.size(), kEnoughCells) - 1) / static_cast<double>(1 + unsplit);
-  }
-  return total;
-}
-
-char sniff_separator(std::string_view text) {
-  if (const auto declared = declared_separator(text)) return *declared;
-  char best = ',';
-  double best_fitness = 0;
-  for (const char separator : kSeparators) {
-    const double found = fitness(text, separator);
-    if (found > best_fitness) {
-      best = separator;
-      best_fitness = found;
-    }
-  }
-  return best;
 }
 
 /// Whether a number with a comma may as well be a whole one with its thousands marked, as "1,024" may.
@@ -130,7 +89,7 @@ bool may_be_thousands(std::string_view number) {
 }
 
 /// The mark that most fractions have. The first rows may hold only whole numbers, so this reads on.
-char sniff_decimal_mark(std::string_view text, char separator) {
+char decimal_mark_of(std::string_view text, char separator) {
   constexpr int kEnough = 200;
   if (text.find(separator == ',' ? '"' : ',') == kNone) return '.';
   CsvReader reader(text, {.separator = separator}, {});
@@ -153,11 +112,14 @@ char sniff_decimal_mark(std::string_view text, char separator) {
 
 }  // namespace
 
-CsvDialect sniff_csv_dialect(std::string_view text) {
+CsvDialect csv_dialect(std::string_view text, const std::function<bool(CsvReader&)>& finds_header) {
   // Too short to pass any limit.
   const std::string_view head = text.substr(0, kMostCells - 1);
-  const char separator = sniff_separator(head);
-  return {.separator = separator, .decimal_mark = sniff_decimal_mark(head, separator)};
+  for (const char separator : kSeparators) {
+    CsvReader reader(head, {.separator = separator}, {});
+    if (finds_header(reader)) return {separator, decimal_mark_of(head, separator)};
+  }
+  return {};
 }
 
 std::string CsvCell::text() const {
@@ -173,7 +135,7 @@ bool CsvRow::blank() const {
 
 CsvReader::CsvReader(std::string_view text, CsvDialect dialect, std::string path)
     : text_(text), dialect_(dialect), path_(std::move(path)) {
-  if (declared_separator(text_)) {
+  if (starts_with_separator_line(text_)) {
     position_ = after_line_end(text_, line_end(text_, 0));
     ++line_;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,9 +18,6 @@ struct CsvDialect {
   char separator = ',';     ///< Or ';', a tab or '|'.
   char decimal_mark = '.';  ///< Or ','.
 };
-
-/// Tells the dialect from the first rows of `text`, or from Excel's "sep=;" line.
-CsvDialect sniff_csv_dialect(std::string_view text);
 
 struct CsvCell {
   std::string_view raw;      ///< Inside any quotes, with doubled quotes still doubled.
@@ -60,5 +58,9 @@ class CsvReader {
   std::size_t end_ = text_.size();  ///< No row starts here or later.
   std::uint64_t line_ = 1;
 };
+
+/// The separator is the first under which the format finds its header, and else the comma. The decimal mark
+/// is the one that the numbers have.
+CsvDialect csv_dialect(std::string_view text, const std::function<bool(CsvReader&)>& finds_header);
 
 }  // namespace dsvalidate

@@ -299,12 +299,4 @@ Content content_of(std::string_view text, std::size_t begin) {
 
 Outline outline_of(std::string_view text, const std::string& path) { return Outliner(text, path).run(); }
 
-std::string_view declared_encoding(std::string_view bytes) {
-  if (!bytes.starts_with("<?xml")) return {};
-  const std::string_view declaration = bytes.substr(0, bytes.find('>'));
-  const std::size_t quote = declaration.find_first_of("\"'", declaration.find("encoding"));
-  if (quote == kNowhere) return {};
-  return declaration.substr(quote + 1, declaration.find(declaration[quote], quote + 1) - quote - 1);
-}
-
 }  // namespace dsvalidate::voc

@@ -54,7 +54,4 @@ struct Outline {
 /// Throws Error, naming `path`, when elements nest too deeply.
 Outline outline_of(std::string_view text, const std::string& path);
 
-/// The encoding that an XML declaration names, in a file that is not UTF-16.
-std::string_view declared_encoding(std::string_view bytes);
-
 }  // namespace dsvalidate::voc

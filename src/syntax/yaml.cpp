@@ -1,15 +1,12 @@
 #include "syntax/yaml.h"
 
 #include <fmt/core.h>
-#include <yaml-cpp/emitterstyle.h>
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <map>
-#include <optional>
-#include <sstream>
+#include <iterator>
+#include <span>
 
 #include "base/limits.h"
 #include "dsvalidate/error.h"
@@ -19,129 +16,75 @@ namespace {
 
 /// What the tree may take in memory. A few lines of aliases can otherwise ask for terabytes.
 constexpr std::uint64_t kTreeBytes = 128ULL << 20;
+/// What yaml-cpp takes for an item, before any limit of ours can stop it.
+constexpr std::uint64_t kItemBytes = 512;
 
 std::uint64_t line_of(const YAML::Mark& mark) {
   return static_cast<std::uint64_t>(std::max(mark.line, 0)) + 1;
 }
 
-/// Builds the tree from the parser's events, where the limits can stop it early.
-class TreeBuilder : public YAML::EventHandler {
- public:
-  explicit TreeBuilder(const std::string& path) : path_(path) {}
-
-  YamlNode take() { return std::move(root_); }
-
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add({.line = line_of(mark)}, anchor);
-  }
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& value) override {
-    add({.kind = YamlNode::Kind::scalar, .text = value, .quoted = tag == "!", .line = line_of(mark)}, anchor);
-  }
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) throw YAML::ParserException(mark, "an alias stands inside what it names");
-    charge_tree(found->second, open_.size());
-    YamlNode copy = found->second;
-    copy.line = line_of(mark);
-    add(std::move(copy), YAML::NullAnchor);
-  }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
-    open(YamlNode::Kind::list, mark, anchor);
-  }
-  void OnSequenceEnd() override { close(); }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value /*style*/) override {
-    open(YamlNode::Kind::map, mark, anchor);
-  }
-  void OnMapEnd() override { close(); }
-
- private:
-  struct Open {
-    YamlNode node;
-    YAML::anchor_t anchor = YAML::NullAnchor;
-    std::optional<YamlNode> key;  ///< Of a map's entry whose value is yet to come.
-    std::vector<YamlNode> merged;
-  };
-
-  void check_depth(std::size_t depth) const {
-    if (depth <= static_cast<std::size_t>(limits::kNesting)) return;
-    throw Error(fmt::format("{}: YAML is nested deeper than the limit of {}", path_, limits::kNesting));
-  }
-
-  void charge(const YamlNode& node) {
-    bytes_ += sizeof(YamlNode) + node.text.size() + node.key.size();
-    if (bytes_ <= kTreeBytes) return;
-    throw Error(fmt::format("{}: YAML expands past the limit of {} MiB", path_, kTreeBytes >> 20));
-  }
-
-  void charge_tree(const YamlNode& node, std::size_t depth) {
-    check_depth(depth);
-    charge(node);
-    for (const YamlNode& item : node.items) charge_tree(item, depth + 1);
-  }
-
-  void open(YamlNode::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
-    check_depth(open_.size() + 1);
-    open_.push_back({.node = {.kind = kind, .line = line_of(mark)}, .anchor = anchor});
-  }
-
-  void close() {
-    Open done = std::move(open_.back());
-    open_.pop_back();
-    // Merged entries go first, so that the map's own override them.
-    done.node.items.insert(done.node.items.begin(), std::make_move_iterator(done.merged.rbegin()),
-                           std::make_move_iterator(done.merged.rend()));
-    add(std::move(done.node), done.anchor);
-  }
-
-  static void merge(Open& map, YamlNode& source) {
-    if (source.is_list()) {
-      for (YamlNode& item : source.items) merge(map, item);
-    } else {
-      std::move(source.items.rbegin(), source.items.rend(), std::back_inserter(map.merged));
+/// Empty where `value` does not simply stand at `start`: after an anchor or a tag, say, or folded over lines.
+Span span_of(std::string_view text, std::size_t start, std::string_view value) {
+  const char quote = start < text.size() ? text[start] : '\0';
+  if (quote != '"' && quote != '\'')
+    return start < text.size() && text.substr(start).starts_with(value) ? Span{start, value.size()} : Span{};
+  for (std::size_t at = start + 1; at < text.size(); ++at) {
+    if (quote == '"' ? text[at] == '\\' : text.substr(at, 2) == "''") {
+      ++at;
+    } else if (text[at] == quote) {
+      return {start, at + 1 - start};
     }
   }
+  return {};
+}
 
-  void add(YamlNode node, YAML::anchor_t anchor) {
-    charge(node);
-    if (anchor != YAML::NullAnchor) {
-      charge_tree(node, 0);
-      anchors_[anchor] = node;
+/// Writes out the aliases and merges of yaml-cpp's graph, within the limits.
+struct Expansion {
+  std::string_view text;
+  const std::string& path;
+  std::uint64_t bytes = 0;
+
+  [[noreturn]] void refuse_depth() const {
+    throw Error(fmt::format("{}: YAML is nested deeper than the limit of {}", path, limits::kNesting));
+  }
+
+  void check_size(std::uint64_t size) const {
+    if (size > kTreeBytes)
+      throw Error(fmt::format("{}: YAML expands past the limit of {} MiB", path, kTreeBytes >> 20));
+  }
+
+  YamlNode of(const YAML::Node& from, int depth) {
+    check_size(bytes += sizeof(YamlNode) + from.Scalar().size());
+    YamlNode node{.text = from.Scalar(), .quoted = from.Tag() == "!", .line = line_of(from.Mark())};
+    if (from.IsNull()) return node;
+    if (from.IsScalar()) {
+      node.kind = YamlNode::Kind::scalar;
+      node.span = span_of(text, static_cast<std::size_t>(from.Mark().pos), node.text);
+      return node;
     }
-    if (open_.empty()) {
-      root_ = std::move(node);
+    if (depth == limits::kNesting) refuse_depth();
+    node.kind = from.IsMap() ? YamlNode::Kind::map : YamlNode::Kind::list;
+    for (const auto& item : from) {
+      node.items.push_back(of(from.IsMap() ? item.second : item, depth + 1));
+      if (from.IsMap()) name_last_entry(node.items, of(item.first, depth + 1));
+    }
+    return node;
+  }
+
+  static void name_last_entry(std::vector<YamlNode>& entries, YamlNode key) {
+    if (key.text != "<<" || key.quoted) {
+      entries.back().key = std::move(key.text);
+      entries.back().line = key.line;
       return;
     }
-    Open& parent = open_.back();
-    if (parent.node.is_list()) {
-      parent.node.items.push_back(std::move(node));
-    } else if (!parent.key) {
-      parent.key = std::move(node);
-    } else {
-      add_entry(parent, std::move(*parent.key), std::move(node));
-      parent.key.reset();
-    }
+    YamlNode merged = std::move(entries.back());
+    entries.pop_back();
+    // Merged entries go first, so that the map's own, and those of an earlier merge, override them.
+    std::ranges::reverse(entries);
+    for (YamlNode& map : merged.is_list() ? std::span(merged.items) : std::span(&merged, 1))
+      std::move(map.items.rbegin(), map.items.rend(), std::back_inserter(entries));
+    std::ranges::reverse(entries);
   }
-
-  static void add_entry(Open& map, YamlNode key, YamlNode value) {
-    if (key.text == "<<" && !key.quoted) {
-      merge(map, value);
-      return;
-    }
-    value.key = std::move(key.text);
-    value.line = key.line;
-    map.node.items.push_back(std::move(value));
-  }
-
-  const std::string& path_;
-  YamlNode root_;
-  std::vector<Open> open_;
-  std::map<YAML::anchor_t, YamlNode> anchors_;
-  std::uint64_t bytes_ = 0;
 };
 
 /// YAML lets a lone CR end a line, and yaml-cpp does not.
@@ -178,8 +121,7 @@ const YamlNode* YamlNode::find(std::string_view name) const {
   return found == items.rend() ? nullptr : &*found;
 }
 
-YamlDocument load_yaml(std::string bytes, const std::string& path) {
-  TextFile file = decode_text(std::move(bytes));
+YamlDocument load_yaml(TextFile file, const std::string& path) {
   YamlDocument document{.encoding = file.encoding, .error = file.error};
   const std::size_t zero = file.text.find('\0');
   if (document.error.empty() && zero != std::string::npos) document.error = "it holds a zero byte";
@@ -188,11 +130,14 @@ YamlDocument load_yaml(std::string bytes, const std::string& path) {
     return document;
   }
   end_lines_with_lf(file.text);
-  std::istringstream stream(file.text);
-  TreeBuilder builder(path);
+  Expansion expansion{file.text, path};
+  const auto starts_item = [](char c) { return c == ',' || c == ':' || c == '-' || c == '?'; };
+  expansion.check_size(kItemBytes *
+                       static_cast<std::uint64_t>(std::ranges::count_if(file.text, starts_item)));
   try {
-    YAML::Parser(stream).HandleNextDocument(builder);
-    document.root = builder.take();
+    document.root = expansion.of(YAML::Load(file.text), 0);
+  } catch (const YAML::DeepRecursion&) {
+    expansion.refuse_depth();
   } catch (const YAML::Exception& error) {
     document.error = cause_of(error, file.text);
     document.error_line = line_of(error.mark);

@@ -16,10 +16,11 @@ struct YamlNode {
   enum class Kind { null, scalar, list, map };
 
   Kind kind = Kind::null;
-  std::string text;             ///< A scalar's.
-  bool quoted = false;          ///< The scalar is text, even if it looks like a number.
-  std::string key;              ///< Its name, when it is an entry of a map.
-  std::uint64_t line = 0;       ///< From 1. For an entry of a map, the line of its key.
+  std::string text;        ///< A scalar's.
+  bool quoted = false;     ///< The scalar is text, even if it looks like a number.
+  std::string key;         ///< Its name, when it is an entry of a map.
+  std::uint64_t line = 0;  ///< From 1. For an entry of a map, the line of its key.
+  Span span;  ///< A scalar's spelling in the text, with any quotes. Empty where it cannot be rewritten alone.
   std::vector<YamlNode> items;  ///< A list's elements or a map's entries, in the file's order.
 
   bool is_null() const { return kind == Kind::null; }
@@ -37,9 +38,8 @@ struct YamlDocument {
   std::uint64_t error_line = 0;
 };
 
-/// The first document in `bytes`, which may have any encoding that decode_text() knows. Aliases and "<<" are
-/// expanded. Nesting past limits::kNesting, or aliases that multiply without bound, are an Error that names
-/// `path`.
-YamlDocument load_yaml(std::string bytes, const std::string& path);
+/// The first document in `file`. Aliases and "<<" are expanded. Nesting past limits::kNesting, or aliases
+/// that multiply without bound, are an Error that names `path`.
+YamlDocument load_yaml(TextFile file, const std::string& path);
 
 }  // namespace dsvalidate

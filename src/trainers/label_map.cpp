@@ -100,10 +100,10 @@ LabelMap read_label_map(FileSystem& fs, const std::string& path) {
     map.problems.push_back(refused(line_at(file.text, file.text.size()), file.error));
     return map;
   }
-  if (!file.encoding.plain_utf8()) {
-    map.problems.push_back(refused(
-        1, fmt::format("the file {}; save it as UTF-8 without a byte-order mark",
-                       file.encoding.name == "UTF-8" ? "starts with a byte-order mark" : "is not UTF-8")));
+  if (!file.encoding.plain) {
+    map.problems.push_back(
+        refused(1, fmt::format("the file {}; save it as UTF-8 without a byte-order mark",
+                               file.encoding.bom ? "starts with a byte-order mark" : "is not UTF-8")));
   }
   proto::LabelMap parsed;
   if (auto error = parse_text_format(file.text, parsed, UnknownFields::refuse)) {

@@ -278,9 +278,12 @@ Pipeline read_pipeline(FileSystem& fs, const std::string& path, std::string_view
   if (auto error = parse_text_format(file.text, config, UnknownFields::pass_over))
     return {.error = std::move(error)};
   Pipeline pipeline = ConfigReader(path, file.text, config).read(preset);
-  if (!file.encoding.plain_utf8()) {
-    pipeline.trainer.remarks.emplace_back(
-        "The trainer cannot read this file as it is saved: it needs UTF-8 without a byte-order mark.");
+  if (!file.encoding.plain) {
+    pipeline.problems.push_back(
+        {.rule = "text-encoding",
+         .message =
+             "the trainer cannot read this config as it is saved; save it as UTF-8 without a byte-order mark",
+         .line = file.encoding.fault_line});
   }
   return pipeline;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fs/file_system.h"
+#include "model/sample.h"
 #include "syntax/pbtxt.h"
 #include "trainers/trainer.h"
 
@@ -31,6 +32,7 @@ struct Pipeline {
   Trainer trainer;
   std::vector<PipelineInput> inputs;
   std::uint64_t num_classes_line = 0;
+  std::vector<Problem> problems;  ///< Of the file as it is saved.
 };
 
 /// `head` is the start of a file, as bytes or as decoded text.

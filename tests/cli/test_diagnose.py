@@ -128,10 +128,10 @@ class DiagnoseTest(unittest.TestCase):
     def test_encodings_give_the_same_report(self):
         text = (LOGS / "learning-rate.log").read_text().replace("'Loss/total", "\u00e9\u2588 'Loss/total")
         expected = self.report("-", stdin=text.encode())
-        for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"):
+        for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
             with self.subTest(encoding):
                 self.assertEqual(
-                    self.report("-", stdin=text.replace("\n", "\r\n").encode(encoding)), expected
+                    self.report("-", stdin=("\ufeff" + text).replace("\n", "\r\n").encode(encoding)), expected
                 )
 
     def test_returns_end_lines_only_in_a_log_without_line_feeds(self):

@@ -45,7 +45,7 @@ RULE_IDS = """
     keypoint-visibility label-background label-map-invalid label-mismatch label-spelling label-unknown
     list-length-mismatch mask-invalid mask-size-mismatch record-compressed record-corrupt record-layout
     record-truncated reference-dangling shard-missing shard-spec-unsupported size-transposed
-    skeleton-invalid split-leak weight-not-finite
+    skeleton-invalid split-leak text-encoding weight-not-finite
 """
 
 RECORDS = SAMPLES / "tfrecord/broken"

@@ -88,22 +88,32 @@ OWN = {
     "dlc": TABLE,
 }
 
+# The forms in which a format's trainers cannot decode a file.
+WIDE = {"UTF-16", "UTF-16 BE"}
+UNLOADABLE = {
+    "voc": {*WIDE, "GBK", "GBK, undeclared"},
+    "coco": {*WIDE, "BOM"},
+    "csv": {*WIDE, "Windows-1252"},
+    "yolo": {*WIDE, "BOM"},
+    "dlc": {*WIDE, "Windows-1252"},
+}
+
 
 class Variants(CliTest):
-    def check(self, kind, form, folder, name=None):
+    def check(self, kind, form, folder, name=None, loads=True):
         usual_name, broken, fixed, rule = FORMATS[kind]
         path = self.write(f"{folder}/{name or usual_name}", form(broken))
         report = self.json("lint", folder, "--ignore", "image-missing", status=1)
-        self.assertEqual(report["summary"]["by_rule"], {rule: 1})
+        self.assertEqual(report["summary"]["by_rule"], {rule: 1} if loads else {rule: 1, "text-encoding": 1})
         self.assertEqual([(d["format"], d["objects"]) for d in report["datasets"]], [(kind, 2)])
-        self.cli("fix", folder, "--in-place", status=0)
+        self.cli("fix", folder, "--in-place", "--ignore", "text-encoding", status=0)
         self.assertEqual(path.read_bytes(), self.write("expected", form(fixed)).read_bytes())
 
     def test_each_form_of_each_format(self):
         for kind in FORMATS:
             for name, form in {**ANY_TEXT, **OWN[kind]}.items():
                 with self.subTest(kind=kind, form=name):
-                    self.check(kind, form, f"{kind} {name}")
+                    self.check(kind, form, f"{kind} {name}", loads=name not in UNLOADABLE[kind])
 
     def test_odd_paths_and_litter(self):
         for kind, (name, *_) in FORMATS.items():
@@ -127,7 +137,7 @@ class Variants(CliTest):
             ("csv", "a row of totals", "Line 4"),
             ("dlc", "decimal commas", "decimal comma"),
             ("voc", "GBK", "GBK"),
-            ("coco", "UTF-16", "not UTF-8"),
+            ("coco", "UTF-16", "UTF-16"),
             ("yolo", "UTF-16", "UTF-16"),
         ]
         for kind, form, cause in cases:

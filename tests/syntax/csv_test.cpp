@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <ostream>
 #include <random>
 
@@ -29,9 +30,14 @@ std::string shown(std::string_view text) {
   return result;
 }
 
-/// The separator, then the decimal mark.
+/// The separator, then the decimal mark, of a table whose header has a cell "x".
 std::string sniffed(std::string_view text) {
-  const CsvDialect dialect = sniff_csv_dialect(text);
+  const CsvDialect dialect = csv_dialect(text, [](CsvReader& reader) {
+    for (CsvRow row; reader.next(row);) {
+      if (std::ranges::count(row.cells, "x", &CsvCell::raw) > 0) return true;
+    }
+    return false;
+  });
   return {dialect.separator, dialect.decimal_mark};
 }
 
@@ -94,7 +100,7 @@ TEST_CASE("a CSV row past a limit is refused") {
   CHECK_THROWS_AS(rows_of(std::string(2 << 20, ',')), Error);
 }
 
-TEST_CASE("the separator is told from the rows") {
+TEST_CASE("the separator is the one under which the header parses") {
   CHECK(sniffed("") == ",.");
   CHECK(sniffed("name,x,y\na,1.5,2\n") == ",.");
   CHECK(sniffed("name;x;y\na;1.5;2\n") == ";.");
@@ -102,7 +108,7 @@ TEST_CASE("the separator is told from the rows") {
   CHECK(sniffed("name|x|y\na|1|2\n") == "|.");
   CHECK(sniffed("\"name\";\"x\"\n\"a\";\"1\"\n") == ";.");
   CHECK(sniffed("name,tags,x\na,p;q;r;s;t;u,1\nb,p;q;r;s;t;u,2\n") == ",.");
-  CHECK(sniffed("sep=;\na,b,c\n") == ";.");
+  CHECK(sniffed("sep=;\na,b,c;x\n") == ";.");
 }
 
 TEST_CASE("a title does not decide the separator") {
@@ -111,7 +117,7 @@ TEST_CASE("a title does not decide the separator") {
 }
 
 TEST_CASE("decimal commas are told from the numbers") {
-  CHECK(sniffed("a.jpg;1,5;2,5;3,5;4,5\nb.jpg;1,5;2,5;3,5;4,5\n") == ";,");
+  CHECK(sniffed("name;x\na.jpg;1,5;2,5;3,5;4,5\nb.jpg;1,5;2,5;3,5;4,5\n") == ";,");
   CHECK(sniffed("name\tx\na\t1,5E-3\n") == "\t,");
   CHECK(sniffed("name,x,y\na.jpg,\"1,5\",\"120,125\"\n") == ",,");
   CHECK(sniffed("name,x,y\na.jpg,\"1,024\",768\n") == ",.");

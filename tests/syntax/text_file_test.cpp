@@ -25,8 +25,8 @@ std::string stored(const Unit* text, bool big_endian) {
 }
 
 /// The file with each "12" of its text made "3.5".
-std::string edited(const std::string& bytes, std::string_view declared = {}) {
-  const TextFile file = decode_text(bytes, declared);
+std::string edited(const std::string& bytes, std::string_view given = {}) {
+  const TextFile file = decode_text(bytes, given);
   std::vector<Splice> splices;
   for (auto at = file.text.find("12"); at != std::string::npos; at = file.text.find("12", at + 1)) {
     splices.insert(splices.begin(), {{at, 2}, "3.5"});
@@ -39,61 +39,88 @@ void check_wide(const std::string& family, const Unit* before, const Unit* after
   for (const bool big_endian : {false, true}) {
     for (const bool bom : {false, true}) {
       const std::string bytes = stored(before + (bom ? 0 : 1), big_endian);
-      const TextFile file = decode_text(bytes, "UTF-8");
+      const std::string name = family + (big_endian ? "BE" : "LE");
+      const std::string given = bom ? "GBK" : name;
+      const TextFile file = decode_text(bytes, given);
       CHECK(file.text == "12,é猫😀,12\r\nname,12");
       CHECK(file.error.empty());
-      CHECK(file.encoding.name == family + (big_endian ? "BE" : "LE"));
+      CHECK(file.encoding.name == name);
       CHECK(file.encoding.bom == bom);
-      CHECK(edited(bytes) == stored(after + (bom ? 0 : 1), big_endian));
-      CHECK(decode_head(bytes.substr(0, bytes.size() - 1)) == "12,é猫😀,12\r\nname,1");
+      CHECK(edited(bytes, given) == stored(after + (bom ? 0 : 1), big_endian));
+      if (bom) CHECK(decode_head(bytes.substr(0, bytes.size() - 1)) == "12,é猫😀,12\r\nname,1");
     }
   }
 }
 
-TEST_CASE("UTF-16 and UTF-32 are read and edited, with or without a mark") {
+std::string declaring(const std::string& name) { return "<?xml version='1.0' encoding='" + name + "'?>"; }
+
+/// The message of the file's one problem, or nothing.
+std::string complaint(const std::string& bytes, std::string_view given = {}, bool skips_mark = false) {
+  std::vector<Problem> problems;
+  check_encoding(decode_text(bytes, given).encoding, {.name = "X", .skips_mark = skips_mark}, problems);
+  REQUIRE(problems.size() <= 1);
+  return problems.empty() ? "" : problems[0].message;
+}
+
+TEST_CASE("UTF-16 and UTF-32 are read and edited, by their mark or as given") {
   check_wide("UTF-16", u"\uFEFF12,é猫😀,12\r\nname,12", u"\uFEFF3.5,é猫😀,3.5\r\nname,3.5");
   check_wide("UTF-32", U"\uFEFF12,é猫😀,12\r\nname,12", U"\uFEFF3.5,é猫😀,3.5\r\nname,3.5");
 }
 
+TEST_CASE("UTF-16 that nothing states is not read, but its format can be told") {
+  for (const bool big_endian : {false, true}) {
+    const std::string bytes = stored(u"0 1 2\n", big_endian);
+    CHECK(decode_text(bytes).text.empty());
+    CHECK(decode_text(bytes).error.ends_with("--encoding"));
+    CHECK(decode_head(bytes) == "0 1 2\n");
+  }
+}
+
 TEST_CASE("UTF-8 keeps its mark, or its lack of one") {
-  CHECK(decode_text("").encoding.plain_utf8());
-  CHECK(decode_text("é,12").encoding.plain_utf8());
-  CHECK(decode_text("é,12", "utf-16").text == "é,12");
   CHECK(decode_text("\xEF\xBB\xBFé,12", "GBK").text == "é,12");
   CHECK(edited("\xEF\xBB\xBFé,12") == "\xEF\xBB\xBFé,3.5");
   CHECK(edited("é,12") == "é,3.5");
 }
 
-TEST_CASE("a byte that is not UTF-8 is found wherever it lies") {
+TEST_CASE("a byte that is not UTF-8 is found wherever it lies, and passes through") {
   for (std::size_t at = 0; at < 100; ++at) {
-    const std::string before = std::string(at, 'x') + "猫";
-    const TextFile file = decode_text(before + "\xE9" + std::string(40, 'x'), "utf8");
-    CHECK(file.text == before);
-    CHECK(file.error == "the bytes at offset " + std::to_string(at + 3) + " are not UTF-8");
+    const std::string bytes = std::string(at, '\n') + "猫\xE9" + std::string(40, '\n');
+    CHECK(decode_text(bytes).text == bytes);
+    CHECK(decode_text(bytes).encoding.fault_line == at + 1);
   }
+  std::string every;
+  for (int byte = 1; byte < 256; ++byte) every += static_cast<char>(byte ^ 1);
+  CHECK(edited(every + ",12") == every + ",3.5");
+  CHECK(edited(every + ",12", "gbk") == every + ",3.5");
 }
 
-TEST_CASE("a declared encoding is believed") {
+TEST_CASE("a given encoding is believed, and a declared one before it") {
   CHECK(decode_text("\xC3\xA8", "gb2312").text == "猫");
   CHECK(decode_text("\xC3\xA8", "latin-1").text == "Ã¨");
   CHECK(decode_text("\x94\x4C\\", "Shift_JIS").text == "猫\\");
-  CHECK(decode_text("\xEA\xEE\xF2", "windows-1251").text == "кот");
-  CHECK_FALSE(decode_text("\xC3\xA8", "GBK").encoding.guessed);
+  CHECK(decode_text(declaring("windows-1251") + "\xEA\xEE\xF2", "gbk").text.ends_with(">кот"));
+  CHECK(decode_text(declaring("utf-8") + "é", "gbk").text.ends_with(">é"));
   CHECK(edited("\xC3\xA8,12,\xB9\xB7", "GBK") == "\xC3\xA8,3.5,\xB9\xB7");
-  CHECK(decode_text("a", "klingon").error == "the encoding \"KLINGON\" is unknown");
+  CHECK_THROWS_AS(encoding_named("klingon"), Error);
+  CHECK_THROWS_AS(encoding_named("gbk//IGNORE"), Error);
 }
 
-TEST_CASE("undeclared legacy bytes get a guess that keeps them all") {
-  CHECK(decode_text("caf\xE9 \x80").text == "café €");
-  CHECK(decode_text("caf\xE9").encoding.guessed);
-  CHECK(decode_text("Gr\xF6\xDF"
-                    "e")
-            .text == "Größe");
-  CHECK(decode_text("a.jpg,\xD0\xD0\xC8\xCB").text == "a.jpg,行人");
-  std::string every;
-  for (int byte = 1; byte < 256; ++byte) every += static_cast<char>(byte ^ 1);
-  CHECK(decode_text(every).error.empty());
-  CHECK(edited(every + ",12") == every + ",3.5");
+TEST_CASE("an encoding is a problem only where it cannot be loaded") {
+  CHECK(complaint("é").empty());
+  CHECK(complaint("cat", "gbk").empty());
+  CHECK(complaint("\xEF\xBB\xBFx", {}, true).empty());
+  CHECK(complaint(declaring("ISO-8859-1") + "\xE9").empty());
+  CHECK(complaint("\xEF\xBB\xBFx").starts_with("the file starts with a byte-order mark"));
+  CHECK(complaint("caf\xE9").ends_with("--encoding NAME"));
+  CHECK(complaint("caf\xE9", "cp1252").starts_with("the file is in CP1252, which X cannot"));
+  CHECK(complaint("caf\xE9", "gbk").starts_with("the file is not in \"GBK\", which --encoding gives"));
+  CHECK(complaint(declaring("GBK")).starts_with("the file is in GBK"));
+  for (const std::string name : {"UTF-16", "KLINGON"}) {
+    for (const std::string& text : {declaring(name), declaring(name) + " "}) {
+      CHECK(decode_text(text).text == text);
+      CHECK(complaint(text).starts_with("the file is not in \"" + name + "\", which it declares"));
+    }
+  }
 }
 
 TEST_CASE("damage in wide text has its offset, and survives an edit before it") {
@@ -110,7 +137,7 @@ TEST_CASE("a long file that grows when decoded is edited in the right places") {
     before += std::string(401, '\x80') + ",12\n";
     after += std::string(401, '\x80') + ",3.5\n";
   }
-  CHECK(edited(before) == after);
+  CHECK(edited(before, "cp1252") == after);
 }
 
 TEST_CASE("a character that the encoding lacks is an error that names the file") {
@@ -118,21 +145,10 @@ TEST_CASE("a character that the encoding lacks is an error that names the file")
                        doctest::Contains("a.xml"), Error);
 }
 
-TEST_CASE("an edit after which the file would pass for another encoding is refused") {
-  // As when PowerShell's >> adds a line in UTF-16 to a plain file.
-  const std::string plain = std::string(99, '1') + "\n";
-  const std::string wide = stored(u"0 1 2 3\n", false);
-  REQUIRE(decode_text(plain + wide).encoding.plain_utf8());
-  CHECK(splice_file("a.txt", plain + wide, {}, {{{0, 2}, ""}}) == plain.substr(2) + wide);
-  CHECK_THROWS_WITH_AS(splice_file("a.txt", plain + wide, {}, {{{0, 100}, ""}}),
-                       doctest::Contains("a.txt: it has zero bytes"), Error);
-  CHECK(splice_file("a.txt", wide, {.name = "UTF-16LE"}, {{{0, 8}, ""}}).empty());
-}
-
-TEST_CASE("a head may end inside a character") {
-  CHECK(decode_head("é\xE7\x8C") == "é");
-  CHECK(decode_head("\xEF\xBB\xBF<a>") == "<a>");
-  CHECK(decode_head("\xE9,x") == "é,x");
+TEST_CASE("an edit that would respell another character is refused") {
+  // Windows' Shift-JIS has the sign for "because" at 81E6, and again at FA5B.
+  CHECK(edited("\x81\xE6,12", "cp932") == "\x81\xE6,3.5");
+  CHECK_THROWS_AS(edited("\xFA\x5B,12", "cp932"), Error);
 }
 
 TEST_CASE("splices come in any order, and may not overlap") {

@@ -8,7 +8,7 @@
 namespace dsvalidate {
 namespace {
 
-YamlDocument load(std::string bytes) { return load_yaml(std::move(bytes), "x.yaml"); }
+YamlDocument load(std::string bytes) { return load_yaml(decode_text(std::move(bytes)), "x.yaml"); }
 
 TEST_CASE("YAML entries keep their order, kinds and lines") {
   const YamlNode root = load("z: 1\nnames:\n- a\n- '2'\nnone:\n? C:\\v\\a.avi\n: crop: 0, 1\n").root;
@@ -21,6 +21,17 @@ TEST_CASE("YAML entries keep their order, kinds and lines") {
   CHECK(root.find("none")->is_null());
   CHECK(root.find("C:\\v\\a.avi")->find("crop")->text == "0, 1");
   CHECK(root.find("absent") == nullptr);
+}
+
+TEST_CASE("a YAML scalar knows where it is spelled") {
+  const std::string text = "猫: é\r\na: ../x y # z\rb: 'it''s'\nc: [\"D:\\\\\", 2]\nd: &n v\ne: *n\n";
+  const YamlNode root = load(text).root;
+  const auto spelled = [&](const YamlNode& node) { return text.substr(node.span.offset, node.span.length); };
+  CHECK(spelled(*root.find("a")) == "../x y");
+  CHECK(spelled(*root.find("b")) == "'it''s'");
+  CHECK(spelled(root.find("c")->items.at(0)) == R"("D:\\")");
+  CHECK(spelled(root.find("c")->items.at(1)) == "2");
+  CHECK(spelled(*root.find("e")).empty());
 }
 
 TEST_CASE("YAML is read as Windows and old Macs save it") {
@@ -44,11 +55,13 @@ TEST_CASE("a YAML syntax error has its line and cause") {
   CHECK(document.root.is_null());
   CHECK(document.error_line == 2);
   CHECK(document.error.find("single quotes") != std::string::npos);
-  CHECK_FALSE(load("a: &a [*a]\n").error.empty());
 }
 
 TEST_CASE("YAML that nests or multiplies without bound is refused") {
   CHECK_THROWS_AS(load(std::string(500, '[') + std::string(500, ']')), Error);
+  CHECK_THROWS_AS(load(std::string(50'000, '[') + std::string(50'000, ']')), Error);
+  CHECK_THROWS_AS(load("a: &a [*a]\n"), Error);
+  CHECK_THROWS_AS(load('[' + std::string(1'000'000, ',') + ']'), Error);
   std::string text = "a: &a " + std::string(100'000, 'x') + "\n";
   for (char name = 'b'; name <= 'z'; ++name) {
     const std::string alias{'*', static_cast<char>(name - 1)};

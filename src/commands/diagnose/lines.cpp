@@ -28,24 +28,6 @@ bool looks_binary(std::string_view head) {
   return head.starts_with("\x1f\x8b") || static_cast<std::size_t>(odd) * 25 > head.size();
 }
 
-/// Unlike iconv this goes on past a damaged character. It drops those outside the basic plane, which in a log
-/// are emoji, so a block can be converted without its neighbours.
-void utf16_to_utf8(std::string_view bytes, bool big_endian, std::string& text) {
-  text.clear();
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const unsigned high = static_cast<unsigned char>(bytes[big_endian ? at : at + 1]);
-    const unsigned unit = high << 8 | static_cast<unsigned char>(bytes[big_endian ? at + 1 : at]);
-    if (unit < 0x80) {
-      text += static_cast<char>(unit);
-    } else if (unit < 0x800) {
-      text += {static_cast<char>(0xC0 | unit >> 6), static_cast<char>(0x80 | (unit & 0x3F))};
-    } else if (unit < 0xD800 || unit > 0xDFFF) {
-      text += {static_cast<char>(0xE0 | unit >> 12), static_cast<char>(0x80 | (unit >> 6 & 0x3F)),
-               static_cast<char>(0x80 | (unit & 0x3F))};
-    }
-  }
-}
-
 /// A log copied from a notebook or a web page has no-break spaces. Each becomes one plain space.
 void make_spaces_plain(std::string& line) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
@@ -144,15 +126,13 @@ void for_each_line(const ReadBytes& read, const std::string& name,
   LineSplitter splitter(visit);
   std::string block(kBlockBytes, '\0');
   std::string converted;
-  std::string encoding;
+  Encoding encoding;
   for (bool first = true; const std::size_t size = read(block); first = false) {
     throw_if_interrupted();
     std::string_view text(block.data(), size);
-    if (first) encoding = decode_text(std::string(text.substr(0, kHeadBytes))).encoding.name;
-    if (encoding.starts_with("UTF-16")) {
-      utf16_to_utf8(text, encoding.ends_with("BE"), converted);
-      text = converted;
-    }
+    if (first) encoding = decode_text(std::string(text.substr(0, 4))).encoding;
+    // A block's end may cut an emoji in two, and a damaged character must not hide the rest of the log.
+    if (encoding.name != "UTF-8") text = converted = recode(text, encoding.name, "UTF-8//IGNORE");
     if (first && looks_binary(text.substr(0, kHeadBytes))) {
       throw Error(fmt::format(
           "{} is not text. Give what the trainer printed; pipe a compressed log in, with - as its name",

@@ -19,7 +19,7 @@ struct Line {
   std::size_t repeated = 0;
 };
 
-/// Streams the non-blank lines of a UTF-8 or UTF-16 text in constant memory. Throws Error, naming `name`,
+/// Streams the non-blank lines of a text in constant memory. Throws Error, naming `name`,
 /// when the bytes are not text.
 void for_each_line(const ReadBytes& read, const std::string& name,
                    const std::function<void(const Line&)>& visit);

@@ -52,7 +52,7 @@ std::vector<YamlNode> entries_of(const std::string& path) {
   const auto files = embedded_files();
   const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
   if (file == files.end()) throw std::logic_error(path + " is not compiled in");
-  YamlDocument document = load_yaml(std::string(file->content), path);
+  YamlDocument document = load_yaml({std::string(file->content)}, path);
   if (!document.error.empty()) {
     throw std::logic_error(fmt::format("{}:{}: {}", path, document.error_line, document.error));
   }

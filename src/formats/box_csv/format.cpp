@@ -125,8 +125,6 @@ void remark_on_form(const Table& table, Sample& notice) {
                     table.aside_line));
   }
   std::vector<std::string> oddities;
-  const std::string& encoding = table.file.encoding.name;
-  if (encoding != "UTF-8") oddities.push_back(fmt::format("the encoding {}", encoding));
   if (table.dialect.separator != ',') oddities.emplace_back("a separator other than the comma");
   if (table.dialect.decimal_mark != '.') oddities.emplace_back("decimal commas");
   if (table.header->titled) oddities.emplace_back("text above its header");
@@ -164,9 +162,10 @@ Sample sample_of(const Table& table, const Group& group) {
 Sample notice_of(const Table& table) {
   Sample notice{.kind = Sample::Kind::notice};
   const std::string& text = table.file.text;
-  if (!table.file.error.empty()) {
-    notice.problems.push_back(
-        {.rule = "file-malformed", .message = table.file.error, .line = line_at(text, text.size())});
+  if (table.file.error.empty()) {
+    check_encoding(table.file.encoding, {.name = "pandas", .skips_mark = true}, notice.problems);
+  } else {
+    notice.problems.push_back(unreadable(table.file));
   }
   if (table.header) {
     check_header(table, notice);
@@ -219,7 +218,7 @@ class TableRewriter : public Rewriter {
   void finish() override {
     if (splices_.empty()) return;
     const std::string bytes = read_file(fs_, dataset_.files[0], limits::kTextFileBytes);
-    if (decode_text(bytes).text != table_.file.text) {
+    if (decode_text(bytes, fs_.encoding()).text != table_.file.text) {
       throw Error(fmt::format("{} changed while it was being fixed", dataset_.files[0]));
     }
     write_spliced(output_, dataset_, 0, bytes, table_.file.encoding, std::move(splices_));
@@ -263,7 +262,7 @@ using box_csv::Header;
 constexpr Traits kTraits{.format = "csv", .image_needs_object = true};
 
 std::optional<Header> header_in(std::string_view head, const std::string& path) {
-  CsvReader reader(head, sniff_csv_dialect(head), path);
+  CsvReader reader(head, box_csv::dialect_of(head), path);
   return box_csv::find_header(reader);
 }
 
@@ -281,8 +280,7 @@ class TableReader : public Reader {
   TableReader(const Dataset& dataset, FileSystem& fs, unsigned jobs)
       : dataset_(dataset),
         fs_(fs),
-        table_(box_csv::read_table(read_file(fs, dataset.files[0], limits::kTextFileBytes), dataset.files[0],
-                                   jobs)),
+        table_(box_csv::read_table(read_text(fs, dataset.files[0]), dataset.files[0], jobs)),
         image_folders_(folders::image_folders_near(fs, path::parent(dataset.files[0]), dataset.split)) {}
 
   std::optional<Batch> next_batch() override {

@@ -69,6 +69,10 @@ std::optional<Header> find_header(CsvReader& reader) {
   return std::nullopt;
 }
 
+CsvDialect dialect_of(std::string_view text) {
+  return csv_dialect(text, [](CsvReader& reader) { return find_header(reader).has_value(); });
+}
+
 namespace {
 
 using Fault = Group::Fault;
@@ -207,9 +211,9 @@ const Row& Table::row_at(std::uint64_t offset) const {
   return *std::ranges::lower_bound(rows, offset, {}, &Row::offset);
 }
 
-Table read_table(std::string bytes, const std::string& path, unsigned jobs) {
-  Table table{.file = decode_text(std::move(bytes))};
-  table.dialect = sniff_csv_dialect(table.file.text);
+Table read_table(TextFile file, const std::string& path, unsigned jobs) {
+  Table table{.file = std::move(file)};
+  table.dialect = dialect_of(table.file.text);
   CsvReader reader(table.file.text, table.dialect, path);
   table.header = find_header(reader);
   if (table.header) read_rows(reader, table, jobs);

@@ -37,6 +37,8 @@ std::optional<Header> header_from(const CsvRow& row);
 /// Reads up to and including the header, which must be among the first rows.
 std::optional<Header> find_header(CsvReader& reader);
 
+CsvDialect dialect_of(std::string_view text);
+
 /// A CsvCell in a quarter of the room. A file within limits::kTextFileBytes needs no more, even decoded.
 struct Cell {
   std::uint32_t offset = 0;
@@ -89,6 +91,6 @@ struct Table {
   const Row* after(const Row& row) const { return row.next == 0 ? nullptr : &rows[row.next]; }
 };
 
-Table read_table(std::string bytes, const std::string& path, unsigned jobs);
+Table read_table(TextFile file, const std::string& path, unsigned jobs);
 
 }  // namespace dsvalidate::box_csv

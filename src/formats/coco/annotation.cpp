@@ -241,15 +241,10 @@ void report_mistyped(Field field, std::uint64_t count, std::vector<Problem>& pro
 
 std::vector<std::string> remarks_on(const Contents& contents) {
   const Document& document = contents.document;
-  const Encoding& encoding = contents.source.encoding();
   std::vector<std::string> remarks;
   const auto remark = [&](bool applies, std::string_view sentence) {
     if (applies) remarks.emplace_back(sentence);
   };
-  const bool utf8 = encoding.name == "UTF-8" && !document.foreign_bytes;
-  remark(!utf8, "The JSON is not UTF-8, so pycocotools cannot load it on Linux or macOS. Save it as UTF-8.");
-  remark(utf8 && encoding.bom,
-         "The JSON starts with a byte-order mark, which pycocotools refuses. Save it as UTF-8 without one.");
   remark(document.repeats_list,
          "A top-level list occurs twice. Python keeps only the last, and only that was checked.");
   remark(document.results && contents.join.census().with(Field::image_id) > 0,
@@ -270,6 +265,11 @@ std::vector<std::string> remarks_on(const Contents& contents) {
 std::vector<Sample> notices_of(const Contents& contents) {
   const Census& census = contents.join.census();
   Sample whole{.kind = Sample::Kind::notice, .remarks = remarks_on(contents)};
+  Encoding encoding = contents.source.encoding();
+  // A file that is read in pieces shows its bytes only to the scanner.
+  if (contents.document.foreign_bytes && encoding.fault.empty())
+    encoding = {.plain = false, .fault = std::string(kNotUtf8)};
+  check_encoding(encoding, {.name = "pycocotools"}, whole.problems);
   report_missing_lists(contents, whole.problems);
   if (!contents.document.results) report_common_gaps(census, whole.problems);
   report_mistyped(Field::image_id, census.mistyped_images, whole.problems);

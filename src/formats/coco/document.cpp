@@ -8,12 +8,8 @@
 #include "formats/coco/walker.h"
 
 namespace dsvalidate::coco {
-namespace {
 
-using Progress = std::function<void(std::uint64_t bytes)>;
-
-Document read_in_pieces(const Source& source, unsigned jobs, std::uint64_t piece_bytes,
-                        const Progress& advance) {
+Document read_document(const Source& source, const ReadContext& context, std::uint64_t piece_bytes) {
   Walker walker(source);
   std::uint64_t cut = 0;
   std::uint64_t reported = 0;
@@ -22,9 +18,9 @@ Document read_in_pieces(const Source& source, unsigned jobs, std::uint64_t piece
     // A converted text is not as long as its file.
     const std::uint64_t done =
         piece.end() == source.end() ? source.stored_size() : std::min(piece.end(), source.stored_size());
-    if (advance) advance(done - std::exchange(reported, done));
+    if (context.advance) context.advance(done - std::exchange(reported, done));
   };
-  run_ordered(jobs, [&]() -> std::optional<Task> {
+  run_ordered(context.jobs, [&]() -> std::optional<Task> {
     if (cut >= source.end()) return std::nullopt;
     const Span piece{cut, std::min(piece_bytes, source.end() - cut)};
     cut = piece.end();
@@ -34,17 +30,6 @@ Document read_in_pieces(const Source& source, unsigned jobs, std::uint64_t piece
                 }};
   });
   return walker.finish();
-}
-
-}  // namespace
-
-Document read_document(Source& source, const ReadContext& context, std::uint64_t piece_bytes) {
-  Document document = read_in_pieces(source, context.jobs, piece_bytes, context.advance);
-  if (document.foreign_bytes && source.convert_from_guessed_encoding()) {
-    document = {};
-    document = read_in_pieces(source, context.jobs, piece_bytes, {});
-  }
-  return document;
 }
 
 namespace {

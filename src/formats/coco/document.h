@@ -51,7 +51,8 @@ struct Document {
 inline constexpr std::uint64_t kPieceBytes = 1 << 20;
 
 /// Reads the file in parallel pieces. The result depends neither on their size nor on the number of jobs.
-Document read_document(Source& source, const ReadContext& context, std::uint64_t piece_bytes = kPieceBytes);
+Document read_document(const Source& source, const ReadContext& context,
+                       std::uint64_t piece_bytes = kPieceBytes);
 
 /// Objects that follow one another with commas between, read without knowing what comes before them. They
 /// count only if the Walker arrives at the first one's offset, expecting an entry of a top-level list.

@@ -16,36 +16,22 @@ constexpr std::uint64_t kLookBehind = 4 << 10;
 /// A token that is cut by the buffer's end, such as -Infinity, fails at most this far before it.
 constexpr std::uint64_t kLongestToken = 16;
 
-/// JSON starts with an ASCII character, so UTF-16 and UTF-32 show in the first two bytes.
-bool is_wide(std::string_view head) {
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return true;
-  return head.size() >= 2 && (head[0] == '\0') != (head[1] == '\0');
-}
-
 }  // namespace
 
 Source::Source(FileSystem& fs, std::string path) : path_(std::move(path)), file_(fs.open(path_)) {
-  const std::string head = read_range(*file_, 0, 3);
-  encoding_.bom = head == "\xEF\xBB\xBF";
-  if (!is_wide(head)) return;
+  const TextFile head = decode_text(read_range(*file_, 0, 4));
+  encoding_ = {.bom = head.encoding.bom, .plain = !head.encoding.bom};
+  const std::string_view name =
+      head.encoding.bom || fs.encoding().empty() ? std::string_view(head.encoding.name) : fs.encoding();
+  if (name == encoding_.name && head.error.empty()) return;
   if (file_->size() > limits::kTextFileBytes) {
     throw Error(fmt::format("{}: JSON that is not UTF-8 is read only up to {} MiB; save it as UTF-8", path_,
                             limits::kTextFileBytes >> 20));
   }
-  convert();
-}
-
-void Source::convert() {
-  TextFile decoded = decode_text(read_range(*file_, 0, file_->size()));
+  TextFile decoded = read_text(fs, path_);
   text_ = std::move(decoded.text);
   encoding_ = std::move(decoded.encoding);
   decoding_error_ = std::move(decoded.error);
-}
-
-bool Source::convert_from_guessed_encoding() {
-  if (text_ || encoding_.bom || file_->size() > limits::kTextFileBytes) return false;
-  convert();
-  return true;
 }
 
 std::string Source::read(std::uint64_t offset, std::uint64_t count) const {

@@ -29,14 +29,10 @@ class Source {
 
   /// Up to `count` bytes. Safe from several threads.
   std::string read(std::uint64_t offset, std::uint64_t count) const;
-  /// For a file that turned out not to be UTF-8. False if its bytes have to be taken as they are.
-  bool convert_from_guessed_encoding();
   /// Writes the file with the splices made. They are in order, and do not overlap.
   void write_spliced(std::vector<Splice> splices, WritableFile& output) const;
 
  private:
-  void convert();
-
   std::string path_;
   std::unique_ptr<ReadableFile> file_;
   Encoding encoding_;

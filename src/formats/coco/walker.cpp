@@ -204,7 +204,7 @@ void Walker::walk_to(std::uint64_t offset, std::vector<Guess>& guesses) {
 Document Walker::finish() {
   while (next_ != Next::nothing) step();
   if (!source_.decoding_error().empty()) {
-    report("file-malformed", position_, source_.decoding_error());
+    report("text-encoding", position_, source_.decoding_error());
     document_.malformed = true;
   }
   return std::move(document_);

@@ -217,7 +217,7 @@ bool looks_like_config(std::string_view head) {
 
 std::optional<Config> read_config(FileSystem& fs, const std::string& path) {
   if (!is_file(fs, path)) return std::nullopt;
-  const YamlDocument document = load_yaml(read_file(fs, path, limits::kConfigBytes), path);
+  const YamlDocument document = load_yaml(read_text(fs, path, limits::kConfigBytes), path);
   const YamlNode& root = document.root;
   const auto has = [&](std::string_view key) { return root.find(key) != nullptr; };
   if (root.is_map() && !has("scorer") && !has("video_sets") && !has("multianimalproject") && !has("Task")) {

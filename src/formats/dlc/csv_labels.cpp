@@ -46,6 +46,11 @@ bool find_scorer_row(CsvReader& reader, CsvRow& row) {
   return false;
 }
 
+CsvDialect dialect_of(std::string_view text) {
+  return csv_dialect(text,
+                     [row = CsvRow()](CsvReader& reader) mutable { return find_scorer_row(reader, row); });
+}
+
 class Parser {
  public:
   Parser(CsvLabels& labels, const std::string& path)
@@ -211,7 +216,7 @@ class Parser {
 
 CsvContent classify_csv(std::string_view head) {
   const std::string text = decode_head(head);
-  CsvReader reader(text, sniff_csv_dialect(text), {});
+  CsvReader reader(text, dialect_of(text), {});
   CsvRow row;
   if (!find_scorer_row(reader, row) || !next_filled(reader, row)) return CsvContent::other;
   if (!is_named(row, "individuals") && !is_named(row, "bodyparts")) return CsvContent::other;
@@ -221,15 +226,14 @@ CsvContent classify_csv(std::string_view head) {
   return predicted ? CsvContent::predictions : CsvContent::labels;
 }
 
-CsvLabels read_csv_labels(std::string bytes, const std::string& path) {
-  if (bytes.starts_with("PK\3\4"))
+CsvLabels read_csv_labels(TextFile file, const std::string& path) {
+  if (file.text.starts_with("PK\3\4"))
     throw Malformed("this is an Excel workbook under a CSV's name; save it as CSV");
-  CsvLabels labels{.file = decode_text(std::move(bytes))};
+  CsvLabels labels{.file = std::move(file)};
   const std::string& text = labels.file.text;
   if (!labels.file.error.empty()) throw Malformed(labels.file.error, line_at(text, text.size()));
   if (trim(text).empty()) throw Malformed("the file is empty");
-  labels.dialect = sniff_csv_dialect(text);
-  if (labels.file.encoding.name != "UTF-8") labels.quirks.insert("is not saved as UTF-8");
+  labels.dialect = dialect_of(text);
   if (labels.dialect.separator != ',') labels.quirks.insert("is not separated by commas");
   if (labels.dialect.decimal_mark != '.') labels.quirks.insert("has decimal commas");
   Parser(labels, path).read();

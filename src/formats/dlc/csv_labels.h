@@ -38,7 +38,7 @@ enum class CsvContent { other, labels, predictions };
 CsvContent classify_csv(std::string_view head);
 
 /// Throws Malformed when there is no usable header.
-CsvLabels read_csv_labels(std::string bytes, const std::string& path);
+CsvLabels read_csv_labels(TextFile file, const std::string& path);
 
 /// The splices that make `revision` in a CSV, in the file's own dialect, joined with `splices`, which lie
 /// outside its rows.

@@ -54,7 +54,7 @@ LabelPair::LabelPair(const Dataset& dataset, const ReadContext& context, PairFil
     std::string bytes = read_file(context.fs, path, limits::kTextFileBytes);
     try {
       if (file == files.csv) {
-        csv = read_csv_labels(std::move(bytes), path);
+        csv = read_csv_labels(decode_text(std::move(bytes), context.fs.encoding()), path);
       } else {
         h5_bytes = std::move(bytes);
         h5 = read_h5_labels(h5_bytes, path);

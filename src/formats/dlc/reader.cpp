@@ -75,12 +75,18 @@ class PairReader {
                       read_header(pair_.twin()).likelihoods ? "has them too" : "has none");
     }
     notify(visit_, file, pair_.from_h5 ? 0 : pair_.csv->header_line, std::move(in_header));
-    if (!pair_.csv || pair_.csv->quirks.empty()) return;
+    if (!pair_.csv) return;
     Sample notice{.kind = Sample::Kind::notice, .file = *pair_.files.csv};
     for (const std::string_view quirk : pair_.csv->quirks) {
       notice.remarks.push_back(fmt::format("DeepLabCut's convertcsv2h5 cannot read a CSV that {}.", quirk));
     }
-    visit_(notice);
+    check_encoding(pair_.csv->file.encoding,
+                   {.name = "DeepLabCut's convertcsv2h5",
+                    .skips_mark = true,
+                    .severity = Severity::warning,
+                    .consequence = "training reads the .h5, which cannot be made again from this CSV"},
+                   notice.problems);
+    if (!notice.problems.empty() || !notice.remarks.empty()) visit_(notice);
   }
 
   void report_twin() {

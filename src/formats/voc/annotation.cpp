@@ -205,20 +205,11 @@ class AnnotationReader {
   std::uint64_t line_ = 1;
 };
 
-void remark_on(const Encoding& encoding, Sample& sample) {
-  const std::string_view name = encoding.name;
-  const bool python_reads = name == "UTF-8" || name.starts_with("UTF-16") || name.starts_with("ISO-8859") ||
-                            name.starts_with("WINDOWS-125") || name.ends_with("ASCII");
-  if (encoding.guessed) {
-    sample.remarks.push_back(
-        fmt::format("The XML is not UTF-8 and declares no encoding. It was read as {}, but Python's XML "
-                    "parser refuses it: "
-                    "save it as UTF-8.",
-                    name));
-  } else if (!python_reads || name.starts_with("UTF-16")) {
-    sample.remarks.push_back(fmt::format("The XML is in {}, which {} cannot read: save it as UTF-8.", name,
-                                         python_reads ? "a script that opens it as text" : "ElementTree"));
-  }
+/// ElementTree itself reads UTF-16, so that stops only some trainers.
+TextLoader loader_for(const Encoding& encoding) {
+  if (!encoding.bom || !encoding.name.starts_with("UTF-16"))
+    return {.name = "Python's XML parser", .skips_mark = true};
+  return {.name = "a script that opens it as text", .severity = Severity::warning};
 }
 
 }  // namespace
@@ -237,13 +228,13 @@ void read_annotation(const TextFile& file, const std::string& path, Sample& samp
         {.rule = "file-malformed", .message = std::move(message), .line = line_at(file.text, offset)});
   };
   sample.source = {0, file.text.size()};
-  sample.kind = Sample::Kind::damage;
-  if (!file.error.empty()) return report(file.error, file.text.size());
+  sample.kind = file.error.empty() ? Sample::Kind::damage : Sample::Kind::notice;
+  if (!file.error.empty()) return sample.problems.push_back(unreadable(file));
   const Document document(file.text, path);
   if (!document.fault().message.empty()) report(document.fault().message, document.fault().offset);
   if (document.root() == nullptr) return;
   sample.kind = Sample::Kind::image;
-  remark_on(file.encoding, sample);
+  check_encoding(file.encoding, loader_for(file.encoding), sample.problems);
   AnnotationReader(document, sample).read(path::stem(path));
 }
 

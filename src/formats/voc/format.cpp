@@ -74,7 +74,7 @@ std::string_view flagged_id_on(std::string_view line) {
 }
 
 std::vector<Listed> read_image_set(FileSystem& fs, const std::string& path) {
-  const TextFile file = decode_text(read_file(fs, path, limits::kTextFileBytes));
+  const TextFile file = read_text(fs, path);
   std::vector<Listed> listed;
   for (TextLine line; next_line(file.text, line);) {
     const std::string_view id = id_on(line.text);
@@ -203,11 +203,6 @@ class VocReader : public TextSampleReader {
                                   in_quotes(root)),
            .line = 1});
     }
-  }
-
-  TextFile decode(std::string bytes) const override {
-    const std::string declared(declared_encoding(bytes));
-    return decode_text(std::move(bytes), declared);
   }
 
   std::vector<Splice> splices(std::string_view text, const Sample& sample,

@@ -27,7 +27,7 @@ std::optional<std::int64_t> count_in(std::string_view text) {
 }
 
 ClassList read_names_file(FileSystem& fs, const std::string& path) {
-  const TextFile file = decode_text(read_file(fs, path, limits::kConfigBytes));
+  const TextFile file = read_text(fs, path, limits::kConfigBytes);
   const std::string_view text = trim(file.text);
   ClassList list{.file = text.empty() ? "" : path};
   for (TextLine line; next_line(text, line);) {
@@ -195,8 +195,17 @@ bool looks_like_config(std::string_view text) {
 }
 
 Config read_config(FileSystem& fs, const std::string& path) {
-  const YamlDocument document = load_yaml(read_file(fs, path, limits::kConfigBytes), path);
+  const YamlDocument document = load_yaml(read_text(fs, path, limits::kConfigBytes), path);
   Config config;
+  // Ultralytics drops what is not printable UTF-8, so a mark and UTF-16's zeros do it no harm.
+  if (!document.encoding.bom) {
+    check_encoding(document.encoding,
+                   {.name = "Ultralytics",
+                    .severity = Severity::warning,
+                    .effect = Effect::silently_wrong,
+                    .consequence = "Ultralytics leaves those letters out of the class names and the paths"},
+                   config.problems);
+  }
   if (document.root.is_map()) {
     ConfigReader(fs, path, document.root, config).read();
   } else {

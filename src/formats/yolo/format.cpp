@@ -65,7 +65,7 @@ class YoloReader : public TextSampleReader {
 
   bool read_labels(std::uint32_t file, const Entry& entry, Sample& sample) const {
     const TextFile text = read_text(file);
-    if (entry.doubt != Entry::Doubt::none && likeness_of(text.text) == Likeness::none &&
+    if (entry.doubt != Entry::Doubt::none && text.error.empty() && likeness_of(text.text) == Likeness::none &&
         (entry.doubt == Entry::Doubt::much || !trim(text.text).empty())) {
       if (entry.doubt == Entry::Doubt::much) return false;
       sample = {.kind = Sample::Kind::notice,

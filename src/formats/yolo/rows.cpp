@@ -250,9 +250,8 @@ void read_rows(const TextFile& file, const std::string& path, const std::optiona
                Sample& sample) {
   sample.source = {0, file.text.size()};
   if (!file.error.empty()) {
-    sample.problems.push_back(
-        {.rule = "file-malformed", .message = file.error, .line = line_at(file.text, file.text.size())});
-    return;
+    sample.kind = Sample::Kind::notice;
+    return sample.problems.push_back(unreadable(file));
   }
   RowReader reader(file.text, shape, sample);
   for (TextLine line; next_line(file.text, line);) {
@@ -263,11 +262,11 @@ void read_rows(const TextFile& file, const std::string& path, const std::optiona
     reader.read(line);
   }
   reader.finish();
-  if (!file.encoding.plain_utf8() && !file.encoding.guessed) {
-    sample.remarks.push_back(fmt::format("The labels are in {}{}, which YOLO trainers cannot read.",
-                                         file.encoding.name,
-                                         file.encoding.bom ? " with a byte-order mark" : ""));
-  }
+  check_encoding(file.encoding,
+                 {.name = "Ultralytics",
+                  .effect = Effect::silently_wrong,
+                  .consequence = "Ultralytics calls the image corrupt, and trains without it"},
+                 sample.problems);
 }
 
 namespace {

@@ -185,7 +185,15 @@ class ConfigSurveyor {
   }
 
   void add_list(const std::string& file, const std::string& split) {
-    const TextFile text = decode_text(read_file(fs_, file, limits::kTextFileBytes));
+    const TextFile text = read_text(fs_, file);
+    std::vector<Problem> problems;
+    if (!text.error.empty()) problems.push_back(unreadable(text));
+    check_encoding(text.encoding, {.name = "Ultralytics"}, problems);
+    for (Problem& problem : problems) {
+      problem.message = fmt::format("in the list {}: {}", path::name(file), problem.message);
+      problem.line = 0;
+      survey_.config.problems.push_back(std::move(problem));
+    }
     ImageList list{.file = file};
     std::map<std::string, std::string> located;
     for (TextLine line; next_line(text.text, line);) {
@@ -193,6 +201,7 @@ class ConfigSurveyor {
       if (written.empty()) continue;
       const auto [at, added] = located.try_emplace(path::parent(written));
       if (added) at->second = locate_listed(at->first, file);
+      if (!is_utf8(written) && !is_file(fs_, path::join(at->second, path::name(written)))) continue;
       list.entry_on_line.emplace_back(line.number,
                                       pairing_.add_image(at->second, path::name(written), split));
     }

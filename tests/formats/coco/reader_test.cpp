@@ -154,14 +154,15 @@ TEST_CASE("coco: its other kinds of file get a remark and no finding") {
   CHECK(coco_rules(R"({"name": "a package"})") == Rules{"field-missing"});
 }
 
-TEST_CASE("coco: forms that Python misreads are read, with a remark") {
+TEST_CASE("coco: forms that Python misreads are read, and said to be so") {
   const std::string plain = coco_text(coco_annotation(1));
   for (const std::string& text :
        {"\xEF\xBB\xBF" + plain, coco_text(coco_annotation(1, "\"by\": \"Ren\xE9\"")),
         coco_text(coco_annotation(1, R"("bbox": ["1", "2", "3", "4"])"))}) {
     const Loaded loaded = load_coco(text);
-    CHECK(rules_of(loaded.samples).empty());
-    CHECK(loaded.samples.front().remarks.size() == 1);
+    const bool quoted = text.find(R"(["1")") != std::string::npos;
+    CHECK(rules_of(loaded.samples) == (quoted ? Rules{} : Rules{"text-encoding"}));
+    CHECK(loaded.samples.front().remarks.size() == (quoted ? 1 : 0));
     CHECK(loaded.samples.back().objects.at(0).box->at(3).number == 4);
   }
 }

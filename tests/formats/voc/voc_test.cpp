@@ -92,11 +92,11 @@ TEST_CASE("VOC names what an object lacks") {
 }
 
 TEST_CASE("VOC reports what Python's parser refuses, on its line") {
-  for (const std::string& xml : Names{
-           "<annotation>\n<object>", "<annotation>\n<a></b></annotation>", annotation() + "\n" + annotation(),
-           annotation() + "\njunk", annotation() + "\n</a>", annotation("\n<a>1 < 2</a>"),
-           annotation("\n<a b=c/>"), annotation("\n<a b='1' b='2'/>"), annotation("\n\x01"),
-           annotation("\n<!-- a"), "<?xml version='1.0' encoding='utf-8'?>\n" + annotation("\xE9")}) {
+  for (const std::string& xml :
+       Names{"<annotation>\n<object>", "<annotation>\n<a></b></annotation>",
+             annotation() + "\n" + annotation(), annotation() + "\njunk", annotation() + "\n</a>",
+             annotation("\n<a>1 < 2</a>"), annotation("\n<a b=c/>"), annotation("\n<a b='1' b='2'/>"),
+             annotation("\n\x01"), annotation("\n<!-- a")}) {
     CAPTURE(xml);
     const Sample sample = read(xml);
     CHECK(sample.kind == Sample::Kind::damage);
@@ -138,7 +138,7 @@ TEST_CASE("a VOC swap moves only the digits") {
   CHECK(swapped(utf16(annotation(object()))) == utf16(annotation(object("cat", after))));
   const std::string gbk = "<?xml version='1.0' encoding='GBK'?>";
   CHECK(read(gbk + annotation(object("\xC3\xA8"))).objects.at(0).label == "猫");
-  CHECK(read(gbk + annotation()).remarks.size() == 1);
+  CHECK(rules_of(read(gbk + annotation())) == Rules{"text-encoding"});
   CHECK(swapped(gbk + annotation(object("\xC3\xA8"))) == gbk + annotation(object("\xC3\xA8", after)));
   const std::string y = "<ymin>1</ymin><ymax>2</ymax>";
   CHECK(swapped(annotation(object("a", y + "<xmin> &#57;0 </xmin><xmax><![CDATA[ 7]]></xmax>"))) ==

@@ -44,9 +44,7 @@ TEST_CASE("a YOLO row is a class, a centre and a size") {
 }
 
 TEST_CASE("YOLO rows that trainers cannot read are read, with a remark") {
-  for (const char* row : {"0 0,5 0,25 0,1 0,2", "0,0.5,0.25,0.1,0.2", "0, 0.5, 0.25, 0.1, 0.2",
-                          "\xEF\xBB\xBF"
-                          "0 0.5 0.25 0.1 0.2"}) {
+  for (const char* row : {"0 0,5 0,25 0,1 0,2", "0,0.5,0.25,0.1,0.2", "0, 0.5, 0.25, 0.1, 0.2"}) {
     const Sample sample = Labels(row).sample;
     CHECK(sample.problems.empty());
     CHECK(sample.remarks.size() == 1);
