@@ -96,8 +96,16 @@ enum class PointState {
   unlabelled,
   half_labelled,
   not_finite,  ///< Marked as labelled, but with no usable position.
-  bad_flag,    ///< Its visibility is not 0, 1 or 2.
+  stray_flag,  ///< Its visibility is not 0, 1 or 2, and it has no position.
+  bad_flag,    ///< Likewise, but it has one.
+  garbled,     ///< Its position is there, in a spelling that is no number.
 };
+
+/// Whether the point is broken, and marking it as unlabelled erases no position.
+inline bool is_clearable(PointState state) {
+  return state == PointState::half_labelled || state == PointState::not_finite ||
+         state == PointState::stray_flag;
+}
 
 /// NaN or empty, as against infinite or text.
 inline bool is_blank(const Value& value) {
@@ -107,10 +115,12 @@ inline bool is_blank(const Value& value) {
 inline PointState state_of(const Keypoint& point, const Traits& traits) {
   const bool finite = point.x.finite() && point.y.finite();
   const Value& flag = point.visibility;
+  if (flag.number == 0) return PointState::unlabelled;
+  if (point.x.garbled || point.y.garbled) return PointState::garbled;
   if (flag.state != Value::State::missing || flag.length > 0) {
-    if (flag.number == 0) return PointState::unlabelled;
-    if (flag.number != 1 && flag.number != 2) return PointState::bad_flag;
-    return finite ? PointState::labelled : PointState::not_finite;
+    if (flag.number == 1 || flag.number == 2) return finite ? PointState::labelled : PointState::not_finite;
+    const bool placeholder = point.x.number == point.y.number && point.x.number <= 0;
+    return finite && !placeholder ? PointState::bad_flag : PointState::stray_flag;
   }
   if (finite) {
     // Where flags are usual and this layout has none, 0, 0 stands in for the flag.

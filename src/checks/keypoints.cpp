@@ -24,16 +24,20 @@ std::string position(const Keypoint& point) {
 }
 
 Problem broken_point(const Keypoint& point, PointState state, const Traits& traits) {
-  if (state == PointState::bad_flag) {
+  if (state == PointState::bad_flag || state == PointState::stray_flag) {
     return {
         .rule = "keypoint-visibility",
-        .message = fmt::format("the visibility is {}, and must be 0, 1 or 2", value_text(point.visibility))};
+        .message = fmt::format(
+            "the visibility is {}, and must be 0, 1 or 2{}", value_text(point.visibility),
+            state == PointState::bad_flag ? "; the point has a position, so write 2 if it is right" : "")};
   }
   std::string values = fmt::format("x is {} and y is {}", value_text(point.x), value_text(point.y));
   if (state == PointState::half_labelled) {
     return {.rule = "keypoint-half-labelled", .message = values + "; label the point again"};
   }
-  if (point.visibility.present()) {
+  if (state == PointState::garbled) {
+    values += "; write the position plainly, with no separators, marks or units";
+  } else if (point.visibility.present()) {
     values += fmt::format(", but visibility {} marks the point as labelled", value_text(point.visibility));
   }
   const bool infinite = std::isinf(point.x.number) || std::isinf(point.y.number);
@@ -248,9 +252,9 @@ void add_object(PoseUsage& usage, const Object& object, std::uint32_t index, std
   for (std::uint32_t p = 0; p < object.keypoints.size(); ++p) {
     PoseUsage::Part& part = part_of(usage, object, p);
     const Keypoint& point = object.keypoints[p];
-    if (state_of(point, traits) != PointState::labelled) continue;
-    ++part.labelled;
-    spots.push_back({point.x.number, point.y.number, p, &part});
+    const PointState state = state_of(point, traits);
+    if (state == PointState::labelled || state == PointState::garbled) ++part.labelled;
+    if (state == PointState::labelled) spots.push_back({point.x.number, point.y.number, p, &part});
   }
   const double unit = unit_length(object, traits);
   if (spots.size() >= 3 && spots.size() <= kMostMeasured && unit > 0 && std::isfinite(unit) &&

@@ -159,7 +159,7 @@ class Fixer {
       const PointState state = state_of(sample().objects[i].keypoints[p], traits_);
       if (state == PointState::half_labelled) draft_.clear_point("keypoint-half-labelled", i, p);
       if (state == PointState::not_finite) draft_.clear_point("keypoint-not-finite", i, p);
-      if (state == PointState::bad_flag) draft_.clear_point("keypoint-visibility", i, p);
+      if (state == PointState::stray_flag) draft_.clear_point("keypoint-visibility", i, p);
     }
   }
 

@@ -49,6 +49,12 @@ bool read_plain(std::string_view token, char decimal_mark, Value& value) {
   return true;
 }
 
+/// Other scripts have digits of their own. A program's word for an error, as "#DIV/0!" is, holds no number.
+bool may_hold_number(std::string_view text) {
+  return text.find('#') == std::string_view::npos && !text.starts_with("Err:") &&
+         std::ranges::any_of(text, [](char c) { return ascii::is_digit(c) || (c & 0x80) != 0; });
+}
+
 Value parse_any(std::string_view token, std::uint64_t offset, char decimal_mark) {
   std::string_view text = trim(token);
   if (text.empty()) return {.offset = offset};
@@ -65,7 +71,10 @@ Value parse_any(std::string_view token, std::uint64_t offset, char decimal_mark)
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   // from_chars also takes "nan(...)", which no dataset's reader does.
-  if (end != text.data() + text.size() || text.back() == ')') return value;
+  if (end != text.data() + text.size() || text.back() == ')') {
+    value.garbled = may_hold_number(text);
+    return value;
+  }
   // On overflow and underflow from_chars stores nothing; strtod gives infinity or zero.
   if (error == std::errc::result_out_of_range) number = std::strtod(std::string(text).c_str(), nullptr);
   value.number = number;
@@ -80,6 +89,16 @@ Value parse_value(std::string_view token, std::uint64_t offset, char decimal_mar
   Value value{.offset = offset};
   if (!read_plain(token, decimal_mark, value)) value = parse_any(token, offset, decimal_mark);
   return value;
+}
+
+bool holds_numbers(std::string_view text, int count) {
+  int run = 0;
+  for (std::size_t at = 0; at < text.size() && run < count;) {
+    const std::size_t end = std::min(text.find_first_of(",;| \t\r\n\"'[](){}", at), text.size());
+    if (end > at) run = parse_value(text.substr(at, end - at), 0).finite() ? run + 1 : 0;
+    at = end + 1;
+  }
+  return run >= count;
 }
 
 std::string spell(const Value& value, std::string_view text, char decimal_mark) {

@@ -31,6 +31,8 @@ struct Value {
   std::uint32_t length = 0;  ///< 0 for a value that a fix computed, or that has no bytes.
   State state = State::missing;
   std::uint8_t decimals = 0;  ///< Digits after the point, in a text format.
+  /// Unparsable, but a person may still read a number in it: "1,024.5", "12px". No repair erases it.
+  bool garbled = false;
 
   /// A number that stands in no file.
   static Value computed(double number, std::uint8_t decimals = 0) {
@@ -46,6 +48,9 @@ struct Value {
 /// a plus sign, exponents, "nan", "inf" and "infinity" in any case. The span leaves out the white space.
 /// A blank token is missing. `decimal_mark` may be ','.
 Value parse_value(std::string_view token, std::uint64_t offset, char decimal_mark = '.');
+
+/// Whether damaged text still has `count` numbers in a row, whatever separates, quotes or brackets them.
+bool holds_numbers(std::string_view text, int count);
 
 /// How `value` is written into `text`, the file that it was read from: its own spelling if it has one (it
 /// moved), else its number with its decimals.

@@ -143,6 +143,7 @@ Value Scanner::value(const char* origin, std::uint64_t offset) {
   const std::string_view token = skip();
   result.length = static_cast<std::uint32_t>(token.size());
   result.state = first == 'n' ? Value::State::missing : Value::State::unparsable;
+  result.garbled = parse_value(token, 0).garbled;
   if (first != '"') return result;
   const Value inside = parse_value(token.substr(1, token.size() - 2), result.offset + 1);
   if (inside.finite()) {

@@ -33,9 +33,16 @@ class UnreadableRows(CliTest):
                 self.cli("fix", path, "--drop=file-malformed", "--in-place")
                 self.assertEqual(path.read_text(), text[: text.index("b.png")])
 
-    def test_dropping_every_annotation_as_unreadable_fails_the_gate(self):
+    def test_an_annotation_whose_box_can_be_read_is_kept(self):
         text = json.dumps(coco_document([Image("a.png", [BOX, BOX])]))
-        path = self.write("a.json", text.replace('"bbox"', '"hard": False, "bbox"'))
+        path = self.write("a.json", text.replace('"bbox"', '"hard": False, "bbox"', 1))
+        self.assertEqual(self.json("fix", path, "--all", status=1)["changes"], [])
+
+    def test_dropping_every_annotation_as_unreadable_fails_the_gate(self):
+        document = coco_document([Image("a.png", [BOX, BOX])])
+        for annotation in document["annotations"]:
+            annotation["bbox"] = None
+        path = self.write("a.json", json.dumps(document).replace("null", "None"))
         warnings = self.json("fix", path, "--all", status=1)["warnings"]
         self.assertIn("loses 2 unreadable records", warnings[0])
         self.assertIn("No object remains", warnings[1])

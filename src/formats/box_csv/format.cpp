@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <utility>
 
@@ -15,10 +16,6 @@
 #include "model/sample.h"
 
 namespace dsvalidate::box_csv {
-
-/// An image with its objects, or a row that cannot be read. An object's `source` is its row, and the sample's
-/// is the first of them.
-Sample sample_of(const Table& table, const Group& group);
 
 /// What there is to say about the file as a whole. It may have neither problems nor remarks.
 Sample notice_of(const Table& table);
@@ -45,6 +42,9 @@ Problem problem_of(Group::Fault fault, const Header& header) {
                       header.cells));
     case Group::Fault::repeated_header:
       return malformed("the header comes again, as when two files are joined end to end");
+    case Group::Fault::other_header:
+      return malformed(
+          "a header with other columns comes here; give the rows below it the first one's columns");
     default:
       return {.rule = "field-missing", .message = "the row has no filename", .variant = "other"};
   }
@@ -55,6 +55,7 @@ void add_object(const Table& table, const Row& row, Sample& sample) {
   Object& object = sample.objects.emplace_back();
   object.line = row.line;
   object.source = {row.offset, row.length};
+  if (row.rotated != 0) object.doubt = "the box is rotated";
   if (table.header->has_box()) {
     object.box = {table.number(row, kXmin), table.number(row, kYmin), table.number(row, kXmax),
                   table.number(row, kYmax)};
@@ -71,22 +72,78 @@ void add_object(const Table& table, const Row& row, Sample& sample) {
   if (!label.quoted) object.label->erase(0, object.label->find_first_not_of(' '));
 }
 
-void check_sizes_agree(const Table& table, const Row& first, Sample& sample) {
-  const auto size_on = [&](const Row& row) {
-    return fmt::format("{}x{}", trim(table.cell(row, kWidth).raw), trim(table.cell(row, kHeight).raw));
+Problem sizes_differ(const Table& table, const Row& first, const Row& row) {
+  const auto size_on = [&](const Row& each) {
+    return in_quotes(
+        fmt::format("{}x{}", trim(table.cell(each, kWidth).raw), trim(table.cell(each, kHeight).raw)));
   };
-  for (const Row* row = table.after(first); row != nullptr; row = table.after(*row)) {
-    if (unchanged(sample.width, table.number(*row, kWidth)) &&
-        unchanged(sample.height, table.number(*row, kHeight))) {
-      continue;
-    }
-    sample.problems.push_back(
-        {.rule = "image-size-mismatch",
-         .message = fmt::format("this row gives the size as {}, and line {} as {}", in_quotes(size_on(*row)),
-                                first.line, in_quotes(size_on(first))),
-         .line = row->line});
-    return;
+  return {
+      .rule = "image-size-mismatch",
+      .message = fmt::format("this row gives the size as {}, and line {} as {}; if they are two photos, give "
+                             "each a name of its own",
+                             size_on(row), first.line, size_on(first)),
+      .line = row.line};
+}
+
+Sample damage_of(const Table& table, const Row& row, Group::Fault fault) {
+  Sample sample{.kind = Sample::Kind::damage, .line = row.line, .source = {row.offset, row.length}};
+  if (fault == Group::Fault::too_many_cells) {
+    sample.drop_blocker = kRowNeedsQuotes;
+  } else if (fault == Group::Fault::other_header) {
+    sample.drop_blocker = "the rows below this header would be read by the wrong columns";
+  } else if (holds_numbers(std::string_view(table.file.text).substr(row.offset, row.length), 4)) {
+    sample.drop_blocker = "the row still holds a box, and only needs mending";
   }
+  sample.problems.push_back(problem_of(fault, *table.header));
+  return sample;
+}
+
+Sample image_of(const Table& table, const Row& row) {
+  Sample sample{.line = row.line,
+                .source = {row.offset, row.length},
+                .image = std::string(trim(table.cell(row, kFilename).text()))};
+  if (row.folder.length > 0)
+    sample.image_aliases.push_back(
+        path::join(std::string(trim(table.cell(row.folder).text())), sample.image));
+  if (table.header->has_size()) {
+    sample.width = table.number(row, kWidth);
+    sample.height = table.number(row, kHeight);
+  }
+  return sample;
+}
+
+/// A row that cannot be read, or an image for each size that the rows declare. An object's `source` is its
+/// row, and a sample's is the first of them.
+std::vector<Sample> samples_of(const Table& table, const Group& group) {
+  const Row& first = table.rows[group.first];
+  if (group.fault != Group::Fault::none) return {damage_of(table, first, group.fault)};
+  std::vector<Sample> samples;
+  samples.push_back(image_of(table, first));
+  samples[0].objects.reserve(group.rows);
+  std::map<std::pair<double, double>, std::size_t> other_sizes;
+  bool agree = true;
+  for (const Row* row = &first; row != nullptr; row = table.after(*row)) {
+    std::size_t index = 0;
+    const Value width = table.number(*row, kWidth);
+    const Value height = table.number(*row, kHeight);
+    if (table.header->has_size() &&
+        !(unchanged(samples[0].width, width) && unchanged(samples[0].height, height))) {
+      // A size that is left out is no second photo.
+      if (width.number > 0 && height.number > 0 && samples[0].width.number > 0 &&
+          samples[0].height.number > 0) {
+        index = other_sizes.try_emplace({width.number, height.number}, samples.size()).first->second;
+        if (index == samples.size()) samples.push_back(image_of(table, *row));
+      }
+      if (std::exchange(agree, false)) samples[index].problems.push_back(sizes_differ(table, first, *row));
+    }
+    add_object(table, *row, samples[index]);
+  }
+  if (samples.size() == 1) return samples;
+  for (Sample& sample : samples) {
+    for (Object& object : sample.objects)
+      object.doubt = "rows with this image's name declare different sizes";
+  }
+  return samples;
 }
 
 /// Whether the header puts an axis's max first, above values that nearly all have the min first.
@@ -138,26 +195,6 @@ void remark_on_form(const Table& table, Sample& notice) {
 }
 
 }  // namespace
-
-Sample sample_of(const Table& table, const Group& group) {
-  const Row& first = table.rows[group.first];
-  Sample sample{.line = first.line, .source = {first.offset, first.length}};
-  if (group.fault != Group::Fault::none) {
-    sample.kind = Sample::Kind::damage;
-    if (group.fault == Group::Fault::too_many_cells) sample.drop_blocker = kRowNeedsQuotes;
-    sample.problems.push_back(problem_of(group.fault, *table.header));
-    return sample;
-  }
-  sample.image = trim(table.cell(first, kFilename).text());
-  if (table.header->has_size()) {
-    sample.width = table.number(first, kWidth);
-    sample.height = table.number(first, kHeight);
-    check_sizes_agree(table, first, sample);
-  }
-  sample.objects.reserve(group.rows);
-  for (const Row* row = &first; row != nullptr; row = table.after(*row)) add_object(table, *row, sample);
-  return sample;
-}
 
 Sample notice_of(const Table& table) {
   Sample notice{.kind = Sample::Kind::notice};
@@ -297,9 +334,10 @@ class TableReader : public Reader {
     if (first == next_) return std::nullopt;
     return Batch{.input_bytes = bytes, .read = [this, first, last = next_](const SampleVisitor& visit) {
                    for (std::size_t group = first; group < last; ++group) {
-                     Sample sample = box_csv::sample_of(table_, table_.groups[group]);
-                     sample.image_folders = &image_folders_;
-                     visit(sample);
+                     for (Sample& sample : box_csv::samples_of(table_, table_.groups[group])) {
+                       sample.image_folders = &image_folders_;
+                       visit(sample);
+                     }
                    }
                  }};
   }

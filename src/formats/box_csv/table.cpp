@@ -1,6 +1,7 @@
 #include "formats/box_csv/table.h"
 
 #include <algorithm>
+#include <functional>
 #include <memory_resource>
 #include <unordered_map>
 #include <utility>
@@ -22,6 +23,21 @@ constexpr std::array<std::string_view, kColumns> kSpellings{
     "ymin y1",
     "xmax x2",
     "ymax y2"};
+
+constexpr std::string_view kFolders =
+    "folder foldername subfolder dir directory dirname imagedir imagefolder";
+constexpr std::string_view kAngles =
+    "angle rotation theta rot degrees angledeg anglerad rotationdeg rotationangle";
+
+/// Whether a column of this name says which picture a row is about.
+bool is_qualifier(std::string_view name) {
+  const auto among = [&](std::string_view words) { return std::ranges::count(split(words, ' '), name) > 0; };
+  return among(kSpellings[kFilename]) || among(kFolders) ||
+         among("t ts ms pts sec second seconds date z cam view split subset set dataset") ||
+         std::ranges::any_of(
+             split("frame time video clip seq camera slice page scene", ' '),
+             [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
+}
 
 std::string plain(std::string_view name) {
   std::string result = to_lower(trim(name));
@@ -54,6 +70,11 @@ std::optional<Header> header_from(const CsvRow& row) {
   // Open Images has the same corners, but as fractions.
   const bool open_images = cell_named(names, "labelname") && cell_named(names, "imageid");
   if (!header.has(kFilename) || corners < 3 || open_images) return std::nullopt;
+  for (std::size_t cell = 0; cell < names.size(); ++cell) {
+    if (cell != header.cell_of[kFilename] && is_qualifier(names[cell])) header.qualifiers.push_back(cell);
+  }
+  header.folder = cell_named(names, kFolders);
+  header.angle = cell_named(names, kAngles);
   return header;
 }
 
@@ -81,15 +102,20 @@ std::uint32_t narrow(std::uint64_t number) { return static_cast<std::uint32_t>(n
 
 Fault fault_of(const CsvRow& row, const Header& header) {
   if (!row.error.empty()) return Fault::quote;
+  const auto may_name_corner = [](const CsvCell& cell) {
+    const std::string_view text = trim(cell.raw);
+    return !text.empty() && ascii::lower(text[0]) == 'x';
+  };
+  if (std::ranges::count_if(row.cells, may_name_corner) > 1) {
+    if (const auto again = header_from(row))
+      return again->cell_of == header.cell_of ? Fault::repeated_header : Fault::other_header;
+  }
   // Spreadsheets leave out empty cells at the end of a row, or add some.
   if (row.cells.size() <= **std::ranges::max_element(header.cell_of)) return Fault::too_few_cells;
   for (std::size_t i = header.cells; i < row.cells.size(); ++i) {
     if (!trim(row.cells[i].raw).empty()) return Fault::too_many_cells;
   }
-  if (trim(row.cells[*header.cell_of[kFilename]].raw).empty()) return Fault::no_filename;
-  const std::string_view corner = trim(row.cells[*header.cell_of[header.has(kXmin) ? kXmin : kXmax]].raw);
-  const bool may_be_name = corner.starts_with('x') || corner.starts_with('X');
-  return may_be_name && header_from(row) ? Fault::repeated_header : Fault::none;
+  return trim(row.cells[*header.cell_of[kFilename]].raw).empty() ? Fault::no_filename : Fault::none;
 }
 
 /// What people add to a sheet: units under the header, or a total under the last box. Neither has a class.
@@ -110,17 +136,33 @@ bool is_aside(const CsvRow& row, const Table& table, bool under_header) {
          });
 }
 
-void take_cells(const CsvRow& from, const Header& header, Row& row) {
-  for (std::size_t column = 0; column < kColumns; ++column) {
-    if (!header.cell_of[column]) continue;
-    const CsvCell& cell = from.cells[*header.cell_of[column]];
-    row.cells[column] = {narrow(cell.offset), narrow(cell.raw.size()), cell.quoted ? 1U : 0U};
-  }
+/// A row on its way into the table.
+struct ReadRow {
+  Row row;
+  Fault fault = Fault::none;
+  std::size_t qualifiers = 0;  ///< A hash of those cells.
+};
+
+void take_cells(const CsvRow& from, const Table& table, ReadRow& to) {
+  const Header& header = *table.header;
+  const auto at = [&](std::optional<std::size_t> index) {
+    return index && *index < from.cells.size() ? from.cells[*index] : CsvCell{};
+  };
+  const auto packed = [](const CsvCell& cell) {
+    return Cell{narrow(cell.offset), narrow(cell.raw.size()), cell.quoted ? 1U : 0U};
+  };
+  for (std::size_t column = 0; column < kColumns; ++column)
+    to.row.cells[column] = packed(at(header.cell_of[column]));
+  to.row.folder = packed(at(header.folder));
+  const Value angle = parse_value(at(header.angle).raw, 0, table.dialect.decimal_mark);
+  to.row.rotated = angle.garbled || (angle.finite() && angle.number != 0) ? 1 : 0;
+  for (const std::size_t cell : header.qualifiers)
+    to.qualifiers = to.qualifiers * 31 + std::hash<std::string_view>()(trim(at(cell).raw));
 }
 
 /// The rows of a stretch of the file.
 struct Stretch {
-  std::vector<std::pair<Row, Fault>> rows;
+  std::vector<ReadRow> rows;
   std::uint64_t aside_line = 0;
 };
 
@@ -132,12 +174,12 @@ Stretch read_stretch(CsvReader reader, const Table& table, bool starts_table) {
       if (stretch.aside_line == 0) stretch.aside_line = parsed.line;
       continue;
     }
-    Row row{.offset = narrow(parsed.span.offset),
-            .length = narrow(parsed.span.length),
-            .line = narrow(parsed.line)};
-    const Fault fault = fault_of(parsed, *table.header);
-    if (fault == Fault::none) take_cells(parsed, *table.header, row);
-    stretch.rows.emplace_back(row, fault);
+    ReadRow& read = stretch.rows.emplace_back();
+    read.row = {.offset = narrow(parsed.span.offset),
+                .length = narrow(parsed.span.length),
+                .line = narrow(parsed.line)};
+    read.fault = fault_of(parsed, *table.header);
+    if (read.fault == Fault::none) take_cells(parsed, table, read);
   }
   return stretch;
 }
@@ -149,10 +191,12 @@ class Gatherer {
 
   void add(const Stretch& stretch) {
     if (table_.aside_line == 0) table_.aside_line = stretch.aside_line;
-    for (const auto& [row, fault] : stretch.rows) {
+    for (const auto& [row, fault, qualifiers] : stretch.rows) {
       const std::uint32_t index = narrow(table_.rows.size());
       table_.rows.push_back(row);
-      const std::size_t number = fault == Fault::none ? group_of(row) : table_.groups.size();
+      const std::size_t number = fault == Fault::none
+                                     ? group_of({trim(table_.cell(row, kFilename).raw), qualifiers})
+                                     : table_.groups.size();
       if (number == table_.groups.size()) {
         table_.groups.push_back({index, index, row.length, fault});
         continue;
@@ -165,9 +209,16 @@ class Gatherer {
   }
 
  private:
+  /// The name, and the hash of the qualifiers.
+  using Image = std::pair<std::string_view, std::size_t>;
+  struct ImageHash {
+    std::size_t operator()(const Image& image) const {
+      return std::hash<std::string_view>()(image.first) ^ image.second;
+    }
+  };
+
   /// One past the last group, for an image that is new.
-  std::size_t group_of(const Row& row) {
-    const std::string_view image = trim(table_.cell(row, kFilename).raw);
+  std::size_t group_of(const Image& image) {
     // An image's rows mostly follow each other.
     if (image != last_.first) last_ = *groups_.try_emplace(image, table_.groups.size()).first;
     return last_.second;
@@ -175,8 +226,8 @@ class Gatherer {
 
   Table& table_;
   std::pmr::monotonic_buffer_resource nodes_;  // Freeing them one by one would take as long as the gathering.
-  std::pmr::unordered_map<std::string_view, std::size_t> groups_{&nodes_};
-  std::pair<std::string_view, std::size_t> last_;
+  std::pmr::unordered_map<Image, std::size_t, ImageHash> groups_{&nodes_};
+  std::pair<Image, std::size_t> last_;
 };
 
 void read_rows(CsvReader& reader, Table& table, unsigned jobs) {
@@ -197,8 +248,7 @@ void read_rows(CsvReader& reader, Table& table, unsigned jobs) {
 
 }  // namespace
 
-CsvCell Table::cell(const Row& row, Column column) const {
-  const Cell& at = row.cells[column];
+CsvCell Table::cell(const Cell& at) const {
   return {std::string_view(file.text).substr(at.offset, at.length), at.offset, at.quoted != 0};
 }
 

@@ -21,6 +21,10 @@ inline constexpr std::array<std::string_view, kColumns> kColumnNames{"filename",
 
 struct Header {
   std::array<std::optional<std::size_t>, kColumns> cell_of;
+  /// The cells that tell apart the images of one name: a video's frame, a photo's folder.
+  std::vector<std::size_t> qualifiers;
+  std::optional<std::size_t> folder;
+  std::optional<std::size_t> angle;
   std::size_t cells = 0;
   std::uint64_t line = 0;
   bool titled = false;   ///< There is text above it.
@@ -48,8 +52,10 @@ struct Cell {
 
 struct Row {
   std::array<Cell, kColumns> cells;
+  Cell folder;
   std::uint32_t offset = 0;
-  std::uint32_t length = 0;
+  std::uint32_t length : 31 = 0;
+  std::uint32_t rotated : 1 = 0;
   std::uint32_t line = 0;
   std::uint32_t next = 0;  ///< The same image's next row; 0 for none.
 };
@@ -63,6 +69,7 @@ struct Group {
     too_few_cells,
     too_many_cells,
     repeated_header,
+    other_header,
     no_filename
   };
 
@@ -82,7 +89,8 @@ struct Table {
   std::vector<Group> groups;     ///< In the order of their first rows.
   std::uint64_t aside_line = 0;  ///< The first row of units or totals, which are not among the rows.
 
-  CsvCell cell(const Row& row, Column column) const;
+  CsvCell cell(const Cell& at) const;
+  CsvCell cell(const Row& row, Column column) const { return cell(row.cells[column]); }
   /// Missing where the table has no such column.
   Value number(const Row& row, Column column) const;
   /// The row that starts at `offset`.

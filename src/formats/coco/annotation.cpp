@@ -83,6 +83,7 @@ class AnnotationReader {
     if (fields_.is_list(Field::bbox)) {
       fields_.each_number(Field::bbox, [&](const Value& value) { box[count++ % box.size()] = value; });
     }
+    if (fields_.has(Field::rotation) || count == box.size() + 1) object_.doubt = "the box is rotated";
     if (count == box.size()) {
       object_.box = box;
     } else if (count > 0) {

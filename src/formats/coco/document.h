@@ -31,6 +31,7 @@ struct Damage {
   Problem problem;
   Span entries;            ///< The whole entries that it covers, where their bounds are certain.
   bool holds_data = true;  ///< Dropping them would lose more than one unreadable annotation.
+  bool holds_box = false;  ///< A person can still read one in them.
 };
 
 /// A COCO file as read, before any id is looked up.

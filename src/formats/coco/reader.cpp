@@ -78,6 +78,7 @@ Sample sample_of(const Damage& damage) {
   return {.kind = damage.holds_data ? Sample::Kind::notice : Sample::Kind::damage,
           .line = damage.problem.line,
           .source = damage.entries,
+          .drop_blocker = damage.holds_box ? "the annotation still holds a box, and only needs mending" : "",
           .problems = {damage.problem}};
 }
 

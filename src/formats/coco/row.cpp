@@ -207,25 +207,11 @@ Segmentation read_segmentation(Scanner& scanner) {
 namespace dsvalidate::coco {
 namespace {
 
-constexpr std::array<std::string_view, kFieldCount> kNames{"",
-                                                           "id",
-                                                           "image_id",
-                                                           "category_id",
-                                                           "bbox",
-                                                           "area",
-                                                           "iscrowd",
-                                                           "segmentation",
-                                                           "keypoints",
-                                                           "num_keypoints",
-                                                           "file_name",
-                                                           "width",
-                                                           "height",
-                                                           "coco_url",
-                                                           "name",
-                                                           "supercategory",
-                                                           "skeleton",
-                                                           "caption",
-                                                           "segments_info"};
+constexpr std::array<std::string_view, kFieldCount> kNames{
+    "",        "id",           "image_id",  "category_id",   "bbox",      "area",
+    "iscrowd", "segmentation", "keypoints", "num_keypoints", "file_name", "width",
+    "height",  "coco_url",     "name",      "supercategory", "skeleton",  "rotation",
+    "caption", "segments_info"};
 static_assert(kFieldCount < ' ');
 
 /// The first byte of a packed segmentation. The parts that it announces follow, and then the fault.
@@ -294,6 +280,27 @@ void put_segmentation(std::string& packed, std::size_t offset, const Segmentatio
   packed.append(extent).append(size).append(segmentation.fault);
 }
 
+bool may_hold_angle(std::string_view key) {
+  return key == "attributes" || key == "rotation" || key == "angle" || key == "theta";
+}
+
+/// Consumes the value of such a member. CVAT writes "attributes": {"rotation": 90.0}.
+bool read_is_rotated(Scanner& scanner, std::string_view key) {
+  if (key != "attributes" || scanner.peek() != '{') {
+    const Value angle = scanner.value(scanner.position(), 0);
+    return key != "attributes" && (angle.garbled || (angle.finite() && angle.number != 0));
+  }
+  bool rotated = false;
+  scanner.each_member([&](std::string_view inner) {
+    if (may_hold_angle(inner)) {
+      rotated |= read_is_rotated(scanner, inner);
+    } else {
+      scanner.skip();
+    }
+  });
+  return rotated;
+}
+
 }  // namespace
 
 std::string_view name_of(Field field) { return kNames[static_cast<std::size_t>(field)]; }
@@ -308,6 +315,10 @@ Likeness pack_object(Scanner& scanner, std::string& packed) {
     saw(field) = true;
     if (field == Field::segmentation) {
       put_segmentation(packed, offset, read_segmentation(scanner));
+      return;
+    }
+    if (may_hold_angle(key)) {
+      if (read_is_rotated(scanner, key)) put_member(packed, Field::rotation, offset, "true");
       return;
     }
     const std::string_view text = scanner.skip();

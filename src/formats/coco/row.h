@@ -43,6 +43,7 @@ enum class Field : std::uint8_t {
   name,
   supercategory,
   skeleton,
+  rotation,  ///< Kept only where an angle under any of its names is not 0.
   caption,
   segments_info,
 };

@@ -407,6 +407,7 @@ void Walker::skip_damaged_entry(std::uint64_t offset, std::string_view expected)
     if (resumption.at == Resumption::At::entry) end = window_.before_space(end - 1);
     document_.damage.back().entries = {position_, end - position_};
     document_.damage.back().holds_data = false;
+    document_.damage.back().holds_box = holds_numbers(window_.text(document_.damage.back().entries), 4);
   }
   resume(resumption);
 }

@@ -140,7 +140,10 @@ class Parser {
 
   std::optional<CsvLabels::Damage> damage_of(const CsvRow& row, const std::string& frame) const {
     const auto damage = [&](std::string cause) {
-      return CsvLabels::Damage{std::move(cause), row.line, row.span};
+      const bool has_point =
+          holds_numbers(std::string_view(labels_.file.text).substr(row.span.offset, row.span.length), 2);
+      return CsvLabels::Damage{std::move(cause), row.line, row.span,
+                               has_point ? "the row still holds points, and only needs mending" : ""};
     };
     const std::size_t width = labels_.index_width + table_.columns.size();
     if (!row.error.empty()) return damage(row.error);
@@ -149,7 +152,7 @@ class Parser {
       CsvLabels::Damage wide = damage(
           fmt::format("the row has {} cells and the header {}, so its values cannot be matched to body parts",
                       row.cells.size(), width));
-      wide.too_wide = true;
+      wide.drop_blocker = kRowNeedsQuotes;
       return wide;
     }
     // pandas pads short rows, and some exporters count on it. One that stands alone at the very end was cut.

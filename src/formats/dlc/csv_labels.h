@@ -18,7 +18,7 @@ struct CsvLabels {
     std::string cause;
     std::uint64_t line = 0;
     Span span;
-    bool too_wide = false;
+    std::string_view drop_blocker;
   };
 
   Table table;

@@ -116,7 +116,7 @@ class PairReader {
     for (const CsvLabels::Damage& damage : pair_.csv->damage) {
       Sample sample{
           .kind = Sample::Kind::damage, .file = *pair_.files.csv, .line = damage.line, .source = damage.span};
-      if (damage.too_wide) sample.drop_blocker = kRowNeedsQuotes;
+      sample.drop_blocker = damage.drop_blocker;
       sample.problems.push_back({.rule = "file-malformed", .message = damage.cause});
       visit_(sample);
     }

@@ -148,6 +148,28 @@ class AnnotationReader {
                                 .object = static_cast<std::uint32_t>(sample_.objects.size() - 1)});
   }
 
+  /// Tools put an angle in the object or in its box. CVAT has an <attribute> named "rotation".
+  bool is_rotated(const Element& parent) const {
+    const auto names_angle = [](std::string_view name) {
+      return name == "rotation" || name == "angle" || name == "theta";
+    };
+    const auto turns = [&](const Element* angle) {
+      const Value value = parse_value(text_in(angle), 0);
+      return value.garbled || (value.finite() && value.number != 0);
+    };
+    for (const Element* child = parent.FirstChildElement(); child != nullptr;
+         child = child->NextSiblingElement()) {
+      const std::string_view name = child->Name();
+      if (names_angle(name) && turns(child)) return true;
+      if (name == "attribute" && names_angle(trim(text_in(child->FirstChildElement("name")))) &&
+          turns(child->FirstChildElement("value"))) {
+        return true;
+      }
+      if ((name == "attributes" || name.ends_with("bndbox")) && is_rotated(*child)) return true;
+    }
+    return false;
+  }
+
   void read_object(const Element& element) {
     Object& object = sample_.objects.emplace_back();
     object.line = line_of(element);
@@ -160,6 +182,7 @@ class AnnotationReader {
     } else {
       object.label = std::move(name);
     }
+    if (is_rotated(element)) object.doubt = "the box is rotated";
     if (const Element* box = element.FirstChildElement("bndbox")) {
       object.box = read_box(*box);
     } else {
@@ -230,11 +253,14 @@ void read_annotation(const TextFile& file, const std::string& path, Sample& samp
   sample.source = {0, file.text.size()};
   sample.kind = file.error.empty() ? Sample::Kind::damage : Sample::Kind::notice;
   if (!file.error.empty()) return sample.problems.push_back(unreadable(file));
+  if (file.text.find("<xmin") != std::string::npos)
+    sample.drop_blocker = "the file still holds boxes, and only needs mending";
   const Document document(file.text, path);
   if (!document.fault().message.empty()) report(document.fault().message, document.fault().offset);
   if (document.root() == nullptr) return;
   sample.kind = Sample::Kind::image;
   check_encoding(file.encoding, loader_for(file.encoding), sample.problems);
+  sample.drop_blocker.clear();
   AnnotationReader(document, sample).read(path::stem(path));
 }
 

@@ -14,6 +14,30 @@
 namespace dsvalidate::yolo {
 namespace {
 
+/// The length of the line end that a script wrote as a backslash and a letter at the start of `text`, or 0.
+std::size_t written_line_end(std::string_view text) {
+  if (text.starts_with("\\r\\n")) return 4;
+  return text.starts_with("\\n") ? 2 : 0;
+}
+
+/// Like next_line(), but a written line end ends a row too. `number` stays that of the line.
+bool next_row(std::string_view text, TextLine& row) {
+  const std::size_t start = row.span.end();
+  if (start >= text.size()) return false;
+  if (start == 0 || text[start - 1] != 'n') ++row.number;
+  std::size_t end = start;
+  while (end < text.size() && text[end] != '\n' && text[end] != '\r' &&
+         (text[end] != '\\' || written_line_end(text.substr(end)) == 0)) {
+    ++end;
+  }
+  row.text = text.substr(start, end - start);
+  end += written_line_end(text.substr(end));
+  if (text.substr(end).starts_with('\r')) ++end;
+  if (text.substr(end).starts_with('\n')) ++end;
+  row.span = {start, end - start};
+  return true;
+}
+
 void split_into(const TextLine& line, Commas commas, std::vector<Value>& values) {
   const std::string_view text = line.text;
   const auto separates = [&](char c) {
@@ -85,6 +109,8 @@ class RowReader {
       : text_(text), shape_(shape), sample_(sample) {}
 
   void read(const TextLine& line) {
+    if (written_end_line_ == 0 && text_.substr(line.span.offset + line.text.size()).starts_with('\\'))
+      written_end_line_ = line.number;
     const Commas commas = read_fields(line, values_);
     if (values_.empty()) return;
     if (commas != Commas::none) commas_ = commas;
@@ -109,6 +135,12 @@ class RowReader {
       sample_.problems[0].object.reset();
       sample_.problems[0].line = sample_.objects[0].line;
       sample_.objects.clear();
+    } else if (written_end_line_ != 0) {
+      sample_.problems.push_back(
+          {.rule = "file-malformed",
+           .message = "rows end in the two characters \\n, so no trainer can load the file; write a line "
+                      "break in their place",
+           .line = written_end_line_});
     }
     if (commas_ != Commas::none) {
       sample_.remarks.push_back(
@@ -142,6 +174,8 @@ class RowReader {
     }
     const std::string_view spelled = text_.substr(value.offset, value.length);
     if (!value.present()) object.label = spelled;
+    if (value.present())
+      object.doubt = "the row does not start with a class, so its numbers may be out of order";
     report("field-type", fmt::format("the class is {}, and must be a whole number", in_quotes(spelled)));
   }
 
@@ -159,14 +193,16 @@ class RowReader {
     if (pose) return read_points(values.subspan(kBoxValues), *pose, object);
     if (first_box_line_ == 0) first_box_line_ = object.line;
     if (count > kBoxValues) {
-      report(
-          "file-malformed",
-          "the row has 6 values, and a box takes 5; a prediction's confidence must be removed for training");
+      object.doubt = "the row has a sixth value, which may be an angle";
+      report("file-malformed",
+             "the row has 6 values, and a box takes 5; remove a prediction's confidence, or write a "
+             "rotated box as its four corners");
     }
   }
 
   void read_points(Values values, PoseShape shape, Object& object) {
     if (values.size() != shape.points * shape.values) {
+      object.doubt = "the row does not fit kpt_shape, so its first numbers may be no box";
       return report("keypoint-count",
                     fmt::format("the row has {} after its box, and kpt_shape [{}, {}] takes {}",
                                 counted(values.size(), "number"), shape.points, shape.values,
@@ -217,6 +253,7 @@ class RowReader {
   Commas commas_ = Commas::none;
   std::size_t unreadable_ = 0;
   std::uint64_t first_box_line_ = 0;
+  std::uint64_t written_end_line_ = 0;
   bool has_polygon_ = false;
 };
 
@@ -228,7 +265,7 @@ Likeness likeness_of(std::string_view text) {
   int shaped = 0;
   int fractions = 0;
   std::vector<Value> values;
-  for (TextLine line; rows < kEnoughRows && next_line(text, line);) {
+  for (TextLine line; rows < kEnoughRows && next_row(text, line);) {
     read_fields(line, values);
     if (values.empty()) continue;
     ++rows;
@@ -254,7 +291,7 @@ void read_rows(const TextFile& file, const std::string& path, const std::optiona
     return sample.problems.push_back(unreadable(file));
   }
   RowReader reader(file.text, shape, sample);
-  for (TextLine line; next_line(file.text, line);) {
+  for (TextLine line; next_row(file.text, line);) {
     if (line.text.size() > limits::kLineBytes) {
       throw Error(fmt::format("line {} of {} is longer than the limit of {} MiB", line.number, path,
                               limits::kLineBytes >> 20));
@@ -321,7 +358,7 @@ class RowSplicer {
     const Object& object = sample_.objects[index];
     if (&object != entered_) {
       TextLine line{.span = {object.source.offset, 0}};
-      next_line(text_, line);
+      next_row(text_, line);
       decimal_mark_ = read_fields(line, values_) == Commas::decimal ? ',' : '.';
       entered_ = &object;
     }

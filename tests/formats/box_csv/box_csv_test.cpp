@@ -72,6 +72,51 @@ TEST_CASE("a bad row of a box CSV is damage, and can be dropped alone") {
   }
 }
 
+TEST_CASE("a bad row that still holds a box is not to be dropped") {
+  for (const char* row : {",64,48,cat,1,2,3,4", "a.jpg;64;48;cat;1;2;3;4", "a.jpg,cat,1,2,3,4",
+                          "\"a.jpg,64,48,cat,1,2,3,4", "filename,class,ymin,xmin,ymax,xmax"}) {
+    CAPTURE(row);
+    CHECK_FALSE(read(kHeader + "a.jpg,64,48,cat,1,2,3,4\n" + row).at(1).drop_blocker.empty());
+  }
+  CHECK(read(kHeader + "a.jpg,64,48,cat,1,2").at(0).drop_blocker.empty());
+  CHECK(read(kHeader + kHeader).at(0).drop_blocker.empty());
+}
+
+TEST_CASE("a frame or a folder tells images of one name apart") {
+  const auto rows_under = [](const std::string& column) {
+    return read(column +
+                ",filename,class,xmin,ymin,xmax,ymax\n1,a,c,1,2,3,4\n2,a,c,1,2,3,4\n1,a,c,5,6,7,8\n");
+  };
+  for (const char* column : {"frame", "Frame No", "timestamp_ms", "camera", "folder", "path"}) {
+    CAPTURE(column);
+    const auto samples = rows_under(column);
+    REQUIRE(samples.size() == 2);
+    CHECK(samples[0].objects.size() == 2);
+  }
+  CHECK(rows_under("folder").at(1).image_aliases == std::vector<std::string>{"2/a"});
+  CHECK(rows_under("id").size() == 1);
+}
+
+TEST_CASE("each box has the size on its own row, and is in doubt if its name has two") {
+  const auto samples =
+      read(kHeader + "a.jpg,64,48,c,1,2,3,4\na.jpg,99,80,c,1,2,90,70\na.jpg,64,48,c,2,2,3,4\n");
+  REQUIRE(samples.size() == 2);
+  CHECK(samples[0].objects.size() == 2);
+  CHECK(samples[1].width.number == 99);
+  CHECK(samples[1].problems.size() == 1);
+  CHECK_FALSE(samples[0].objects[0].doubt.empty());
+}
+
+TEST_CASE("a box with an angle is in doubt") {
+  const auto objects =
+      read("filename,class,xmin,ymin,xmax,ymax,Angle\na,c,1,2,3,4,0\na,c,1,2,3,4,-1.5\na,c,1,2,3,4\n")
+          .at(0)
+          .objects;
+  CHECK(objects.at(0).doubt.empty());
+  CHECK_FALSE(objects.at(1).doubt.empty());
+  CHECK(objects.at(2).doubt.empty());
+}
+
 TEST_CASE("a box CSV says what its header lacks") {
   CHECK(read("").empty());
   CHECK(rules_of(read("a.jpg,1,2,3,4,cat\n")) == Rules{"file-malformed"});

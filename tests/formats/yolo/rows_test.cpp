@@ -68,6 +68,25 @@ TEST_CASE("a bad YOLO row is reported on its own object") {
   CHECK(prose.objects.empty());
 }
 
+TEST_CASE("YOLO rows that end in a written line end are read, with one finding") {
+  const Labels labels("0 .1 .2 .3 .4\\n\n1 .5 .5 .2 .2\\r\\n2 .6 .6 .1 .3\\n");
+  REQUIRE(labels.sample.objects.size() == 3);
+  CHECK(numbers_of(labels.sample.objects[0]) == Numbers{0.1, 0.2, 0.3, 0.4});
+  CHECK(labels.sample.objects[2].class_id == 2);
+  CHECK(labels.sample.objects[2].line == 2);
+  REQUIRE(labels.sample.problems.size() == 1);
+  CHECK_FALSE(labels.sample.problems[0].object);
+  CHECK(labels.edited({DropObject{1}, set_value(labels.sample, 2, 3, Value::computed(0.25, 2))}) ==
+        "0 .1 .2 .3 .4\\n\n2 .6 .6 .1 0.25\\n");
+}
+
+TEST_CASE("a YOLO row that may be no upright box is in doubt") {
+  CHECK(Labels("0 .9 .5 .3 .1").sample.objects.at(0).doubt.empty());
+  CHECK_FALSE(Labels("0 .9 .5 .3 .1 90").sample.objects.at(0).doubt.empty());
+  CHECK_FALSE(Labels(".9 .5 .3 .1 1").sample.objects.at(0).doubt.empty());
+  CHECK_FALSE(Labels("0 .9 .9 .5 .5 .7 .2 .1 .1", "[3, 3]").sample.objects.at(0).doubt.empty());
+}
+
 TEST_CASE("a YOLO polygon gives its extent as the box") {
   const Object object = Labels("0 0.25 0.5 0.75 0.5 0.75 1 0.25 1").sample.objects.at(0);
   CHECK(object.box_is_derived);
