@@ -16,6 +16,7 @@ class CommonOptions(TypedDict, total=False):
     """What `lint` and `fix` both take."""
 
     input_format: Optional[str]
+    encoding: Optional[str]
     exclude: Optional[Paths]
     pipeline: Optional[Path]
     model: Optional[str]

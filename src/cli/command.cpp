@@ -1,12 +1,10 @@
 #include "cli/command.h"
 
-#include <fmt/core.h>
-
-#include <charconv>
 #include <utility>
 
 #include "base/text.h"
 #include "dsvalidate/error.h"
+#include "lint/option_list.h"
 
 namespace dsvalidate::cli {
 
@@ -32,54 +30,32 @@ Argument choice_option(std::string names, std::vector<std::string> choices, std:
   return argument;
 }
 
-Argument list_option(std::string names, std::string value_name, std::string help,
-                     std::vector<std::string>& target) {
-  return {std::move(names), Argument::Kind::list, std::move(value_name), std::move(help),
-          [&target](const std::string& value) {
-            for (const std::string_view item : split(value, ',')) {
-              if (!trim(item).empty()) target.emplace_back(trim(item));
-            }
-          }};
-}
-
 Argument count_option(std::string names, std::string help, std::function<void(std::uint64_t)> set) {
   return {std::move(names), Argument::Kind::value, "N", std::move(help),
-          [set = std::move(set)](const std::string& value) {
-            std::uint64_t count = 0;
-            const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), count);
-            if (error != std::errc() || end != value.data() + value.size()) {
-              throw Error(fmt::format("{} is not a whole number of 0 or more", in_quotes(value)));
-            }
-            set(count);
-          }};
+          [set = std::move(set)](const std::string& value) { set(parse_count(value)); }};
 }
 
-// Each is defined in the file of its name.
-std::unique_ptr<Command> lint_command();
-std::unique_ptr<Command> fix_command();
-std::unique_ptr<Command> merge_command();
-std::unique_ptr<Command> show_command();
-std::unique_ptr<Command> stats_command();
-std::unique_ptr<Command> rules_command();
-std::unique_ptr<Command> explain_command();
-std::unique_ptr<Command> diagnose_command();
-std::unique_ptr<Command> anchors_command();
-std::unique_ptr<Command> completion_command();
-std::unique_ptr<Command> man_command();
+Argument format_option(std::string& target) {
+  return choice_option("--format", {"text", "json"}, "The output's format (default: text)", target);
+}
 
-std::vector<std::unique_ptr<Command>> commands() {
-  std::vector<std::unique_ptr<Command>> all;
-  all.push_back(lint_command());
-  all.push_back(fix_command());
-  all.push_back(show_command());
-  all.push_back(stats_command());
-  all.push_back(rules_command());
-  all.push_back(explain_command());
-  all.push_back(diagnose_command());
-  all.push_back(anchors_command());
-  all.push_back(merge_command());
-  all.push_back(completion_command());
-  all.push_back(man_command());
+Argument task_option(std::string& target) {
+  Argument task = text_option("--task", "FILE", "", target);
+  task.hidden = true;
+  return task;
+}
+
+void add_names(const std::string& value, std::vector<std::string>& names) {
+  for (const std::string_view item : split(value, ',')) {
+    if (!trim(item).empty()) names.emplace_back(trim(item));
+  }
+}
+
+Commands commands() {
+  Commands all;
+  for (const auto add :
+       {add_lint_commands, add_fix_command, add_inspect_commands, add_rule_commands, add_shell_commands})
+    add(all);
   return all;
 }
 

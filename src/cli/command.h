@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace dsvalidate::cli {
@@ -30,6 +31,7 @@ struct Argument {
   std::function<void(const std::string&)> set;
   std::vector<std::string> choices;
   bool required = false;
+  bool hidden = false;  ///< For our own programs, and so not in the help, the completions or the man page.
 
   bool positional() const { return !names.starts_with('-'); }
 };
@@ -38,27 +40,46 @@ using Arguments = std::vector<Argument>;
 
 class Command {
  public:
+  Command(std::string name, std::string summary) : name_(std::move(name)), summary_(std::move(summary)) {}
   virtual ~Command() = default;
-  virtual std::string name() const = 0;
-  virtual std::string summary() const = 0;
+
+  const std::string& name() const { return name_; }
+  const std::string& summary() const { return summary_; }
   /// Their setters fill this object.
   virtual Arguments arguments() = 0;
   /// Returns the exit status. An Error is reported by the caller, as status 2.
   virtual int run() = 0;
+
+ private:
+  std::string name_;
+  std::string summary_;
 };
 
+using Commands = std::vector<std::unique_ptr<Command>>;
+
 /// In the order of the help.
-std::vector<std::unique_ptr<Command>> commands();
+Commands commands();
+
+// Each file of commands adds its own.
+void add_lint_commands(Commands& all);
+void add_fix_command(Commands& all);
+void add_inspect_commands(Commands& all);
+void add_rule_commands(Commands& all);
+void add_shell_commands(Commands& all);
 
 // Makers of the usual kinds of argument.
 Argument flag(std::string names, std::string help, bool& target);
 Argument text_option(std::string names, std::string value_name, std::string help, std::string& target);
 Argument choice_option(std::string names, std::vector<std::string> choices, std::string help,
                        std::string& target);
-/// Repeatable, and split at commas.
-Argument list_option(std::string names, std::string value_name, std::string help,
-                     std::vector<std::string>& target);
 Argument count_option(std::string names, std::string help, std::function<void(std::uint64_t)> set);
+/// --format, for a command that prints text or JSON.
+Argument format_option(std::string& target);
+/// --task, by which a worker of dsvalidate-dask is given its settings.
+Argument task_option(std::string& target);
+
+/// Adds the items of a flag's value, which commas separate.
+void add_names(const std::string& value, std::vector<std::string>& names);
 
 /// Fills in the command that the arguments name, and returns it. Null when they asked for the help or the
 /// version, which it has printed. Bad usage is an Error.

@@ -11,9 +11,7 @@
 #include "base/text.h"
 #include "fs/file_tools.h"
 #include "lint/findings.h"
-#include "model/value.h"
 #include "syntax/yaml.h"
-#include "trainers/trainer.h"
 
 namespace dsvalidate::cli {
 namespace {
@@ -32,13 +30,6 @@ std::string nearest_config(FileSystem& fs) {
 const std::string& text_of(const YamlNode& node) {
   if (!node.is_scalar() || node.text.empty()) throw Error("it needs one value");
   return node.text;
-}
-
-const std::string& choice_of(const YamlNode& node, const std::vector<std::string>& choices) {
-  const std::string& text = text_of(node);
-  if (std::ranges::count(choices, text) > 0) return text;
-  throw Error(fmt::format("{} is not one of {}{}", in_quotes(text), join(choices, ", "),
-                          did_you_mean(text, choices)));
 }
 
 /// A list, or one value that stands for a list of one.
@@ -76,7 +67,7 @@ class ConfigReader {
  public:
   ConfigReader(FileSystem& fs, std::string file) : fs_(fs), file_(std::move(file)) {}
 
-  Settings read() {
+  Config read() {
     const YamlDocument document = load_yaml(read_text(fs_, file_, limits::kConfigBytes), file_);
     if (!document.error.empty())
       throw Error(fmt::format("{}:{}: {}", file_, document.error_line, document.error));
@@ -85,13 +76,13 @@ class ConfigReader {
       throw Error(fmt::format("{}: expected lines of `key: value`", file_));
     here_ = fs_.real_path(".");
     folder_ = fs_.real_path(path::parent(file_));
-    settings_.options.config = file_;
+    config_.file = file_;
     // A later version may have keys that this one lacks, and the version is then the thing to say.
     if (const YamlNode* version = root.find("version")) with_place(*version, check_version);
     for_each_entry(root, [&](const YamlNode& entry) { set(entry); });
     if (const YamlNode* levels = root.find("rules"))
       for_each_entry(*levels, [&](const YamlNode& entry) { set_level(entry); });
-    return std::move(settings_);
+    return std::move(config_);
   }
 
  private:
@@ -116,46 +107,37 @@ class ConfigReader {
   }
 
   void set(const YamlNode& entry) {
-    Options& options = settings_.options;
-    const std::vector<std::pair<std::string, std::function<void()>>> keys{
-        {"version", [&] { check_version(entry); }},
-        {"datasets",
-         [&] {
-           for (const std::string& text : texts_of(entry)) options.paths.push_back(resolved(text));
-         }},
-        {"exclude",
-         [&] {
-           for (const std::string& text : texts_of(entry)) options.exclude.push_back(anchored(text));
-         }},
-        {"pipeline", [&] { options.pipeline = resolved(text_of(entry)); }},
-        {"model", [&] { options.model = choice_of(entry, preset_names()); }},
-        {"label-map", [&] { options.label_map = resolved(text_of(entry)); }},
-        {"images", [&] { options.images = resolved(text_of(entry)); }},
-        {"min-size", [&] { settings_.min_size = MinSize::parse(text_of(entry)); }},
-        {"min-iou", [&] { settings_.min_iou = parse_iou(text_of(entry)); }},
-        {"image-check", [&] { settings_.image_check = choice_of(entry, image_check_names()); }},
-        {"fail-on", [&] { settings_.fail_on = choice_of(entry, fail_on_names()); }},
-        {"baseline", [&] { options.baseline = resolved(text_of(entry)); }},
-        {"rules",
-         [&] {
-           if (!entry.is_map() && !entry.is_null()) throw Error("it needs lines of `rule-id: level`");
-         }},
-    };
-    std::vector<std::string> names;
-    for (const auto& [name, take] : keys) {
-      if (name == entry.key) return take();
-      names.push_back(name);
+    if (entry.key == "version") return;
+    if (entry.key == "rules") {
+      if (!entry.is_map() && !entry.is_null()) throw Error("it needs lines of `rule-id: level`");
+      return;
+    }
+    std::vector<std::string> names{"version", "rules"};
+    for (const Option& option : option_list()) {
+      if (option.key.empty()) continue;
+      if (option.key == entry.key) return set_option(option, entry);
+      names.push_back(option.key);
     }
     const std::string guess = did_you_mean(entry.key, names);
     throw Error("there is no such key" + (guess.empty() ? "; the keys are " + join(names, ", ") : guess));
   }
 
+  void set_option(const Option& option, const YamlNode& entry) {
+    Options trial;
+    for (std::string& text : option.is_list() ? texts_of(entry) : std::vector{text_of(entry)}) {
+      if (!is_utf8(text)) throw Error("the value is not UTF-8; save this file as UTF-8");
+      if (option.kind == Option::Kind::globs) text = anchored(text);
+      if (option.kind == Option::Kind::path || option.kind == Option::Kind::paths) text = resolved(text);
+      option.apply(trial, text);
+      config_.values[option.flag].push_back(text);
+    }
+  }
+
   void set_level(const YamlNode& entry) {
     const Rule& rule = rule_named(entry.key);
     // A tool that follows YAML 1.1 reads `off` as a boolean, and writes it back as `false`.
-    const bool off = entry.is_scalar() && entry.text == "false";
-    settings_.options.levels[std::string(rule.id)] =
-        off ? std::nullopt : severity_named(choice_of(entry, {"off", "note", "warning", "error"}));
+    if (text_of(entry) != "false") require_choice(entry.text, {"off", "note", "warning", "error"});
+    config_.levels[std::string(rule.id)] = severity_named(entry.text);
   }
 
   /// A path is read as Windows meant it, unless it finds something as it stands.
@@ -187,24 +169,14 @@ class ConfigReader {
   std::string file_;
   std::string here_;
   std::string folder_;
-  Settings settings_;
+  Config config_;
 };
 
 }  // namespace
 
-std::vector<std::string> image_check_names() { return {"none", "header", "decode"}; }
-
-std::vector<std::string> fail_on_names() { return {"error", "warning", "note", "never"}; }
-
-double parse_iou(const std::string& text) {
-  const double iou = parse_value(text, 0).number;
-  if (!(iou >= 0 && iou <= 1)) throw Error(fmt::format("{} is not a number from 0 to 1", in_quotes(text)));
-  return iou;
-}
-
-Settings load_config(FileSystem& fs, const std::string& file) {
+Config load_config(FileSystem& fs, const std::string& file) {
   std::string found = file.empty() ? nearest_config(fs) : file;
-  return found.empty() ? Settings{} : ConfigReader(fs, std::move(found)).read();
+  return found.empty() ? Config{} : ConfigReader(fs, std::move(found)).read();
 }
 
 }  // namespace dsvalidate::cli

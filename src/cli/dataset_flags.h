@@ -26,13 +26,14 @@ class DatasetFlags {
   ReportOptions report_options() const;
   void clear_progress() { bar_.clear(); }
   /// Whether findings reach --fail-on.
-  bool fails(const Summary& summary) const;
+  bool fails(const Summary& summary) const { return fail_on_ && summary.reaches(*fail_on_); }
 
  private:
-  std::optional<Severity> fail_on() const;
+  Arguments arguments_of(Option::Group group);
 
-  Settings given_;
-  Settings configured_;
+  OptionValues given_;
+  Config configured_;
+  std::optional<Severity> fail_on_ = Severity::error;
   std::string config_;
   bool no_config_ = false;
   bool gated_ = false;

@@ -9,10 +9,9 @@ namespace {
 
 class FixCommand final : public Command {
  public:
-  std::string name() const override { return "fix"; }
-  std::string summary() const override {
-    return "Write corrected datasets (with no repair named: --swap-coords --clip --clear-keypoints)";
-  }
+  FixCommand()
+      : Command("fix",
+                "Write corrected datasets (with no repair named: --swap-coords --clip --clear-keypoints)") {}
 
   Arguments arguments() override {
     return joined({flags_.input_arguments(), repair_arguments(), output_arguments(),
@@ -61,8 +60,9 @@ class FixCommand final : public Command {
         {"--min-size", Argument::Kind::value, "SIZE",
          "Drop valid boxes with a side under this: 0.02, 2% or 16px",
          [this](const std::string& text) { named_.min_size = MinSize::parse(text); }},
-        list_option("--drop", "RULE", "Remove whatever has this finding: the object, the point or the image",
-                    named_.drop),
+        {"--drop", Argument::Kind::list, "RULE",
+         "Remove whatever has this finding: the object, the point or the image",
+         [this](const std::string& rules) { add_names(rules, named_.drop); }},
         flag("--drop-empty-images", "Drop images that the fix left with no object", named_.drop_empty_images),
         choice_option("--sync-from", {"h5", "csv"}, "Where DeepLabCut's CSV and .h5 differ, believe this one",
                       named_.sync_from),
@@ -93,8 +93,8 @@ class FixCommand final : public Command {
              request_.force),
         flag("--dry-run", "Say what would change, and write nothing", request_.dry_run),
         flag("--diff", "Show every old and new value, and write nothing", diff_),
-        choice_option("--format", {"text", "json"}, "The report's format (default: text)", format_),
-        text_option("--task", "FILE", "For the workers of dsvalidate-dask: take the plan from here", task_),
+        format_option(format_),
+        task_option(task_),
     };
   }
 
@@ -109,6 +109,6 @@ class FixCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> fix_command() { return std::make_unique<FixCommand>(); }
+void add_fix_command(Commands& all) { all.push_back(std::make_unique<FixCommand>()); }
 
 }  // namespace dsvalidate::cli

@@ -16,19 +16,16 @@ namespace {
 
 class AnchorsCommand final : public Command {
  public:
-  std::string name() const override { return "anchors"; }
-  std::string summary() const override {
-    return "Show how well a model's anchors cover the boxes, and find better ones";
-  }
+  AnchorsCommand()
+      : Command("anchors", "Show how well a model's anchors cover the boxes, and find better ones") {}
 
   Arguments arguments() override {
-    return joined(
-        {flags_.input_arguments(),
-         {choice_option("--format", {"text", "json"}, "The report's format (default: text)", format_),
-          flag("--per-box", "With --format json, list each box's best IoU", request_.per_box),
-          text_option("--write-config", "FILE", "Write your pipeline config with the better anchors",
-                      request_.write_config),
-          flag("--force", "Replace that file if it exists", request_.force)}});
+    return joined({flags_.input_arguments(),
+                   {format_option(format_),
+                    flag("--per-box", "With --format json, list each box's best IoU", request_.per_box),
+                    text_option("--write-config", "FILE",
+                                "Write your pipeline config with the better anchors", request_.write_config),
+                    flag("--force", "Replace that file if it exists", request_.force)}});
   }
 
   int run() override {
@@ -46,18 +43,10 @@ class AnchorsCommand final : public Command {
   std::string format_;
 };
 
-}  // namespace
-
-std::unique_ptr<Command> anchors_command() { return std::make_unique<AnchorsCommand>(); }
-
-namespace {
-
 class DiagnoseCommand final : public Command {
  public:
-  std::string name() const override { return "diagnose"; }
-  std::string summary() const override {
-    return "Read a failed training log: was it the data, or something else?";
-  }
+  DiagnoseCommand()
+      : Command("diagnose", "Read a failed training log: was it the data, or something else?") {}
 
   Arguments arguments() override {
     Argument log = text_option("LOG", "FILE", "What the trainer printed; - is standard input", log_);
@@ -70,11 +59,7 @@ class DiagnoseCommand final : public Command {
     const Argument environment{"--env", Argument::Kind::list, "FILE",
                                "The output of nvidia-smi or pip list; - is standard input",
                                [this](const std::string& path) { environment_.push_back(path); }};
-    return joined({{log},
-                   data,
-                   flags_.rule_arguments(),
-                   {environment, choice_option("--format", {"text", "json"},
-                                               "The report's format (default: text)", format_)}});
+    return joined({{log}, data, flags_.rule_arguments(), {environment, format_option(format_)}});
   }
 
   int run() override {
@@ -107,16 +92,9 @@ class DiagnoseCommand final : public Command {
   std::string format_;
 };
 
-}  // namespace
-
-std::unique_ptr<Command> diagnose_command() { return std::make_unique<DiagnoseCommand>(); }
-
-namespace {
-
 class ShowCommand final : public Command {
  public:
-  std::string name() const override { return "show"; }
-  std::string summary() const override { return "Draw samples and their findings to PNG"; }
+  ShowCommand() : Command("show", "Draw samples and their findings to PNG") {}
 
   Arguments arguments() override {
     const auto set_limit = [this](std::uint64_t count) {
@@ -154,22 +132,11 @@ class ShowCommand final : public Command {
   ShowOptions wanted_;
 };
 
-}  // namespace
-
-std::unique_ptr<Command> show_command() { return std::make_unique<ShowCommand>(); }
-
-namespace {
-
 class StatsCommand final : public Command {
  public:
-  std::string name() const override { return "stats"; }
-  std::string summary() const override { return "Count images, classes, box sizes and keypoints"; }
+  StatsCommand() : Command("stats", "Count images, classes, box sizes and keypoints") {}
 
-  Arguments arguments() override {
-    return joined(
-        {flags_.input_arguments(),
-         {choice_option("--format", {"text", "json"}, "The report's format (default: text)", format_)}});
-  }
+  Arguments arguments() override { return joined({flags_.input_arguments(), {format_option(format_)}}); }
 
   int run() override {
     Options options = flags_.options();
@@ -191,6 +158,11 @@ class StatsCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> stats_command() { return std::make_unique<StatsCommand>(); }
+void add_inspect_commands(Commands& all) {
+  all.push_back(std::make_unique<ShowCommand>());
+  all.push_back(std::make_unique<StatsCommand>());
+  all.push_back(std::make_unique<DiagnoseCommand>());
+  all.push_back(std::make_unique<AnchorsCommand>());
+}
 
 }  // namespace dsvalidate::cli

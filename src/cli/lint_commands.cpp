@@ -11,8 +11,7 @@ namespace {
 
 class LintCommand final : public Command {
  public:
-  std::string name() const override { return "lint"; }
-  std::string summary() const override { return "Check datasets"; }
+  LintCommand() : Command("lint", "Check datasets") {}
 
   Arguments arguments() override {
     const Arguments own{
@@ -21,8 +20,7 @@ class LintCommand final : public Command {
         text_option("--partial", "FILE", "Write a partial result for `merge`, instead of a report", partial_),
         text_option("--stdin-name", "NAME", "The name of the record file that \"-\" carries",
                     access_.stdin_name),
-        text_option("--task", "FILE", "For the workers of dsvalidate-dask: take the settings from here",
-                    task_),
+        task_option(task_),
     };
     return joined({flags_.input_arguments(), flags_.rule_arguments(), flags_.gate_arguments(),
                    report_.arguments(), own});
@@ -70,16 +68,9 @@ class LintCommand final : public Command {
   std::string task_;
 };
 
-}  // namespace
-
-std::unique_ptr<Command> lint_command() { return std::make_unique<LintCommand>(); }
-
-namespace {
-
 class MergeCommand final : public Command {
  public:
-  std::string name() const override { return "merge"; }
-  std::string summary() const override { return "Combine the results of `lint --partial` into one report"; }
+  MergeCommand() : Command("merge", "Combine the results of `lint --partial` into one report") {}
 
   Arguments arguments() override {
     Arguments inputs = flags_.input_arguments();
@@ -122,6 +113,9 @@ class MergeCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> merge_command() { return std::make_unique<MergeCommand>(); }
+void add_lint_commands(Commands& all) {
+  all.push_back(std::make_unique<LintCommand>());
+  all.push_back(std::make_unique<MergeCommand>());
+}
 
 }  // namespace dsvalidate::cli

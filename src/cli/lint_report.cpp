@@ -21,15 +21,16 @@
 
 namespace dsvalidate::cli {
 
-/// For ReportOptions::locate. The root is the git work tree around the working folder, or else that folder.
-/// A file outside it gets an absolute path.
-std::function<std::string(const std::string&)> repository_locator();
-
-/// Adds to the file that $GITHUB_STEP_SUMMARY names, if it names one.
-void append_job_summary(std::string_view markdown);
+/// A reporter, and the survey that feeds it if it needs more than findings.
+struct Rendering {
+  std::unique_ptr<Reporter> reporter;
+  std::shared_ptr<StatisticsSurvey> survey;
+};
 
 namespace {
 
+/// For ReportOptions::locate. The root is the git work tree around the working folder, or else that folder.
+/// A file outside it gets an absolute path.
 class Locator {
  public:
   std::string operator()(const std::string& file) {
@@ -63,10 +64,6 @@ class Locator {
   std::pair<std::string, std::string> last_;  // Findings come file by file.
 };
 
-}  // namespace
-
-std::function<std::string(const std::string&)> repository_locator() { return Locator(); }
-
 void append_job_summary(std::string_view markdown) {
   const char* name = std::getenv("GITHUB_STEP_SUMMARY");
   if (name == nullptr || *name == '\0') return;
@@ -76,14 +73,6 @@ void append_job_summary(std::string_view markdown) {
   const bool written = std::fwrite(markdown.data(), 1, markdown.size(), file) == markdown.size();
   if (std::fclose(file) != 0 || !written) throw IoError("write the job summary", name, errno);
 }
-
-/// A reporter, and the survey that feeds it if it needs more than findings.
-struct Rendering {
-  std::unique_ptr<Reporter> reporter;
-  std::shared_ptr<StatisticsSurvey> survey;
-};
-
-namespace {
 
 struct ReportFormat {
   std::string_view name;
@@ -170,7 +159,7 @@ int LintReport::run(parts::LintSource& source, const ReportOptions& report) {
 }
 
 Rendering LintReport::start(ReportOptions report, const parts::LintSource& source) const {
-  report.locate = repository_locator();
+  report.locate = Locator();
   const std::string extension = path::extension(output_);
   const auto format = std::ranges::find_if(kFormats, [&](const ReportFormat& each) {
     return format_.empty() ? !extension.empty() && each.extension == extension : each.name == format_;

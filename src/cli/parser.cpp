@@ -10,16 +10,14 @@
 #include "cli/terminal.h"
 #include "dsvalidate/error.h"
 #include "dsvalidate/version.h"
+#include "lint/option_list.h"
 
 namespace dsvalidate::cli {
 namespace {
 
 void set_value(const Argument& argument, const std::string& value) {
   try {
-    if (!argument.choices.empty() && std::ranges::count(argument.choices, value) == 0) {
-      throw Error(fmt::format("{} is not one of {}{}", in_quotes(value), join(argument.choices, ", "),
-                              did_you_mean(value, argument.choices)));
-    }
+    require_choice(value, argument.choices);
     argument.set(value);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", split(argument.names, ',').back(), error.what()));
@@ -48,6 +46,7 @@ void declare(CLI::App& app, const Argument& argument) {
   };
   CLI::Option* option = app.add_option(argument.names, take, argument.help);
   option->type_name(argument.positional() ? "" : argument.value_name)->required(argument.required);
+  if (argument.hidden) option->group("");
   option->multi_option_policy(argument.kind == Argument::Kind::list ? CLI::MultiOptionPolicy::TakeAll
                                                                     : CLI::MultiOptionPolicy::TakeLast);
   // Declared for the help alone: CLI11 would read a path such as "[a,b]" as a list, so parse() hands them
@@ -65,6 +64,7 @@ void declare(CLI::App& app, const Argument& argument) {
                             guess.empty() ? "; those are " + join(known, ", ") : guess));
   }
   for (const CLI::Option* option : command->get_options()) {
+    if (option->get_group().empty()) continue;
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
   const std::string guess = did_you_mean(word.substr(0, word.find('=')), known);

@@ -10,11 +10,8 @@
 #include "report/json.h"
 #include "report/wording.h"
 
-namespace dsvalidate {
-
-/// Every rule with its default severity, effect and summary.
-std::string rule_list_text(bool colour);
-std::string rule_list_json();
+namespace dsvalidate::cli {
+namespace {
 
 std::string rule_list_text(bool colour) {
   const Style style(colour);
@@ -41,18 +38,11 @@ std::string rule_list_json() {
   return dump(document, 1) + "\n";
 }
 
-}  // namespace dsvalidate
-
-namespace dsvalidate::cli {
-namespace {
-
 class RulesCommand final : public Command {
  public:
-  std::string name() const override { return "rules"; }
-  std::string summary() const override { return "List the rules"; }
-  Arguments arguments() override {
-    return {choice_option("--format", {"text", "json"}, "The list's format (default: text)", format_)};
-  }
+  RulesCommand() : Command("rules", "List the rules") {}
+
+  Arguments arguments() override { return {format_option(format_)}; }
 
   int run() override {
     write_output(format_ == "json" ? rule_list_json() : rule_list_text(output_has_colour()));
@@ -63,18 +53,10 @@ class RulesCommand final : public Command {
   std::string format_;
 };
 
-}  // namespace
-
-std::unique_ptr<Command> rules_command() { return std::make_unique<RulesCommand>(); }
-
-namespace {
-
 class ExplainCommand final : public Command {
  public:
-  std::string name() const override { return "explain"; }
-  std::string summary() const override {
-    return "Print one rule's page: what it finds, what trainers do, the way out";
-  }
+  ExplainCommand()
+      : Command("explain", "Print one rule's page: what it finds, what trainers do, the way out") {}
 
   Arguments arguments() override {
     Argument rule = text_option("RULE", "RULE", "A rule's id", id_);
@@ -95,6 +77,9 @@ class ExplainCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> explain_command() { return std::make_unique<ExplainCommand>(); }
+void add_rule_commands(Commands& all) {
+  all.push_back(std::make_unique<RulesCommand>());
+  all.push_back(std::make_unique<ExplainCommand>());
+}
 
 }  // namespace dsvalidate::cli

@@ -10,6 +10,12 @@
 namespace dsvalidate::cli {
 namespace {
 
+Arguments documented(Command& command) {
+  Arguments arguments = command.arguments();
+  std::erase_if(arguments, [](const Argument& argument) { return argument.hidden; });
+  return arguments;
+}
+
 std::string rule_ids() {
   std::string ids;
   for (const Rule& rule : rules()) ids += fmt::format("{}{}", ids.empty() ? "" : " ", rule.id);
@@ -33,7 +39,7 @@ std::string bash_cases(Command& command) {
   std::string cases;
   std::string positional = ":";
   std::vector<std::string> flags{"--help"};
-  for (const Argument& argument : command.arguments()) {
+  for (const Argument& argument : documented(command)) {
     if (argument.positional()) {
       positional = bash_values(argument);
       continue;
@@ -112,7 +118,7 @@ std::string zsh_case(Command& command) {
   const auto add = [&](const std::string& specification) {
     text += " \\\n      " + shell_word(specification);
   };
-  for (const Argument& argument : command.arguments()) {
+  for (const Argument& argument : documented(command)) {
     const std::string repeats = argument.kind == Argument::Kind::list ? "*" : "";
     const bool has_value = argument.kind != Argument::Kind::flag;
     if (argument.positional()) {
@@ -159,8 +165,7 @@ std::string zsh_script() {
 
 class CompletionCommand final : public Command {
  public:
-  std::string name() const override { return "completion"; }
-  std::string summary() const override { return "Print the completion script for bash or zsh"; }
+  CompletionCommand() : Command("completion", "Print the completion script for bash or zsh") {}
 
   Arguments arguments() override {
     Argument shell = choice_option("SHELL", {"bash", "zsh"}, "bash or zsh", shell_);
@@ -176,12 +181,6 @@ class CompletionCommand final : public Command {
  private:
   std::string shell_;
 };
-
-}  // namespace
-
-std::unique_ptr<Command> completion_command() { return std::make_unique<CompletionCommand>(); }
-
-namespace {
 
 constexpr std::string_view kOpening = R"(.nh
 .ad l
@@ -265,7 +264,7 @@ std::string term_of(const Argument& argument) {
 std::string section_of(Command& command) {
   std::string usage = "dsvalidate " + command.name();
   std::string items;
-  for (const Argument& argument : command.arguments()) {
+  for (const Argument& argument : documented(command)) {
     if (argument.positional())
       usage += argument.required ? " " + term_of(argument) : " [" + term_of(argument) + "]";
     items += item(term_of(argument), argument.help);
@@ -276,8 +275,8 @@ std::string section_of(Command& command) {
 
 class ManCommand final : public Command {
  public:
-  std::string name() const override { return "man"; }
-  std::string summary() const override { return "Print the man page, as roff"; }
+  ManCommand() : Command("man", "Print the man page, as roff") {}
+
   Arguments arguments() override { return {}; }
 
   int run() override {
@@ -294,6 +293,9 @@ class ManCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> man_command() { return std::make_unique<ManCommand>(); }
+void add_shell_commands(Commands& all) {
+  all.push_back(std::make_unique<CompletionCommand>());
+  all.push_back(std::make_unique<ManCommand>());
+}
 
 }  // namespace dsvalidate::cli

@@ -13,6 +13,7 @@
 #include "base/path.h"
 #include "formats/tfrecord/format.h"
 #include "shards/settings.h"
+#include "shards/stand_ins.h"
 
 namespace dsvalidate::parts {
 namespace {

@@ -10,6 +10,7 @@
 #include "shards/cluster.h"
 #include "shards/merge.h"
 #include "shards/settings.h"
+#include "shards/stand_ins.h"
 
 namespace dsvalidate::parts {
 

@@ -8,6 +8,7 @@
 #include "lint/run.h"
 #include "shards/part.h"
 #include "shards/settings.h"
+#include "shards/stand_ins.h"
 
 namespace dsvalidate::parts {
 

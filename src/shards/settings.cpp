@@ -4,66 +4,19 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/limits.h"
 #include "formats/tfrecord/format.h"
 #include "lint/findings.h"
+#include "lint/option_list.h"
 #include "part.pb.h"
+#include "shards/stand_ins.h"
 #include "trainers/label_map.h"
 #include "trainers/pipeline.h"
 
 namespace dsvalidate::parts {
 namespace {
-
-class HeldFile final : public ReadableFile {
- public:
-  explicit HeldFile(std::string content) : content_(std::move(content)) {}
-
-  std::uint64_t size() const override { return content_.size(); }
-  std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const override {
-    return offset < content_.size() ? content_.copy(buffer.data(), buffer.size(), offset) : 0;
-  }
-
- private:
-  std::string content_;
-};
-
-}  // namespace
-
-void StandIns::add(const std::string& name, std::string content) { contents_[name] = std::move(content); }
-
-void StandIns::redirect(const std::string& name, const std::string& file) { files_[name] = file; }
-
-std::optional<FileInfo> StandIns::info(const std::string& path) {
-  if (const auto held = contents_.find(path); held != contents_.end())
-    return FileInfo{.kind = FileKind::file, .size = held->second.size()};
-  const auto other = files_.find(path);
-  return FileSystemWrapper::info(other == files_.end() ? path : other->second);
-}
-
-std::unique_ptr<ReadableFile> StandIns::open(const std::string& path) {
-  if (const auto held = contents_.find(path); held != contents_.end()) return file_holding(held->second);
-  const auto other = files_.find(path);
-  return FileSystemWrapper::open(other == files_.end() ? path : other->second);
-}
-
-std::vector<FolderEntry> StandIns::list(const std::string& folder) {
-  return is_folder(*this, folder) ? FileSystemWrapper::list(folder) : std::vector<FolderEntry>();
-}
-
-std::string StandIns::real_path(const std::string& path) {
-  return stands_in(path) ? path : FileSystemWrapper::real_path(path);
-}
-
-std::unique_ptr<ReadableFile> file_holding(std::string content) {
-  return std::make_unique<HeldFile>(std::move(content));
-}
-
-namespace {
-
-constexpr std::array<std::string_view, 3> kImageChecks{"none", "header", "decode"};
 
 void attach(FileSystem& fs, const std::string& file, stored::NamedFile& out) {
   out.set_name(file);
@@ -76,9 +29,29 @@ void drop_contents(stored::Settings& settings) {
   if (settings.has_label_map()) settings.mutable_label_map()->clear_content();
 }
 
+void add_option(stored::Settings& settings, const std::string& flag, const std::string& value) {
+  stored::OptionSetting& entry = *settings.add_options();
+  entry.set_flag(flag);
+  entry.set_value(value);
+}
+
+/// A release that lacked an option read as its default does.
+std::string value_in(const stored::Settings& settings, const Option& option) {
+  for (const stored::OptionSetting& entry : settings.options()) {
+    if (entry.flag() == option.flag) return entry.value();
+  }
+  return option.field.get({});
+}
+
 stored::Settings parsed(const std::string& bytes) {
   stored::Settings settings;
   if (!settings.ParseFromString(bytes)) throw Error("the settings of a partial result cannot be read");
+  if (settings.has_min_size()) {  // Stored results may have a field for each of these.
+    add_option(settings, "--min-size", exact_text({settings.min_size(), settings.min_size_in_pixels()}));
+    add_option(settings, "--min-iou", fmt::format("{}", settings.min_iou()));
+    add_option(settings, "--image-check", settings.image_check());
+    add_option(settings, "--model", settings.model());
+  }
   return settings;
 }
 
@@ -124,11 +97,9 @@ JobSettings settings_of(FileSystem& fs, const Job& job, const Options& options) 
     const auto level = options.levels.find(entry.rule());
     if (level != options.levels.end() && level->second) entry.set_level(std::string(name_of(*level->second)));
   }
-  settings.set_min_size(options.min_size.value);
-  settings.set_min_size_in_pixels(options.min_size.in_pixels);
-  settings.set_min_iou(options.min_iou);
-  settings.set_image_check(std::string(kImageChecks.at(static_cast<std::size_t>(options.image_check))));
-  settings.set_model(options.model);
+  for (const Option& option : option_list()) {
+    if (option.stored) add_option(settings, option.flag, option.field.get(options));
+  }
   if (job.trainer && !job.trainer->config.empty())
     attach(fs, job.trainer->config, *settings.mutable_pipeline());
   if (job.label_map) attach(fs, job.label_map->list().file, *settings.mutable_label_map());
@@ -144,17 +115,16 @@ std::string mismatch(const std::string& theirs, const std::string& ours) {
   if (theirs == ours) return {};
   const stored::Settings a = parsed(theirs);
   const stored::Settings b = parsed(ours);
-  const auto min_size = [](const stored::Settings& s) {
-    return MinSize{s.min_size(), s.min_size_in_pixels()}.text();
-  };
+  for (const Option& option : option_list()) {
+    if (option.stored && value_in(a, option) != value_in(b, option))
+      return differs(option.flag, value_in(a, option), value_in(b, option));
+  }
   const auto max_boxes = [](const stored::Settings& s) {
     return s.has_max_boxes() ? std::to_string(s.max_boxes()) : "";
   };
   for (const std::string& reason :
-       {differs("--model", a.model(), b.model()), differs("--pipeline", a.pipeline(), b.pipeline()),
-        differs("--label-map", a.label_map(), b.label_map()), differs("--min-size", min_size(a), min_size(b)),
-        differs("--min-iou", fmt::format("{}", a.min_iou()), fmt::format("{}", b.min_iou())),
-        differs("--image-check", a.image_check(), b.image_check()),
+       {differs("--pipeline", a.pipeline(), b.pipeline()),
+        differs("--label-map", a.label_map(), b.label_map()),
         differs("max_number_of_boxes", max_boxes(a), max_boxes(b)), rules_differ(a, b)}) {
     if (!reason.empty()) return reason;
   }
@@ -172,11 +142,11 @@ std::vector<std::string> rules_unknown_to(const std::string& theirs, const std::
 }
 
 WorkerSetup setup_from(stored::Settings& settings, const std::string& file) {
-  Options options{.min_size = {settings.min_size(), settings.min_size_in_pixels()},
-                  .min_iou = settings.min_iou(),
-                  .model = settings.model()};
-  options.image_check =
-      static_cast<ImageCheck>(std::ranges::find(kImageChecks, settings.image_check()) - kImageChecks.begin());
+  Options options;
+  for (const Option& option : option_list()) {
+    if (option.stored && !value_in(settings, option).empty())
+      option.apply(options, value_in(settings, option));
+  }
   for (const stored::RuleSetting& entry : settings.rules()) {
     if (!entry.on()) options.ignore.push_back(entry.rule());
     if (!entry.level().empty()) options.levels[entry.rule()] = severity_named(entry.level());

@@ -9,6 +9,7 @@
 #include "part.pb.h"
 #include "shards/cluster.h"
 #include "shards/settings.h"
+#include "shards/stand_ins.h"
 
 namespace dsvalidate::parts {
 namespace {

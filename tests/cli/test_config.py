@@ -1,9 +1,10 @@
 """dsvalidate.yaml."""
 
+import re
 import shlex
 
 from datasets import Image, csv_text, records
-from support import CliTest
+from support import ROOT, CliTest
 
 GOOD = ("cat", 10, 10, 90, 60)
 NARROW = ("cat", 100, 10, 105, 60)
@@ -78,6 +79,18 @@ class ConfigTest(CliTest):
             self.cli("lint", "other", status=0)
         self.write("dsvalidate.yaml", "# nothing yet\n")
         self.cli("lint", "other", status=1)
+
+    def test_the_manual_lists_every_key(self):
+        self.write("dsvalidate.yaml", "zzzzzzzz: 1\n")
+        keys = self.cli("lint", status=2).stderr.split("the keys are ")[1].strip().split(", ")
+        manual = (ROOT / "docs/configuration.md").read_text().split("## Baselines")[0]
+        self.assertCountEqual(re.findall(r"^\| `([\w-]+)` \|", manual, re.MULTILINE), keys)
+
+    def test_a_path_that_is_not_utf8_is_refused_and_a_comment_is_not(self):
+        self.write("dsvalidate.yaml", "# données\nfail-on: never\n".encode("cp1252"))
+        self.cli("lint", "other", status=0)
+        self.write("dsvalidate.yaml", "exclude: données\n".encode("cp1252"))
+        self.assertIn("not UTF-8", self.cli("lint", status=2).stderr)
 
     def test_mistakes_are_named(self):
         for text, words in [

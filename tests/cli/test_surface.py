@@ -5,7 +5,7 @@ import re
 from support import DATA, SAMPLES, CliTest
 
 INPUT = """--input-format --exclude --pipeline --model --label-map --images --image-check --config --no-config
-    -j --jobs"""
+    -j --jobs --encoding"""
 RULE = "--select --ignore --min-size --min-iou"
 GATE = "--fail-on --max-findings --baseline --no-baseline"
 REPORT = "--format -o --output --write-baseline --baseline-all"
@@ -92,6 +92,11 @@ FIELDS = {
 class Surface(CliTest):
     def assert_has(self, pinned, present):
         self.assertEqual(set(pinned.split()) - set(present), set())
+
+    def test_the_flag_of_the_workers_is_not_shown(self):
+        for command in ("lint --help", "fix --help", "completion bash", "completion zsh", "man"):
+            text = self.cli(*command.split(), status=0).stdout.replace("\\-", "-")
+            self.assertEqual(("--encoding" in text, "--task" in text), (True, False), command)
 
     def test_commands_and_flags(self):
         for command, flags in FLAGS.items():

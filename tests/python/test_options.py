@@ -10,7 +10,7 @@ from support import tree
 
 OPTIONS = {"lint": dsvalidate.LintOptions, "fix": dsvalidate.FixOptions}
 # These choose what is printed, or serve the pieces of a distributed run.
-NO_KEYWORD = {"help", "format", "diff", "partial", "stdin_name", "task"}
+NO_KEYWORD = {"help", "format", "diff", "partial", "stdin_name"}
 
 
 class AgreementTest(PackageTest):
