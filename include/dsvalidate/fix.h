@@ -24,6 +24,7 @@ struct Repairs {
   std::vector<std::string> drop;    ///< Rule ids: removes whatever has that finding.
   bool drop_empty_images = false;
   std::string sync_from;  ///< "h5" or "csv": which copy of DeepLabCut's labels wins where they differ.
+  bool insist = false;    ///< Also repairs where a wider mistake is only suspected.
 
   /// What a bare `fix` does. It drops no object.
   static Repairs safe() { return {.swap_coords = true, .clip = true, .clear_keypoints = true}; }

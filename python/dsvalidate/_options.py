@@ -57,6 +57,7 @@ class Repairs(TypedDict, total=False):
     drop_empty_images: bool
     sync_from: Optional[Literal["h5", "csv"]]
     all: bool
+    insist: bool
 
 
 class FixOptions(CommonOptions, Repairs, total=False):

@@ -18,7 +18,10 @@ Problem not_finite(const Box& box, Convention convention) {
     if (!box[i].finite()) parts.push_back(fmt::format("{} is {}", names[i], value_text(box[i])));
   }
   const bool infinite = std::ranges::any_of(box, [](const Value& value) { return std::isinf(value.number); });
-  return {.rule = "box-not-finite", .message = join(parts, ", "), .variant = infinite ? "infinite" : "nan"};
+  return {.rule = "box-not-finite",
+          .message = join(parts, ", "),
+          .variant = infinite ? "infinite" : "nan",
+          .repair = Repair::drop_invalid};
 }
 
 /// Describes each axis that is reversed, or with `empty`, each that has no extent.
@@ -42,14 +45,15 @@ std::string describe_axes(const Box& box, const Rect& corners, Convention conven
 }
 
 Problem empty_box(const Box& box, const Rect& corners, Convention convention) {
-  const bool placeholder = box[0].number <= 0 && std::ranges::all_of(box, [&](const Value& v) {
-                             return v.number == box[0].number;
-                           });
-  if (!placeholder) return {.rule = "box-empty", .message = describe_axes(box, corners, convention, true)};
+  if (!stands_for_no_box(box))
+    return {.rule = "box-empty",
+            .message = describe_axes(box, corners, convention, true),
+            .repair = Repair::drop_invalid};
   return {.rule = "box-empty",
           .message = fmt::format("all four values are {}: a placeholder, where an image without objects "
                                  "should have no box",
-                                 value_text(box[0]))};
+                                 value_text(box[0])),
+          .repair = Repair::drop_invalid};
 }
 
 /// The four values as the file has them.
@@ -87,7 +91,7 @@ std::string describe_overshoot(const Object& object, const BoxState& state, cons
 }
 
 Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& frame, const Traits& traits) {
-  Problem problem{.rule = "box-out-of-bounds"};
+  Problem problem{.rule = "box-out-of-bounds", .repair = state.outside ? Repair::drop_invalid : Repair::clip};
   if (traits.unit == Unit::fraction && looks_like_pixels(ordered(state.corners))) {
     problem.message = fmt::format("{} look like pixels; divide x by the image's width and y by its height",
                                   values_text(*object.box, traits.convention));
@@ -133,8 +137,9 @@ void check_box(const Object& object, const Frame& frame, const CheckContext& con
     return;
   }
   if (state.swapped) {
-    problems.push_back(
-        {.rule = "box-swapped", .message = describe_axes(box, state.corners, traits.convention, false)});
+    problems.push_back({.rule = "box-swapped",
+                        .message = describe_axes(box, state.corners, traits.convention, false),
+                        .repair = Repair::swap_coords});
   }
   if (state.empty) problems.push_back(empty_box(box, state.corners, traits.convention));
   if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(object, state, frame, traits));
@@ -159,9 +164,8 @@ void check_mask_size(const Mask& mask, const Frame& frame, Problems& problems) {
 
 }  // namespace
 
-std::vector<std::pair<std::uint32_t, std::uint32_t>> duplicate_boxes(const Sample& sample, const Frame& frame,
-                                                                     const Traits& traits) {
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> copies;
+std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Traits& traits) {
+  std::vector<Duplicate> copies;
   const std::vector<Object>& objects = sample.objects;
   // Orphans come from many images.
   if (objects.size() < 2 || sample.kind != Sample::Kind::image) return copies;
@@ -183,10 +187,11 @@ std::vector<std::pair<std::uint32_t, std::uint32_t>> duplicate_boxes(const Sampl
     if (key(order[i]) != key(order[first])) {
       first = i;
     } else if (state_of(*objects[order[i]].box, frame, traits).valid()) {
-      copies.emplace_back(order[i], order[first]);
+      const bool third = i > first + 1 || (i + 1 < order.size() && key(order[i + 1]) == key(order[i]));
+      copies.push_back({order[i], order[first], third});
     }
   }
-  std::ranges::sort(copies);
+  std::ranges::sort(copies, {}, &Duplicate::later);
   return copies;
 }
 
@@ -202,10 +207,11 @@ void check_boxes(const Sample& sample, const Frame& frame, const CheckContext& c
     }
     for (std::size_t p = first; p < problems.size(); ++p) problems[p].object = i;
   }
-  for (const auto& [later, first] : duplicate_boxes(sample, frame, context.traits)) {
+  for (const auto& [later, first, many] : duplicate_boxes(sample, frame, context.traits)) {
     problems.push_back({.rule = "box-duplicate",
                         .message = fmt::format("same class and box as object {}", first),
-                        .object = later});
+                        .object = later,
+                        .repair = many ? Repair::none : Repair::drop_invalid});
   }
 }
 

@@ -47,20 +47,39 @@ bool fits_any_size(Explanation explanation, const Rect& corners, const Traits& t
 }
 
 /// Whether rewriting this box alone would leave the object right.
-bool can_undo(Explanation explanation, const Object& object, const Frame& frame, const Traits& traits) {
-  if (object.box_is_derived) return false;
+bool can_undo(Explanation explanation, const Object& object, const Sample& sample, const Frame& frame,
+              const Traits& traits) {
+  if (object.box_is_derived || !object.doubt.empty()) return false;
   if (explanation == Explanation::corners || explanation == Explanation::corner_size) return true;
-  if (explanation == Explanation::transposed) return !(frame.rotated && traits.embeds_images);
+  if (explanation == Explanation::transposed) {
+    // Unless the image shows its size, it may as well be the boxes whose x and y are exchanged.
+    return sample.probed && sample.probed->has_size() && !(frame.rotated && traits.embeds_images);
+  }
   // Which sides to scale by is in doubt; or the polygon has the same fault, and is not rewritten.
   const bool mask_in_fractions = has_own_mask(object) && looks_like_fractions(*object.mask.extent);
   return !frame.size_mismatch && !(frame.rotated && !frame.declared) && !mask_in_fractions;
 }
 
-/// Label Studio counts in percent. On a large image, such boxes pass for pixels in its top left corner.
+/// Label Studio counts in percent, and vision-language models in thousandths. On a larger image, such boxes
+/// pass for pixels in its top left corner.
 bool may_be_percent(const Rect& corners, const Frame& frame) {
-  constexpr double kLargeSide = 200;
-  return frame.size && std::max(frame.size->width, frame.size->height) > kLargeSide &&
-         std::max(corners.xmax, corners.ymax) <= 101;
+  if (!frame.size) return false;
+  const double side = std::max(frame.size->width, frame.size->height);
+  const double reach = std::max(corners.xmax, corners.ymax);
+  return (side > 110 && reach <= 101) || (side > 1100 && reach <= 1010);
+}
+
+/// Why undoing the one explanation that fits may be wrong.
+std::string_view doubt_of(Explanation explanation, const CauseEvidence& evidence) {
+  const std::size_t i = index_of(explanation);
+  if (explanation == Explanation::pixels && evidence.like_percent * 100 >= evidence.boxes * 99)
+    return "the values stop at 100 or 1000, and may be percentages or thousandths";
+  // A box in the right unit is left as it is. One in the right convention cannot always be told.
+  if (explanation == Explanation::pixels || explanation == Explanation::fractions) return {};
+  if (evidence.refuting[i] > 0)
+    return "some boxes are good only as they stand, as if two exports had been merged";
+  const bool few = evidence.boxes - evidence.fitting[i] <= std::max<std::uint64_t>(1, evidence.boxes / 50);
+  return few ? "" : "too many boxes are bad that way too";
 }
 
 std::string_view describe(Explanation explanation, Convention convention) {
@@ -156,10 +175,12 @@ void CauseEvidence::add(const Sample& sample, const Frame& frame, const Traits& 
       // Any box of fractions is also a tiny box of pixels, which is no evidence.
       if (explanation == Explanation::pixels && !looks_like_pixels(corners)) continue;
       if (!(readings[i] ? fits(object, *readings[i], frame, traits)
-                        : fits_any_size(explanation, corners, traits)))
+                        : fits_any_size(explanation, corners, traits))) {
+        refuting[i] += is_bad ? 0 : 1;
         continue;
+      }
       ++fitting[i];
-      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, frame, traits)) ? 1 : 0;
+      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, sample, frame, traits)) ? 1 : 0;
     }
   }
 }
@@ -171,14 +192,13 @@ void CauseEvidence::merge(const CauseEvidence& other) {
   for (std::size_t i = 0; i < kExplanations; ++i) {
     fitting[i] += other.fitting[i];
     stuck[i] += other.stuck[i];
+    refuting[i] += other.refuting[i];
   }
 }
 
-bool CauseEvidence::mostly_bad() const { return bad >= kLeastBadBoxes && bad * 2 >= boxes; }
-
 Causes judge_causes(const CauseEvidence& evidence, const Traits& traits) {
   Causes causes;
-  if (!evidence.mostly_bad()) return causes;
+  if (evidence.bad < kLeastBadBoxes || evidence.bad * 2 < evidence.boxes) return causes;
   std::vector<Explanation> fitting;
   std::ranges::copy_if(kAll, std::back_inserter(fitting), [&](Explanation explanation) {
     return evidence.fitting[index_of(explanation)] * 100 >= evidence.boxes * kLeastFitPercent;
@@ -200,9 +220,8 @@ Causes judge_causes(const CauseEvidence& evidence, const Traits& traits) {
           counted(evidence.stuck[i], "box", "boxes"));
     } else {
       causes.undo = explanation;
+      causes.doubt = doubt_of(explanation, evidence);
     }
-    if (explanation == Explanation::pixels && evidence.like_percent == evidence.boxes)
-      message += "; no value is over 100, so first make sure that they are not percentages";
     causes.problems.push_back({.rule = rule_of(explanation), .message = std::move(message)});
   }
   return causes;

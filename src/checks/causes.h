@@ -44,20 +44,20 @@ bool fits(const Object& object, const Reading& reading, const Frame& frame, cons
 struct CauseEvidence {
   std::uint64_t boxes = 0;
   std::uint64_t bad = 0;
-  std::uint64_t like_percent = 0;  ///< Boxes that stay within 100 on a far larger image.
+  std::uint64_t like_percent = 0;  ///< Boxes that stay within 100, or 1000, on a larger image.
   std::array<std::uint64_t, kExplanations> fitting{};
   /// Bad boxes that fit, but that could not be rewritten safely.
   std::array<std::uint64_t, kExplanations> stuck{};
+  std::array<std::uint64_t, kExplanations> refuting{};  ///< Good boxes that do not fit.
 
   void add(const Sample& sample, const Frame& frame, const Traits& traits);
   void merge(const CauseEvidence& other);
-  /// Whether too many boxes are bad for each to be a slip of its own.
-  bool mostly_bad() const;
 };
 
 struct Causes {
   std::vector<Problem> problems;    ///< One for each rule that fires.
   std::optional<Explanation> undo;  ///< Set when just one explanation fits, and it can be undone.
+  std::string doubt;                ///< Why undoing it may be wrong all the same.
 };
 
 Causes judge_causes(const CauseEvidence& evidence, const Traits& traits);

@@ -64,8 +64,14 @@ void check_keypoints(const Sample& sample, const Frame& frame, const CheckContex
                      Problems& problems);
 void check_labels(const Sample& sample, const CheckContext& context, Problems& problems);
 
-/// Each valid box that repeats an earlier one of the same class, as (later, first), in order.
-std::vector<std::pair<std::uint32_t, std::uint32_t>> duplicate_boxes(const Sample& sample, const Frame& frame,
-                                                                     const Traits& traits);
+/// A valid box that repeats an earlier one of the same class.
+struct Duplicate {
+  std::uint32_t later = 0;
+  std::uint32_t first = 0;
+  bool many = false;  ///< It stands three times or more, as a parked car does in the frames of a video.
+};
+
+/// In the order of the objects.
+std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Traits& traits);
 
 }  // namespace dsvalidate

@@ -27,6 +27,7 @@ void DatasetState::add(const Sample& sample, SampleKey key, const Frame& frame, 
                        const std::vector<std::string>& splits) {
   for (const std::string& text : sample.remarks) merge_remark(remarks[text], {1, sample.file, sample.file});
   unreadable += static_cast<std::uint64_t>(std::ranges::count_if(sample.problems, is_unreadable));
+  if (sample.kind != Sample::Kind::notice) isolation.add(sample, index.rows.size(), frame, traits);
   if (sample.kind != Sample::Kind::image && sample.kind != Sample::Kind::orphans) return;
 
   images += sample.kind == Sample::Kind::image ? 1 : 0;
@@ -54,6 +55,7 @@ void DatasetState::merge(const DatasetState& later) {
   images_probed += later.images_probed;
   unreadable += later.unreadable;
   causes.merge(later.causes);
+  isolation.merge(later.isolation, index.rows.size());
   classes.merge(later.classes, index.rows.size());
   pose.merge(later.pose, index.rows.size());
   index.merge(later.index);

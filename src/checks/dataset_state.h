@@ -6,6 +6,7 @@
 
 #include "checks/causes.h"
 #include "checks/images.h"
+#include "checks/isolation.h"
 #include "checks/keypoints.h"
 #include "checks/labels.h"
 
@@ -27,6 +28,7 @@ struct DatasetState {
   std::uint64_t images_probed = 0;
   std::uint64_t unreadable = 0;  ///< Damaged records, and files or parts of them that are malformed.
   CauseEvidence causes;
+  Isolation isolation;
   ImageIndex index;
   ClassUsage classes;
   PoseUsage pose;

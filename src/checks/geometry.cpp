@@ -7,10 +7,31 @@
 
 namespace dsvalidate {
 
+namespace {
+
+bool is_overrun(const Sample& sample, const Size& bounds, const Traits& traits) {
+  std::size_t outside = 0;
+  for (const Object& object : sample.objects) {
+    if (!object.box) continue;
+    const Rect r = ordered(corners_of(*object.box, traits.convention));
+    const double excess = std::max(std::max(-r.xmin, r.xmax - bounds.width) / bounds.width,
+                                   std::max(-r.ymin, r.ymax - bounds.height) / bounds.height);
+    if (!(excess > 0.05) || !is_finite(*object.box) || r.width() == 0 || r.height() == 0) continue;
+    if (traits.unit == Unit::fraction && looks_like_pixels(r)) continue;
+    // A digit too many, say. The edge is no more likely to be right than any other place.
+    if (excess > 0.5 && iou(r, {0, 0, bounds.width, bounds.height}) > 0) return true;
+    ++outside;
+  }
+  return outside >= 2 && outside * 3 >= sample.objects.size();
+}
+
+}  // namespace
+
 std::string_view Frame::doubt() const {
   if (size_invalid) return "the image's declared size is invalid";
   if (size_mismatch) return "the image's declared size is not its real one";
   if (rotated) return "the image is EXIF-rotated, so its edges depend on who opens it";
+  if (overrun) return "boxes reach far outside this image, which may not be the one that was labelled";
   return {};
 }
 
@@ -35,6 +56,7 @@ Frame frame_of(const Sample& sample, const Traits& traits) {
     if (!frame.size) frame.size = traits.embeds_images ? real.stored_size() : real.shown_size();
   }
   frame.bounds = traits.unit == Unit::fraction ? Size{1, 1} : frame.declared;
+  frame.overrun = frame.bounds && is_overrun(sample, *frame.bounds, traits);
   return frame;
 }
 
@@ -76,6 +98,11 @@ Overshoot overshoot_of(double low, double high, double side, double pixel, doubl
 }  // namespace
 
 bool is_finite(const Box& box) { return std::ranges::all_of(box, &Value::finite); }
+
+bool stands_for_no_box(const Box& box) {
+  return box[0].number <= 0 &&
+         std::ranges::all_of(box, [&](const Value& v) { return v.number == box[0].number; });
+}
 
 BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits) {
   BoxState state{.corners = corners, .finite = true};

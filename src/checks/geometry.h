@@ -23,6 +23,7 @@ struct Frame {
   bool size_invalid = false;
   bool size_mismatch = false;  ///< It is neither the stored size nor the rotated one.
   bool rotated = false;        ///< By EXIF.
+  bool overrun = false;        ///< Its boxes pass its edges too far, or too often, to be slips.
 
   /// Why the image's edges cannot be trusted enough to clip or drop by them. Empty when they can.
   std::string_view doubt() const;
@@ -62,6 +63,9 @@ struct BoxState {
 };
 
 bool is_finite(const Box& box);
+
+/// Four zeros or minus ones, which some scripts write for an image without objects.
+bool stands_for_no_box(const Box& box);
 
 BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits);
 BoxState state_of(const Box& box, const Frame& frame, const Traits& traits);

@@ -23,7 +23,7 @@ Problem size_invalid(const Sample& sample) {
   if (sample.probed && sample.probed->has_size()) {
     message += fmt::format("; the image is {}", size_text(sample.probed->shown_size()));
   }
-  return {.rule = "image-size-invalid", .message = message};
+  return {.rule = "image-size-invalid", .message = message, .repair = Repair::fix_sizes};
 }
 
 void check_format(const ImageInfo& image, const Traits& traits, Problems& problems) {
@@ -92,7 +92,8 @@ Problem size_mismatch(const ImageInfo& image, const Size& declared) {
   return {.rule = "image-size-mismatch",
           .message = fmt::format("the declared size is {}, but the image is {}{}", size_text(declared),
                                  size_text(image.stored_size()),
-                                 exchanged ? ": width and height are exchanged" : "")};
+                                 exchanged ? ": width and height are exchanged" : ""),
+          .repair = Repair::fix_sizes};
 }
 
 Problem exif_rotated(const ImageInfo& image, const Frame& frame) {

@@ -24,16 +24,18 @@ std::string position(const Keypoint& point) {
 }
 
 Problem broken_point(const Keypoint& point, PointState state, const Traits& traits) {
+  const Repair repair = is_clearable(state) ? Repair::clear_keypoints : Repair::none;
   if (state == PointState::bad_flag || state == PointState::stray_flag) {
-    return {
-        .rule = "keypoint-visibility",
-        .message = fmt::format(
-            "the visibility is {}, and must be 0, 1 or 2{}", value_text(point.visibility),
-            state == PointState::bad_flag ? "; the point has a position, so write 2 if it is right" : "")};
+    return {.rule = "keypoint-visibility",
+            .message = fmt::format(
+                "the visibility is {}, and must be 0, 1 or 2{}", value_text(point.visibility),
+                state == PointState::bad_flag ? "; the point has a position, so write 2 if it is right" : ""),
+            .repair = repair};
   }
   std::string values = fmt::format("x is {} and y is {}", value_text(point.x), value_text(point.y));
   if (state == PointState::half_labelled) {
-    return {.rule = "keypoint-half-labelled", .message = values + "; label the point again"};
+    return {
+        .rule = "keypoint-half-labelled", .message = values + "; label the point again", .repair = repair};
   }
   if (state == PointState::garbled) {
     values += "; write the position plainly, with no separators, marks or units";
@@ -42,7 +44,10 @@ Problem broken_point(const Keypoint& point, PointState state, const Traits& trai
   }
   const bool infinite = std::isinf(point.x.number) || std::isinf(point.y.number);
   const bool text = point.x.state == Value::State::unparsable || point.y.state == Value::State::unparsable;
-  Problem problem{.rule = "keypoint-not-finite", .message = values, .variant = infinite ? "infinite" : "nan"};
+  Problem problem{.rule = "keypoint-not-finite",
+                  .message = values,
+                  .variant = infinite ? "infinite" : "nan",
+                  .repair = repair};
   if (text) {
     problem.variant = "text";
     problem.effect = Effect::crash;
@@ -72,7 +77,8 @@ std::optional<Problem> misplaced_point(const Keypoint& point, const Frame& frame
   const std::string image = known && traits.unit == Unit::pixel ? size_text(bounds) + " image" : "image";
   Problem problem{.rule = "keypoint-out-of-bounds",
                   .message = fmt::format("the point lies at {}, {} the {}", position(point),
-                                         excess == 0 ? "on the very edge of" : "outside", image)};
+                                         excess == 0 ? "on the very edge of" : "outside", image),
+                  .repair = Repair::drop};
   if (traits.unlabelled == Traits::Unlabelled::by_empty_pair) problem.consequence = kDropped;
   return problem;
 }

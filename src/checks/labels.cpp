@@ -35,7 +35,8 @@ std::optional<Problem> check_text(const Object& object, const ClassTable& map, c
   if (traits.class_key == Traits::ClassKey::text_then_id && object.class_id && *object.class_id != *id) {
     return Problem{.rule = "label-mismatch",
                    .message = fmt::format("the class id is {}, but {} has id {} in {}", *object.class_id,
-                                          in_quotes(text), *id, file_name(map))};
+                                          in_quotes(text), *id, file_name(map)),
+                   .repair = Repair::relabel};
   }
   return std::nullopt;
 }

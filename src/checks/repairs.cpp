@@ -81,7 +81,12 @@ std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& fr
       return after.to == side || after.from == side ? std::max(own, side_decimals) : own;
     };
     if (traits.convention == Convention::center_size) {
-      set_axis(result, axis, after, decimals(axis_decimals(box, axis)), traits);
+      // Both numbers are rounded, so the size follows from the centre, and an edge that was cut stays inside.
+      const std::uint8_t places = decimals(axis_decimals(box, axis));
+      set(result[axis], (after.from + after.to) / 2, places, traits);
+      const double centre = result[axis].number;
+      const double room = 2 * std::min(centre, side - centre);
+      set(result[axis + 2], std::copysign(room, after.to - after.from), places, traits);
       continue;
     }
     set(result[axis], after.from, decimals(box[axis].decimals), traits);
@@ -153,29 +158,15 @@ bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& 
   });
 }
 
-std::string_view fix_for_box(const Problem& problem, const Sample& sample, const Frame& frame,
-                             const Traits& traits) {
-  const Object& object = sample.objects[*problem.object];
-  if (problem.rule == "box-swapped") return why_not_swap(object).empty() ? "--swap-coords" : "";
-  const BoxState state = state_of(*object.box, frame, traits);
-  if (problem.rule == "box-out-of-bounds") {
-    if (why_not_clip(object, state, frame, traits).empty() && clipped(*object.box, sample, frame, traits))
-      return "--clip";
-    if (invalid_rule(state).empty()) return {};
-  } else if (problem.rule != "box-not-finite" && problem.rule != "box-empty" &&
-             problem.rule != "box-duplicate") {
-    return {};
-  }
-  return drop_invalid_takes(*problem.object, sample, frame, traits) ? "--drop-invalid" : "";
-}
-
 }  // namespace
 
-std::string_view why_not_swap(const Object& object) { return object.box_is_derived ? kDerived : ""; }
+std::string_view why_not_swap(const Object& object) {
+  return object.box_is_derived ? kDerived : object.doubt;
+}
 
 std::string_view why_not_clip(const Object& object, const BoxState& state, const Frame& frame,
                               const Traits& traits) {
-  if (object.box_is_derived) return kDerived;
+  if (!why_not_swap(object).empty()) return why_not_swap(object);
   if (!frame.doubt().empty()) return frame.doubt();
   const Rect corners = ordered(state.corners);
   if (is_in_pixels_by_mistake(object, traits)) return kPixels;
@@ -194,16 +185,19 @@ std::string_view why_not_drop(const Sample& sample, const Frame& frame) {
 
 std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
                                       const Traits& traits) {
+  if (!object.doubt.empty()) return object.doubt;
+  if (std::ranges::any_of(*object.box, &Value::garbled))
+    return "a number can still be read in it, and needs retyping";
   if (is_in_pixels_by_mistake(object, traits)) return kPixels;
   if (has_labelled_point(object)) return "the object has labelled keypoints";
   if (object.mask.usable) return "the object has a usable mask";
   return why_not_drop(sample, frame);
 }
 
-std::string_view invalid_rule(const BoxState& state) {
+RuleId invalid_rule(const BoxState& state) {
   if (!state.finite) return "box-not-finite";
   if (state.empty) return "box-empty";
-  return state.outside ? "box-out-of-bounds" : "";
+  return state.outside ? RuleId("box-out-of-bounds") : RuleId();
 }
 
 std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Traits& traits) {
@@ -227,28 +221,29 @@ std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sam
   return id > 0 ? id : std::nullopt;
 }
 
-std::string_view fix_for(const Problem& problem, const Sample& sample, const Frame& frame,
-                         const CheckContext& context) {
-  const std::string_view rule = problem.rule;
-  if (sample.kind == Sample::Kind::damage) return sample.drop_blocker.empty() ? "--drop-invalid" : "";
-  if (rule == "image-size-invalid" || rule == "image-size-mismatch") {
-    return size_to_declare(sample, frame, context.traits) ? "--fix-sizes" : "";
-  }
-  if (!problem.object || *problem.object >= sample.objects.size()) return {};
-  if (rule == "label-mismatch") return "--relabel";
-  if (problem.point) {
-    if (rule == "keypoint-out-of-bounds") return frame.doubt().empty() ? "--drop keypoint-out-of-bounds" : "";
-    const bool broken =
-        rule == "keypoint-not-finite" || rule == "keypoint-half-labelled" || rule == "keypoint-visibility";
-    return broken ? "--clear-keypoints" : "";
-  }
-  const bool of_box = rule.starts_with("box-") && sample.objects[*problem.object].box;
-  return of_box ? fix_for_box(problem, sample, frame, context.traits) : "";
-}
-
-bool works_despite_cause(std::string_view rule, std::string_view fix) {
-  return fix == "--clear-keypoints" || fix == "--relabel" ||
-         (fix == "--drop-invalid" && !rule.starts_with("box-"));
+Repair safe_repair(const Problem& problem, const Sample& sample, const Frame& frame, const Traits& traits) {
+  if (sample.kind == Sample::Kind::damage)
+    return sample.drop_blocker.empty() ? Repair::drop_invalid : Repair::none;
+  const auto is_safe = [&] {
+    switch (problem.repair) {
+      case Repair::fix_sizes:
+        return size_to_declare(sample, frame, traits).has_value();
+      case Repair::swap_coords:
+        return why_not_swap(sample.objects[*problem.object]).empty();
+      case Repair::clip: {
+        const Object& object = sample.objects[*problem.object];
+        return why_not_clip(object, state_of(*object.box, frame, traits), frame, traits).empty() &&
+               clipped(*object.box, sample, frame, traits).has_value();
+      }
+      case Repair::drop_invalid:
+        return drop_invalid_takes(*problem.object, sample, frame, traits);
+      case Repair::drop:
+        return frame.doubt().empty();
+      default:
+        return true;
+    }
+  };
+  return is_safe() ? problem.repair : Repair::none;
 }
 
 }  // namespace dsvalidate

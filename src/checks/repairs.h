@@ -25,8 +25,6 @@ Box reread(const Box& box, const Reading& reading, const Traits& traits);
 // When not to fix. A fix must never turn the gate green on wrong labels. Each `why_not` gives the reason,
 // for the user, or nothing when the repair is safe.
 
-inline constexpr std::string_view kCauseStands =
-    "one mistake runs through the whole dataset, and must be undone first";
 inline constexpr std::string_view kLastObject =
     "it is the image's last row, and the image would go with it (see --drop-empty-images)";
 
@@ -38,17 +36,13 @@ std::string_view why_not_drop_invalid(const Object& object, const Sample& sample
                                       const Traits& traits);
 
 /// The rule under which --drop-invalid takes a box, duplicates aside. Empty when it does not.
-std::string_view invalid_rule(const BoxState& state);
+RuleId invalid_rule(const BoxState& state);
 
 /// The image's real size, if every box fits it.
 std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Traits& traits);
 
-/// The flags that clear `problem`, provided that no whole-dataset cause stands. Empty when none would.
-std::string_view fix_for(const Problem& problem, const Sample& sample, const Frame& frame,
-                         const CheckContext& context);
-
-/// Whether what fix_for() gave still clears a finding of `rule` while such a cause stands.
-bool works_despite_cause(std::string_view rule, std::string_view fix);
+/// The problem's own repair, unless something in its sample stands against that. Doubts has the rest.
+Repair safe_repair(const Problem& problem, const Sample& sample, const Frame& frame, const Traits& traits);
 
 /// The id that --relabel gives an object. Empty when it gives none.
 std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sample,

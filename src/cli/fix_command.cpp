@@ -1,6 +1,7 @@
 #include "cli/dataset_flags.h"
 #include "cli/signals.h"
 #include "dsvalidate/fix.h"
+#include "model/rules.h"
 #include "report/reporter.h"
 #include "shards/cluster.h"
 
@@ -23,6 +24,7 @@ class FixCommand final : public Command {
     if (!task_.empty()) return run_task();
     const auto cluster = parts::Cluster::from_environment();
     request_.repairs = any_repair_named_ ? named_ : Repairs::safe();
+    request_.repairs.insist = insist_;
     request_.dry_run = request_.dry_run || diff_;
     ReportOptions report = flags_.report_options();
     report.on_cluster = cluster != nullptr;
@@ -47,39 +49,34 @@ class FixCommand final : public Command {
   }
 
   Arguments repair_arguments() {
-    Arguments arguments{
-        flag("--swap-coords", "Reorder swapped corners", named_.swap_coords),
-        flag("--clip", "Cut boxes to the image, where some area stays inside", named_.clip),
-        flag("--clear-keypoints", "Mark broken points as not labelled", named_.clear_keypoints),
-        flag("--normalize", "Undo a whole-dataset mistake that lint found", named_.normalize),
-        flag("--fix-sizes", "Take the declared size from the image, if every box fits it", named_.fix_sizes),
-        flag("--relabel", "Set class ids from their text and the label map", named_.relabel),
-        flag("--drop-invalid",
-             "Drop non-finite, empty, wholly outside and duplicate boxes, and unreadable records",
-             named_.drop_invalid),
+    Arguments arguments;
+    for (const RepairFlag& entry : repair_flags())
+      arguments.push_back(flag(std::string(entry.flag), std::string(entry.help), named_.*entry.asked));
+    const Arguments others{
         {"--min-size", Argument::Kind::value, "SIZE",
          "Drop valid boxes with a side under this: 0.02, 2% or 16px",
          [this](const std::string& text) { named_.min_size = MinSize::parse(text); }},
         {"--drop", Argument::Kind::list, "RULE",
          "Remove whatever has this finding: the object, the point or the image",
          [this](const std::string& rules) { add_names(rules, named_.drop); }},
-        flag("--drop-empty-images", "Drop images that the fix left with no object", named_.drop_empty_images),
         choice_option("--sync-from", {"h5", "csv"}, "Where DeepLabCut's CSV and .h5 differ, believe this one",
                       named_.sync_from),
         {.names = "--all",
          .help = "The usual three, with --normalize, --fix-sizes and --drop-invalid",
          .set =
              [this](const std::string&) {
-               named_.swap_coords = named_.clip = named_.clear_keypoints = true;
-               named_.normalize = named_.fix_sizes = named_.drop_invalid = true;
+               for (const RepairFlag& entry : repair_flags()) named_.*entry.asked |= entry.in_all;
              }},
     };
+    arguments.insert(arguments.end(), others.begin(), others.end());
     for (Argument& argument : arguments) {
       argument.set = [this, set = std::move(argument.set)](const std::string& value) {
         any_repair_named_ = true;
         set(value);
       };
     }
+    arguments.push_back(
+        flag("--insist", "Repair even where a wider mistake is suspected, once you have looked", insist_));
     return arguments;
   }
 
@@ -102,6 +99,7 @@ class FixCommand final : public Command {
   FixOptions request_;
   Repairs named_;
   bool any_repair_named_ = false;
+  bool insist_ = false;
   bool diff_ = false;
   std::string format_;
   std::string task_;

@@ -25,12 +25,19 @@ ChangedField field(std::string_view name, const Value& before, const Value& afte
 
 }  // namespace
 
-Draft::Draft(const Sample& original, const Traits& traits)
+Draft::Draft(const Sample& original, const Traits& traits, bool insist)
     : original_(original),
       traits_(traits),
+      insist_(insist),
       result_{.fixed = original},
-      frame_(frame_of(original, traits)),
-      dropped_(original.objects.size()) {}
+      dropped_(original.objects.size()) {
+  measure_frame();
+}
+
+void Draft::measure_frame() {
+  frame_ = frame_of(result_.fixed, traits_);
+  frame_.overrun = frame_.overrun && !insist_;
+}
 
 void Draft::set_size(std::string_view action, std::string_view rule, const Value& width,
                      const Value& height) {
@@ -42,7 +49,7 @@ void Draft::set_size(std::string_view action, std::string_view rule, const Value
                                       field("height", fixed.height, height, traits_)}});
   fixed.width = width;
   fixed.height = height;
-  frame_ = frame_of(fixed, traits_);
+  measure_frame();
 }
 
 void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box) {

@@ -14,13 +14,6 @@ bool is_dropped(const Repairs& repairs, std::string_view rule) {
   return std::ranges::find(repairs.drop, rule) != repairs.drop.end();
 }
 
-/// Fractions that were computed from a wrong size must be undone with that size, before it is replaced.
-bool sizes_hold_evidence(const Job& job, const Causes& causes) {
-  return job.dataset.traits.unit == Unit::fraction &&
-         std::ranges::any_of(causes.problems,
-                             [](const Problem& cause) { return cause.rule == "size-transposed"; });
-}
-
 /// A dataset without a map does not stop the others from being relabelled.
 void require_label_map(const Workload& workload, std::vector<std::string>& warnings) {
   const auto has_ids = [](const Job& job) {
@@ -56,10 +49,16 @@ void add_late_findings(const Repairs& repairs, Workload& workload, Environment& 
 }  // namespace
 
 FixPlan plan_from(const Repairs& repairs, const Job& job, const DatasetState& state, const Options& options) {
-  const Causes causes = judge_causes(state.causes, job.dataset.traits);
-  FixPlan plan{.repairs = repairs, .undo = repairs.normalize ? causes.undo : std::nullopt};
-  plan.cause_stands = !causes.problems.empty() && !plan.undo;
-  if (sizes_hold_evidence(job, causes)) plan.repairs.fix_sizes = false;
+  const Assessment assessment = state.isolation.conclude(state.causes, job.dataset.traits);
+  FixPlan plan{.repairs = repairs, .doubts = assessment.doubts};
+  if (repairs.normalize && (assessment.undo_is_safe || repairs.insist)) plan.undo = assessment.undo;
+  if (repairs.insist && (!assessment.certain || plan.undo)) plan.doubts = {};
+  if (plan.undo) {
+    plan.doubts.reasons[Doubts::boxes].clear();
+    // Undoing this exchanges the size itself, and needs the old one for that.
+    if (*plan.undo == Explanation::transposed && job.dataset.traits.unit == Unit::fraction)
+      plan.repairs.fix_sizes = false;
+  }
   // The images are somewhere else, not lost.
   if (images_absent(job, state, options)) std::erase(plan.repairs.drop, "image-missing");
   return plan;
@@ -87,22 +86,16 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
     const Job& job = workload.jobs[i];
     DatasetState state = read(i, false);
-    Causes causes = judge_causes(state.causes, job.dataset.traits);
+    Assessment assessment = state.isolation.conclude(state.causes, job.dataset.traits);
     // Sizes are fixed first, and that can settle a cause or change which explanation fits.
-    if (repairs.fix_sizes && !causes.problems.empty() && !sizes_hold_evidence(job, causes)) {
-      state = read(i, true);
-      causes = judge_causes(state.causes, job.dataset.traits);
+    if (repairs.fix_sizes && assessment.certain && assessment.doubts.reasons[Doubts::sizes].empty()) {
+      state.causes = read(i, true).causes;
+      assessment = state.isolation.conclude(state.causes, job.dataset.traits);
     }
     const FixPlan& plan = result.plans.emplace_back(plan_from(repairs, job, state, environment.options));
-    if (plan.cause_stands && causes.undo) {
-      result.warnings.push_back(
-          fmt::format("{} has {}: --normalize undoes it.", job.dataset.path, causes.problems[0].rule));
-    }
-    if (causes.problems.empty() && state.causes.mostly_bad() && (repairs.swap_coords || repairs.clip)) {
-      result.warnings.push_back(fmt::format(
-          "{} of the {} boxes of {} were bad, which points to the export. Swapping and clipping make boxes "
-          "valid, not right: look at them with `dsvalidate show` before you train.",
-          state.causes.bad, state.causes.boxes, job.dataset.path));
+    if (assessment.undo_is_safe && !plan.undo) {
+      result.warnings.push_back(fmt::format("{} has {}: --normalize undoes it.", job.dataset.path,
+                                            std::string_view(assessment.causes[0].problem.rule)));
     }
     result.states.push_back(std::move(state));
   }

@@ -11,11 +11,8 @@ namespace {
 
 bool has_finite_box(const Object& object) { return object.box && is_finite(*object.box); }
 
-bool boxes_reach_past_fractions(const Sample& sample) {
-  return std::ranges::any_of(sample.objects, [](const Object& object) {
-    return has_finite_box(object) &&
-           std::ranges::any_of(*object.box, [](const Value& value) { return value.number > kPastFractions; });
-  });
+bool reaches_past_fractions(const Box& box) {
+  return std::ranges::any_of(box, [](const Value& value) { return value.number > kPastFractions; });
 }
 
 bool points_reach_past_fractions(const Sample& sample, const Traits& traits) {
@@ -36,7 +33,7 @@ class Fixer {
         asked_(plan.repairs),
         context_(context),
         traits_(context.traits),
-        draft_(sample, context.traits) {}
+        draft_(sample, context.traits, plan.repairs.insist) {}
 
   SampleFix run() {
     if (original_.kind == Sample::Kind::notice) {
@@ -64,9 +61,11 @@ class Fixer {
   const Frame& frame() const { return draft_.frame(); }
   BoxState box_state(std::uint32_t i) const { return state_of(*sample().objects[i].box, frame(), traits_); }
 
-  /// Records a refusal, if there is a reason for one.
-  bool allowed(std::string_view action, std::string_view reason, std::uint32_t object) {
-    if (plan_.cause_stands) reason = kCauseStands;
+  /// Every repair passes here. It asks whether the defects of `rule` are isolated, and then for a `reason` in
+  /// the sample itself, and records a refusal.
+  bool allowed(std::string_view action, RuleId rule, std::string_view reason,
+               std::optional<std::uint32_t> object) {
+    if (const std::string_view doubt = plan_.doubts.against(rule); !doubt.empty()) reason = doubt;
     if (!reason.empty()) draft_.refuse(action, reason, object);
     return reason.empty();
   }
@@ -85,11 +84,13 @@ class Fixer {
 
   void fix_size() {
     if (const auto size = size_to_declare(sample(), frame(), traits_)) {
+      const RuleId rule = frame().size_invalid ? RuleId("image-size-invalid") : "image-size-mismatch";
+      if (!allowed("fix-sizes", rule, {}, {})) return;
       const auto keep_or = [](const Value& old, double side) {
         return old.number == side ? old : Value::computed(side);
       };
-      draft_.set_size("fix-sizes", frame().size_invalid ? "image-size-invalid" : "image-size-mismatch",
-                      keep_or(sample().width, size->width), keep_or(sample().height, size->height));
+      draft_.set_size("fix-sizes", rule, keep_or(sample().width, size->width),
+                      keep_or(sample().height, size->height));
     } else if (frame().size_invalid || frame().size_mismatch) {
       const bool seen = sample().probed && sample().probed->has_size();
       draft_.refuse("fix-sizes",
@@ -101,11 +102,10 @@ class Fixer {
     const auto reading = reading_under(explanation, sample(), frame(), traits_);
     if (!reading) return;
     const bool of_unit = explanation == Explanation::pixels || explanation == Explanation::fractions;
-    // A few images may have been written in the right unit; and points may be right where boxes are not.
+    // A few boxes may have been written in the right unit; and points may be right where boxes are not.
     const auto has_fault = [&](bool past_fractions) {
       return !of_unit || past_fractions == (explanation == Explanation::pixels);
     };
-    const bool boxes = has_fault(boxes_reach_past_fractions(sample()));
     const bool points = has_fault(points_reach_past_fractions(sample(), traits_));
     const std::string_view rule = rule_of(explanation);
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
@@ -113,13 +113,15 @@ class Fixer {
       const bool mask_vouches = object.mask.extent && has_finite_box(object) &&
                                 !bad_as_read(object, frame(), traits_) &&
                                 !fits(object, *reading, frame(), traits_);
-      if (boxes && has_finite_box(object) && !object.box_is_derived && !mask_vouches) {
+      if (has_finite_box(object) && has_fault(reaches_past_fractions(*object.box)) &&
+          why_not_swap(object).empty() && !mask_vouches) {
         draft_.set_box("normalize", rule, i, reread(*object.box, *reading, traits_));
       }
       if (points) scale_points(i, *reading, rule);
     }
     if (reading->exchange_size)
       draft_.set_size("normalize", rule, Value(sample().height), Value(sample().width));
+    draft_.measure_frame();
   }
 
   void scale_points(std::uint32_t i, const Reading& reading, std::string_view rule) {
@@ -135,7 +137,8 @@ class Fixer {
 
   void swap(std::uint32_t i) {
     const Object& object = sample().objects[i];
-    if (object.box && box_state(i).swapped && allowed("swap-coords", why_not_swap(object), i)) {
+    if (object.box && box_state(i).swapped &&
+        allowed("swap-coords", "box-swapped", why_not_swap(object), i)) {
       draft_.set_box("swap-coords", "box-swapped", i, with_corners_ordered(*object.box, traits_));
     }
   }
@@ -145,7 +148,7 @@ class Fixer {
     if (!object.box) return;
     const BoxState state = box_state(i);
     if (state.overshoot == Overshoot::none ||
-        !allowed("clip", why_not_clip(object, state, frame(), traits_), i))
+        !allowed("clip", "box-out-of-bounds", why_not_clip(object, state, frame(), traits_), i))
       return;
     if (const auto box = clipped(*object.box, sample(), frame(), traits_)) {
       draft_.set_box("clip", "box-out-of-bounds", i, *box);
@@ -157,9 +160,11 @@ class Fixer {
   void clear_points(std::uint32_t i) {
     for (std::uint32_t p = 0; p < sample().objects[i].keypoints.size(); ++p) {
       const PointState state = state_of(sample().objects[i].keypoints[p], traits_);
-      if (state == PointState::half_labelled) draft_.clear_point("keypoint-half-labelled", i, p);
-      if (state == PointState::not_finite) draft_.clear_point("keypoint-not-finite", i, p);
-      if (state == PointState::stray_flag) draft_.clear_point("keypoint-visibility", i, p);
+      if (!is_clearable(state)) continue;
+      const RuleId rule = state == PointState::half_labelled ? RuleId("keypoint-half-labelled")
+                          : state == PointState::not_finite  ? RuleId("keypoint-not-finite")
+                                                             : RuleId("keypoint-visibility");
+      if (allowed("clear-keypoint", rule, {}, i)) draft_.clear_point(rule, i, p);
     }
   }
 
@@ -180,21 +185,26 @@ class Fixer {
 
   void drop_invalid() {
     if (original_.kind == Sample::Kind::damage) {
-      if (!original_.drop_blocker.empty()) return draft_.refuse("drop", original_.drop_blocker);
-      draft_.drop_sample(original_.problems.empty() ? RuleId("record-corrupt")
-                                                    : original_.problems.front().rule);
+      const RuleId rule =
+          original_.problems.empty() ? RuleId("record-corrupt") : original_.problems.front().rule;
+      if (allowed("drop", "file-malformed", original_.drop_blocker, {})) draft_.drop_sample(rule);
       return;
     }
-    const auto drop = [&](std::string_view rule, std::uint32_t i) {
-      if (allowed("drop", why_not_drop_invalid(sample().objects[i], sample(), frame(), traits_), i))
+    const auto drop = [&](RuleId rule, std::uint32_t i) {
+      if (allowed("drop", rule, why_not_drop_invalid(sample().objects[i], sample(), frame(), traits_), i))
         draft_.drop_object(rule, i);
     };
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
-      const std::string_view rule = sample().objects[i].box ? invalid_rule(box_state(i)) : "";
+      const RuleId rule = sample().objects[i].box ? invalid_rule(box_state(i)) : RuleId();
       if (!rule.empty()) drop(rule, i);
     }
-    for (const auto& [later, first] : duplicate_boxes(sample(), frame(), traits_))
-      drop("box-duplicate", later);
+    for (const auto& [later, first, many] : duplicate_boxes(sample(), frame(), traits_)) {
+      if (many && !asked_.insist) {
+        draft_.refuse("drop", "the box stands three times or more, as if in the frames of a video", later);
+      } else {
+        drop("box-duplicate", later);
+      }
+    }
   }
 
   void drop_small(const MinSize& least) {
@@ -206,7 +216,7 @@ class Fixer {
       if (needs_size && !frame().size) {
         draft_.refuse("drop", "the image's size is not known, so neither is the box's", i);
       } else if (smaller_than(state.corners, least.value, least.in_pixels, frame(), traits_) &&
-                 allowed("drop", why_not_drop(sample(), frame()), i)) {
+                 allowed("drop", "box-too-small", why_not_drop(sample(), frame()), i)) {
         draft_.drop_object("box-too-small", i);
       }
     }
@@ -240,12 +250,12 @@ class Fixer {
     for (const Problem& problem : problems) {
       if (std::ranges::find(asked_.drop, std::string_view(problem.rule)) == asked_.drop.end()) continue;
       if (!problem.object || *problem.object >= draft_.object_count()) {
-        drop_image(problem.rule);
+        if (allowed("drop", problem.rule, {}, {})) drop_image(problem.rule);
       } else if (problem.point) {
-        if (!allowed("drop", frame().doubt(), *problem.object)) continue;
+        if (!allowed("drop", problem.rule, frame().doubt(), *problem.object)) continue;
         draft_.clear_point(problem.rule, *problem.object, *problem.point);
         cleared = true;
-      } else if (allowed("drop", why_not_drop(sample(), frame()), *problem.object)) {
+      } else if (allowed("drop", problem.rule, why_not_drop(sample(), frame()), *problem.object)) {
         draft_.drop_object(problem.rule, *problem.object);
       }
     }

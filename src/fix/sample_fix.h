@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "checks/causes.h"
 #include "checks/checks.h"
 #include "checks/images.h"
+#include "checks/isolation.h"
 #include "dsvalidate/fix.h"
 #include "model/edit.h"
 
@@ -19,7 +19,7 @@ namespace dsvalidate {
 struct FixPlan {
   Repairs repairs;
   std::optional<Explanation> undo;  ///< The whole-dataset mistake to undo.
-  bool cause_stands = false;        ///< One remains, so boxes are not repaired one by one.
+  Doubts doubts;
   /// Findings that span samples, for the rules in Repairs::drop.
   std::unordered_map<SampleKey, std::vector<Problem>> late;
 };
@@ -54,7 +54,8 @@ SampleFix fix_sample(const Sample& sample, SampleKey key, const FixPlan& plan, c
 /// until finish(), which turns the differences into edits.
 class Draft {
  public:
-  Draft(const Sample& original, const Traits& traits);
+  /// To `insist` is to take boxes far outside for slips.
+  Draft(const Sample& original, const Traits& traits, bool insist);
 
   const Sample& sample() const { return result_.fixed; }
   const Frame& frame() const { return frame_; }
@@ -64,6 +65,8 @@ class Draft {
   bool is_changed() const { return !result_.steps.empty() || drops_ > 0; }
   std::uint32_t objects_left() const { return object_count() - drops_; }
 
+  /// After a change to all of the boxes.
+  void measure_frame();
   void set_size(std::string_view action, std::string_view rule, const Value& width, const Value& height);
   void set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box);
   void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
@@ -85,6 +88,7 @@ class Draft {
 
   const Sample& original_;
   const Traits& traits_;
+  bool insist_;
   SampleFix result_;
   Frame frame_;
   std::vector<std::string_view> dropped_;  // The rule that each object is dropped under.

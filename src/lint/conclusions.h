@@ -16,7 +16,7 @@ using LateSink = std::function<void(const LateProblem&)>;
 /// Whether image files were looked for and none was found, which is how labels alone are checked.
 bool images_absent(const Job& job, const DatasetState& state, const Options& options);
 
-/// All but whole-dataset causes, for which see judge_causes().
+/// All but whole-dataset causes, for which see Isolation::conclude().
 void conclude_dataset(const Job& job, std::size_t number, const DatasetState& state, const Options& options,
                       const LateSink& report);
 

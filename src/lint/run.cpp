@@ -46,7 +46,7 @@ class LintBatch final : public BatchHandler {
       if (!verdict) continue;
       Finding finding = finding_in_sample(problem, *verdict, pass_.job.dataset, sample);
       finding.dataset = pass_.number;
-      finding.fix = fix_for(problem, sample, frame, pass_.context);
+      finding.fix = flags_for(safe_repair(problem, sample, frame, pass_.context.traits), problem.rule);
       pack(finding, packed_);
       if (survey_) findings_.push_back(std::move(finding));
     }
@@ -134,14 +134,14 @@ void LintRun::emit(const Finding& finding) {
   if (sink_) sink_(finding);
 }
 
-void LintRun::emit(const LateProblem& late, const Trainer* trainer, std::string_view fix) {
+void LintRun::emit(const LateProblem& late, const Trainer* trainer) {
   const auto verdict =
       settings_.judge(late.problem, trainer, workload_.jobs[late.dataset].dataset.traits.format);
   if (!verdict) return;
   Finding finding =
       late_finding(late, *verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
   finding.dataset = late.dataset;
-  finding.fix = fix;
+  finding.fix = flags_for(late.problem.repair, late.problem.rule);
   emit(finding);
 }
 
@@ -149,9 +149,11 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
   const std::size_t number = states_.size();
   const Job& job = workload_.jobs[number];
   const DatasetState& kept = states_.emplace_back(std::move(state));
-  const Causes causes = judge_causes(kept.causes, job.dataset.traits);
-  for (const Problem& cause : causes.problems) {
-    emit({.problem = cause, .dataset = number}, job.trainer.get(), causes.undo ? "--normalize" : "");
+  Assessment assessment = kept.isolation.conclude(kept.causes, job.dataset.traits);
+  for (LateProblem& cause : assessment.causes) {
+    cause.dataset = number;
+    if (cause.row >= kept.index.rows.size()) cause.row.reset();  // Only a doctored partial result has that.
+    emit(cause, job.trainer.get());
   }
   const bool labels_only = images_absent(job, kept, environment_.options);
   Finding finding;
@@ -159,7 +161,8 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
     while (!packed.empty()) {
       unpack(packed, finding);
       if (labels_only && finding.rule == RuleId("image-missing")) continue;
-      if (!causes.problems.empty() && !works_despite_cause(finding.rule, finding.fix)) finding.fix.clear();
+      if (!finding.fix.empty() && !assessment.doubts.against(rule_named(finding.rule)).empty())
+        finding.fix.clear();
       emit(finding);
     }
   });

@@ -52,7 +52,7 @@ class LintRun {
 
  private:
   void emit(const Finding& finding);
-  void emit(const LateProblem& late, const Trainer* trainer, std::string_view fix = {});
+  void emit(const LateProblem& late, const Trainer* trainer);
   void describe(const Job& job, const DatasetState& state);
 
   Workload& workload_;

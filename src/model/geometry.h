@@ -51,14 +51,15 @@ enum class Unit {
 /// A box as read. Values 0 and 2 are on the x axis, whatever order the file has them in.
 using Box = std::array<Value, 4>;
 
-inline Rect corners_of(const Box& box, Convention convention) {
-  const double a = box[0].number;
-  const double b = box[1].number;
-  const double c = box[2].number;
-  const double d = box[3].number;
+inline Rect corners_of(const std::array<double, 4>& numbers, Convention convention) {
+  const auto [a, b, c, d] = numbers;
   if (convention == Convention::corners) return {a, b, c, d};
   if (convention == Convention::corner_size) return {a, b, a + c, b + d};
   return {a - c / 2, b - d / 2, a + c / 2, b + d / 2};
+}
+
+inline Rect corners_of(const Box& box, Convention convention) {
+  return corners_of(std::array{box[0].number, box[1].number, box[2].number, box[3].number}, convention);
 }
 
 }  // namespace dsvalidate

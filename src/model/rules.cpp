@@ -10,6 +10,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "dsvalidate/fix.h"
 #include "dsvalidate/rules.h"
 
 namespace dsvalidate {
@@ -65,12 +66,48 @@ const Rule* find_rule(std::string_view id) {
   return found != all.end() && found->id == id ? &*found : nullptr;
 }
 
+std::span<const RepairFlag> repair_flags() {
+  static constexpr auto kFlags = std::to_array<RepairFlag>({
+      {Repair::fix_sizes, "--fix-sizes", &Repairs::fix_sizes, true,
+       "Take the declared size from the image, where the boxes were drawn at that size"},
+      {Repair::normalize, "--normalize", &Repairs::normalize, true,
+       "Undo a whole-dataset mistake that lint found"},
+      {Repair::swap_coords, "--swap-coords", &Repairs::swap_coords, true, "Reorder swapped corners"},
+      {Repair::clip, "--clip", &Repairs::clip, true, "Cut boxes to the image, where some area stays inside"},
+      {Repair::clear_keypoints, "--clear-keypoints", &Repairs::clear_keypoints, true,
+       "Mark broken points as not labelled"},
+      {Repair::relabel, "--relabel", &Repairs::relabel, false,
+       "Set class ids from their text and the label map"},
+      {Repair::drop_invalid, "--drop-invalid", &Repairs::drop_invalid, true,
+       "Drop non-finite, empty, wholly outside and duplicate boxes, and unreadable records"},
+      {Repair::none, "--drop-empty-images", &Repairs::drop_empty_images, false,
+       "Drop images that the fix left with no object"},
+  });
+  return kFlags;
+}
+
+std::string flags_for(Repair repair, RuleId rule) {
+  if (repair == Repair::none) return {};
+  if (repair == Repair::drop) return "--drop " + std::string(rule);
+  return std::string(std::ranges::find(repair_flags(), repair, &RepairFlag::repair)->flag);
+}
+
+Repairs repairs_for(const Finding& finding) {
+  Repairs repairs;
+  const auto entry = std::ranges::find(repair_flags(), finding.fix, &RepairFlag::flag);
+  if (entry != repair_flags().end()) {
+    repairs.*entry->asked = true;
+  } else if (!finding.fix.empty()) {
+    repairs.drop = {finding.rule};
+  }
+  return repairs;
+}
+
 std::string fix_flags(const std::set<std::string>& fixes) {
-  constexpr std::array<std::string_view, 6> kOrder{"--fix-sizes", "--normalize",       "--swap-coords",
-                                                   "--clip",      "--clear-keypoints", "--relabel"};
   std::vector<std::string> flags(fixes.begin(), fixes.end());
-  std::ranges::stable_sort(flags, {},
-                           [&](const std::string& flag) { return std::ranges::find(kOrder, flag); });
+  std::ranges::stable_sort(flags, {}, [](const std::string& flag) {
+    return std::ranges::find(repair_flags(), flag, &RepairFlag::flag);
+  });
   return join(flags, " ");
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,8 @@
 #include "rule_ids.h"  // Made by cmake/Generated.cmake from the names of the pages under rules/.
 
 namespace dsvalidate {
+
+struct Repairs;
 
 /// The id of a rule that has a page, or empty for none. A literal converts to it, in a comparison too, and
 /// one that names no page does not compile. Beside a plain string, say so: `name == RuleId("box-empty")`.
@@ -33,6 +36,36 @@ class RuleId : public std::string_view {
 inline bool is_cause_rule(std::string_view rule) {
   return rule.starts_with("coords-") || rule == RuleId("size-transposed");
 }
+
+/// What clears a problem, in the order in which repairs run.
+enum class Repair {
+  none,
+  fix_sizes,
+  normalize,
+  swap_coords,
+  clip,
+  clear_keypoints,
+  relabel,
+  drop_invalid,
+  drop
+};
+
+/// A repair that one flag turns on.
+struct RepairFlag {
+  Repair repair;
+  std::string_view flag;
+  bool Repairs::* asked;
+  bool in_all;
+  std::string_view help;
+};
+
+/// The one table of them. The command line, the workers' tasks and the suggested commands follow from it.
+std::span<const RepairFlag> repair_flags();
+
+/// Finding::fix, for a problem of `rule`.
+std::string flags_for(Repair repair, RuleId rule);
+/// The repairs whose flags_for() a finding carries.
+Repairs repairs_for(const Finding& finding);
 
 /// Values of Finding::fix as the flags of one command, in the order in which the repairs run.
 std::string fix_flags(const std::set<std::string>& fixes);

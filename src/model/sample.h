@@ -60,6 +60,7 @@ struct Problem {
   std::optional<Effect> effect;
   std::string_view consequence;
   std::optional<double> best_iou;
+  Repair repair = Repair::none;  ///< What would clear it, if no guard objects.
 };
 
 /// In its dataset's unit. `visibility` is missing where the format or the record has no flag.

@@ -74,6 +74,9 @@ std::string TextFindings::entry(const Finding& finding, const Summary& summary) 
   std::string advice = fmt::format("  {} {}\n", style_.dim("effect:"), printable(finding.consequence));
   if (const std::string command = fix_command(finding, summary, options_); !command.empty()) {
     advice += fmt::format("  {} {}\n", style_.dim("fix:"), command);
+  } else if (is_cause_rule(finding.rule)) {
+    advice += fmt::format("  {} dsvalidate show {}\n", style_.dim("look:"),
+                          shell_word(summary.datasets.at(finding.dataset).path));
   } else if (finding.severity == Severity::error) {
     advice += fmt::format("  {} dsvalidate explain {}\n", style_.dim("see:"), finding.rule);
   }
@@ -237,6 +240,7 @@ class FixTextReporter final : public FixReporter {
                                   counted(entry.count, "time"), entry.reason, place_text(entry.first))) +
             "\n");
     }
+    if (!result.left_alone.empty()) write("`dsvalidate show` draws the labels on their images.\n");
     for (const std::string& warning : result.warnings) {
       write(fmt::format("{} {}\n", style_.of(Severity::warning, "Warning:"), printable(warning)));
     }

@@ -143,7 +143,7 @@ class ClusterFix {
       for (std::uint32_t file = 0; file < files.size(); ++file) {
         Shard& shard = shards_[job][file];
         // The trial knew of no whole-dataset cause.
-        shard.rewritten = shard.trial.touched || plan.undo || plan.cause_stands || late.contains(file);
+        shard.rewritten = shard.trial.touched || plan.undo || late.contains(file);
         if (!shard.rewritten) continue;
         if (shard.trial.touched) refuse_to_replace(destination);
         tasks.push_back({"fix", files[file], shared, own_task(fs_, files[file], late[file]),

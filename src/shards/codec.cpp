@@ -94,13 +94,93 @@ static void store(const CauseEvidence& causes, stored::Causes& out) {
   out.set_like_percent(causes.like_percent);
   store(causes.fitting, *out.mutable_fitting());
   store(causes.stuck, *out.mutable_stuck());
+  store(causes.refuting, *out.mutable_refuting());
 }
 
 static CauseEvidence load(const stored::Causes& in) {
   CauseEvidence causes{.boxes = in.boxes(), .bad = in.bad(), .like_percent = in.like_percent()};
   load(in.fitting(), causes.fitting);
   load(in.stuck(), causes.stuck);
+  load(in.refuting(), causes.refuting);
   return causes;
+}
+
+using Scores = google::protobuf::RepeatedField<std::int64_t>;
+
+static void store(const Streak& streak, Scores& out) {
+  for (const Stretch& stretch : {streak.whole, streak.head, streak.tail, streak.best}) {
+    for (const std::int64_t number : {stretch.score, stretch.all, stretch.bad, stretch.first_row})
+      out.Add(number);
+  }
+}
+
+static void load(const Scores& in, std::span<std::int64_t> numbers) {
+  // Far beyond any dataset, and far from overflowing when summed.
+  constexpr std::int64_t kMost = 1LL << 44;
+  if (in.size() > std::ssize(numbers) ||
+      std::ranges::any_of(in, [](auto n) { return n > kMost || n < -kMost; }))
+    throw BadValue("a list of scores is out of range");
+  std::copy(in.begin(), in.end(), numbers.begin());
+}
+
+static Streak load_streak(const Scores& in, std::size_t rows) {
+  std::array<std::int64_t, 16> n{};
+  load(in, n);
+  const auto stretch = [&](std::size_t i) {
+    if (n[i + 3] < 0 || std::cmp_greater(n[i + 3], rows))
+      throw BadValue("it cites an image that it does not list");
+    return Stretch{n[i], n[i + 1], n[i + 2], n[i + 3]};
+  };
+  return {stretch(0), stretch(4), stretch(8), stretch(12)};
+}
+
+static void store(const std::string& name, std::span<const Spread::Share> shares,
+                  stored::Spread::Shares& out) {
+  out.set_name(name);
+  for (const auto [all, bad] : shares) {
+    out.add_all_and_bad(all);
+    out.add_all_and_bad(bad);
+  }
+}
+
+static std::vector<Spread::Share> load(const stored::Spread::Shares& in) {
+  std::vector<std::int64_t> numbers(in.all_and_bad_size() + 1);
+  load(in.all_and_bad(), numbers);
+  std::vector<Spread::Share> shares;
+  for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) shares.push_back({numbers[i], numbers[i + 1]});
+  return shares;
+}
+
+static void store(const Spread& spread, stored::Spread& out) {
+  out.mutable_counts()->Add(spread.counts.begin(), spread.counts.end());
+  for (const Support& support : spread.readings) {
+    stored::Spread::Support& entry = *out.add_readings();
+    entry.mutable_counts()->Add(support.counts.begin(), support.counts.end());
+    store(support.streak, *entry.mutable_streak());
+  }
+  store(spread.outside, *out.mutable_outside());
+  store(spread.invalid, *out.mutable_invalid());
+  store(spread.unreadable, *out.mutable_unreadable());
+  for (const auto& [name, share] : spread.invalid_by_class)
+    store(name, {&share, 1}, *out.add_invalid_by_class());
+  for (const auto& [animal, shares] : spread.broken_points)
+    store(animal.second, shares, *out.add_broken_points());
+}
+
+static Spread load(const stored::Spread& in, std::size_t rows) {
+  Spread spread{.outside = load_streak(in.outside(), rows),
+                .invalid = load_streak(in.invalid(), rows),
+                .unreadable = load_streak(in.unreadable(), rows)};
+  load(in.counts(), spread.counts);
+  for (int i = 0; i < std::min<int>(in.readings_size(), kMisreadings); ++i) {
+    load(in.readings(i).counts(), spread.readings[i].counts);
+    spread.readings[i].streak = load_streak(in.readings(i).streak(), rows);
+  }
+  for (const auto& entry : in.invalid_by_class()) {
+    for (const Spread::Share& share : load(entry)) spread.invalid_by_class[entry.name()] = share;
+  }
+  for (const auto& entry : in.broken_points()) spread.broken_points[{0, entry.name()}] = load(entry);
+  return spread;
 }
 
 static std::uint64_t checked_row(std::uint64_t row, const ImageIndex& index) {
@@ -179,6 +259,8 @@ static void store(const DatasetState& state, stored::State& out) {
   out.set_images_probed(state.images_probed);
   out.set_unreadable(state.unreadable);
   store(state.causes, *out.mutable_causes());
+  // A record names no split of its own, so there is one at most.
+  for (const auto& [split, spread] : state.isolation.splits) store(spread, *out.mutable_spread());
   for (const auto& [text, spelling] : state.classes.texts) {
     stored::Spelling& entry = *out.add_spellings();
     entry.set_text(text);
@@ -201,6 +283,7 @@ static void load(const stored::State& in, std::uint32_t file, DatasetState& stat
   state.images_probed = in.images_probed();
   state.unreadable = in.unreadable();
   state.causes = load(in.causes());
+  state.isolation.splits[""] = load(in.spread(), state.index.rows.size());
   for (const stored::Spelling& entry : in.spellings()) {
     ClassUsage::Spelling& spelling = state.classes.texts[entry.text()];
     spelling.count = entry.count();
@@ -340,32 +423,23 @@ Change load(const stored::Change& in) {
 }
 
 void store(const Repairs& repairs, stored::Repairs& out) {
-  out.set_fix_sizes(repairs.fix_sizes);
-  out.set_normalize(repairs.normalize);
-  out.set_swap_coords(repairs.swap_coords);
-  out.set_clip(repairs.clip);
-  out.set_clear_keypoints(repairs.clear_keypoints);
-  out.set_relabel(repairs.relabel);
-  out.set_drop_invalid(repairs.drop_invalid);
+  for (const RepairFlag& entry : repair_flags()) {
+    if (repairs.*entry.asked) out.add_flags(std::string(entry.flag));
+  }
   if (repairs.min_size) {
     out.set_min_size(repairs.min_size->value);
     out.set_min_size_in_pixels(repairs.min_size->in_pixels);
   }
   for (const std::string& rule : repairs.drop) out.add_drop(rule);
-  out.set_drop_empty_images(repairs.drop_empty_images);
+  out.set_insist(repairs.insist);
 }
 
 Repairs load(const stored::Repairs& in) {
-  return {.fix_sizes = in.fix_sizes(),
-          .normalize = in.normalize(),
-          .swap_coords = in.swap_coords(),
-          .clip = in.clip(),
-          .clear_keypoints = in.clear_keypoints(),
-          .relabel = in.relabel(),
-          .drop_invalid = in.drop_invalid(),
-          .min_size = if_present(in.has_min_size(), MinSize{in.min_size(), in.min_size_in_pixels()}),
-          .drop = {in.drop().begin(), in.drop().end()},
-          .drop_empty_images = in.drop_empty_images()};
+  Repairs repairs{.drop = {in.drop().begin(), in.drop().end()}, .insist = in.insist()};
+  if (in.has_min_size()) repairs.min_size = MinSize{in.min_size(), in.min_size_in_pixels()};
+  for (const RepairFlag& entry : repair_flags())
+    repairs.*entry.asked = std::ranges::count(in.flags(), entry.flag) > 0;
+  return repairs;
 }
 
 void store(const ImageIndex& index, const ImageIndex::Row& row, stored::Image& out) {

@@ -23,7 +23,9 @@ struct Work {
 };
 
 FixPlan plan_in(const stored::Task& task) {
-  FixPlan plan{.repairs = load(task.repairs()), .cause_stands = task.cause_stands()};
+  FixPlan plan{.repairs = load(task.repairs())};
+  std::copy_n(task.doubts().begin(), std::min<int>(task.doubts_size(), Doubts::kKinds),
+              plan.doubts.reasons.begin());
   if (task.has_undo() && task.undo() < kExplanations) plan.undo = static_cast<Explanation>(task.undo());
   for (const stored::Task::Late& late : task.late()) {
     Problem problem{.rule = rule_named(late.rule())};
@@ -104,7 +106,7 @@ std::string shared_task(const std::string& settings, const FixPlan* plan, bool d
   if (plan != nullptr) {
     store(plan->repairs, *task.mutable_repairs());
     if (plan->undo) task.set_undo(static_cast<std::uint32_t>(*plan->undo));
-    task.set_cause_stands(plan->cause_stands);
+    for (const std::string& doubt : plan->doubts.reasons) task.add_doubts(doubt);
     task.set_dry_run(dry_run);
   }
   return task.SerializeAsString();

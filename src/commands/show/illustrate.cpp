@@ -15,18 +15,6 @@ namespace {
 constexpr int kThumbnailSide = 320;
 constexpr std::string_view kNormalize = "--normalize";
 
-/// What Finding::fix asks for, where that changes a picture.
-Repairs repairs_named(std::string_view flags) {
-  Repairs repairs{.fix_sizes = flags == "--fix-sizes",
-                  .swap_coords = flags == "--swap-coords",
-                  .clip = flags == "--clip",
-                  .clear_keypoints = flags == "--clear-keypoints",
-                  .drop_invalid = flags == "--drop-invalid"};
-  constexpr std::string_view kDrop = "--drop ";
-  if (flags.starts_with(kDrop)) repairs.drop.emplace_back(flags.substr(kDrop.size()));
-  return repairs;
-}
-
 struct Order {
   const Finding* finding = nullptr;
   Illustration* result = nullptr;
@@ -60,7 +48,7 @@ Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, c
   Illustration result{.before = thumbnail(sample, {&finding, 1})};
   const bool by_cause = pass.normalize && finding.rule.starts_with("box-");
   if (!by_cause && finding.fix.empty()) return result;
-  const FixPlan plan = by_cause ? *pass.normalize : FixPlan{.repairs = repairs_named(finding.fix)};
+  const FixPlan plan = by_cause ? *pass.normalize : FixPlan{.repairs = repairs_for(finding)};
   const SampleFix fix = fix_sample(sample, key, plan, *pass.context);
   if (fix.edits.empty() || fix.fixed.kind != sample.kind) return result;
   result.after = thumbnail(fix.fixed, {});

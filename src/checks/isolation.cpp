@@ -1,0 +1,342 @@
+// Gathers the evidence. suspicion.cpp draws the conclusions.
+#include "checks/isolation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "checks/geometry.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr std::int64_t kBit = 32;
+/// What a sound object says against a mistake. With 3 bits for a bad one, 5% of them break even.
+constexpr std::int64_t kSound = -5;
+constexpr std::int64_t kRefuted = -6 * kBit;
+
+Stretch operator+(const Stretch& a, const Stretch& b) {
+  return {a.score + b.score, a.all + b.all, a.bad + b.bad, a.all > 0 ? a.first_row : b.first_row};
+}
+
+/// Ties go to the shorter, then to the earlier, so that no cut can change the choice.
+void keep_better(Stretch& kept, const Stretch& other) {
+  if (std::tuple(other.score, -other.all, -other.first_row) >
+      std::tuple(kept.score, -kept.all, -kept.first_row))
+    kept = other;
+}
+
+void add_object(Stretch& stretch, std::int64_t score) {
+  stretch.score += score;
+  ++stretch.all;
+  stretch.bad += score > 0 ? 1 : 0;
+}
+
+using Numbers = std::array<double, 4>;
+
+Numbers numbers_of(const Rect& r, Convention convention) {
+  if (convention == Convention::corners) return {r.xmin, r.ymin, r.xmax, r.ymax};
+  if (convention == Convention::corner_size) return {r.xmin, r.ymin, r.width(), r.height()};
+  return {(r.xmin + r.xmax) / 2, (r.ymin + r.ymax) / 2, r.width(), r.height()};
+}
+
+/// Reads numbers that were scaled to fractions of one image.
+struct Ruler {
+  Convention convention;
+  Size scale;  ///< From the file's numbers to fractions.
+  Size pixel;
+
+  /// How far past an edge, beyond the one pixel that counting from 1 explains.
+  double past_origin(const Rect& r) const { return std::max(-r.xmin - pixel.width, -r.ymin - pixel.height); }
+  double past_corner(const Rect& r) const {
+    return std::max(r.xmax - 1 - pixel.width, r.ymax - 1 - pixel.height);
+  }
+  bool holds(const Rect& r) const {
+    return r.width() > 0 && r.height() > 0 && past_origin(r) <= 0 && past_corner(r) <= 0;
+  }
+
+  bool fits(Misreading misreading, const Numbers& n) const {
+    const double ratio = scale.width / scale.height;
+    switch (misreading) {
+      case Misreading::corners:
+        return holds(corners_of(n, Convention::corners));
+      case Misreading::corner_size:
+        return holds(corners_of(n, Convention::corner_size));
+      case Misreading::center_size:
+        return holds(corners_of(n, Convention::center_size));
+      case Misreading::exchanged:
+        return holds(corners_of(Numbers{n[1] * ratio, n[0] / ratio, n[3] * ratio, n[2] / ratio}, convention));
+      case Misreading::x_first:
+        return holds({n[0], n[2] / ratio, n[1] * ratio, n[3]});
+      case Misreading::upward: {
+        const Rect r = corners_of(n, convention);
+        return holds({r.xmin, r.ymax, r.xmax, r.ymin});
+      }
+      case Misreading::thousands:
+        break;
+    }
+    return false;
+  }
+
+  bool is_own(Misreading misreading) const {
+    return (misreading == Misreading::corners && convention == Convention::corners) ||
+           (misreading == Misreading::corner_size && convention == Convention::corner_size) ||
+           (misreading == Misreading::center_size && convention == Convention::center_size);
+  }
+};
+
+/// Whether reversed corners are whole numbers with 1.024 for 1024 among them.
+bool has_thousands_point(const Box& box) {
+  const auto dotted = [](const Value& v) { return v.decimals > 0 && v.decimals <= 3 && v.number < 10; };
+  const auto whole = [](const Value& v) { return v.number == std::floor(v.number); };
+  if (!std::ranges::all_of(box, [&](const Value& v) { return whole(v) || dotted(v); })) return false;
+  const auto crosses = [&](const Value& from, const Value& to) {
+    return dotted(to) && to.number >= 1 && from.number >= 100 && to.number * 1000 > from.number;
+  };
+  return crosses(box[0], box[2]) || crosses(box[1], box[3]);
+}
+
+/// The bits that a reversed box gives a misreading that explains it: about one slip in four fits by chance.
+std::int64_t bits_for_swapped(Misreading misreading) { return misreading == Misreading::center_size ? 1 : 2; }
+
+/// One image's evidence about the geometry of its boxes.
+class BoxWitness {
+ public:
+  BoxWitness(Spread& spread, std::int64_t row, const Sample& sample, const Frame& frame, const Traits& traits)
+      : spread_(spread), traits_(traits), size_(frame.size), outside_{.first_row = row} {
+    images_.fill(outside_);
+    // Where two sizes are in play, only what passes both says anything.
+    if (size_ && sample.probed && sample.probed->has_size() && (frame.size_mismatch || frame.rotated)) {
+      for (const Size& real : {sample.probed->stored_size(), sample.probed->shown_size()})
+        size_ = Size{std::max(size_->width, real.width), std::max(size_->height, real.height)};
+    }
+    pixel_ = size_ ? Size{1.0001 / size_->width, 1.0001 / size_->height} : Size{0.002, 0.002};
+  }
+
+  void add(const Object& object) {
+    const Box& box = *object.box;
+    const Rect read = corners_of(box, traits_.convention);
+    const bool swapped = read.width() < 0 || read.height() < 0;
+    // A box in the wrong unit is taken in the unit that it looks like, to see what --normalize would leave.
+    const bool pixels =
+        traits_.unit == Unit::pixel ? !looks_like_fractions(ordered(read)) : looks_like_pixels(ordered(read));
+    if (swapped && pixels && has_thousands_point(box))
+      ++spread_.readings[static_cast<std::size_t>(Misreading::thousands)].counts[Support::explained];
+    if (pixels && !size_) return add_unsized(read);
+
+    const Size scale = pixels ? Size{1 / size_->width, 1 / size_->height} : Size{1, 1};
+    const Ruler ruler{traits_.convention, scale, pixel_};
+    const Rect r = ordered(read.scaled(scale.width, scale.height));
+    const double origin = ruler.past_origin(r);
+    const double corner = ruler.past_corner(r);
+    const double excess = std::max(origin, corner);
+    spread_.counts[Spread::past_origin] += origin > kSlight ? 1 : 0;
+    spread_.counts[Spread::past_corner] += corner > kSlight ? 1 : 0;
+    spread_.counts[Spread::reach_x] += r.xmax > 0.55 ? 1 : 0;
+    spread_.counts[Spread::reach_y] += r.ymax > 0.55 ? 1 : 0;
+    // A hand slips a little more often than a lot.
+    const std::int64_t bits = excess > 0.1 ? 4 : excess > kNear ? 3 : excess > kSlight ? 2 : 1;
+    add_object(outside_, excess > kSlight ? bits * kBit : kSound);
+
+    const bool vouched =
+        object.box_is_derived ||
+        (object.mask.extent && !disagrees_with_mask(read, *object.mask.extent, kMaskAgreementIou));
+    const Numbers numbers{box[0].number * scale.width, box[1].number * scale.height,
+                          box[2].number * scale.width, box[3].number * scale.height};
+    const Numbers mirrored = numbers_of({1 - r.xmax, 1 - r.ymax, 1 - r.xmin, 1 - r.ymin}, traits_.convention);
+    for (std::size_t i = 0; i < kGeometric; ++i) {
+      const auto misreading = static_cast<Misreading>(i);
+      if (ruler.is_own(misreading)) continue;
+      auto& counts = spread_.readings[i].counts;
+      const bool fits = !vouched && ruler.fits(misreading, numbers);
+      std::int64_t score = -1;
+      if (!swapped && excess <= 0) {
+        ++counts[fits ? Support::fitting : Support::refuting];
+        counts[Support::supporting] += fits && !ruler.fits(misreading, mirrored) ? 1 : 0;
+        if (!fits) score = kRefuted;
+      } else if (fits) {
+        const std::int64_t weight = swapped ? bits_for_swapped(misreading) : bits;
+        ++counts[Support::explained];
+        counts[Support::weight] += weight;
+        if (swapped || excess > kNear) {
+          ++counts[swapped ? Support::swapped : Support::far];
+          ++gross_[i];
+        }
+        score = weight * kBit;
+      } else if (swapped || excess > kSlight) {
+        ++counts[Support::unexplained];
+        score = kRefuted;
+      }
+      add_object(images_[i], score);
+      refuted_[i] = refuted_[i] || score == kRefuted;
+    }
+  }
+
+  void finish() {
+    if (outside_.all == 0) return;
+    spread_.outside.add(outside_);
+    for (std::size_t i = 0; i < kGeometric; ++i) {
+      if (images_[i].all > 0) spread_.readings[i].streak.add(images_[i]);
+      if (gross_[i] > 1 && !refuted_[i]) spread_.readings[i].counts[Support::together] += gross_[i];
+    }
+  }
+
+ private:
+  static constexpr std::size_t kGeometric = static_cast<std::size_t>(Misreading::thousands);
+  static constexpr double kSlight = 0.01;
+  static constexpr double kNear = 0.03;
+
+  void add_unsized(const Rect& read) {
+    ++spread_.counts[Spread::unsized];
+    const bool x = read.width() < 0;
+    const bool y = read.height() < 0;
+    if (x || y) ++spread_.counts[x && y ? Spread::unsized_xy : x ? Spread::unsized_x : Spread::unsized_y];
+  }
+
+  Spread& spread_;
+  const Traits& traits_;
+  std::optional<Size> size_;
+  Size pixel_;
+  Stretch outside_;
+  std::array<Stretch, kGeometric> images_;
+  std::array<std::int64_t, kGeometric> gross_{};
+  std::array<bool, kGeometric> refuted_{};
+};
+
+/// Which of an image's two sizes its boxes were drawn on.
+void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const Traits& traits) {
+  const Size declared = *frame.declared;
+  const Size real = traits.embeds_images ? sample.probed->stored_size() : sample.probed->shown_size();
+  const double x = real.width / declared.width;
+  const double y = real.height / declared.height;
+  if (std::max(std::abs(x - 1), std::abs(y - 1)) <= 0.01) return;
+  // Nobody resizes a picture to its own size turned about.
+  const bool transposed = real == Size{declared.height, declared.width};
+  bool any = false;
+  for (const Object& object : sample.objects) {
+    if (!object.box || !is_finite(*object.box)) continue;
+    const Rect r = *in_fractions(ordered(corners_of(*object.box, traits.convention)), traits.unit, declared);
+    const bool in_declared = std::max(r.xmax, r.ymax) <= 1.01;
+    const bool in_real = r.xmax <= 1.01 * x && r.ymax <= 1.01 * y;
+    any = true;
+    ++spread.counts[Spread::resized];
+    if (in_real != in_declared) ++spread.counts[in_real ? Spread::only_real : Spread::only_declared];
+    if (in_real && in_declared && !transposed)
+      spread.counts[Spread::cramped] += std::lround(-kBit * std::log2(std::min(x, 1.0) * std::min(y, 1.0)));
+  }
+  if (any && !transposed)
+    ++spread.counts[std::abs(x / y - 1) <= 0.01 ? Spread::rescaled_images : Spread::reshaped_images];
+}
+
+void add_points(Spread& spread, const Sample& sample, const Object& object, const Frame& frame,
+                const Traits& traits) {
+  std::vector<Spread::Share>& shares =
+      spread.broken_points[{traits.lists_all_points ? sample.file : 0, object.individual}];
+  shares.resize(std::max(shares.size(), object.keypoints.size()));
+  const std::optional<Size>& bounds = traits.unit == Unit::fraction ? frame.bounds : frame.size;
+  for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
+    const Keypoint& point = object.keypoints[i];
+    const PointState state = state_of(point, traits);
+    if (state == PointState::unlabelled) continue;
+    ++shares[i].all;
+    shares[i].bad += is_clearable(state) ? 1 : 0;
+    if (state == PointState::labelled && bounds) {
+      const double x = point.x.number / bounds->width;
+      const double y = point.y.number / bounds->height;
+      // -1, -1 is how some tools say that there is no point.
+      const bool absent = point.x.number == point.y.number && point.x.number < 0;
+      ++spread.counts[Spread::points];
+      spread.counts[Spread::points_outside] +=
+          !absent && (std::min(x, y) < -0.01 || std::max(x, y) > 1.01) ? 1 : 0;
+    }
+  }
+}
+
+template <typename Counts>
+void add_each(Counts& ours, const Counts& theirs) {
+  for (std::size_t i = 0; i < ours.size(); ++i) ours[i] += theirs[i];
+}
+
+void add_share(Spread::Share& ours, const Spread::Share& theirs) {
+  ours.all += theirs.all;
+  ours.bad += theirs.bad;
+}
+
+}  // namespace
+
+void Streak::add(const Stretch& image) {
+  whole = whole + image;
+  if (whole.score > head.score) head = whole;
+  if (tail.score + image.score <= 0) {
+    tail = {};
+    return;
+  }
+  tail = tail + image;
+  keep_better(best, tail);
+}
+
+void Streak::merge(Streak later, std::int64_t rows_before) {
+  for (Stretch* stretch : {&later.whole, &later.head, &later.tail, &later.best}) {
+    if (stretch->all > 0) stretch->first_row += rows_before;
+  }
+  keep_better(best, later.best);
+  keep_better(best, tail + later.head);
+  keep_better(head, whole + later.head);
+  keep_better(later.tail, tail + later.whole);
+  tail = later.tail;
+  whole = whole + later.whole;
+}
+
+void Spread::merge(const Spread& later, std::int64_t rows_before) {
+  add_each(counts, later.counts);
+  for (std::size_t i = 0; i < kMisreadings; ++i) {
+    add_each(readings[i].counts, later.readings[i].counts);
+    readings[i].streak.merge(later.readings[i].streak, rows_before);
+  }
+  outside.merge(later.outside, rows_before);
+  invalid.merge(later.invalid, rows_before);
+  unreadable.merge(later.unreadable, rows_before);
+  for (const auto& [name, share] : later.invalid_by_class) add_share(invalid_by_class[name], share);
+  for (const auto& [animal, shares] : later.broken_points) {
+    std::vector<Share>& ours = broken_points[animal];
+    ours.resize(std::max(ours.size(), shares.size()));
+    for (std::size_t i = 0; i < shares.size(); ++i) add_share(ours[i], shares[i]);
+  }
+}
+
+void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame, const Traits& traits) {
+  static const std::string kNoSplit;
+  Spread& spread = splits[sample.splits.empty() ? kNoSplit : sample.splits.front()];
+  const auto first_row = static_cast<std::int64_t>(row);
+  if (sample.kind == Sample::Kind::damage) return spread.unreadable.add({3 * kBit, 1, 1, first_row});
+  const auto entries = std::max<std::int64_t>(traits.embeds_images ? 1 : std::ssize(sample.objects), 1);
+  spread.unreadable.add({kSound * entries, entries, 0, first_row});
+
+  BoxWitness witness(spread, first_row, sample, frame, traits);
+  Stretch invalid{.first_row = first_row};
+  for (const Object& object : sample.objects) {
+    if (!object.keypoints.empty()) add_points(spread, sample, object, frame, traits);
+    if (!object.box || !object.doubt.empty()) continue;
+    if (sample.objects.size() == 1 && stands_for_no_box(*object.box)) {
+      ++spread.counts[Spread::placeholders];
+      continue;
+    }
+    const Rect r = corners_of(*object.box, traits.convention);
+    const bool bad = !is_finite(*object.box) || r.width() == 0 || r.height() == 0;
+    add_object(invalid, bad ? 3 * kBit : kSound);
+    add_share(object.label ? spread.invalid_by_class[*object.label]
+                           : spread.invalid_by_class[std::to_string(object.class_id.value_or(0))],
+              {1, bad ? 1 : 0});
+    if (!bad) witness.add(object);
+  }
+  witness.finish();
+  if (invalid.all > 0) spread.invalid.add(invalid);
+  if (frame.size_mismatch && frame.declared) add_sizes(spread, sample, frame, traits);
+}
+
+void Isolation::merge(const Isolation& later, std::uint64_t rows_before) {
+  for (const auto& [name, spread] : later.splits)
+    splits[name].merge(spread, static_cast<std::int64_t>(rows_before));
+}
+
+}  // namespace dsvalidate

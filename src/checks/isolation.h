@@ -1,0 +1,126 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "checks/causes.h"
+#include "checks/images.h"
+
+/// Whether a defect is an isolated slip, or may be the visible edge of a mistake that runs through a dataset,
+/// a split or one of two merged exports. Every repair asks this, whichever rules are reported.
+namespace dsvalidate {
+
+/// Consecutive images, and how strongly they speak for a mistake and against slips.
+struct Stretch {
+  std::int64_t score = 0;  ///< A log-likelihood ratio, in 32nds of a bit.
+  std::int64_t all = 0;
+  std::int64_t bad = 0;
+  std::int64_t first_row = 0;  ///< In the ImageIndex.
+};
+
+/// The stretch with the highest score, in constant memory. It is the same wherever the input was cut.
+struct Streak {
+  Stretch whole, head, tail, best;
+
+  void add(const Stretch& image);
+  void merge(Streak later, std::int64_t rows_before);
+};
+
+/// Ways to write four numbers that the format does not mean. Stored by position, so append only.
+enum class Misreading { corners, corner_size, center_size, exchanged, x_first, upward, thousands };
+inline constexpr std::size_t kMisreadings = 7;
+
+/// How a split's boxes fare under one misreading.
+struct Support {
+  /// Stored by position, so append only.
+  enum Count : std::uint8_t {
+    explained,    ///< Bad as read, and good that way.
+    swapped,      ///< Of those, with reversed corners.
+    far,          ///< Of those, well outside.
+    together,     ///< Of those two kinds, in an image with another and with no box against it.
+    weight,       ///< Of those, in bits.
+    unexplained,  ///< Bad both ways.
+    refuting,     ///< Good as read, and bad that way.
+    fitting,      ///< Good both ways.
+    supporting,   ///< Of those, where the box's mirror image would refute: a coin toss in healthy data.
+    kCounts
+  };
+
+  std::array<std::int64_t, kCounts> counts{};
+  Streak streak;
+};
+
+/// What one split shows of its defects.
+struct Spread {
+  /// Stored by position, so append only.
+  enum Count : std::uint8_t {
+    past_origin,  ///< Boxes over the left or top edge.
+    past_corner,  ///< Boxes over the right or bottom edge.
+    reach_x,      ///< Boxes that reach the right half of their image.
+    reach_y,
+    unsized,  ///< Boxes on an image of unknown size; then those of them reversed in x, in y, and in both.
+    unsized_x,
+    unsized_y,
+    unsized_xy,
+    placeholders,     ///< Four zeros or minus ones as an image's only box.
+    resized,          ///< Boxes on an image whose real size is not the declared one.
+    only_real,        ///< Of those, in pixels, inside the real size alone.
+    only_declared,    ///< Inside the declared size alone.
+    cramped,          ///< The bits of luck that it takes for the others to fit a smaller real image.
+    rescaled_images,  ///< Such images with the declared shape.
+    reshaped_images,  ///< With another shape.
+    points,
+    points_outside,
+    kCounts
+  };
+  struct Share {
+    std::int64_t all = 0;
+    std::int64_t bad = 0;
+  };
+
+  std::array<std::int64_t, kCounts> counts{};
+  std::array<Support, kMisreadings> readings;
+  Streak outside;
+  Streak invalid;  ///< Boxes that are empty or not finite.
+  Streak unreadable;
+  std::map<std::string, Share> invalid_by_class;
+  /// By point. Where frames list every animal there is a list for each animal in each file, else one.
+  std::map<std::pair<std::uint32_t, std::string>, std::vector<Share>> broken_points;
+
+  void merge(const Spread& later, std::int64_t rows_before);
+};
+
+/// Why each kind of defect may not be isolated, as a clause for the user. Empty where it is.
+struct Doubts {
+  /// Sent to workers by position.
+  enum Kind : std::uint8_t { boxes, sizes, invalid, damage, broken_points, outside_points, kKinds };
+
+  std::array<std::string, kKinds> reasons;
+
+  /// What stands against repairing or dropping for a finding of `rule`.
+  std::string_view against(RuleId rule) const;
+};
+
+struct Assessment {
+  std::vector<LateProblem> causes;  ///< Whole-dataset mistakes that are certain, or else one suspected.
+  bool certain = false;
+  std::optional<Explanation> undo;  ///< The one explanation that fits a certain cause.
+  bool undo_is_safe = false;
+  Doubts doubts;
+};
+
+struct Isolation {
+  std::map<std::string, Spread> splits;
+
+  /// `row` is the sample's in the ImageIndex; for damage, the next one's.
+  void add(const Sample& sample, std::uint64_t row, const Frame& frame, const Traits& traits);
+  void merge(const Isolation& later, std::uint64_t rows_before);
+  Assessment conclude(const CauseEvidence& causes, const Traits& traits) const;
+};
+
+}  // namespace dsvalidate

@@ -1,0 +1,292 @@
+// Weighs what isolation.cpp gathered. Scores are bits of evidence for a mistake and against slips, so a
+// threshold of 7 is odds of about a hundred to one. docs/fix.md gives the error rates that these reach.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "checks/isolation.h"
+
+namespace dsvalidate {
+namespace {
+
+constexpr double kConvincing = 7;
+
+double bits_of(const Stretch& stretch) { return static_cast<double>(stretch.score) / 32; }
+
+/// Each bad object is one more place where a stretch could start, so it takes more to convince.
+bool stands_out(const Streak& streak, double margin) {
+  return streak.best.bad >= 3 && bits_of(streak.best) >= margin + std::log2(streak.whole.bad);
+}
+
+/// All of the split or a stretch of it, where too many objects are bad for each to be a slip.
+std::optional<Stretch> too_many(const Streak& streak) {
+  const bool throughout = streak.whole.bad >= 3 && bits_of(streak.whole) >= kConvincing;
+  // A stretch that leaves out much that is sound says better where to look.
+  if (stands_out(streak, 12) && (!throughout || streak.best.all * 2 < streak.whole.all)) return streak.best;
+  return throughout ? std::optional(streak.whole) : std::nullopt;
+}
+
+std::string share_text(std::int64_t bad, std::int64_t all, std::string_view one, std::string_view many = {}) {
+  return fmt::format("{} of {}", bad, counted(all, one, many));
+}
+
+struct Suspicion {
+  std::string reason;
+  double bits = 0;
+  std::optional<std::uint64_t> row;  ///< Where the stretch starts, unless it is all of the split.
+  bool gross = false;                ///< A named mistake, with more to show for it than slight overshoots.
+};
+
+std::string_view describe(Misreading misreading) {
+  constexpr std::array<std::string_view, kMisreadings> kWords{
+      "hold xmin, ymin, xmax, ymax",
+      "hold a top left corner, a width and a height",
+      "hold a centre, a width and a height",
+      "have x and y exchanged",
+      "hold xmin, xmax, ymin, ymax, in that order",
+      "count y from the bottom of the image",
+      "have a thousands separator, as in 1.024 for 1024"};
+  return kWords.at(static_cast<std::size_t>(misreading));
+}
+
+/// For a mistake through all of a split, which nearly no sound box may then refute.
+double bits_throughout(const Support& support) {
+  const auto& n = support.counts;
+  const std::int64_t against = n[Support::refuting] + n[Support::unexplained];
+  if (n[Support::explained] <= against) return 0;
+  // Boxes are not independent (a video repeats them), so it takes many to convict a lone bad one.
+  if (n[Support::explained] == 1) return n[Support::supporting] >= 40 ? kConvincing : 0;
+  return static_cast<double>(n[Support::weight] + n[Support::supporting] - 6 * n[Support::refuting] -
+                             3 * n[Support::unexplained]);
+}
+
+/// For a mistake whose images are shuffled among sound ones: it explains the bad boxes far more often than it
+/// fits the good ones.
+double bits_scattered(const Support& support, Misreading misreading) {
+  const auto& n = support.counts;
+  if (n[Support::swapped] + n[Support::far] < 2) return 0;
+  const double luck =
+      std::log2((n[Support::fitting] + n[Support::refuting] + 2.0) / (n[Support::fitting] + 1.0));
+  return std::min(luck, misreading == Misreading::center_size ? 1.0 : 2.0) * n[Support::swapped] +
+         std::min(luck, 4.0) * n[Support::far] + std::min(luck, 1.0) * n[Support::together] -
+         3.0 * n[Support::unexplained];
+}
+
+Suspicion suspect(const Support& support, Misreading misreading, std::int64_t boxes) {
+  const std::int64_t explained = support.counts[Support::explained];
+  Suspicion found{.gross = support.counts[Support::weight] > explained};
+  Stretch where{.all = boxes, .bad = explained};
+  if (misreading == Misreading::thousands) {
+    found = {.bits = 20.0 * explained, .gross = true};
+  } else {
+    found.bits = bits_throughout(support);
+  }
+  // Some boxes counted from the bottom look just like a labeller who drags upwards.
+  if (found.bits < kConvincing && misreading != Misreading::upward) {
+    if (stands_out(support.streak, 10)) {
+      where = support.streak.best;
+      found.bits = bits_of(where);
+      found.row = where.first_row;
+    } else {
+      found.bits = bits_scattered(support, misreading) + 1.5;
+    }
+  }
+  if (found.bits < kConvincing) return {};
+  found.reason = fmt::format("the boxes may {}: {}{} are bad as read and good that way", describe(misreading),
+                             share_text(where.bad, where.all, "box", "boxes"), found.row ? " in a row" : "");
+  return found;
+}
+
+Suspicion suspect_outside(const Spread& spread) {
+  const Stretch& whole = spread.outside.whole;
+  const auto [few, many] =
+      std::minmax(spread.counts[Spread::past_origin], spread.counts[Spread::past_corner]);
+  const bool one_sided = many >= 6 && few * 6 <= many && many * 100 >= whole.all * 3;
+  const std::optional<Stretch> crowded = too_many(spread.outside);
+  if (!crowded && !one_sided) return {};
+  const Stretch where = crowded.value_or(whole);
+  const bool part = where.all < whole.all;
+  return {.reason = fmt::format("{}{} pass an edge, too many for slips: the images may have been resized or "
+                                "cropped after labelling, or the boxes divided by the wrong size",
+                                share_text(where.bad, where.all, "box", "boxes"), part ? " in a row" : ""),
+          .row = part ? std::optional<std::uint64_t>(where.first_row) : std::nullopt};
+}
+
+/// A labeller drags one way. Sizes in the place of corners reverse now one axis, now the other, now both.
+Suspicion suspect_unsized(const Spread& spread) {
+  const std::array ways{spread.counts[Spread::unsized_x], spread.counts[Spread::unsized_y],
+                        spread.counts[Spread::unsized_xy]};
+  const std::int64_t swapped = ways[0] + ways[1] + ways[2];
+  const std::int64_t all = spread.counts[Spread::unsized];
+  if (swapped < 4 || swapped * 10 < all || std::ranges::count(ways, 0) == 2) return {};
+  return {.reason =
+              fmt::format("{} are reversed, in several ways, and with no image size that cannot be told "
+                          "from a width and height in the place of corners (see --images)",
+                          share_text(swapped, all, "box", "boxes"))};
+}
+
+Suspicion suspect_boxes(const Spread& spread) {
+  Suspicion best;
+  for (std::size_t i = 0; i < kMisreadings; ++i) {
+    Suspicion other = suspect(spread.readings[i], static_cast<Misreading>(i),
+                              spread.outside.whole.all + spread.counts[Spread::unsized]);
+    if (other.bits > best.bits) best = std::move(other);
+  }
+  if (best.reason.empty()) best = suspect_outside(spread);
+  return best.reason.empty() ? suspect_unsized(spread) : best;
+}
+
+/// A new size alone is right for pixels that were measured on the real image, and for fractions of any size.
+std::string doubt_sizes(const Spread& spread, const Traits& traits) {
+  const auto& n = spread.counts;
+  const std::int64_t images = n[Spread::rescaled_images] + n[Spread::reshaped_images];
+  const bool on_real = n[Spread::only_declared] == 0 &&
+                       ((n[Spread::only_real] > 0 && n[Spread::only_real] * 10 >= n[Spread::resized]) ||
+                        n[Spread::cramped] >= (traits.unit == Unit::pixel ? 6 : 12) * 32);
+  if (traits.unit == Unit::fraction)
+    return on_real ? "the boxes seem to have been divided by the wrong declared size" : "";
+  const bool typing_slip = images < 3 && n[Spread::rescaled_images] == 0 && n[Spread::only_declared] == 0;
+  if (on_real || typing_slip) return {};
+  return "nothing shows that the boxes were drawn at the real size: the images may have been resized after "
+         "labelling, and the boxes would then need scaling too";
+}
+
+std::string doubt_invalid(const Spread& spread) {
+  constexpr std::string_view kWhy = "they may be real objects, labelled with a point or lost in an export";
+  for (const auto& [name, share] : spread.invalid_by_class) {
+    if ((share.bad >= 2 && share.bad == share.all) || (share.bad >= 3 && share.bad * 4 >= share.all)) {
+      return fmt::format("{} of class {} are empty or not finite: {}",
+                         share_text(share.bad, share.all, "box", "boxes"), in_quotes(name), kWhy);
+    }
+  }
+  std::optional<Stretch> where = too_many(spread.invalid);
+  const std::int64_t placeholders = spread.counts[Spread::placeholders];
+  if (placeholders >= 3 && placeholders > spread.invalid.whole.all)
+    where = {.all = placeholders + spread.invalid.whole.all, .bad = placeholders};
+  if (!where) return {};
+  return fmt::format("{} are empty or not finite: {}", share_text(where->bad, where->all, "box", "boxes"),
+                     kWhy);
+}
+
+std::string doubt_unreadable(const Spread& spread) {
+  std::optional<Stretch> where = too_many(spread.unreadable);
+  if (spread.unreadable.whole.bad >= 2 && spread.unreadable.whole.bad == spread.unreadable.whole.all)
+    where = spread.unreadable.whole;
+  if (!where) return {};
+  return fmt::format(
+      "{} cannot be read, too many for damage: the writer may be at fault, and the labels sound",
+      share_text(where->bad, where->all, "entry", "entries"));
+}
+
+std::string doubt_broken_points(const Spread& spread) {
+  for (const auto& [animal, shares] : spread.broken_points) {
+    for (std::size_t point = 0; point < shares.size(); ++point) {
+      const auto [all, bad] = shares[point];
+      if ((bad >= 4 && bad == all) || (bad >= 5 && bad * 5 >= all)) {
+        return fmt::format("point {} is broken {}: a column may have been lost or moved", point,
+                           share_text(bad, all, "time"));
+      }
+    }
+  }
+  return {};
+}
+
+std::string doubt_outside_points(const Spread& spread) {
+  const std::int64_t bad = spread.counts[Spread::points_outside];
+  if (bad < 8 || bad * 10 < spread.counts[Spread::points]) return {};
+  return fmt::format("{} are outside: the images may have been resized or cropped after labelling",
+                     share_text(bad, spread.counts[Spread::points], "point"));
+}
+
+/// Why undoing a certain cause may still leave wrong boxes.
+std::string doubt_undo(Explanation explanation, const Spread& spread, const Suspicion& afterwards) {
+  if (explanation == Explanation::pixels || explanation == Explanation::fractions) {
+    if (std::min(spread.counts[Spread::reach_x], spread.counts[Spread::reach_y]) == 0)
+      return "no box would reach the right or the lower half of its image, so the scale may be another";
+    return afterwards.reason;
+  }
+  if (explanation != Explanation::corners && explanation != Explanation::corner_size) return {};
+  const Misreading chosen =
+      explanation == Explanation::corners ? Misreading::corners : Misreading::corner_size;
+  const auto good = [&](Misreading misreading) {
+    const auto& n = spread.readings[static_cast<std::size_t>(misreading)].counts;
+    return n[Support::explained] + n[Support::fitting];
+  };
+  for (std::size_t i = 0; i < kMisreadings; ++i) {
+    const auto rival = static_cast<Misreading>(i);
+    if (rival != chosen && good(rival) > 0 && good(rival) >= good(chosen))
+      return fmt::format("it fits as well that the boxes {}", describe(rival));
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view Doubts::against(RuleId rule) const {
+  if (rule == "image-size-mismatch") return reasons[sizes];
+  if (rule == "record-corrupt" || rule == "record-truncated" || rule == "file-malformed")
+    return reasons[damage];
+  if (rule == "keypoint-out-of-bounds") return reasons[reasons[boxes].empty() ? outside_points : boxes];
+  if (rule == "keypoint-not-finite" || rule == "keypoint-half-labelled" || rule == "keypoint-visibility")
+    return reasons[broken_points];
+  if (!rule.starts_with("box-")) return {};
+  const bool lost = rule == "box-empty" || rule == "box-not-finite";
+  return reasons[lost && reasons[boxes].empty() ? invalid : boxes];
+}
+
+Assessment Isolation::conclude(const CauseEvidence& evidence, const Traits& traits) const {
+  Assessment result;
+  Suspicion suspicion;
+  Spread all;
+  const auto weigh = [&](const Spread& spread, const std::string& prefix) {
+    if (suspicion.reason.empty()) {
+      suspicion = suspect_boxes(spread);
+      if (!suspicion.reason.empty()) suspicion.reason.insert(0, prefix);
+    }
+    const std::array<std::string, Doubts::kKinds> found{"",
+                                                        doubt_sizes(spread, traits),
+                                                        doubt_invalid(spread),
+                                                        doubt_unreadable(spread),
+                                                        doubt_broken_points(spread),
+                                                        doubt_outside_points(spread)};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (result.doubts.reasons[i].empty() && !found[i].empty()) result.doubts.reasons[i] = prefix + found[i];
+    }
+  };
+  for (const auto& [name, spread] : splits) all.merge(spread, 0);
+  weigh(all, "");
+  for (const auto& [name, spread] : splits) {
+    if (splits.size() > 1 && !name.empty()) weigh(spread, fmt::format("in split {}, ", in_quotes(name)));
+  }
+  result.doubts.reasons[Doubts::boxes] = suspicion.reason;
+
+  Causes causes = judge_causes(evidence, traits);
+  result.certain = !causes.problems.empty();
+  result.undo = causes.undo;
+  if (result.certain) {
+    result.doubts.reasons[Doubts::boxes] =
+        "one mistake runs through the whole dataset, and must be undone first";
+    // Fractions that were computed from a wrong size must be undone with that size, before it is replaced.
+    if (std::ranges::count(causes.problems, RuleId("size-transposed"), &Problem::rule) > 0 &&
+        traits.unit == Unit::fraction)
+      result.doubts.reasons[Doubts::sizes] = result.doubts.reasons[Doubts::boxes];
+  }
+  if (causes.undo && causes.doubt.empty()) causes.doubt = doubt_undo(*causes.undo, all, suspicion);
+  result.undo_is_safe = causes.undo && causes.doubt.empty();
+  for (Problem& problem : causes.problems) {
+    if (result.undo_is_safe) problem.repair = Repair::normalize;
+    if (!causes.doubt.empty())
+      problem.message += fmt::format("; but {}, so correct the export", causes.doubt);
+    result.causes.push_back({.problem = std::move(problem)});
+  }
+  if (!result.certain && !suspicion.reason.empty()) {
+    Problem problem{.rule = "coords-suspect", .message = suspicion.reason};
+    if (!suspicion.gross) problem.severity = Severity::warning;
+    result.causes.push_back({.problem = std::move(problem), .row = suspicion.row, .identity = "dataset"});
+  }
+  return result;
+}
+
+}  // namespace dsvalidate
