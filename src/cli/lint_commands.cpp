@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/lint_report.h"
 #include "fs/file_tools.h"
+#include "lint/guard.h"
 #include "report/wording.h"
 #include "shards/cluster.h"
 
@@ -54,7 +55,9 @@ class LintCommand final : public Command {
       parts::run_lint_task(task_, options.jobs, partial_);
       return kExitClean;
     }
-    const std::size_t files = parts::LintSource(std::move(options), access_).write_parts(partial_);
+    parts::LintSource source(std::move(options), access_);
+    refuse_to_replace_input(fs, partial_, source.workload(), source.options());
+    const std::size_t files = source.write_parts(partial_);
     flags_.clear_progress();
     write_output(fmt::format("Wrote the partial result of {} to {}; `dsvalidate merge` reports it.\n",
                              counted(files, "record file"), printable(partial_)));

@@ -16,6 +16,7 @@
 #include "commands/show/show.h"
 #include "fs/file_system.h"
 #include "fs/file_tools.h"
+#include "lint/guard.h"
 #include "lint/workload.h"
 #include "report/html/html.h"
 
@@ -117,20 +118,6 @@ std::vector<std::string> report_format_names() {
   return names;
 }
 
-/// A slip of the hand must not put a report in the place of a config, or of labels too damaged to recognise.
-void refuse_to_replace_input(FileSystem& fs, const std::string& output, const Options& options,
-                             const Summary& summary) {
-  if (!is_file(fs, output)) return;
-  std::vector<std::string> inputs{options.config, options.pipeline, options.baseline, options.write_baseline};
-  inputs.insert(inputs.end(), options.paths.begin(), options.paths.end());
-  for (const DatasetSummary& dataset : summary.datasets)
-    inputs.insert(inputs.end(), {dataset.path, dataset.label_map});
-  const auto target = fs.info(output);
-  if (std::ranges::any_of(
-          inputs, [&](const std::string& input) { return !input.empty() && fs.info(input) == target; }))
-    throw Error(fmt::format("--output {} is an input of this run, so it was not replaced", output));
-}
-
 }  // namespace
 
 Arguments LintReport::arguments() {
@@ -153,6 +140,9 @@ Options LintReport::options() {
 }
 
 int LintReport::run(parts::LintSource& source, const ReportOptions& report) {
+  Options inputs = source.options();
+  inputs.baseline.clear();  // It may be written afresh.
+  refuse_to_replace_input(local_file_system(), write_baseline_, source.workload(), inputs);
   const Summary summary =
       output_.empty() || output_ == "-" ? report_to_stdout(source, report) : report_to_file(source, report);
   return flags_.fails(summary) ? kExitFindings : kExitClean;
@@ -191,6 +181,9 @@ Summary LintReport::report_to_file(parts::LintSource& source, const ReportOption
     throw Error(fmt::format("--output {} holds labels, which are input, so it was not replaced", output_));
   if (is_file(fs, output_) && parts::holds_parts(fs, output_))
     throw Error(fmt::format("--output {} holds a partial result, so it was not replaced", output_));
+  refuse_to_replace_input(fs, output_, source.workload(), source.options());
+  if (!write_baseline_.empty() && path::normal(output_) == path::normal(write_baseline_))
+    throw Error("--output and --write-baseline name the same file");
   ReportOptions for_file = report;
   ReportOptions for_terminal = for_file;
   for_file.colour = false;
@@ -199,7 +192,6 @@ Summary LintReport::report_to_file(parts::LintSource& source, const ReportOption
   const auto terminal = text_reporter(for_terminal);
 
   Summary summary = check(source, rendering, terminal.get());
-  refuse_to_replace_input(fs, output_, source.options(), summary);
   write_streamed(fs, output_, [&](WritableFile& file) {
     rendering.reporter->finish(summary, [&](std::string_view bytes) { file.append(bytes); });
   });

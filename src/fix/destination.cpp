@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "fix/output.h"
+#include "lint/guard.h"
 #include "lint/leftovers.h"
 #include "lint/workload.h"
 
@@ -28,13 +30,6 @@ std::string fixed_folder(FileSystem& fs, const std::string& root) {
   return path::join(path::parent(root), fmt::format("{}.fixed", path::name(real)));
 }
 
-/// Absolute, with links resolved as far as the path exists.
-std::string resolved(FileSystem& fs, const std::string& place) {
-  if (fs.info(place)) return fs.real_path(place);
-  if (place == path::parent(place)) return place;
-  return path::join(resolved(fs, path::parent(place)), path::name(place));
-}
-
 /// The outermost root among the folder datasets that holds this one's.
 std::string shared_root(FileSystem& fs, const Workload& workload, const Dataset& dataset) {
   std::string root = dataset.root;
@@ -47,35 +42,35 @@ std::string shared_root(FileSystem& fs, const Workload& workload, const Dataset&
   return root;
 }
 
-void check_output(FileSystem& fs, const Destination& destination, const Workload& workload) {
-  refuse_url_without_cluster(fs, destination.path);
-  const std::string output = resolved(fs, destination.path);
+/// Whether a folder may be the output of an earlier fix of these datasets, and so be replaced.
+bool is_earlier_copy(FileSystem& fs, const Destination& destination, const Workload& workload) {
+  if (is_fix_output(path::name(destination.path)) || fs.list(destination.path).empty()) return true;
+  return std::ranges::any_of(destination.jobs, [&](std::size_t job) {
+    const std::vector<std::string>& files = workload.jobs[job].dataset.files;
+    return 2 * static_cast<std::size_t>(
+                   std::ranges::count_if(files,
+                                         [&](const std::string& file) {
+                                           return (destination.layout == Layout::shards ||
+                                                   path::within(file, destination.source)) &&
+                                                  fs.info(destination.target(file));
+                                         })) >=
+           files.size();
+  });
+}
+
+void check_place(FileSystem& fs, const Destination& destination, const Workload& workload) {
   const std::optional<FileInfo> existing = fs.info(destination.path);
-  for (const std::size_t j : destination.jobs) {
-    const Dataset& dataset = workload.jobs[j].dataset;
-    for (const std::string& file : dataset.files) {
-      if (!existing && dataset.layout != Layout::file) break;
-      const std::string real = resolved(fs, file);
-      const bool twin_lands_on_input =
-          dataset.layout == Layout::file && resolved(fs, destination.target(file)) == real;
-      if (path::within(real, output) || twin_lands_on_input) {
-        throw Error(fmt::format(
-            "the output {} would overwrite the input {}; --in-place does that, and keeps a backup",
-            destination.path, file));
-      }
-    }
-  }
-  // Images are not among a dataset's files, but lie under its folder.
-  if (existing && destination.layout == Layout::folder && !is_fix_output(path::name(output)) &&
-      path::within(output, fs.real_path(destination.source)) && existing->kind == FileKind::folder &&
-      !fs.list(output).empty()) {
-    throw Error(fmt::format("the output {} would replace a part of the input {}; name another output",
-                            destination.path, destination.source));
-  }
   if (existing && (existing->kind == FileKind::folder) != (destination.layout != Layout::file)) {
     const bool folder = destination.layout != Layout::file;
     throw Error(fmt::format("the output {} exists and is not a {}; name the {} to write", destination.path,
                             folder ? "folder" : "file", folder ? "folder" : "file"));
+  }
+  // People take -o FOLDER to mean "into it".
+  if (existing && existing->kind == FileKind::folder && !is_earlier_copy(fs, destination, workload)) {
+    throw Error(fmt::format(
+        "the output {} holds other files, and is no earlier copy of {}; name a new folder, such as {}",
+        destination.path, destination.source,
+        path::join(destination.path, path::name(fixed_folder(fs, destination.source)))));
   }
   // An object store has no folders to make.
   if (!path::is_url(destination.home) && !is_folder(fs, destination.home)) {
@@ -126,6 +121,8 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
                                                         : fixed_folder(fs, destination.source);
       if (!options.output.empty()) destination.path = path::normal(options.output);
       destination.home = path::parent(destination.path);
+      refuse_url_without_cluster(fs, destination.path);
+      destination.always = !options.output.empty() || (options.force && fs.info(destination.path));
     }
     destinations.push_back(std::move(destination));
   }
@@ -133,9 +130,11 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
     throw Error(fmt::format("-o names the output of one dataset, but {} were found, such as {} and {}",
                             destinations.size(), destinations[0].source, destinations[1].source));
   }
-  for (const Destination& destination : destinations) {
-    if (!options.in_place) check_output(fs, destination, workload);
-  }
+  if (options.in_place) return destinations;
+  OutputGuard guard(fs, files_written(destinations, workload));
+  guard.note(workload, options.lint);
+  guard.check();
+  for (const Destination& destination : destinations) check_place(fs, destination, workload);
   return destinations;
 }
 
@@ -144,40 +143,16 @@ const Destination& destination_of(const std::vector<Destination>& destinations, 
                                [&](const Destination& d) { return std::ranges::count(d.jobs, job) > 0; });
 }
 
-OutputGuard::OutputGuard(FileSystem& fs, const Workload& workload,
-                         const std::vector<Destination>& destinations, const Options& options)
-    : FileSystemWrapper(fs) {
+std::vector<std::string> files_written(const std::vector<Destination>& destinations,
+                                       const Workload& workload) {
+  std::vector<std::string> outputs;
   for (const Destination& destination : destinations) {
-    if (!destination.path.empty() && fs.info(destination.path))
-      outputs_.emplace_back(destination.path, fs.real_path(destination.path));
+    add_once(outputs, destination.path);
+    if (destination.path.empty() || destination.layout != Layout::file) continue;
+    for (const std::string& file : workload.jobs[destination.jobs[0]].dataset.files)
+      add_once(outputs, destination.target(file));
   }
-  for (const std::string& input :
-       {options.config, options.baseline, options.pipeline, options.label_map, options.images}) {
-    note(input);
-  }
-  for (const Job& job : workload.jobs) {
-    if (job.label_map) note(job.label_map->list().file);
-    if (job.trainer) note(job.trainer->config);
-  }
-}
-
-std::unique_ptr<ReadableFile> OutputGuard::open(const std::string& path) {
-  note(path);
-  return FileSystemWrapper::open(path);
-}
-
-void OutputGuard::note(const std::string& input) {
-  if (outputs_.empty() || input.empty() || !info(input)) return;
-  const std::string real = real_path(input);
-  for (const auto& [output, real_output] : outputs_) {
-    if (!path::within(real, real_output)) continue;
-    const std::scoped_lock lock(mutex_);
-    refusal_ = fmt::format("the output {} would replace the input {}; name another output", output, input);
-  }
-}
-
-void OutputGuard::check() const {
-  if (!refusal_.empty()) throw Error(refusal_);
+  return outputs;
 }
 
 }  // namespace dsvalidate

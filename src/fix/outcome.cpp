@@ -171,7 +171,7 @@ void FixOutcome::add_dataset(const FixCounts& counts) {
 }
 
 bool FixOutcome::is_written(const Destination& destination) const {
-  return !options_.output.empty() ||
+  return destination.always ||
          std::ranges::any_of(destination.jobs, [&](std::size_t job) { return changed_[job]; });
 }
 
@@ -217,7 +217,9 @@ void FixOutcome::describe(FileSystem& fs, const Destination& destination) {
   for (const std::size_t number : destination.jobs) {
     const Job& job = workload_.jobs[number];
     if (destination.layout != Dataset::Layout::file) {
-      add_once(result_.outputs, destination.path.empty() ? job.dataset.path : destination.path);
+      const bool folder = destination.layout == Dataset::Layout::folder;
+      const std::string& input = folder ? job.dataset.root : job.dataset.path;
+      add_once(result_.outputs, destination.path.empty() ? input : destination.path);
     }
     for (const std::string& file : job.dataset.files) {
       if (destination.layout == Dataset::Layout::file && is_file(fs, file)) {

@@ -3,66 +3,127 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
+#include <iterator>
 
-#include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "lint/workload.h"
+#include "fix/folder_copy.h"
+#include "fs/file_tools.h"
+#include "lint/guard.h"
 
 namespace dsvalidate {
 namespace {
 
-/// A linked file is one file with two names, so whatever people or their tools edit gets a copy of its own.
-bool may_be_edited(const std::string& file) {
-  constexpr std::array<std::string_view, 14> kExtensions{".cache", ".config", ".csv",   ".h5",    ".json",
-                                                         ".mat",   ".md",     ".names", ".pbtxt", ".pickle",
-                                                         ".txt",   ".xml",    ".yaml",  ".yml"};
-  return std::ranges::find(kExtensions, path::extension(file)) != kExtensions.end();
+using Layout = Dataset::Layout;
+
+class Nowhere final : public WritableFile {
+ public:
+  void append(std::string_view /*bytes*/) override {}
+  void close() override {}
+};
+
+void copy_into(WritableFile& to, const ReadableFile& from) {
+  to.append_from(from, 0, from.size());
+  to.close();
 }
 
-bool holds_any(const std::set<std::string>& files, const std::string& folder) {
-  const auto next = files.lower_bound(folder + "/");
-  return next != files.end() && next->starts_with(folder + "/");
+/// The real paths of the files in which Ultralytics and its kin keep the labels that they have read. One is
+/// named for a folder of labels or a list of images, and passes for current while the files' sizes stay.
+std::set<std::string> label_caches(FileSystem& fs, const std::vector<std::string>& files) {
+  std::set<std::string> folders;
+  std::set<std::string> owners;
+  for (const std::string& file : files) {
+    if (path::extension(file) != ".txt") continue;
+    folders.insert(path::parent(file));
+    owners.insert(path::join(path::parent(file), path::stem(file)));
+  }
+  std::set<std::string> caches;
+  const auto add = [&](const std::string& folder, std::string_view stem) {
+    for (const std::string_view extension : {".cache", ".cache.npy", ".cache3"}) {
+      const std::string name = fmt::format("{}{}", stem, extension);
+      if (is_file(fs, path::join(folder, name))) caches.insert(path::join(fs.real_path(folder), name));
+    }
+  };
+  for (const std::string& folder : folders) {
+    for (const std::string& name : {folder, fs.real_path(folder)}) add(path::parent(name), path::stem(name));
+    for (const FolderEntry& entry : fs.list(folder)) {
+      const std::size_t end = entry.name.rfind(".cache");
+      if (end != std::string::npos && owners.contains(path::join(folder, entry.name.substr(0, end))))
+        add(folder, entry.name.substr(0, end));
+    }
+  }
+  return caches;
+}
+
+/// A full disk would be survived, but only after the longest part of the work.
+void require_room(FileSystem& fs, const Destination& destination, const std::vector<std::string>& files) {
+  std::uint64_t needed = 0;
+  for (const std::string& file : files) needed += fs.info(file).value_or(FileInfo{}).size;
+  const auto room = files.empty() ? std::nullopt : fs.room_to_copy(files.back(), destination.home);
+  if (!room || needed <= *room) return;
+  throw Error(fmt::format(
+      "the copy {} needs {:.1f} MB, and its disk has {:.1f} MB free; name another disk with -o, or "
+      "use --in-place, which needs room only for the files that change",
+      destination.path, needed / 1e6, *room / 1e6));
+}
+
+/// Whether the folder that --force is to replace holds a file that the new one will not, such as the weights
+/// that were trained there.
+bool holds_more(FileSystem& fs, const std::string& old, const std::string& fresh) {
+  return std::ranges::any_of(fs.list(old), [&](const FolderEntry& entry) {
+    const std::string successor = path::join(fresh, entry.name);
+    if (entry.is_link || path::extension(entry.name) == ".cache") return false;
+    return entry.kind == FileKind::folder ? holds_more(fs, path::join(old, entry.name), successor)
+                                          : !is_taken(fs, successor);
+  });
 }
 
 }  // namespace
 
 class FixOutput::JobOutput final : public Output {
  public:
-  JobOutput(FixOutput& staging, const Dataset& dataset, const Destination& destination)
-      : staging_(staging), dataset_(dataset), destination_(destination) {}
+  JobOutput(FixOutput& whole, const Dataset& dataset, const Destination& destination)
+      : whole_(whole), dataset_(dataset), destination_(destination) {}
 
   std::unique_ptr<WritableFile> replace(std::uint32_t file) override {
     const std::string& input = dataset_.files.at(file);
     const std::string target = destination_.target(input);
-    Transaction& transaction = staging_.transaction_for(destination_);
-    if (staging_.staged_.contains(path::normal(input))) {
+    Transaction& transaction = whole_.transaction_for(destination_);
+    std::string& staged = whole_.staged_[path::normal(input)];
+    if (!staged.empty())
       throw Error(fmt::format("{} belongs to two of the datasets named; fix them one at a time", input));
+    const auto [change, is_first] =
+        whole_.changes_.try_emplace(whole_.real_name(input), Change{&transaction, ""});
+    if (destination_.path.empty() && change->second.by != &transaction && !change->second.staged.empty()) {
+      // A link has given the file a second name, in another folder.
+      staged = change->second.staged;
+      return std::make_unique<Nowhere>();
     }
-    staging_.make_folders(destination_, path::parent(target));
     auto writer = transaction.create(target, input);
-    staging_.staged_[path::normal(input)] = transaction.staged_path(target);
+    staged = transaction.staged_path(target);
+    if (is_first) change->second.staged = staged;
     return writer;
   }
 
   void remove(std::uint32_t file) override {
     const std::string& input = dataset_.files.at(file);
-    Transaction& transaction = staging_.transaction_for(destination_);
+    Transaction& transaction = whole_.transaction_for(destination_);
     if (destination_.path.empty()) transaction.remove(input);
-    staging_.removed_.insert(path::normal(input));
+    whole_.removed_.insert(path::normal(input));
+    if (!whole_.fs_.is_link(input))
+      whole_.changes_.try_emplace(whole_.real_name(input), Change{&transaction, ""});
   }
 
  private:
-  FixOutput& staging_;
+  FixOutput& whole_;
   const Dataset& dataset_;
   const Destination& destination_;
 };
 
 class FixOutput::Preview final : public FileSystemWrapper {
  public:
-  explicit Preview(const FixOutput& staging) : FileSystemWrapper(staging.fs_), staging_(staging) {}
+  explicit Preview(const FixOutput& whole) : FileSystemWrapper(whole.fs_), whole_(whole) {}
 
   std::optional<FileInfo> info(const std::string& path) override {
     return is_removed(path) ? std::nullopt : FileSystemWrapper::info(staged(path));
@@ -82,23 +143,24 @@ class FixOutput::Preview final : public FileSystemWrapper {
 
  private:
   bool is_removed(const std::string& file) const {
-    return !staging_.removed_.empty() && staging_.is_removed(path::normal(file));
+    return !whole_.removed_.empty() && whole_.is_removed(path::normal(file));
   }
 
   std::string staged(const std::string& file) const {
-    const auto found = staging_.staged_.find(path::normal(file));
-    return found == staging_.staged_.end() ? file : found->second;
+    const auto found = whole_.staged_.find(path::normal(file));
+    return found == whole_.staged_.end() ? file : found->second;
   }
 
-  const FixOutput& staging_;
+  const FixOutput& whole_;
 };
 
 FixOutput::FixOutput(FileSystem& fs, const Workload& workload, const std::vector<Destination>& destinations,
-                     const FixOptions& options)
+                     const FixOptions& options, OutputGuard& guard)
     : fs_(fs),
       workload_(workload),
       destinations_(destinations),
       options_(options),
+      guard_(guard),
       preview_(std::make_unique<Preview>(*this)) {
   for (const Job& job : workload.jobs) {
     for (const std::string& file : job.dataset.files) {
@@ -123,89 +185,129 @@ Transaction& FixOutput::transaction_for(const Destination& destination) {
     if (options_.in_place) existing = Transaction::Existing::back_up;
     transaction = std::make_unique<Transaction>(fs_, destination.home, existing);
   }
-  for (const std::size_t job : destination.jobs) {
-    for (const std::string& file : workload_.jobs[job].dataset.files) {
-      if (const auto input = inputs_.find(file); input != inputs_.end())
-        transaction->watch(file, input->second);
-    }
-  }
   started_[&destination] = transaction.get();
-  make_folders(destination, destination.path);
+  if (destination.path.empty()) return *transaction;
+  const std::vector<std::string> inputs = inputs_of(destination);
+  if (destination.layout == Layout::folder) {
+    auto& copy = copies_[&destination] =
+        std::make_unique<FolderCopy>(fs_, destination, inputs, label_caches(fs_, inputs));
+    std::vector<std::string> files;
+    for (const FolderCopy::Item& item : copy->items()) {
+      guard_.note(item.source);
+      if (item.kind == FileKind::file) files.push_back(item.source);
+      if (item.kind == FileKind::folder) transaction->add_folder(item.target, item.source);
+    }
+    guard_.check();
+    require_room(fs_, destination, files);
+  } else {
+    if (destination.layout == Layout::shards) transaction->add_folder(destination.path);
+    require_room(fs_, destination, inputs);
+  }
   return *transaction;
 }
 
-void FixOutput::make_folders(const Destination& destination, const std::string& folder) {
-  if (destination.path.empty() || destination.layout == Dataset::Layout::file || folders_.contains(folder))
-    return;
-  if (folder != destination.path) make_folders(destination, path::parent(folder));
-  started_.at(&destination)->add_folder(folder);
-  folders_.insert(folder);
+std::vector<std::string> FixOutput::inputs_of(const Destination& destination) const {
+  std::vector<std::string> files;
+  for (const std::size_t job : destination.jobs) {
+    std::ranges::copy_if(workload_.jobs[job].dataset.files, std::back_inserter(files),
+                         [&](const std::string& file) { return inputs_.contains(file); });
+  }
+  return files;
 }
 
-void FixOutput::copy(const Destination& destination, const std::string& file) {
-  const auto source = fs_.open(file);
-  const auto writer = started_.at(&destination)->create(destination.target(file), file);
-  writer->append_from(*source, 0, source->size());
-  writer->close();
+/// The same for every name of a file. A link into a store is a file of its own, since it is what gets
+/// replaced.
+std::string FixOutput::real_name(const std::string& file) const {
+  if (fs_.is_link(file) && !is_stored(fs_, file)) return fs_.real_path(file);
+  return path::join(fs_.real_path(path::parent(file)), path::name(file));
 }
 
-void FixOutput::mirror(const Destination& destination, const std::string& folder,
-                       const std::set<std::string>& labels, OutputGuard& guard,
-                       std::vector<std::string>& ancestors) {
+void FixOutput::fill(const Destination& destination, const FolderCopy& copy,
+                     std::vector<std::string>& remarks) {
   Transaction& transaction = *started_.at(&destination);
-  ancestors.push_back(fs_.real_path(folder));
-  for (const FolderEntry& entry : fs_.list(folder)) {
-    throw_if_interrupted();
-    const std::string file = path::normal(path::join(folder, entry.name));
-    const bool ours =
-        entry.name.starts_with(".dsvalidate") || is_fix_output(entry.name) || file == destination.path;
-    const bool hidden_folder = entry.kind == FileKind::folder && entry.name.starts_with('.');
-    if (ours || hidden_folder || entry.kind == FileKind::other || staged_.contains(file) || is_removed(file))
+  for (const FolderCopy::Item& item : copy.items()) {
+    if (item.kind == FileKind::folder || is_removed(item.source)) continue;
+    const std::string place = transaction.staged_path(item.target);
+    const auto own = staged_.find(item.source);
+    const bool is_there = own != staged_.end() && own->second == place;
+    // The fix may have met the file under another name, or as a dataset of its own.
+    const auto change = changes_.find(item.real);
+    if (change != changes_.end() && change->second.staged.empty()) continue;
+    if (item.kind == FileKind::other) {
+      transaction.symbolic_link(item.link, item.target);
       continue;
-    if (entry.is_link) guard.note(file);
-    const std::string target = destination.target(file);
-    if (entry.kind == FileKind::file) {
-      if (labels.contains(file) || may_be_edited(file)) {
-        copy(destination, file);
-      } else {
-        transaction.link(file, target);
-      }
-    } else if (const std::string real = fs_.real_path(file); entry.is_link && !holds_any(labels, file)) {
-      transaction.symbolic_link(real, target);
-    } else if (std::ranges::find(ancestors, real) == ancestors.end()) {
-      make_folders(destination, target);
-      mirror(destination, file, labels, guard, ancestors);
+    }
+    const auto content = fs_.open(own != staged_.end()       ? own->second
+                                  : change != changes_.end() ? change->second.staged
+                                                             : item.source);
+    if (const auto text = copy.repointed(item.source, *content, remarks)) {
+      if (is_there) fs_.remove(place);
+      const auto writer = transaction.create(item.target, item.source);
+      writer->append(*text);
+      writer->close();
+    } else if (!is_there) {
+      copy_into(*transaction.create(item.target, item.source), *content);
     }
   }
-  ancestors.pop_back();
 }
 
-void FixOutput::complete(OutputGuard& guard) {
+void FixOutput::drop_caches(const Destination& destination) {
+  const std::string home = fs_.real_path(destination.home);
+  for (const std::string& cache : label_caches(fs_, inputs_of(destination))) {
+    if (!path::within(cache, home)) {
+      far_caches_.insert(cache);
+    } else if (removed_.insert(cache).second) {
+      started_.at(&destination)->remove(path::join(destination.home, path::relative(cache, home)));
+    }
+  }
+}
+
+std::vector<std::string> FixOutput::complete() {
+  std::vector<std::string> remarks;
   for (const Destination& destination : destinations_) {
-    if (destination.path.empty() || (!started_.contains(&destination) && options_.output.empty())) continue;
+    if (!started_.contains(&destination) && !destination.always) {
+      if (!destination.path.empty() && fs_.info(destination.path))
+        remarks.push_back(fmt::format("{} is from an earlier fix, and may be out of date; --force renews it.",
+                                      destination.path));
+      continue;
+    }
     Transaction& transaction = transaction_for(destination);
-    std::set<std::string> labels;
-    for (const std::size_t job : destination.jobs) {
-      const Dataset& dataset = workload_.jobs[job].dataset;
-      for (const std::string& file : dataset.files) {
-        const std::string plain = path::normal(file);
-        if (destination.layout == Dataset::Layout::folder) {
-          if (!dataset.traits.embeds_images) labels.insert(plain);
-        } else if (inputs_.contains(file) && !staged_.contains(plain) && !is_removed(plain)) {
-          if (destination.layout == Dataset::Layout::file) copy(destination, file);
-          if (destination.layout == Dataset::Layout::shards) transaction.link(file, destination.target(file));
-        }
+    if (destination.path.empty()) {
+      drop_caches(destination);
+    } else if (destination.layout == Layout::folder) {
+      fill(destination, *copies_.at(&destination), remarks);
+    } else {
+      for (const std::string& file : inputs_of(destination)) {
+        if (!staged_.contains(path::normal(file)) && !is_removed(path::normal(file)))
+          copy_into(*transaction.create(destination.target(file), file), *fs_.open(file));
       }
     }
-    std::vector<std::string> ancestors;
-    if (destination.layout == Dataset::Layout::folder)
-      mirror(destination, destination.source, labels, guard, ancestors);
+    if (is_folder(fs_, destination.path) && !fs_.is_link(destination.path) &&
+        holds_more(fs_, destination.path, transaction.staged_path(destination.path))) {
+      transaction.keep_originals();
+      remarks.push_back(fmt::format(
+          "The earlier {} held files that the new one lacks, so it was kept as a backup.", destination.path));
+    }
   }
+  return remarks;
 }
 
 std::vector<std::string> FixOutput::commit() {
   std::vector<std::string> backups;
   std::vector<std::string> written;
+  for (const auto& [destination, transaction] : started_) {
+    for (const std::string& file : inputs_of(*destination)) {
+      // A file that another transaction replaces is that one's to watch.
+      const bool is_shared = options_.in_place && transactions_.size() > 1;
+      const auto change = is_shared ? changes_.find(real_name(file)) : changes_.end();
+      if (change == changes_.end() || change->second.by == transaction)
+        transaction->watch(file, inputs_.at(file));
+    }
+  }
+  // No backup reaches these. They go first, so that no crash leaves one beside new labels.
+  for (const std::string& cache : far_caches_) {
+    if (!is_removed(cache)) fs_.remove(cache);
+  }
   written.reserve(transactions_.size());
   for (const auto& [home, transaction] : transactions_) {
     try {

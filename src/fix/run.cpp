@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "fix/outcome.h"
 #include "fix/output.h"
+#include "lint/guard.h"
 #include "lint/leftovers.h"
 
 namespace dsvalidate {
@@ -88,9 +89,8 @@ class FixRun {
 
  private:
   FixResult write() {
-    OutputGuard guard(fs_, workload_, destinations_, options_.lint);
-    guard.check();
-    FixOutput staging(fs_, workload_, destinations_, options_);
+    OutputGuard guard(fs_, files_written(destinations_, workload_));
+    FixOutput staging(fs_, workload_, destinations_, options_, guard);
     Environment planning(guard, options_.lint, workload_, options_.repairs.sync_from);
     plans_ = plan_fixes(options_.repairs, workload_, planning);
     FixOutcome outcome(workload_, destinations_, options_, plans_);
@@ -100,10 +100,13 @@ class FixRun {
       outcome.add_dataset(
           fix_dataset(workload_.jobs[job], rewriting, plans_.plans[job], output.get(), change_sink_));
     }
-    if (!options_.dry_run) staging.complete(guard);
     guard.check();
     lint_output(staging, outcome);
-    return outcome.finish(fs_, staging.commit());
+    const std::vector<std::string> remarks =
+        options_.dry_run ? std::vector<std::string>() : staging.complete();
+    FixResult result = outcome.finish(fs_, staging.commit());
+    result.warnings.insert(result.warnings.end(), remarks.begin(), remarks.end());
+    return result;
   }
 
   /// What a run that died left half done is settled first, and may change what there is to find.

@@ -32,8 +32,6 @@ struct FileInfo {
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
   std::uint32_t permissions = 0;
-  std::uint32_t owner = 0;
-  std::uint32_t group = 0;
 
   bool operator==(const FileInfo&) const = default;
 };
@@ -58,10 +56,9 @@ class WritableFile {
  public:
   virtual ~WritableFile() = default;
   virtual void append(std::string_view bytes) = 0;
-  /// Appends a range of another file, inside the kernel where it can. A short source is an error.
+  /// Appends a range of another file: inside the kernel, or as a reflink, where it can. A short source is an
+  /// error.
   virtual void append_from(const ReadableFile& source, std::uint64_t offset, std::uint64_t length);
-  /// Takes the owner and the group of `model`, as far as this user may give them.
-  virtual void own_like(const FileInfo& /*model*/) {}
   virtual void close() = 0;
 };
 
@@ -93,8 +90,15 @@ class FileSystem {
                                                std::optional<std::uint32_t> permissions) = 0;
   /// Fails if the path exists.
   virtual void make_folder(const std::string& path) = 0;
-  /// Gives a folder the owner, group and permissions of `model`, as far as this user may.
-  virtual void share_like(const std::string& /*folder*/, const FileInfo& /*model*/) {}
+  /// Gives a new file or folder the owner, group, ACLs and attributes of `model`, and those of its permission
+  /// bits that are in `mask`. What this user cannot pass on leaves it less open, never more.
+  virtual void share_like(const std::string& /*path*/, const std::string& /*model*/, std::uint32_t /*mask*/) {
+  }
+  /// The free bytes in `folder`. Empty when they are unknown, or when a copy of `file` takes none there.
+  virtual std::optional<std::uint64_t> room_to_copy(const std::string& /*file*/,
+                                                    const std::string& /*folder*/) {
+    return std::nullopt;
+  }
   virtual void hard_link(const std::string& existing, const std::string& path) = 0;
   virtual void symbolic_link(const std::string& target, const std::string& path) = 0;
   /// Replaces a file at `to`, atomically.
@@ -130,8 +134,11 @@ class FileSystemWrapper : public FileSystem {
     return base_.create(path, permissions);
   }
   void make_folder(const std::string& path) override { base_.make_folder(path); }
-  void share_like(const std::string& folder, const FileInfo& model) override {
-    base_.share_like(folder, model);
+  void share_like(const std::string& path, const std::string& model, std::uint32_t mask) override {
+    base_.share_like(path, model, mask);
+  }
+  std::optional<std::uint64_t> room_to_copy(const std::string& file, const std::string& folder) override {
+    return base_.room_to_copy(file, folder);
   }
   void hard_link(const std::string& existing, const std::string& path) override {
     base_.hard_link(existing, path);

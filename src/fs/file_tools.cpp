@@ -12,68 +12,52 @@ namespace {
 
 constexpr std::size_t kTokenLength = 16;
 
-/// File systems refuse links with many codes. These few mean a fault that another way would not get round.
-bool is_plain_failure(const IoError& error) {
-  const int code = error.code();
-  return code == ENOENT || code == EEXIST || code == ENOSPC || code == EDQUOT || code == EROFS;
+bool is_hex(std::string_view text) {
+  return text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-void remove_folder(FileSystem& fs, const std::string& folder) {
-  for (const FolderEntry& entry : fs.list(folder)) {
-    const std::string inner = path::join(folder, entry.name);
-    if (entry.kind == FileKind::folder && !entry.is_link) {
-      remove_folder(fs, inner);
-    } else {
-      fs.remove(inner);
-    }
+void discard(FileSystem& fs, const std::string& staged) {
+  try {
+    fs.remove(staged);
+  } catch (const IoError&) {
+    // Ignored: the failure that led here is the one to report.
   }
-  fs.remove(folder);
 }
 
 }  // namespace
 
 bool is_taken(FileSystem& fs, const std::string& path) { return fs.info(path) || fs.is_link(path); }
 
-std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model) {
-  const auto info = fs.info(model);
-  if (!info || info->kind != FileKind::file) return fs.create(path, std::nullopt);
-  // The new file may have another owner, so it gets no set-id bit.
-  auto file = fs.create(path, info->permissions & 0777U);
-  file->own_like(*info);
+std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model,
+                                          std::uint32_t mask) {
+  if (!is_file(fs, model)) return fs.create(path, std::nullopt);
+  auto file = fs.create(path, 0600);
+  fs.share_like(path, model, mask);
   return file;
+}
+
+std::uint32_t mask_for_copy(FileSystem& fs, const std::string& model, const std::string& place) {
+  std::uint32_t mask = 0777;
+  for (std::string up = path::parent(fs.real_path(model)); up != "/" && !place.starts_with(up + '/');
+       up = path::parent(up)) {
+    const std::uint32_t permissions = fs.info(up).value_or(FileInfo{}).permissions;
+    if ((permissions & 0001U) == 0) mask &= (permissions & 0010U) == 0 ? 0700U : 0770U;
+  }
+  return mask;
+}
+
+bool is_stored(FileSystem& fs, const std::string& file) {
+  constexpr std::size_t kShortestHash = 30;  // DVC's: an MD5, less the two digits of its folder.
+  const auto info = fs.info(file);
+  if (!info || info->kind != FileKind::file) return false;
+  const std::string name(path::name(fs.real_path(file)));
+  return (info->permissions & 0222U) == 0 || (name.size() >= kShortestHash && is_hex(name));
 }
 
 void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes) {
   const auto file = fs.create(path, std::nullopt);
   file->append(bytes);
   file->close();
-}
-
-void copy_file(FileSystem& fs, const std::string& source, const std::string& path) {
-  const auto from = fs.open(source);
-  const auto to = create_like(fs, path, source);
-  to->append_from(*from, 0, from->size());
-  to->close();
-}
-
-bool try_hard_link(FileSystem& fs, const std::string& existing, const std::string& path) {
-  try {
-    fs.hard_link(existing, path);
-    return true;
-  } catch (const IoError& error) {
-    if (is_plain_failure(error)) throw;
-    return false;
-  }
-}
-
-bool try_symbolic_link(FileSystem& fs, const std::string& target, const std::string& path) {
-  try {
-    fs.symbolic_link(target, path);
-    return true;
-  } catch (const IoError& error) {
-    if (is_plain_failure(error)) throw;
-    return false;
-  }
 }
 
 bool make_folders(FileSystem& fs, const std::string& folder) {
@@ -91,10 +75,9 @@ bool make_folders(FileSystem& fs, const std::string& folder) {
 
 void remove_tree(FileSystem& fs, const std::string& path) {
   if (!fs.is_link(path) && is_folder(fs, path)) {
-    remove_folder(fs, path);
-  } else {
-    fs.remove(path);
+    for (const FolderEntry& entry : fs.list(path)) remove_tree(fs, path::join(path, entry.name));
   }
+  fs.remove(path);
 }
 
 std::string unique_token() {
@@ -102,9 +85,7 @@ std::string unique_token() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-bool is_token(std::string_view name) {
-  return name.size() == kTokenLength && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
+bool is_token(std::string_view name) { return name.size() == kTokenLength && is_hex(name); }
 
 void PendingSyncs::add_file(const std::string& path) {
   files_.insert(path);
@@ -129,18 +110,6 @@ void PendingSyncs::flush(FileSystem& fs) {
   files_.clear();
   folders_.clear();
 }
-
-namespace {
-
-void discard(FileSystem& fs, const std::string& staged) {
-  try {
-    fs.remove(staged);
-  } catch (const IoError&) {
-    // Ignored: the failure that led here is the one to report.
-  }
-}
-
-}  // namespace
 
 void check_writable(FileSystem& fs, const std::string& path) {
   if (fs.info(path) && !is_file(fs, path))

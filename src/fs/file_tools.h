@@ -13,17 +13,19 @@ namespace dsvalidate {
 /// Whether the name is taken, be it by a dangling link.
 bool is_taken(FileSystem& fs, const std::string& path);
 
-/// Starts a file with the permissions, owner and group of `model`, if that is a file.
-std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model);
+/// Starts a file that is as open to others as `model`, if that is a file, and no more than `mask` allows.
+std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model,
+                                          std::uint32_t mask = 0777);
+
+/// The permission bits that a copy of `model` may have at `place`, a real path. A folder above the one and
+/// not the other may be all that keeps people out.
+std::uint32_t mask_for_copy(FileSystem& fs, const std::string& model, const std::string& place);
+
+/// Whether a file belongs to a store that other datasets or versions share: DVC and git-annex make theirs
+/// read-only, and these and the Hugging Face cache name them by their hash.
+bool is_stored(FileSystem& fs, const std::string& file);
 
 void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes);
-
-/// Keeps the permissions.
-void copy_file(FileSystem& fs, const std::string& source, const std::string& path);
-
-/// False where the file system has no hard links, or none between these two places.
-bool try_hard_link(FileSystem& fs, const std::string& existing, const std::string& path);
-bool try_symbolic_link(FileSystem& fs, const std::string& target, const std::string& path);
 
 /// With those above it. Returns whether it was this call that made it; another process may be at it too.
 bool make_folders(FileSystem& fs, const std::string& folder);

@@ -2,7 +2,13 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/xattr.h>
+#endif
 
 #include <algorithm>
 #include <cerrno>
@@ -10,6 +16,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/text.h"
 #include "fs/file_system.h"
 
 namespace dsvalidate {
@@ -42,11 +49,25 @@ class Descriptor {
   int number_ = -1;
 };
 
-/// Only root may give a file away, and others may only choose among their groups. Returns whether it has the
-/// group.
-bool try_to_own_like(const Descriptor& file, const FileInfo& model) {
-  return ::fchown(file.get(), model.owner, model.group) == 0 ||
-         ::fchown(file.get(), static_cast<uid_t>(-1), model.group) == 0;
+/// Passes on ACLs, the SELinux label and the user's own attributes. False when an ACL could not be.
+bool copy_attributes([[maybe_unused]] const std::string& model, [[maybe_unused]] const Descriptor& file) {
+  bool whole = true;
+#ifdef __linux__
+  // What it inherited from its folder would let in people whom the model keeps out.
+  ::fremovexattr(file.get(), "system.posix_acl_access");
+  ::fremovexattr(file.get(), "system.posix_acl_default");
+  std::string names(std::max<ssize_t>(::listxattr(model.c_str(), nullptr, 0), 0), '\0');
+  if (names.empty() || ::listxattr(model.c_str(), names.data(), names.size()) < 0) return names.empty();
+  std::string value(XATTR_SIZE_MAX, '\0');
+  for (const std::string_view name : split(names, '\0')) {
+    const bool acl = name.starts_with("system.");
+    if (!acl && !name.starts_with("user.") && name != "security.selinux") continue;
+    const std::string key(name);
+    const ssize_t size = ::getxattr(model.c_str(), key.c_str(), value.data(), value.size());
+    if (size < 0 || ::fsetxattr(file.get(), key.c_str(), value.data(), size, 0) != 0) whole = whole && !acl;
+  }
+#endif
+  return whole;
 }
 
 FileKind kind_of(mode_t mode) {
@@ -90,12 +111,7 @@ class LocalReadableFile final : public ReadableFile {
 class LocalWritableFile final : public WritableFile {
  public:
   LocalWritableFile(const std::string& path, std::optional<std::uint32_t> permissions)
-      : path_(path), file_(path, O_WRONLY | O_CREAT | O_EXCL, "create", permissions ? 0600 : 0666) {
-    // FAT and some network shares have no permissions to set.
-    if (permissions && ::fchmod(file_.get(), *permissions) != 0) {
-      require(errno == EPERM || errno == ENOTSUP, "set the permissions of", path);
-    }
-  }
+      : path_(path), file_(path, O_WRONLY | O_CREAT | O_EXCL, "create", permissions.value_or(0666)) {}
 
   void append(std::string_view bytes) override {
     if (buffer_.size() + bytes.size() > kBuffer) flush();
@@ -109,7 +125,7 @@ class LocalWritableFile final : public WritableFile {
   void append_from(const ReadableFile& source, std::uint64_t offset, std::uint64_t length) override {
 #ifdef __linux__
     const auto* local = dynamic_cast<const LocalReadableFile*>(&source);
-    if (local != nullptr && length >= kBuffer) {
+    if (local != nullptr && (length >= kBuffer || length == source.size())) {
       flush();
       auto from = static_cast<off_t>(offset);
       while (length > 0) {
@@ -124,8 +140,6 @@ class LocalWritableFile final : public WritableFile {
 #endif
     WritableFile::append_from(source, offset, length);
   }
-
-  void own_like(const FileInfo& model) override { try_to_own_like(file_, model); }
 
   void close() override {
     flush();
@@ -210,9 +224,7 @@ class LocalFileSystem final : public FileSystem {
                     .modified_ns = modified.tv_sec * 1'000'000'000LL + modified.tv_nsec,
                     .device = static_cast<std::uint64_t>(status.st_dev),
                     .inode = status.st_ino,
-                    .permissions = status.st_mode & 07777U,
-                    .owner = status.st_uid,
-                    .group = status.st_gid};
+                    .permissions = status.st_mode & 07777U};
   }
 
   bool is_link(const std::string& path) override {
@@ -257,14 +269,42 @@ class LocalFileSystem final : public FileSystem {
     require(::mkdir(path.c_str(), 0777) == 0, "create", path);
   }
 
-  void share_like(const std::string& folder, const FileInfo& model) override {
-    const Descriptor opened(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, "create");
-    if (try_to_own_like(opened, model)) ::fchmod(opened.get(), model.permissions | S_IRWXU);
+  void share_like(const std::string& path, const std::string& model, std::uint32_t mask) override {
+    const Descriptor file(path, O_RDONLY | O_NOFOLLOW, "create");
+    struct stat status{};
+    require(::stat(model.c_str(), &status) == 0, "read", model);
+    // It may get another owner, so a file gets no set-id bit. A folder has yet to be filled.
+    mode_t mode =
+        S_ISDIR(status.st_mode) ? (status.st_mode & (mask | 03000U)) | S_IRWXU : status.st_mode & mask;
+    // Only root may give a file away, and others may only choose among their groups.
+    if (::fchown(file.get(), status.st_uid, status.st_gid) != 0 &&
+        ::fchown(file.get(), static_cast<uid_t>(-1), status.st_gid) != 0) {
+      mode &= ~static_cast<mode_t>(S_IRWXG) | (mode & S_IRWXO) << 3U;
+    }
+    if (!copy_attributes(model, file)) mode &= S_IRWXU;
+    // FAT and some network shares have no permissions to set.
+    require(::fchmod(file.get(), mode) == 0 || errno == EPERM || errno == ENOTSUP, "set the permissions of",
+            path);
+  }
+
+  std::optional<std::uint64_t> room_to_copy([[maybe_unused]] const std::string& file,
+                                            const std::string& folder) override {
+#ifdef __linux__
+    const Descriptor source(file, O_RDONLY | O_NONBLOCK, "read");
+    if (const int trial = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600); trial >= 0) {
+      const bool shares_blocks = ::ioctl(trial, FICLONE, source.get()) == 0;
+      ::close(trial);
+      if (shares_blocks) return std::nullopt;
+    }
+#endif
+    struct statvfs status{};
+    // Many FUSE mounts claim to have no blocks at all.
+    if (::statvfs(folder.c_str(), &status) != 0 || status.f_blocks == 0) return std::nullopt;
+    return std::uint64_t{status.f_bavail} * status.f_frsize;
   }
 
   void hard_link(const std::string& existing, const std::string& path) override {
-    require(::linkat(AT_FDCWD, existing.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0, "create",
-            path);
+    require(::linkat(AT_FDCWD, existing.c_str(), AT_FDCWD, path.c_str(), 0) == 0, "create", path);
   }
 
   void symbolic_link(const std::string& target, const std::string& path) override {

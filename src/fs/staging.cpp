@@ -48,7 +48,7 @@ bool read_step(std::span<const std::string_view> fields, Step& step) {
 }  // namespace
 
 std::string stamp_of(FileSystem& fs, const std::string& path) {
-  if (fs.is_link(path)) return "link";
+  if (fs.is_link(path)) return std::string(kLinkStamp);
   const auto info = fs.info(path);
   if (!info) return {};
   // Not a file's inode: FAT makes up new ones at each mount.
@@ -149,7 +149,7 @@ void Staging::create() {
   const std::string root = path::parent(folder_);
   if (fs_.is_link(root)) throw Error(fmt::format("{} is a symbolic link; remove it and run again", root));
   try {
-    make_folders(inside(kOriginals));
+    for (const std::string& folder : {root, folder_, inside(kOriginals)}) make_folder_like(folder, home_);
   } catch (const IoError& error) {
     throw IoError("write to", home_, error.code());
   }
@@ -163,7 +163,8 @@ std::uint64_t Staging::inode() {
 
 std::string Staging::target_of(const Step& step) {
   const std::string destination = path::join(home_, step.path);
-  if (step.action == Step::Action::replace && fs_.is_link(destination)) return fs_.real_path(destination);
+  if (step.action == Step::Action::replace && step.before != kLinkStamp && fs_.is_link(destination))
+    return fs_.real_path(destination);
   const std::string folder = path::parent(destination);
   if (!real_folders_.contains(folder)) real_folders_.emplace(folder, fs_.real_path(folder));
   return path::join(real_folders_.at(folder), path::name(destination));
@@ -200,20 +201,32 @@ void Staging::note_far_folder(const std::string& folder) {
   for (std::string at = note; at != path::parent(home_) && at != "/"; at = path::parent(at)) fs_.sync(at);
 }
 
-void Staging::make_folders(const std::string& folder) {
-  if (made_folders_.contains(folder)) return;
-  if (!is_folder(fs_, folder)) {
-    make_folders(path::parent(folder));
-    fs_.make_folder(folder);
-    syncs_.add_name(folder);
-  }
-  made_folders_.insert(folder);
+void Staging::shield(const std::string& target) {
+  if (!is_file(fs_, target) || fs_.is_link(target) || !shielding_folders_.insert(path::parent(target)).second)
+    return;
+  const std::uint32_t mask = mask_ & mask_for_copy(fs_, target, folder_);
+  if (std::exchange(mask_, mask) != mask) fs_.share_like(folder_, home_, mask);
+}
+
+/// With the umask alone, a private folder would leak, and a run by root or by a colleague lock the others
+/// out.
+void Staging::make_folder_like(const std::string& folder, const std::string& model) {
+  if (is_folder(fs_, folder)) return;
+  fs_.make_folder(folder);
+  fs_.share_like(folder, model, mask_for_copy(fs_, model, folder));
+  syncs_.add_name(folder);
+}
+
+void Staging::make_backup_folder(const std::string& inner) {
+  if (inner == "." || !backup_folders_.insert(inner).second) return;
+  make_backup_folder(path::parent(inner));
+  make_folder_like(path::join(inside(kOriginals), inner), path::join(home_, inner));
 }
 
 void Staging::keep_original(const Step& step, const Places& places, bool back_up) {
   if (step.action == Step::Action::create) return;
   const std::string kept = path::join(inside(kOriginals), step.path);
-  make_folders(path::parent(kept));
+  make_backup_folder(path::parent(step.path));
   // The other actions move the original to its spare place themselves.
   if (step.action == Step::Action::replace) link_or_copy(places.target, places.spare);
   if (step.far && back_up && is_file(fs_, places.target)) link_or_copy(places.target, kept);
@@ -254,7 +267,7 @@ bool Staging::redo(const Step& step, const Places& places) {
   if (!removing && !is_taken(fs_, places.staged)) return true;
   const std::string now = stamp_of(fs_, places.target);
   if (step.action == Step::Action::replace) {
-    if (now != step.before || !is_file(fs_, places.spare)) return false;
+    if (now != step.before || !is_taken(fs_, places.spare)) return false;
   } else if (!now.empty()) {
     if (now != step.before || is_taken(fs_, places.spare)) return false;
     move(places.target, places.spare);
@@ -287,11 +300,7 @@ bool Staging::has_originals() {
 
 std::string Staging::publish_originals() {
   const std::string root = path::join(home_, kBackupRoot);
-  if (!is_folder(fs_, root)) {
-    fs_.make_folder(root);
-    // Or after a run by root or by a colleague, nobody else could add a backup.
-    if (const auto home = fs_.info(home_)) fs_.share_like(root, *home);
-  }
+  make_folder_like(root, home_);
   // Or a power cut could take the new folder, and the originals with it.
   fs_.sync(home_);
   const std::string backup = path::join(kBackupRoot, std::to_string(next_backup_number(fs_, root)));
@@ -330,8 +339,18 @@ void Staging::move(const std::string& from, const std::string& to) {
 
 void Staging::link_or_copy(const std::string& source, const std::string& path) {
   syncs_.add_name(path);
-  if (try_hard_link(fs_, source, path)) return;
-  copy_file(fs_, source, path);
+  try {
+    fs_.hard_link(source, path);
+    return;
+  } catch (const IoError& error) {
+    // File systems refuse links with many codes. These few mean a fault that a copy would not get round.
+    const int code = error.code();
+    if (code == ENOENT || code == EEXIST || code == ENOSPC || code == EDQUOT || code == EROFS) throw;
+  }
+  const auto from = fs_.open(source);
+  const auto to = create_like(fs_, path, source, mask_for_copy(fs_, source, path));
+  to->append_from(*from, 0, from->size());
+  to->close();
   syncs_.add_file(path);
 }
 

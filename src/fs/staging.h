@@ -17,8 +17,8 @@ namespace dsvalidate {
 struct Step {
   enum class Action {
     create,    ///< The name is free.
-    replace,   ///< One rename exchanges the file, or the file that a link leads to.
-    displace,  ///< A folder or a link is moved aside first.
+    replace,   ///< One rename exchanges the file. A link is followed, unless `before` is its own stamp.
+    displace,  ///< A folder, or a link that leads to no file, is moved aside first.
     remove,
   };
 
@@ -41,6 +41,8 @@ struct Journal {
 
   bool operator==(const Journal&) const = default;
 };
+
+inline constexpr std::string_view kLinkStamp = "link";
 
 /// Text that stays the same when the thing at `path` is moved, and changes when a file is edited. Empty when
 /// nothing is there.
@@ -94,8 +96,8 @@ class Staging {
   bool is_in_reach(const Step& step, const Places& places, const Journal& journal);
   /// Leaves word of a folder before anything is staged in it.
   void note_far_folder(const std::string& folder);
-  /// Makes `folder` and any missing above it, inside staged ground.
-  void make_folders(const std::string& folder);
+  /// Closes the staging folder to whoever cannot enter the folders between the home and `target`.
+  void shield(const std::string& target);
   /// Sees to it that the step's original outlives the step.
   void keep_original(const Step& step, const Places& places, bool back_up);
 
@@ -122,6 +124,8 @@ class Staging {
   std::string inside(std::string_view name) const;
   std::string far_prefix();
   void move(const std::string& from, const std::string& to);
+  void make_folder_like(const std::string& folder, const std::string& model);
+  void make_backup_folder(const std::string& inner);
   void link_or_copy(const std::string& source, const std::string& path);
   void discard_far_files(const std::string& note);
 
@@ -134,7 +138,9 @@ class Staging {
   std::map<std::string, std::string> real_folders_;
   std::map<std::string, bool> folder_is_far_;
   std::set<std::string> noted_folders_;
-  std::set<std::string> made_folders_;
+  std::set<std::string> backup_folders_;
+  std::set<std::string> shielding_folders_;
+  std::uint32_t mask_ = 0777;
 };
 
 }  // namespace dsvalidate

@@ -26,18 +26,18 @@ class Transaction {
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
 
-  /// Starts a folder that will appear in one step. Later destinations under it go into it. Inside such a
-  /// folder, this makes a subfolder.
-  void add_folder(const std::string& destination);
-  /// Starts a file with the permissions of `like`, if that names one. The caller closes it before commit().
-  /// With `back_up`, a destination that is a symbolic link stays one, and its target is replaced.
+  /// Starts a folder that will appear in one step, as open to others as `like`, if that names one. Later
+  /// destinations under it go into it, each after its own folder.
+  void add_folder(const std::string& destination, const std::string& like = {});
+  /// Starts a file in the same way. The caller closes it before commit(). With `back_up`, a destination that
+  /// is a symbolic link stays one and its target is replaced, unless that is_stored(): then the link is.
   std::unique_ptr<WritableFile> create(const std::string& destination, const std::string& like = {});
-  /// A hard link to `source` where the file system allows, else a symbolic link, else a copy.
-  void link(const std::string& source, const std::string& destination);
   /// A symbolic link whose text is `target`.
   void symbolic_link(const std::string& target, const std::string& destination);
   /// Only with `back_up`.
   void remove(const std::string& destination);
+  /// Keeps what is replaced, as `back_up` does.
+  void keep_originals();
 
   /// Where a destination's bytes lie until commit().
   std::string staged_path(const std::string& destination) const;
@@ -59,9 +59,6 @@ bool has_unfinished_transaction(FileSystem& fs, const std::string& home);
 /// Finishes or undoes what a run that died left in `home`, and removes its litter. Returns what it did, in
 /// words for the user. Leaves a running transaction alone.
 std::vector<std::string> recover_transactions(FileSystem& fs, const std::string& home);
-
-/// recover_transactions(), for a caller that holds the lock on `home`.
-std::vector<std::string> recover_locked(FileSystem& fs, const std::string& home);
 
 /// The paths that the journals in `home` name, whether their runs live or not. `home` is a real path.
 std::vector<std::string> unfinished_targets(FileSystem& fs, const std::string& home);

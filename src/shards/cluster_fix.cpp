@@ -28,7 +28,6 @@ class ClusterFix {
         table_(workload_.jobs.size()) {}
 
   FixResult run(const ChangeSink& changed, const FindingSink& remains) {
-    OutputGuard(fs_, workload_, destinations_, options_.lint).check();
     FindingSink renaming;
     // Made first, so that a bad baseline stops the run before its long part.
     LintRun lint(workload_, environment_, renaming);

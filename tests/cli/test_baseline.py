@@ -93,7 +93,7 @@ class BaselineTest(CliTest):
     def test_never_replaces_another_file(self):
         self.label(GOOD, TINY)
         before = (self.dir / "boxes.csv").read_bytes()
-        self.assertIn("not a baseline", self.cli("lint", "--write-baseline", "boxes.csv", status=2).stderr)
+        self.assertIn("the input", self.cli("lint", "--write-baseline", "boxes.csv", status=2).stderr)
         self.assertEqual((self.dir / "boxes.csv").read_bytes(), before)
 
     def test_damage_is_named(self):

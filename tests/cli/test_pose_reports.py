@@ -228,7 +228,7 @@ class Projects(PoseTest):
         self.project([["", 20]] * 60, frames=False, more="project_path: /lab/project\n")
         text = self.cli("fix", "project", status=0).stdout
         self.assert_says(text, *(f"vid/img{i}.png" for i in range(60)))
-        self.assert_says(text, "project.fixed/config.yaml", "project_path", "still the original's")
+        self.assert_says(text, "project.fixed/config.yaml", "/lab/project", "not on this machine")
         # DeepLabCut writes into the config as it opens a project, which must not reach the original.
         config = self.dir / "project.fixed/config.yaml"
         self.assertFalse(config.samefile(self.dir / "project/config.yaml"))

@@ -5,16 +5,18 @@ import os
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import unittest
 
 from datasets import Image, records, voc_xml, write_dataset
-from support import BINARY, SAMPLES, CliTest, tree
+from support import BINARY, DATA, SAMPLES, CliTest, tree
 
 NOBODY = 65534
 SWAPPED = [Image(f"{name}.png", [("cat", 150, 20, 50, 80)]) for name in "abc"]
 RIGHT = [Image(f"{name}.png", [("cat", 50, 20, 150, 80)]) for name in "abc"]
 OLD, NEW = ({f"Annotations/{i.name[0]}.xml": voc_xml(i).encode() for i in s} for s in (SWAPPED, RIGHT))
+SSD = DATA / "anchors/ssd_mobilenet_v1_300.config"
 CUT_OFF = "cut off half way"
 
 
@@ -118,7 +120,7 @@ class Interruptions(SafetyTest):
         self.assertNotIn("dlc-h5-mismatch", self.rules(project))
 
     def test_a_copy_that_force_had_moved_aside_is_completed(self):
-        self.write("data.fixed/stale", "")
+        self.write("data.fixed/Annotations/a.xml", "")
         self.die(signal.SIGKILL, self.dir, "data", "--force", event="DN_DELETE")
         self.assertIn(CUT_OFF, self.cli("lint", "data").stdout)
         self.assertIn(CUT_OFF, self.cli("lint", "data.fixed", status=2).stderr)
@@ -174,21 +176,70 @@ class Obstacles(SafetyTest):
 
     def test_an_output_that_is_the_input_by_another_name(self):
         (self.dir / "alias").symlink_to("data")
-        self.assert_refused("would overwrite the input", "data", "-o", "alias", "--force")
-        self.assert_refused("would overwrite the input", "alias", "-o", "data/Annotations", "--force")
+        self.assert_refused("would replace the input", "data", "-o", "alias", "--force")
+        self.assert_refused("would replace the input", "alias", "-o", "data/Annotations", "--force")
 
-    def test_the_refusal_of_an_existing_folder_says_what_force_would_do(self):
+    def test_a_folder_that_is_no_earlier_copy_is_never_replaced(self):
         self.write("precious/notes", "a year's work")
-        self.assert_refused("deletes all that the folder holds", "data", "-o", "precious")
+        for flags in ([], ["--force"]):
+            self.assert_refused("such as precious/data.fixed", "data", "-o", "precious", *flags)
+
+    def test_no_room_for_the_copy_is_said_before_it_is_begun(self):
+        if (
+            subprocess.run(
+                ["cp", "--reflink", self.write("probe", "x"), self.dir / "clone"], capture_output=True
+            ).returncode
+            == 0
+        ):
+            self.skipTest("a copy takes no room here")
+        os.truncate(self.write("data/film.mp4", ""), 2 * shutil.disk_usage(self.dir).total)
+        names = self.names()
+        self.assertRegex(self.cli("fix", "data", status=2).stderr, "data.fixed needs .* --in-place")
+        self.assertEqual(self.names(), names)
+        self.cli("fix", "data", "--in-place", status=0)
+
+    def test_a_fix_of_a_folder_yields_to_a_fix_of_a_file_in_it(self):
+        folder = os.open(self.data / "Annotations", os.O_RDONLY)
+        self.addCleanup(os.close, folder)
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        self.assert_refused("another fix", "data/Annotations/a.xml", "--in-place")
+        self.assert_refused("another fix", "data", "--in-place")
+
+    def test_no_command_writes_over_a_file_of_the_dataset(self):
+        self.copy(SAMPLES / "yolo/healthy", "yolo")
+        self.copy(SAMPLES / "tfrecord/broken", "records")
+        empty = [self.write(f"yolo/{name}", "") for name in ("labels/train/street_00.txt", "classes.txt")]
+        picture = self.dir / "yolo/images/train/street_00.png"
+        shard = self.write("records/empty.record", "")
+        anchors = ("anchors", "records/train.record", "--pipeline", SSD, "--force")
+        unlisted = self.copy(picture, "data/images/unlisted.png")
+        self.copy(picture, "data/images/a.png")
+        runs = [
+            ("lint", "yolo", flag, file) for flag in ("-o", "--write-baseline") for file in (*empty, picture)
+        ]
+        runs += [
+            ("lint", "records", "--partial", shard),
+            ("show", "data", "-o", unlisted),
+            ("show", "yolo", "-o", picture),
+            ("fix", "records/train.record", "--force", "-o", picture),
+            ("fix", "records/train.record", "--force", "-o", empty[1]),
+            (*anchors, "--write-config", "records/train.record"),
+            (*anchors, "--write-config", "records/label_map.pbtxt"),
+        ]
+        before = tree(self.dir)
+        for args in runs:
+            with self.subTest(args):
+                self.assertRegex(self.cli(*args, status=2).stderr, "name another output|not replaced")
+                self.assertEqual(tree(self.dir), before)
 
     def test_an_output_folder_that_holds_the_pictures(self):
         self.copy(SAMPLES / "voc/broken/street_00.png", "data/JPEGImages/a.png")
-        self.assert_refused("the input", "data", "-o", "data/JPEGImages", "--force")
-        self.assert_refused("the input", "data/Annotations", "-o", "data/JPEGImages", "--force")
-        (self.data / "JPEGImages").rename(self.dir / "store")
-        unread = ["-o", "store", "--force", "--image-check=none"]
-        self.assert_refused("the input", "data", "--images", "store", *unread)
-        (self.data / "JPEGImages").symlink_to("../store")
+        self.assert_refused("no earlier copy", "data", "-o", "data/JPEGImages", "--force")
+        self.assert_refused("no earlier copy", "data/Annotations", "-o", "data/JPEGImages", "--force")
+        (self.data / "JPEGImages").rename(self.dir / "store.fixed")
+        unread = ["-o", "store.fixed", "--force", "--image-check=none"]
+        self.assert_refused("the input", "data", "--images", "store.fixed", *unread)
+        (self.data / "JPEGImages").symlink_to("../store.fixed")
         self.assert_refused("the input", "data", *unread)
 
     def test_an_output_file_that_the_labels_depend_on(self):
@@ -213,6 +264,70 @@ class LinksAndPermissions(SafetyTest):
         store = self.link_out()
         self.cli("fix", "data", "--in-place", status=0)
         self.assertEqual((tree(self.data), (self.data / "Annotations/a.xml").readlink()), (NEW, store))
+
+    def test_in_place_replaces_a_link_into_a_store(self):
+        stored = {"a": self.dir / "read-only", "b": self.dir / ("3f" * 20)}
+        for name, file in stored.items():
+            (self.data / f"Annotations/{name}.xml").rename(file)
+            (self.data / f"Annotations/{name}.xml").symlink_to(file)
+        stored["a"].chmod(0o444)
+        self.cli("fix", "data", "--in-place", status=0)
+        self.assertEqual(tree(self.data), NEW)
+        for name, file in stored.items():
+            self.assertEqual(file.read_bytes(), OLD[f"Annotations/{name}.xml"])
+            self.assertEqual((self.data / f".dsvalidate-backup/1/Annotations/{name}.xml").readlink(), file)
+
+    def test_in_place_refuses_a_store_behind_a_linked_folder(self):
+        (self.data / "Annotations/b.xml").chmod(0o444)
+        (self.data / "Annotations").rename(self.dir / "store")
+        (self.data / "Annotations").symlink_to("../store")
+        self.assert_refused("shared store", "data", "--in-place")
+
+    def test_a_record_and_a_link_to_it_are_fixed_once(self):
+        for link in ("m/link.record", "a/link.record", "z/link.record"):
+            for step in (1, -1):
+                record = self.write("m/train.record", records(SWAPPED))
+                (self.dir / link).parent.mkdir(exist_ok=True)
+                (self.dir / link).symlink_to(record)
+                self.cli("fix", *["m/train.record", link][::step], "--in-place", status=0)
+                self.assertEqual(
+                    (record.read_bytes(), (self.dir / link).readlink()), (records(RIGHT), record)
+                )
+                (self.dir / link).unlink()
+
+    def test_what_a_folder_shields_stays_shielded(self):
+        self.write("vault/images/a.txt", "a patient's name")
+        (self.data / "scans").symlink_to("../vault/images")
+        for folder, mode in (("vault", 0o700), ("data", 0o750), ("data/Annotations", 0o700)):
+            (self.dir / folder).chmod(mode)
+        self.cli("fix", "data", status=0, umask=0o022)
+        self.cli("fix", "data/Annotations/a.xml", "-o", "a.xml", status=0, umask=0o022)
+        self.cli("fix", "data", "--in-place", status=0, umask=0o022)
+        modes = {
+            "data.fixed": 0o750,
+            "data.fixed/Annotations": 0o700,
+            "data.fixed/scans": 0o700,
+            "a.xml": 0o600,
+        }
+        modes["data/.dsvalidate-backup/1/Annotations"] = 0o700
+        self.assertEqual({name: (self.dir / name).stat().st_mode & 0o777 for name in modes}, modes)
+
+    @unittest.skipUnless(hasattr(os, "setxattr"), "needs Linux")
+    def test_acls_are_kept_and_none_is_inherited(self):
+        # The owner may do all, one more user may read, and the group nothing: see linux/posix_acl_xattr.h.
+        entries = ((1, 7, -1), (2, 5, NOBODY), (4, 0, -1), (16, 5, -1), (32, 0, -1))
+        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+        try:
+            os.setxattr(self.data / "Annotations/a.xml", "system.posix_acl_access", acl)
+            for folder in (self.dir, self.data):
+                os.setxattr(folder, "system.posix_acl_default", acl)
+        except OSError:
+            self.skipTest("this file system has no ACLs")
+        self.cli("fix", "data", status=0)
+        self.cli("fix", "data", "--in-place", status=0)
+        for folder in (self.dir / "data.fixed/Annotations", self.data / "Annotations"):
+            self.assertEqual(os.getxattr(folder / "a.xml", "system.posix_acl_access"), acl)
+            self.assertNotIn("system.posix_acl_access", os.listxattr(folder / "b.xml"))
 
     def test_a_copy_never_writes_through_a_link(self):
         self.link_out()
@@ -257,7 +372,6 @@ class LinksAndPermissions(SafetyTest):
     def test_the_documented_way_back(self):
         page = (SAMPLES.parent / "docs/safety.md").read_text()
         command = next(line for line in page.splitlines() if line.startswith("tar -C .dsvalidate-backup/1"))
-        (self.data / "Annotations/b.xml").chmod(0o444)
         (self.data / "Annotations").rename(self.dir / "elsewhere")
         (self.data / "Annotations").symlink_to("../elsewhere")
         self.cli("fix", "data", "--in-place", status=0)

@@ -207,6 +207,6 @@ class Failures(FixTest):
     def test_an_output_that_exists_or_is_the_input(self):
         self.store({"keep": b"?"}, "out")
         arguments = ["fix", f"{self.data}/train*", "-o"]
-        self.assertIn("--force", self.dask(*arguments, f"{self.root}/out", status=2).stderr)
+        self.assertIn("no earlier copy", self.dask(*arguments, f"{self.root}/out", status=2).stderr)
         self.assertIn(self.data, self.dask(*arguments, self.data, "--force", status=2).stderr)
         self.assertEqual(self.objects(), {**self.before, "out/keep": b"?"})

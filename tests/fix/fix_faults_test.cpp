@@ -119,7 +119,7 @@ class Trial {
   /// A fix that repairs nothing, so that all it does is recovery.
   void settle(const std::string& path) const {
     FaultyFileSystem fs;
-    fix(fs, request(path, {}));
+    fix(fs, {.lint = options(path), .repairs = {}, .in_place = scenario_.mode == Mode::in_place});
   }
 
   bool lint_warns(const std::string& path) const {

@@ -21,7 +21,6 @@ struct Scenario {
   Tree before;
   std::vector<std::string> folders;  ///< What is staged, relative to "home".
   Tree files;
-  Tree links;
   std::vector<std::string> removed;
   Tree changes;  ///< From `before` to the end. An empty text stands for a name that goes.
   bool away_is_mounted = false;
@@ -44,9 +43,8 @@ Scenario shard_set() {
   return {.name = "a shard set over an earlier copy",
           .existing = Existing::replace,
           .before = {{"home/s-0", "old 0"}, {"home/s-1", "old 1"}, {"home/s.fixed/stale", "stale"}},
-          .folders = {"s.fixed"},
-          .files = {{"s.fixed/deep/s-0", "new 0"}},
-          .links = {{"s.fixed/s-1", "s-1"}},
+          .folders = {"s.fixed", "s.fixed/deep"},
+          .files = {{"s.fixed/deep/s-0", "new 0"}, {"s.fixed/s-1", "old 1"}},
           .changes = {
               {"home/s.fixed/deep/s-0", "new 0"}, {"home/s.fixed/s-1", "old 1"}, {"home/s.fixed/stale", ""}}};
 }
@@ -66,6 +64,14 @@ Scenario linked_away() {
                       {in_backup("a"), "old a"},
                       {in_backup("more/b"), "old b"},
                       {in_backup("more/c"), "old c"}}};
+}
+
+Scenario linked_to_a_store() {
+  const std::string stored = "away/" + std::string(32, 'f');
+  return {.name = "a link into a store",
+          .before = {{stored, "old a"}, {"home/a", "-> ../" + stored}},
+          .files = {{"a", "new a"}},
+          .changes = {{"home/a", "new a"}, {in_backup("a"), "-> ../" + stored}}};
 }
 
 Scenario many_files() {
@@ -111,6 +117,7 @@ std::vector<Scenario> scenarios() {
       labelled_pair(),
       shard_set(),
       linked_away(),
+      linked_to_a_store(),
       many_files()};
   for (Scenario scenario : {labelled_pair(), shard_set()}) {
     scenario.name += ", without links";
@@ -171,7 +178,6 @@ class Trial {
         file->append(content);
         file->close();
       }
-      for (const auto& [name, source] : scenario_.links) transaction.link(at_home(source), at_home(name));
       for (const std::string& name : scenario_.removed) transaction.remove(at_home(name));
       transaction.commit();
       return true;

@@ -63,6 +63,7 @@ TEST_CASE_FIXTURE(Home, "staged files are out of sight, and go when the transact
     Transaction transaction(fs, path(), Existing::refuse);
     put(transaction, "a");
     transaction.add_folder(at("out"));
+    transaction.add_folder(at("out/deep"));
     put(transaction, "out/deep/b", "inner");
     CHECK(read_bytes(transaction.staged_path(at("a"))) == "new");
     CHECK(read_bytes(transaction.staged_path(at("./out//deep/b"))) == "inner");
@@ -103,21 +104,6 @@ TEST_CASE_FIXTURE(Home, "a destination may name the home through a link") {
   put(transaction, "alias/out/a");
   transaction.commit();
   CHECK(tree_of(at("data")) == Tree{{"out", "/"}, {"out/a", "new"}});
-}
-
-TEST_CASE_FIXTURE(Home, "replacing never destroys an input") {
-  const std::string input = write("data/a", "mine");
-  Transaction transaction(fs, path(), Existing::replace);
-  SUBCASE("the output is the input") {
-    transaction.watch(input, *fs.info(input));
-    put(transaction, "data/a");
-  }
-  SUBCASE("the output holds a file that is linked") {
-    transaction.add_folder(at("data"));
-    transaction.link(input, at("data/b"));
-  }
-  CHECK_THROWS_WITH(transaction.commit(), Contains("would destroy the input"));
-  CHECK(tree() == Tree{{"data", "/"}, {"data/a", "mine"}});
 }
 
 TEST_CASE_FIXTURE(Home, "replacing a link to a folder leaves that folder alone") {
@@ -193,18 +179,6 @@ TEST_CASE_FIXTURE(Home, "two names for one file must agree") {
     CHECK(read("a") == "old");
   }
   CHECK(fs.is_link(at("b")));
-}
-
-TEST_CASE_FIXTURE(Home, "an untouched file is linked hard, else symbolically") {
-  const std::string image = write("image", "pixels");
-  Transaction transaction(fs, path(), Existing::refuse);
-  transaction.link(image, at("hard"));
-  fs.refuse("hard_link", EXDEV);
-  transaction.link(image, at("soft"));
-  transaction.commit();
-  CHECK_FALSE(fs.is_link(at("hard")));
-  CHECK(fs.info(at("hard"))->inode == fs.info(image)->inode);
-  CHECK(tree().at("soft") == "-> " + fs.real_path(image));
 }
 
 TEST_CASE_FIXTURE(Home, "the number of syncs does not grow with the files") {

@@ -126,7 +126,7 @@ void FaultyFileSystem::rename(const std::string& from, const std::string& to) {
   count("rename", to);
   if (is_mounted(path::parent(from)) != is_mounted(path::parent(to)))
     throw IoError("move a file to", to, EXDEV);
-  const std::string replaced = disk::is_regular_file(disk::symlink_status(to)) ? vault_path() : "";
+  const std::string replaced = disk::is_regular_file(to) ? vault_path() : "";
   if (!replaced.empty()) disk::create_hard_link(to, replaced);
   FileSystemWrapper::rename(from, to);
   record({from, to}, [=] {

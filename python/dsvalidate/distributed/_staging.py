@@ -6,6 +6,7 @@ import collections
 import concurrent.futures
 import contextlib
 import os
+import re
 import signal
 import threading
 import uuid
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from .._errors import Error
-from ._store import THREADS, Entry, Store, join, name_of, parent_of, protocol_of
+from ._store import THREADS, Entry, Store, blaming, join, name_of, parent_of, protocol_of
 
 BACKUPS = ".dsvalidate-backup"
 _OPEN = "open"
@@ -166,8 +167,14 @@ def _notices(outputs: Sequence[Output], originals: Mapping[str, str]) -> dict[st
 
 
 def _followed(file: str) -> str:
-    """In place, a symbolic link stays and its target is replaced."""
-    return file if protocol_of(file) else os.path.realpath(file)
+    """In place, a symbolic link stays and its target is replaced, unless that is a file of a shared store."""
+    if protocol_of(file):
+        return file
+    real = os.path.realpath(file)
+    # As is_stored in src/fs/file_tools.h.
+    with blaming("read", file):
+        stored = not os.stat(real).st_mode & 0o222 or re.fullmatch("[0-9a-f]{30,}", name_of(real))
+    return file if stored else real
 
 
 @contextlib.contextmanager

@@ -18,6 +18,7 @@ PIECE = 16 << 20
 THREADS = 16  # Of a client, for many small requests.
 # What tells two versions of an object apart, in the words of each of fsspec's file systems. The best first.
 _TAGS = ("ETag", "etag", "generation", "md5Hash", "mtime", "LastModified", "last_modified", "updated")
+_ACL = "system.posix_acl_access"
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
 
 
@@ -149,7 +150,8 @@ class Store:
             if protocol_of(target):
                 self._fs(target).cp_file(source, target)
             else:
-                _place(source, target)
+                # A file shares its bytes only with a staged one or a backup: a copy must stand alone.
+                _place(source, target, may_link="/.dsvalidate-" in source + target)
 
     def write(self, name: str, content: bytes) -> None:
         self.make_folder(parent_of(name))
@@ -194,23 +196,35 @@ def _entry(details: Mapping[str, Any]) -> Entry:
 
 
 def copy_access(model: str, path: str) -> None:
-    """The permissions of `model`, and its group and owner as far as this user may give them."""
+    """Makes `path` as open to others as `model`, and never more. As share_like in src/fs/file_system.h."""
     status = os.stat(model)
     # The file may keep another owner, so it gets no set-id bit.
-    os.chmod(path, status.st_mode & 0o777)
+    mode = status.st_mode & 0o777
     with contextlib.suppress(OSError):
         os.chown(path, -1, status.st_gid)
         os.chown(path, status.st_uid, -1)
+    if os.stat(path).st_gid != status.st_gid:
+        mode &= 0o707 | (mode & 0o007) << 3
+    with contextlib.suppress(OSError, AttributeError):
+        os.removexattr(path, _ACL)
+    with contextlib.suppress(OSError, AttributeError):
+        acl = os.getxattr(model, _ACL)
+        wanted, mode = mode, mode & 0o700
+        os.setxattr(path, _ACL, acl)
+        mode = wanted
+    os.chmod(path, mode)
 
 
-def _place(source: str, target: str) -> None:
+def _place(source: str, target: str, *, may_link: bool = True) -> None:
     """A hard link where one can be made, else a copy. It is on the disk before it has its name."""
     folder = os.path.dirname(target)
     temporary = os.path.join(folder, f".dsvalidate-{uuid.uuid4().hex}")
     try:
-        try:
-            os.link(os.path.realpath(source), temporary)
-        except OSError:
+        if may_link:
+            with contextlib.suppress(OSError):
+                os.link(os.path.realpath(source), temporary)
+        if not os.path.exists(temporary):
+            Path(temporary).touch(0o600)
             shutil.copyfile(source, temporary)
             copy_access(source, temporary)
         _sync(temporary)

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "commands/anchors/search.h"
 #include "fs/file_tools.h"
+#include "lint/guard.h"
 #include "trainers/anchors.h"
 
 /// How small a box a set of anchors can match.
@@ -302,6 +303,8 @@ AnchorCoverage measure_anchors(FileSystem& fs, const Options& options, const Anc
   if (writes && trainer.config.empty()) {
     throw Error("--write-config needs your config to start from; name it with --pipeline");
   }
+  if (is_file(fs, request.write_config) && fs.info(request.write_config) != fs.info(trainer.config))
+    refuse_to_replace_input(fs, request.write_config, discover(fs, options), options);
   AnchorCoverage coverage{.datasets = subject.paths,
                           .model = trainer.title,
                           .model_assumed = !trainer.named,

@@ -28,7 +28,7 @@ struct Pick {
 struct Selection {
   const ShowOptions& wanted;
   /// What is at the output's path now.
-  std::optional<FileInfo> replaced;
+  std::string replaced;  ///< The real path of the output, if that is a file already.
   /// Findings that span samples, from an earlier pass.
   std::vector<Finding> late;
   /// A sample must be at least this bad, as a Severity, to be among the first `limit`. It spares loading the
@@ -89,10 +89,13 @@ class Picker final : public Survey {
 
  private:
   void refuse_to_replace_image(const SampleView& view) const {
-    const std::optional<FileInfo>& replaced = selection_.replaced;
+    const std::string& replaced = selection_.replaced;
     const std::string& image = view.sample.image_file;
-    if (!replaced || replaced->kind != FileKind::file || image.empty() || view.fs.info(image) != replaced)
-      return;
+    if (replaced.empty() || image.empty()) return;
+    // An image without labels is known only by the company that it keeps.
+    const bool beside =
+        !replaced.ends_with(".show.png") && view.fs.real_path(path::parent(image)) == path::parent(replaced);
+    if (!beside && view.fs.info(image) != view.fs.info(replaced)) return;
     throw Error(fmt::format("{} is an image of the dataset; name another output", selection_.wanted.output));
   }
 
@@ -144,7 +147,9 @@ std::string why_none(const ShowOptions& wanted, const Summary& summary) {
 }
 
 std::vector<Pick> pick_samples(const Options& options, const ShowOptions& wanted, std::uint64_t& matches) {
-  Selection selection{.wanted = wanted, .replaced = local_file_system().info(wanted.output)};
+  FileSystem& fs = local_file_system();
+  Selection selection{.wanted = wanted,
+                      .replaced = is_file(fs, wanted.output) ? fs.real_path(wanted.output) : ""};
   std::vector<Finding> of_rule;
   std::uint64_t rule_matches = 0;
   const FindingSink gather = [&](const Finding& finding) {

@@ -148,13 +148,8 @@ class DlcFormat : public Format {
     const std::string run = fmt::format("run {}deeplabcut.create_training_dataset again",
                                         has_h5 ? "" : "deeplabcut.convertcsv2h5 and ");
     if (output.empty()) return fmt::format("Before training, {}.", run);
-    if (dataset.layout == Dataset::Layout::folder) {
-      return fmt::format(
-          "Give DeepLabCut {}, and {}. The project_path in that file is still the original's: recent "
-          "versions correct it as they open the project, but in an old one set it to the copy's full path "
-          "first, or the unfixed labels are used.",
-          path::join(output, kConfigName), run);
-    }
+    if (dataset.layout == Dataset::Layout::folder)
+      return fmt::format("Give DeepLabCut {}, and {}.", path::join(output, kConfigName), run);
     return fmt::format(
         "DeepLabCut reads only the original name: put {}{} in place of the original, or fix with --in-place, "
         "and {}.",
