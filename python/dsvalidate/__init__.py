@@ -8,10 +8,10 @@ The work is done by the `dsvalidate` program, which this package runs.
 TYPE_CHECKING = False  # As typing's, which takes longer to import than a small dataset takes to lint.
 if TYPE_CHECKING:
     from ._api import fix, lint
-    from ._errors import Error, FindingsError
+    from ._errors import Error
     from ._options import FixOptions, LintOptions
     from ._records import Baseline, Change, Dataset, Finding, FixSummary, LeftAlone, Place, Summary
-    from ._report import FixReport, Report
+    from ._report import FindingsError, FixReport, Report
 
     __version__: str
 else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _notebook, _wording
-from ._errors import Error, FindingsError
+from ._errors import Error
 from ._records import (
     Baseline,
     Change,
@@ -26,6 +26,13 @@ if TYPE_CHECKING:
     import pandas
 
 AnySummary = TypeVar("AnySummary", bound=Summary)
+
+
+class FindingsError(Error):
+    """The data did not pass. `report` has the findings."""
+
+    __module__ = "dsvalidate"
+    report: Report
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,10 +93,13 @@ class Report:
         return self.ok
 
     def __repr__(self) -> str:
-        return f"<dsvalidate.{type(self).__name__}: {_wording.totals(self)}>"
+        return f"<dsvalidate.{type(self).__name__}: {self._totals()}>"
 
     def __str__(self) -> str:
-        return _wording.overview(self)
+        return _wording.overview(self._totals(), self.summary, self.findings, self.remarks)
+
+    def _totals(self) -> str:
+        return _wording.totals(self.summary, self.datasets)
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,7 +143,17 @@ class FixReport(Report):
         return _frame(Change, self.changes)
 
     def __str__(self) -> str:
-        return _wording.fix_overview(self)
+        actions = ", ".join(f"{count} {action}" for action, count in self.summary.by_action.items())
+        lines = [
+            _wording.counted(self.summary.changes, "change") + (f": {actions}" if actions else ""),
+            *(f"Wrote {path}" for path in self.outputs),
+            *(f"Would write {path}" for path in self.would_write),
+            *(f"The originals are in {path}" for path in self.backups),
+            *(f"Left alone ({each.count} {each.action}): {each.reason}" for each in self.left_alone),
+            *(f"Warning: {warning}" for warning in self.warnings),
+            *self.next_steps,
+        ]
+        return f"{_wording.text(lines)}\nAfter the fix: {super().__str__()}"
 
 
 def _shared_fields(document: Mapping[str, Any]) -> dict[str, Any]:

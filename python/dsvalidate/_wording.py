@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
-from ._records import Finding, Place
-
-if TYPE_CHECKING:
-    from ._report import FixReport, Report
+from ._records import Dataset, Finding, Place, Summary
 
 SEVERITIES = ("error", "warning", "note")
 MOST_RULES = 10
 LONGEST_LINE = 500
 
 
-def totals(report: Report) -> str:
-    summary, datasets = report.summary, report.datasets
-    counts = map(_counted, (summary.errors, summary.warnings, summary.notes), SEVERITIES)
-    subject = _printable(datasets[0].path) if len(datasets) == 1 else _counted(len(datasets), "dataset")
+def totals(summary: Summary, datasets: Sequence[Dataset]) -> str:
+    counts = map(counted, (summary.errors, summary.warnings, summary.notes), SEVERITIES)
+    subject = _printable(datasets[0].path) if len(datasets) == 1 else counted(len(datasets), "dataset")
     return f"{', '.join(counts)} in {subject}"
 
 
-def overview(report: Report) -> str:
-    """The totals, and the worst finding of each rule."""
+def overview(heading: str, summary: Summary, findings: Iterable[Finding], remarks: Iterable[str]) -> str:
+    """The heading, and the worst finding of each rule."""
     worst: dict[str, Finding] = {}
     # The sort is stable, and whole-dataset causes come first in a report.
-    for finding in sorted(report.findings, key=_rank):
+    for finding in sorted(findings, key=_rank):
         worst.setdefault(finding.rule, finding)
-    lines = [totals(report)]
+    lines = [heading]
     for rule, finding in list(worst.items())[:MOST_RULES]:
-        more = report.summary.by_rule[rule] - 1
+        more = summary.by_rule[rule] - 1
         lines.append(f"  {_place(finding)}" + (f" (and {more} more)" if more else ""))
         lines.append(f"    {finding.severity}[{rule}]: {finding.message}")
         if finding.consequence:
@@ -39,22 +34,8 @@ def overview(report: Report) -> str:
             f"    fix: {_fix_call(finding.fix)}" if finding.fix else f"    see: dsvalidate explain {rule}"
         )
     if len(worst) > MOST_RULES:
-        lines.append(f"  and {_counted(len(worst) - MOST_RULES, 'more rule')}")
-    return _text([*lines, *report.remarks])
-
-
-def fix_overview(report: FixReport) -> str:
-    actions = ", ".join(f"{count} {action}" for action, count in report.summary.by_action.items())
-    lines = [
-        _counted(report.summary.changes, "change") + (f": {actions}" if actions else ""),
-        *(f"Wrote {path}" for path in report.outputs),
-        *(f"Would write {path}" for path in report.would_write),
-        *(f"The originals are in {path}" for path in report.backups),
-        *(f"Left alone ({each.count} {each.action}): {each.reason}" for each in report.left_alone),
-        *(f"Warning: {warning}" for warning in report.warnings),
-        *report.next_steps,
-    ]
-    return f"{_text(lines)}\nAfter the fix: {overview(report)}"
+        lines.append(f"  and {counted(len(worst) - MOST_RULES, 'more rule')}")
+    return text([*lines, *remarks])
 
 
 def _fix_call(flags: str) -> str:
@@ -75,11 +56,11 @@ def _place(place: Place) -> str:
     return ", ".join([(place.file or "") + (f":{place.line}" if place.line else ""), *parts])
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _text(lines: Iterable[str]) -> str:
+def text(lines: Iterable[str]) -> str:
     return "\n".join(map(_printable, lines))
 
 
