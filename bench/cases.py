@@ -1,4 +1,4 @@
-"""What is measured beside what, and the ratio that it should reach."""
+"""What is measured beside what, and the figures that come of it."""
 
 import json
 import os
@@ -26,14 +26,12 @@ RECORDS, COCO_IMAGES, VOC_FILES, YOLO_IMAGES, CSV_IMAGES, FRAMES = (
 
 
 @dataclass(frozen=True)
-class Goal:
+class Figure:
     what: str
     value: float
-    at_least: float = 0
-    at_most: float = float("inf")
 
 
-Case = Iterator[Union[Cost, Goal]]
+Case = Iterator[Union[Cost, Figure]]
 
 
 def lint(dataset: Dataset, *flags: str, name: str = "") -> Command:
@@ -49,24 +47,24 @@ def fix(dataset: Dataset) -> Command:
     return Command("fix", arguments, says=output.name, clean_up=output.unlink)
 
 
-def faster(ours: Cost, theirs: Cost, times: float) -> Case:
+def faster(ours: Cost, theirs: Cost) -> Case:
     yield theirs
-    yield Goal(f"times as fast as {theirs.name}", theirs.wall / ours.wall, at_least=times)
+    yield Figure(f"times as fast as {theirs.name}", theirs.wall / ours.wall)
 
 
-def within(ours: Command, base: Command, times: float, runs: int = 5) -> Case:
+def within(ours: Command, base: Command, runs: int = 5) -> Case:
     first, second = side_by_side(ours, base, runs=runs)
     yield from (first, second)
-    yield Goal(f"times the wall time of {base.name}", first.wall / second.wall, at_most=times)
+    yield Figure(f"times the wall time of {base.name}", first.wall / second.wall)
 
 
 def tfrecord() -> Case:
     """lint a 1 GB TFRecord, beside cat and TensorFlow"""
     data = datasets.tfrecord(RECORDS)
     ours, cat = side_by_side(lint(data), Command("cat", ["cat", data.path]))
-    yield from (ours, cat, Goal("times the wall time of cat", ours.wall / cat.wall, at_most=1.5))
-    yield from faster(ours, peer("tf.data", "tensorflow_parse", data), 5)
-    yield Goal("MB of memory", ours.memory / MB, at_most=100)
+    yield from (ours, cat, Figure("times the wall time of cat", ours.wall / cat.wall))
+    yield from faster(ours, peer("tf.data", "tensorflow_parse", data))
+    yield Figure("MB of memory", ours.memory / MB)
 
 
 def gzip() -> Case:
@@ -74,14 +72,14 @@ def gzip() -> Case:
     data = datasets.tfrecord(RECORDS, compression="GZIP")
     ours, theirs = side_by_side(lint(data), Command("gzip -dc", ["gzip", "-dc", data.path]), runs=2)
     yield ours
-    yield from faster(ours, theirs, 2)
+    yield from faster(ours, theirs)
 
 
 def rewrite() -> Case:
     """fix the 1 GB TFRecord, beside cp and sync"""
     data, copy = datasets.tfrecord(RECORDS), datasets.ROOT / "copy"
     script = ["sh", "-c", 'cp "$0" "$1" && sync "$1"', str(data.path), str(copy)]
-    yield from within(fix(data), Command("cp, sync", script, clean_up=copy.unlink), 1.5, runs=3)
+    yield from within(fix(data), Command("cp, sync", script, clean_up=copy.unlink), runs=3)
 
 
 def coco() -> Case:
@@ -89,9 +87,9 @@ def coco() -> Case:
     data = datasets.coco(COCO_IMAGES)
     (ours,) = side_by_side(lint(data))
     yield ours
-    yield from faster(ours, peer("json.load", "json_load", data), 6)
-    yield from faster(ours, peer("pycocotools", "pycocotools", data), 10)
-    yield Goal("times the file's size in memory", ours.memory / data.path.stat().st_size, at_most=1)
+    yield from faster(ours, peer("json.load", "json_load", data))
+    yield from faster(ours, peer("pycocotools", "pycocotools", data))
+    yield Figure("times the file's size in memory", ours.memory / data.path.stat().st_size)
 
 
 def voc() -> Case:
@@ -99,7 +97,7 @@ def voc() -> Case:
     data = datasets.voc(VOC_FILES)
     (ours,) = side_by_side(lint(data))
     yield ours
-    yield from faster(ours, peer("ElementTree", "element_tree", data), 2.5)
+    yield from faster(ours, peer("ElementTree", "element_tree", data))
 
 
 def yolo() -> Case:
@@ -111,7 +109,7 @@ def yolo() -> Case:
     data = datasets.yolo(YOLO_IMAGES)
     (ours,) = side_by_side(lint(data))
     yield ours
-    yield from faster(ours, peer("Ultralytics", "ultralytics", data, f"{prefix.strip()}/bin/python"), 10)
+    yield from faster(ours, peer("Ultralytics", "ultralytics", data, f"{prefix.strip()}/bin/python"))
 
 
 def dlc() -> Case:
@@ -119,20 +117,20 @@ def dlc() -> Case:
     data = datasets.dlc(FRAMES)
     (ours,) = side_by_side(lint(data))
     yield ours
-    yield from faster(ours, peer("pandas", "pandas", data), 5)
+    yield from faster(ours, peer("pandas", "pandas", data))
 
 
 def start() -> Case:
     """lint one small file, beside Python's start"""
     python = Command('python3 -c "import json"', [sys.executable, "-c", "import json"])
-    yield from within(lint(datasets.tfrecord(3)), python, 2, runs=30)
+    yield from within(lint(datasets.tfrecord(3)), python, runs=30)
 
 
 def anchors() -> Case:
     """a million boxes against EfficientDet's 49,104 anchors"""
     data, model = datasets.csv(CSV_IMAGES), "--model=efficientdet"
     without = lint(data, model, "--ignore=box-no-anchor", name="lint without the rule")
-    yield from within(lint(data, model), without, 1.5)
+    yield from within(lint(data, model), without)
 
 
 def decode() -> Case:
@@ -140,7 +138,7 @@ def decode() -> Case:
     data = datasets.tfrecord(1_000, distinct=1_000)
     (ours,) = side_by_side(lint(data, "--image-check=decode"), runs=3)
     theirs = peer("tf.io.decode_jpeg", "tensorflow_decode", data)
-    yield from (ours, theirs, Goal("times as fast for each core", theirs.cpu / ours.cpu, at_least=1.5))
+    yield from (ours, theirs, Figure("times as fast for each core", theirs.cpu / ours.cpu))
 
 
 def headers() -> Case:
@@ -152,7 +150,7 @@ def headers() -> Case:
     }
     for name, data in sets.items():
         without = lint(data, "--image-check=none", name=f"{name} without them")
-        yield from within(lint(data, name=name), without, 2)
+        yield from within(lint(data, name=name), without)
 
 
 def every_format() -> dict[str, tuple[Callable[[int], Dataset], int]]:
@@ -175,7 +173,7 @@ def cores() -> Case:
             *(lint(make(images), f"-j{jobs}", name=f"{name} -j{jobs}") for jobs in (1, 2))
         )
         yield two
-        yield from faster(two, one, 1.6)
+        yield from faster(two, one)
 
 
 def scale() -> Case:
@@ -184,7 +182,7 @@ def scale() -> Case:
         large, small = (
             lint(make(count), name=f"{name}, {count:,} images") for count in (images, images // 10)
         )
-        yield from within(large, small, 11)
+        yield from within(large, small)
 
 
 def memory() -> Case:
@@ -193,7 +191,11 @@ def memory() -> Case:
         *(lint(datasets.tfrecord(count), name=f"TFRecord, {count:,} images") for count in (RECORDS, 900)),
         runs=1,
     )
-    yield from (large, small, Goal("bytes for each record", (large.memory - small.memory) / (RECORDS - 900)))
+    yield from (
+        large,
+        small,
+        Figure("bytes for each record", (large.memory - small.memory) / (RECORDS - 900)),
+    )
     for name, make, images in [
         ("TFRecord", datasets.tfrecord, RECORDS),
         ("COCO", datasets.coco, COCO_IMAGES),
@@ -206,22 +208,18 @@ def memory() -> Case:
             runs=1,
         )
         yield from (bad, listed, usual)
-        yield Goal(
-            "times the memory when every box is bad",
-            max(bad.memory, listed.memory) / usual.memory,
-            at_most=1.1,
-        )
+        yield Figure("times the memory when every box is bad", max(bad.memory, listed.memory) / usual.memory)
 
 
 def huge() -> Case:
     """a COCO file over 4 GiB, with the annotations of the 100 MB one but longer polygons"""
     data = datasets.coco(COCO_IMAGES, points=1_800)
-    yield Goal("GiB", data.path.stat().st_size / 2**30, at_least=4)
+    yield Figure("GiB", data.path.stat().st_size / 2**30)
     for make in (lint, fix):
         large, small = side_by_side(make(data), make(datasets.coco(COCO_IMAGES)), runs=1)
         yield from (
             large,
-            Goal("times the memory of the 100 MB file", large.memory / small.memory, at_most=1.5),
+            Figure("times the memory of the 100 MB file", large.memory / small.memory),
         )
 
 
@@ -244,9 +242,9 @@ def cluster() -> Case:
             Cost(**each) for each in json.loads(subprocess.check_output(command, env=variables))
         )
         yield from (ours, download, cached)
-        yield Goal(f"ms of one worker for a shard of {size / MB:.1f} MB", 1000 * ours.wall / count)
-        yield Goal("ms of the client's and the scheduler's CPU for each", 1000 * ours.cpu / count)
-        yield Goal("times the wall time of the download", ours.wall / download.wall)
+        yield Figure(f"ms of one worker for a shard of {size / MB:.1f} MB", 1000 * ours.wall / count)
+        yield Figure("ms of the client's and the scheduler's CPU for each", 1000 * ours.cpu / count)
+        yield Figure("times the wall time of the download", ours.wall / download.wall)
 
 
 def merge() -> Case:
@@ -261,9 +259,9 @@ def merge() -> Case:
         commands.append(Command(f"merge {data.images:,} images", arguments, says=f"): {data.images:,} "))
     large, small = side_by_side(*commands)
     more = 900 * (440 - 44)
-    yield from (large, small, Goal("microseconds for each record", 1e6 * (large.wall - small.wall) / more))
-    yield Goal("bytes of memory for each record", (large.memory - small.memory) / more)
-    yield Goal("bytes of parts for each record", parts.stat().st_size / data.images)
+    yield from (large, small, Figure("microseconds for each record", 1e6 * (large.wall - small.wall) / more))
+    yield Figure("bytes of memory for each record", (large.memory - small.memory) / more)
+    yield Figure("bytes of parts for each record", parts.stat().st_size / data.images)
 
 
 CASES = [

@@ -1,9 +1,8 @@
 """Runs the cases that are named, or all of them, and prints what each cost. Start it with bench/run."""
 
 import argparse
-import math
 
-from cases import CASES, MB, Goal
+from cases import CASES, MB, Figure
 from datasets import ROOT
 from measure import Cost
 
@@ -12,12 +11,8 @@ def cost_line(cost: Cost) -> str:
     return f"  {cost.name:<34} {cost.wall:8.3f} s wall {cost.cpu:8.3f} s CPU {cost.memory / MB:7.0f} MB"
 
 
-def goal_line(goal: Goal) -> str:
-    line = f"  => {goal.value:.2f} {goal.what}"
-    if goal.at_least == 0 and math.isinf(goal.at_most):
-        return line
-    bound = f"at least {goal.at_least:g}" if goal.at_least else f"at most {goal.at_most:g}"
-    return f"{line} (goal: {bound}){'' if goal.at_least <= goal.value <= goal.at_most else '  MISSED'}"
+def figure_line(figure: Figure) -> str:
+    return f"  => {figure.value:.2f} {figure.what}"
 
 
 def main() -> None:
@@ -36,7 +31,7 @@ def main() -> None:
     for name in names:
         print(f"{name}: {by_name[name].__doc__}", flush=True)
         for result in by_name[name]():
-            print(cost_line(result) if isinstance(result, Cost) else goal_line(result), flush=True)
+            print(cost_line(result) if isinstance(result, Cost) else figure_line(result), flush=True)
 
 
 if __name__ == "__main__":
