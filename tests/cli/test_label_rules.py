@@ -1,0 +1,43 @@
+"""Rules on labels and classes."""
+
+from datasets import (
+    Image,
+    example,
+    features_of,
+    framed,
+    write_dataset,
+)
+from support import CliTest
+
+BOX = ("cat", 10, 10, 110, 60)
+LABEL_MAP = "item { id: 1 name: 'cat' }\nitem { id: 2 name: 'dog' }\n"
+
+
+class Labels(CliTest):
+    def test_a_rare_spelling_is_cited_for_each_object(self):
+        boxes = [
+            (name, 10 * i, 10, 110, 60)
+            for i, name in enumerate(["dog", "Dog", "dog", "dog", "Dog", "a", "A"])
+        ]
+        found = self.json("lint", write_dataset(self, "csv", [Image("a.png", boxes)]), "--select", "label")[
+            "findings"
+        ]
+        self.assertEqual(
+            [(f["rule"], f["line"]) for f in found], [("label-spelling", 3), ("label-spelling", 6)]
+        )
+
+    def test_an_unknown_class_gets_the_nearest_name(self):
+        path = write_dataset(self, "csv", [Image("a.png", [("Cat", *BOX[1:])])])
+        report = self.json("lint", path, "--label-map", self.write("map.pbtxt", LABEL_MAP), status=1)
+        self.assertIn('did you mean "cat"', report["findings"][0]["message"])
+        self.assertEqual(report["summary"]["by_rule"]["class-unused"], 2)
+
+    def test_relabel_takes_ids_from_the_text(self):
+        features = features_of(Image("a.png", [BOX, ("dog", 80, 20, 190, 90)]))
+        path = self.write("a.record", framed(example({**features, "image/object/class/label": [0, 1]})))
+        self.assertEqual(self.rules(path), {"label-background": 1})
+        self.assertIn("--label-map", self.cli("fix", path, "--relabel", status=2).stderr)
+        self.write("label_map.pbtxt", LABEL_MAP)
+        self.assertEqual(self.rules(path), {"label-mismatch": 2})
+        self.cli("fix", path, "--relabel", "--in-place", status=0)
+        self.assertEqual(path.read_bytes(), framed(example(features)))
