@@ -19,7 +19,7 @@ if(DSVALIDATE_SANITIZER)
   add_link_options(${sanitize})
   # Clang faults libstdc++ 12 for a deprecated call in its own stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
-  # Parsing these is a third of the build. ccache cannot be trusted with a precompiled header.
+  # Every unit parses these. ccache cannot be trusted with a precompiled header.
   target_precompile_headers(dsvalidate_internal INTERFACE
     <algorithm> <array> <cmath> <functional> <map> <memory> <mutex> <optional> <ostream> <set> <span>
     <string> <unordered_map> <variant> <vector> <fmt/core.h>)

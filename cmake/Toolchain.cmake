@@ -42,6 +42,8 @@ function(dsvalidate_compile_by_folder)
     foreach(source IN LISTS sources)
       get_filename_component(folder ${source} DIRECTORY)
       file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+      # Both spend most of their time on the same templates of nlohmann::json.
+      string(REPLACE "report/html" "report" folder ${folder})
       string(MAKE_C_IDENTIFIER ${folder} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endforeach()

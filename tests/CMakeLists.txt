@@ -39,6 +39,9 @@ endforeach()
 # browser, pre-commit or Python.
 set_tests_properties(cli/test_limits cli/test_html cli/test_integrations PROPERTIES LABELS uninstrumented)
 
+# The longest start first, also on a first run, so that no core waits for the last.
+set_tests_properties(unit cli/test_properties cli/test_limits cli/test_models cli/test_partial PROPERTIES COST 10)
+
 # All that ThreadSanitizer runs, so that its build can leave out the other tests.
 if(DSVALIDATE_SANITIZER STREQUAL "thread")
   add_executable(dsvalidate_thread_tests EXCLUDE_FROM_ALL support/main.cpp base/parallel_test.cpp)

@@ -16,23 +16,7 @@
 namespace dsvalidate {
 namespace {
 
-std::atomic<bool> requested = false;
-
-}  // namespace
-
-void request_interrupt() { requested.store(true, std::memory_order_relaxed); }
-
-void throw_if_interrupted() {
-  if (requested.load(std::memory_order_relaxed)) throw Interrupted();
-}
-
-}  // namespace dsvalidate
-
-#ifdef __linux__
-#endif
-
-namespace dsvalidate {
-namespace {
+std::atomic<bool> interrupt_requested = false;
 
 class OrderedRun {
  public:
@@ -156,6 +140,12 @@ class OrderedRun {
 };
 
 }  // namespace
+
+void request_interrupt() { interrupt_requested.store(true, std::memory_order_relaxed); }
+
+void throw_if_interrupted() {
+  if (interrupt_requested.load(std::memory_order_relaxed)) throw Interrupted();
+}
 
 void run_ordered(unsigned jobs, const std::function<std::optional<Task>()>& next) {
   OrderedRun(std::max(jobs, 1U), next).run();

@@ -26,6 +26,21 @@
 namespace dsvalidate::image {
 namespace {
 
+/// JPEG's weights, so that a picture has the same greys in every format.
+std::uint8_t luma(unsigned red, unsigned green, unsigned blue) {
+  return static_cast<std::uint8_t>((77 * red + 150 * green + 29 * blue + 128) >> 8);
+}
+
+/// Passes on a row of red, green and blue bytes, first making it grey in place if that was asked for.
+void add_rgb_row(std::span<std::uint8_t> row, const RowRequest& request, RowSink& sink) {
+  if (!request.colour) {
+    const std::size_t width = row.size() / 3;
+    for (std::size_t x = 0; x < width; ++x) row[x] = luma(row[3 * x], row[3 * x + 1], row[3 * x + 2]);
+    row = row.first(width);
+  }
+  sink.add_row(row);
+}
+
 void decode_webp(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info) {
   const auto* data = reinterpret_cast<const std::uint8_t*>(bytes.data());
   WebPDecoderConfig config;
@@ -83,32 +98,6 @@ void decode_bmp(std::string_view bytes, const RowRequest& request, RowSink& sink
     add_rgb_row(rgb, request, sink);
   }
 }
-
-}  // namespace
-
-void add_rgb_row(std::span<std::uint8_t> row, const RowRequest& request, RowSink& sink) {
-  if (!request.colour) {
-    const std::size_t width = row.size() / 3;
-    for (std::size_t x = 0; x < width; ++x) row[x] = luma(row[3 * x], row[3 * x + 1], row[3 * x + 2]);
-    row = row.first(width);
-  }
-  sink.add_row(row);
-}
-
-void decode_rows(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info) {
-  if (!info.has_size() || std::uint64_t{info.width} * info.height > limits::kImagePixels) return;
-  if (info.format == ImageFormat::jpeg) decode_jpeg(bytes, request, sink, info);
-  if (info.format == ImageFormat::png) decode_png(bytes, request, sink, info);
-  if (info.format == ImageFormat::webp) decode_webp(bytes, request, sink, info);
-  if (info.format == ImageFormat::bmp) decode_bmp(bytes, request, sink, info);
-}
-
-}  // namespace dsvalidate::image
-
-// libjpeg's headers need <cstdio> first, and each other in this order.
-
-namespace dsvalidate::image {
-namespace {
 
 /// A progressive image is held whole, at two bytes a sample.
 constexpr long kMemoryBytes = 640L << 20;
@@ -235,46 +224,6 @@ class JpegDecoder {
   std::vector<std::uint8_t> row_;
 };
 
-}  // namespace
-
-void decode_jpeg(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info) {
-  JpegDecoder().run(bytes, request, sink, info);
-}
-
-std::string encode_jpeg(const RgbView& picture, int quality) {
-  Complaints complaints;
-  jpeg_compress_struct codec{};
-  complaints.watch(codec);
-  unsigned char* buffer = nullptr;
-  unsigned long size = 0;
-  const bool encoded = complaints.attempt([&] {
-    jpeg_create_compress(&codec);
-    jpeg_mem_dest(&codec, &buffer, &size);
-    codec.image_width = picture.width;
-    codec.image_height = picture.height;
-    codec.input_components = 3;
-    codec.in_color_space = JCS_RGB;
-    jpeg_set_defaults(&codec);
-    jpeg_set_quality(&codec, quality, TRUE);
-    codec.optimize_coding = TRUE;
-    // Thin coloured lines need colour at full resolution.
-    codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
-    jpeg_start_compress(&codec, TRUE);
-    for (std::size_t y = 0; y < picture.height; ++y) {
-      auto* row = const_cast<std::uint8_t*>(&picture.bytes[y * picture.width * 3]);
-      jpeg_write_scanlines(&codec, &row, 1);
-    }
-    jpeg_finish_compress(&codec);
-  });
-  jpeg_destroy_compress(&codec);
-  if (!encoded) throw Error(std::string("cannot encode a JPEG: ") + complaints.error.data());
-  std::string bytes(reinterpret_cast<const char*>(buffer), size);
-  std::free(buffer);
-  return bytes;
-}
-
-namespace {
-
 class PngDecoder {
  public:
   PngDecoder(std::string_view bytes, ImageInfo& info)
@@ -364,8 +313,44 @@ class PngDecoder {
 
 }  // namespace
 
-void decode_png(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info) {
-  PngDecoder(bytes, info).run(request, sink);
+void decode_rows(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info) {
+  if (!info.has_size() || std::uint64_t{info.width} * info.height > limits::kImagePixels) return;
+  if (info.format == ImageFormat::jpeg) JpegDecoder().run(bytes, request, sink, info);
+  if (info.format == ImageFormat::png) PngDecoder(bytes, info).run(request, sink);
+  if (info.format == ImageFormat::webp) decode_webp(bytes, request, sink, info);
+  if (info.format == ImageFormat::bmp) decode_bmp(bytes, request, sink, info);
+}
+
+std::string encode_jpeg(const RgbView& picture, int quality) {
+  Complaints complaints;
+  jpeg_compress_struct codec{};
+  complaints.watch(codec);
+  unsigned char* buffer = nullptr;
+  unsigned long size = 0;
+  const bool encoded = complaints.attempt([&] {
+    jpeg_create_compress(&codec);
+    jpeg_mem_dest(&codec, &buffer, &size);
+    codec.image_width = picture.width;
+    codec.image_height = picture.height;
+    codec.input_components = 3;
+    codec.in_color_space = JCS_RGB;
+    jpeg_set_defaults(&codec);
+    jpeg_set_quality(&codec, quality, TRUE);
+    codec.optimize_coding = TRUE;
+    // Thin coloured lines need colour at full resolution.
+    codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(&codec, TRUE);
+    for (std::size_t y = 0; y < picture.height; ++y) {
+      auto* row = const_cast<std::uint8_t*>(&picture.bytes[y * picture.width * 3]);
+      jpeg_write_scanlines(&codec, &row, 1);
+    }
+    jpeg_finish_compress(&codec);
+  });
+  jpeg_destroy_compress(&codec);
+  if (!encoded) throw Error(std::string("cannot encode a JPEG: ") + complaints.error.data());
+  std::string bytes(reinterpret_cast<const char*>(buffer), size);
+  std::free(buffer);
+  return bytes;
 }
 
 std::string encode_png(const RgbView& picture) {

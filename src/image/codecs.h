@@ -29,9 +29,6 @@ struct RowRequest {
 /// that has no decoder here, or past limits::kImagePixels.
 void decode_rows(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
 
-void decode_jpeg(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
-void decode_png(std::string_view bytes, const RowRequest& request, RowSink& sink, ImageInfo& info);
-
 /// What a viewer does to the stored picture for an EXIF orientation, in this order.
 struct Turn {
   bool mirror_x = false;
@@ -54,13 +51,5 @@ struct RgbView {
 
 std::string encode_png(const RgbView& picture);
 std::string encode_jpeg(const RgbView& picture, int quality);
-
-/// JPEG's weights, so that a picture has the same greys in every format.
-inline std::uint8_t luma(unsigned red, unsigned green, unsigned blue) {
-  return static_cast<std::uint8_t>((77 * red + 150 * green + 29 * blue + 128) >> 8);
-}
-
-/// Passes on a row of red, green and blue bytes, first making it grey in place if that was asked for.
-void add_rgb_row(std::span<std::uint8_t> row, const RowRequest& request, RowSink& sink);
 
 }  // namespace dsvalidate::image

@@ -1,3 +1,4 @@
+// Decodes an image to find its damage, and hashes what it shows.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,33 +12,10 @@
 #include "image/headers.h"
 #include "image/probe.h"
 
-namespace dsvalidate::image {
-
-/// Averages grey rows into a small grid as they arrive, and hashes the grid's coarse structure.
-class PerceptualHasher : public RowSink {
- public:
-  static constexpr std::size_t kGrid = 32;
-  /// Below this, the blocks of a shrunken picture blur the grid's cells.
-  static constexpr std::uint32_t kLeastSide = 48;
-
-  void start(std::uint32_t width, std::uint32_t height, Size covered) override;
-  void add_row(std::span<const std::uint8_t> row) override;
-
-  /// Of the picture as a viewer turns it. Empty when it is blank or was not given whole.
-  std::optional<std::uint64_t> hash(std::uint8_t orientation) const;
-
- private:
-  using Line = std::array<double, kGrid>;
-
-  Size cell_;
-  std::uint32_t height_ = 0;
-  std::uint32_t rows_ = 0;
-  std::array<Line, kGrid> grid_{};
-};
-
+namespace dsvalidate {
 namespace {
 
-constexpr std::size_t kGrid = PerceptualHasher::kGrid;
+constexpr std::size_t kGrid = 32;
 constexpr std::size_t kWaves = 8;
 /// In grey levels. Under it, the signs would be those of noise.
 constexpr double kLeastContrast = 0.02;
@@ -61,7 +39,7 @@ const std::array<Line, kWaves>& waves() {
 double dot(const Line& a, const Line& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
 std::array<Line, kGrid> turned(const std::array<Line, kGrid>& stored, std::uint8_t orientation) {
-  const auto [mirror_x, mirror_y, transpose] = turn_of(orientation);
+  const auto [mirror_x, mirror_y, transpose] = image::turn_of(orientation);
   std::array<Line, kGrid> shown{};
   for (std::size_t y = 0; y < kGrid; ++y) {
     for (std::size_t x = 0; x < kGrid; ++x) {
@@ -90,7 +68,24 @@ Line cell_means(std::span<const std::uint8_t> row, double cell_width) {
   return means;
 }
 
-}  // namespace
+/// Averages grey rows into a small grid as they arrive, and hashes the grid's coarse structure.
+class PerceptualHasher : public image::RowSink {
+ public:
+  /// Below this, the blocks of a shrunken picture blur the grid's cells.
+  static constexpr std::uint32_t kLeastSide = 48;
+
+  void start(std::uint32_t width, std::uint32_t height, Size covered) override;
+  void add_row(std::span<const std::uint8_t> row) override;
+
+  /// Of the picture as a viewer turns it. Empty when it is blank or was not given whole.
+  std::optional<std::uint64_t> hash(std::uint8_t orientation) const;
+
+ private:
+  Size cell_;
+  std::uint32_t height_ = 0;
+  std::uint32_t rows_ = 0;
+  std::array<Line, kGrid> grid_{};
+};
 
 void PerceptualHasher::start(std::uint32_t /*width*/, std::uint32_t height, Size covered) {
   cell_ = {covered.width / kGrid, covered.height / kGrid};
@@ -125,9 +120,7 @@ std::optional<std::uint64_t> PerceptualHasher::hash(std::uint8_t orientation) co
   return bits;
 }
 
-}  // namespace dsvalidate::image
-
-namespace dsvalidate {
+}  // namespace
 
 ImageInfo decode_image(std::string_view bytes) {
   ImageInfo info = probe_image(bytes);
@@ -137,8 +130,8 @@ ImageInfo decode_image(std::string_view bytes) {
     info.damage = image::gif_damage(source);
     return info;
   }
-  image::PerceptualHasher hasher;
-  image::decode_rows(bytes, {.least_side = image::PerceptualHasher::kLeastSide}, hasher, info);
+  PerceptualHasher hasher;
+  image::decode_rows(bytes, {.least_side = PerceptualHasher::kLeastSide}, hasher, info);
   if (info.damage.empty()) info.perceptual_hash = hasher.hash(info.orientation);
   return info;
 }

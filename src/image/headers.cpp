@@ -8,301 +8,19 @@
 #include <limits>
 #include <optional>
 
-namespace dsvalidate::image {
-
-void ByteSource::load(std::uint64_t offset, std::size_t count) {
-  // A header takes a few small reads. More than that is a walk through the file, which large reads suit.
-  const std::size_t usual = ++loads_ <= 8 ? 4096 : 65536;
-  buffer_.resize(std::min<std::uint64_t>(std::max(count, usual), size_ - offset));
-  window_ = std::string_view(buffer_.data(), file_->read_at(offset, buffer_));
-  start_ = offset;
-}
-
-}  // namespace dsvalidate::image
-
-// GIF and BMP.
+#include "base/text.h"
 
 namespace dsvalidate::image {
 namespace {
 
-constexpr std::size_t kGifHeaderEnd = 13;
-constexpr std::size_t kBmpHeadBytes = 38;
+/// How much of an image's end is searched for an end marker before the whole of it is walked.
+constexpr std::size_t kTailBytes = 512;
 
-std::uint64_t gif_palette_bytes(std::uint8_t flags) { return (flags & 0x80) != 0 ? 6U << (flags & 7) : 0; }
-
-/// The offset after a run of sub-blocks, which is past the end when the run is cut off.
-std::uint64_t skip_sub_blocks(ByteSource& source, std::uint64_t offset) {
-  for (;;) {
-    const std::uint8_t length = byte_at(source.at(offset, 1), 0);
-    offset += 1U + length;
-    if (length == 0) return offset;
-  }
+std::string cut_off(const ByteSource& source, std::string_view where) {
+  return fmt::format("it is cut off after {}, {}", counted(source.size(), "byte"), where);
 }
-
-}  // namespace
-
-std::string gif_damage(ByteSource& source) {
-  std::uint64_t offset = kGifHeaderEnd + gif_palette_bytes(byte_at(source.at(10, 1), 0));
-  bool has_frame = false;
-  while (offset < source.size()) {
-    const std::string_view block = source.at(offset, 10);
-    if (block.starts_with(';')) break;
-    if (block.starts_with('!')) {
-      offset = skip_sub_blocks(source, offset + 2);
-    } else if (block.starts_with(',')) {
-      has_frame = true;
-      offset = skip_sub_blocks(source, offset + 11 + gif_palette_bytes(byte_at(block, 9)));
-    } else {
-      return fmt::format("it has a block of no known kind at byte {}", offset);
-    }
-  }
-  // Decoders do without the trailer, as long as the last block is whole.
-  if (offset > source.size()) return cut_off(source, "inside a block");
-  return has_frame ? "" : "it has no image data";
-}
-
-void read_gif_header(ByteSource& source, ImageInfo& info) {
-  const std::string_view head = source.at(0, kGifHeaderEnd);
-  if (head.size() < kGifHeaderEnd) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
-  info.width = little_endian(head, 6, 2);
-  info.height = little_endian(head, 8, 2);
-  info.channels = 3;
-  if (!source.tail(kTailBytes).ends_with(std::string_view("\0;", 2))) info.damage = gif_damage(source);
-}
-
-BmpLayout bmp_layout(std::string_view head) {
-  const std::uint32_t header_bytes = little_endian(head, 14, 4);
-  BmpLayout layout{.palette = 14ULL + header_bytes, .pixels = little_endian(head, 10, 4)};
-  if (header_bytes == 12) {  // OS/2's first header has short fields.
-    layout.width = little_endian(head, 18, 2);
-    layout.height = little_endian(head, 20, 2);
-    layout.bits = little_endian(head, 24, 2);
-    layout.palette_entry_bytes = 3;
-  } else {
-    const std::uint32_t height = little_endian(head, 22, 4);
-    const std::uint32_t method = little_endian(head, 30, 4);
-    layout.width = little_endian(head, 18, 4);
-    layout.top_down = height >> 31 != 0;
-    layout.height = layout.top_down ? 0 - height : height;
-    layout.bits = little_endian(head, 28, 2);
-    layout.compressed = method != 0 && method != 3 && method != 6;  // Those two only add colour masks.
-  }
-  layout.row_bytes = (std::uint64_t{layout.width} * layout.bits + 31) / 32 * 4;
-  return layout;
-}
-
-void read_bmp_header(ByteSource& source, ImageInfo& info) {
-  const std::string_view head = source.at(0, kBmpHeadBytes);
-  const BmpLayout layout = bmp_layout(head);
-  if (layout.palette > source.size()) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
-  info.width = layout.width;
-  info.height = layout.height;
-  info.channels = layout.bits == 32 ? 4 : layout.bits == 8 ? 1 : 3;
-  const std::uint64_t room = source.size() - std::min(layout.pixels, source.size());
-  if (layout.compressed) {
-    if (little_endian(head, 34, 4) > room) info.damage = cut_off(source, "inside its pixels");
-  } else if (layout.bits == 0 || layout.bits > 32) {
-    info.damage = fmt::format("its header claims {} bits a pixel", layout.bits);
-  } else if (layout.row_bytes > 0 && (room + 3) / layout.row_bytes < layout.height) {
-    // Some writers leave out the last row's padding, hence the 3.
-    info.damage = cut_off(source, "inside its pixels");
-  }
-}
-
-}  // namespace dsvalidate::image
-
-// PNG and WebP: a signature, then chunks that each give their length.
-
-namespace dsvalidate::image {
-namespace {
-
-constexpr std::uint64_t kPngHeaderEnd = 33;
-constexpr std::uint64_t kRiffHeaderEnd = 12;
-
-/// Where the first whole chunk named `last` ends; 0 when there is none. Notes an orientation on the way.
-std::uint64_t walk_png(ByteSource& source, std::string_view last, ImageInfo& info) {
-  for (std::uint64_t offset = kPngHeaderEnd;;) {
-    const std::string_view chunk = source.at(offset, 8);
-    const std::uint64_t length = big_endian(chunk, 0, 4);
-    const std::uint64_t end = offset + 12 + length;
-    if (chunk.size() < 8 || end > source.size()) return 0;
-    if (chunk.substr(4) == last) return end;
-    if (chunk.substr(4) == "eXIf") info.orientation = exif_orientation(source, offset + 8, length);
-    offset = end;
-  }
-}
-
-std::uint8_t webp_orientation(ByteSource& source) {
-  for (std::uint64_t offset = kRiffHeaderEnd;;) {
-    const std::string_view chunk = source.at(offset, 8);
-    if (chunk.size() < 8) return 1;
-    const std::uint64_t length = little_endian(chunk, 4, 4);
-    if (chunk.starts_with("EXIF")) return exif_orientation(source, offset + 8, length);
-    offset += 8 + length + length % 2;
-  }
-}
-
-}  // namespace
-
-void read_png_header(ByteSource& source, ImageInfo& info) {
-  const std::string_view head = source.at(0, kPngHeaderEnd);
-  if (head.size() < kPngHeaderEnd) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
-  if (head.substr(12, 4) == "CgBI") {
-    info.damage = "it is in Apple's CgBI variant, which libpng cannot read";
-    return;
-  }
-  const auto* checked = reinterpret_cast<const Bytef*>(head.data() + 12);
-  if (head.substr(12, 4) != "IHDR" || crc32(0, checked, 17) != big_endian(head, 29, 4)) {
-    info.damage = "its header is damaged";
-    return;
-  }
-  constexpr std::array<std::uint8_t, 8> kChannelsByColourType = {1, 0, 3, 3, 2, 0, 4, 0};
-  info.width = big_endian(head, 16, 4);
-  info.height = big_endian(head, 20, 4);
-  info.channels = kChannelsByColourType[byte_at(head, 25) % 8];
-
-  const bool has_data = walk_png(source, "IDAT", info) != 0;
-  const bool has_end = source.tail(kTailBytes).rfind("IEND\xAE\x42\x60\x82") != std::string_view::npos ||
-                       walk_png(source, "IEND", info) != 0;
-  if (!has_end) {
-    info.damage = cut_off(source, "before its end marker");
-  } else if (!has_data) {
-    info.damage = "its image data is missing or incomplete";
-  }
-}
-
-void read_webp_header(ByteSource& source, ImageInfo& info) {
-  const std::string_view head = source.at(0, 30);
-  if (head.size() < 25) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
-  const std::uint64_t declared = std::uint64_t{little_endian(head, 4, 4)} + 8;
-  const std::string_view kind = head.substr(kRiffHeaderEnd, 4);
-  if (kind == "VP8 ") {
-    info.width = little_endian(head, 26, 2) & 0x3FFF;
-    info.height = little_endian(head, 28, 2) & 0x3FFF;
-    info.channels = 3;
-  } else if (kind == "VP8L") {
-    const std::uint32_t bits = little_endian(head, 21, 4);
-    info.width = (bits & 0x3FFF) + 1;
-    info.height = (bits >> 14 & 0x3FFF) + 1;
-    info.channels = (bits >> 28 & 1) != 0 ? 4 : 3;
-  } else if (kind == "VP8X") {
-    const std::uint8_t flags = byte_at(head, 20);
-    info.width = little_endian(head, 24, 3) + 1;
-    info.height = little_endian(head, 27, 3) + 1;
-    info.channels = (flags & 0x10) != 0 ? 4 : 3;
-    if ((flags & 0x08) != 0) info.orientation = webp_orientation(source);
-  } else {
-    info.damage = "its header is damaged";
-  }
-  if (declared > source.size()) info.damage = cut_off(source, "short of the length in its header");
-}
-
-namespace {
-
-constexpr std::uint8_t kStartOfImage = 0xD8;
-constexpr std::uint8_t kEndOfImage = 0xD9;
-constexpr std::uint8_t kStartOfScan = 0xDA;
-constexpr std::uint8_t kExif = 0xE1;
-
-struct Segment {
-  std::uint8_t marker = 0;
-  std::uint64_t body = 0;
-  std::uint64_t end = 0;
-};
-
-bool is_frame_header(std::uint8_t marker) {
-  return marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC;
-}
-
-/// A stuffed zero, a fill byte, a restart marker or TEM: none ends the image data or has a length.
-bool is_filler(std::uint8_t marker) {
-  return marker <= 1 || marker == 0xFF || (marker >= 0xD0 && marker <= 0xD7);
-}
-
-/// The first segment at or after `offset`. Like a decoder, it passes over bytes that are not a marker.
-std::optional<Segment> next_segment(ByteSource& source, std::uint64_t offset) {
-  for (;;) {
-    const std::string_view bytes = source.from(offset, 4);
-    if (bytes.size() < 2) return std::nullopt;
-    if (bytes[0] != '\xFF') {
-      offset += std::min(bytes.find('\xFF'), bytes.size());
-      continue;
-    }
-    const std::uint8_t marker = byte_at(bytes, 1);
-    if (is_filler(marker)) {
-      ++offset;
-      continue;
-    }
-    if (marker == kStartOfImage || marker == kEndOfImage) return Segment{marker, offset + 2, offset + 2};
-    const std::uint64_t end = offset + 2 + std::max(big_endian(bytes, 2, 2), 2U);
-    if (end > source.size()) return std::nullopt;
-    return Segment{marker, offset + 4, end};
-  }
-}
-
-/// Only what follows the first scan's header counts, as a thumbnail before it has an end marker of its own.
-bool has_end_marker(ByteSource& source, std::uint64_t scan) {
-  const std::string_view tail = source.tail(std::min<std::uint64_t>(kTailBytes, source.size() - scan));
-  if (tail.rfind("\xFF\xD9") != std::string_view::npos) return true;
-  // Either it is cut off, or something long was appended, such as a phone's video clip.
-  for (auto segment = next_segment(source, scan); segment; segment = next_segment(source, segment->end)) {
-    if (segment->marker == kEndOfImage) return true;
-  }
-  return false;
-}
-
-void read_frame_header(std::string_view body, ImageInfo& info) {
-  info.height = big_endian(body, 1, 2);
-  info.width = big_endian(body, 3, 2);
-  info.channels = byte_at(body, 5);
-}
-
-}  // namespace
-
-void read_jpeg_header(ByteSource& source, ImageInfo& info) {
-  bool has_frame = false;
-  bool has_exif = false;
-  for (auto segment = next_segment(source, 2); segment; segment = next_segment(source, segment->end)) {
-    const std::uint64_t length = segment->end - segment->body;
-    if (is_frame_header(segment->marker) && !has_frame) {
-      has_frame = true;
-      read_frame_header(source.at(segment->body, std::min<std::uint64_t>(length, 6)), info);
-    } else if (segment->marker == kExif && !has_exif && source.at(segment->body, 4) == "Exif") {
-      has_exif = true;
-      info.orientation = exif_orientation(source, segment->body, length);
-    } else if (segment->marker == kStartOfImage || segment->marker == kEndOfImage) {
-      info.damage = fmt::format("its header breaks off at byte {}, before any image data", segment->end - 2);
-      return;
-    } else if (segment->marker == kStartOfScan) {
-      if (!has_frame) {
-        info.damage = "it has no frame header";
-      } else if (!has_end_marker(source, segment->end)) {
-        info.damage = cut_off(source, "before its end marker");
-      }
-      return;
-    }
-  }
-  info.damage = cut_off(source, "inside its header");
-}
-
-}  // namespace dsvalidate::image
 
 // TIFF, and EXIF, which is a TIFF directory inside another format.
-
-namespace dsvalidate::image {
-namespace {
 
 enum Tag : std::uint16_t {
   kWidth = 256,
@@ -380,8 +98,7 @@ T saturated(std::uint64_t value) {
   return static_cast<T>(std::min<std::uint64_t>(value, std::numeric_limits<T>::max()));
 }
 
-}  // namespace
-
+/// The orientation in the EXIF block of `length` bytes at `offset`; 1 when it has none.
 std::uint8_t exif_orientation(ByteSource& source, std::uint64_t offset, std::uint64_t length) {
   const std::uint64_t prefix = source.at(offset, 4) == "Exif" ? 6 : 0;
   if (length < prefix + 8) return 1;
@@ -407,6 +124,288 @@ void read_tiff_header(ByteSource& source, ImageInfo& info) {
   if (directory.overran() || start > source.size() || length > source.size() - start) {
     info.damage = cut_off(source, "inside its pixels");
   }
+}
+
+// GIF and BMP.
+
+constexpr std::size_t kGifHeaderEnd = 13;
+constexpr std::size_t kBmpHeadBytes = 38;
+
+std::uint64_t gif_palette_bytes(std::uint8_t flags) { return (flags & 0x80) != 0 ? 6U << (flags & 7) : 0; }
+
+/// The offset after a run of sub-blocks, which is past the end when the run is cut off.
+std::uint64_t skip_sub_blocks(ByteSource& source, std::uint64_t offset) {
+  for (;;) {
+    const std::uint8_t length = byte_at(source.at(offset, 1), 0);
+    offset += 1U + length;
+    if (length == 0) return offset;
+  }
+}
+
+void read_gif_header(ByteSource& source, ImageInfo& info) {
+  const std::string_view head = source.at(0, kGifHeaderEnd);
+  if (head.size() < kGifHeaderEnd) {
+    info.damage = cut_off(source, "inside its header");
+    return;
+  }
+  info.width = little_endian(head, 6, 2);
+  info.height = little_endian(head, 8, 2);
+  info.channels = 3;
+  if (!source.tail(kTailBytes).ends_with(std::string_view("\0;", 2))) info.damage = gif_damage(source);
+}
+
+void read_bmp_header(ByteSource& source, ImageInfo& info) {
+  const std::string_view head = source.at(0, kBmpHeadBytes);
+  const BmpLayout layout = bmp_layout(head);
+  if (layout.palette > source.size()) {
+    info.damage = cut_off(source, "inside its header");
+    return;
+  }
+  info.width = layout.width;
+  info.height = layout.height;
+  info.channels = layout.bits == 32 ? 4 : layout.bits == 8 ? 1 : 3;
+  const std::uint64_t room = source.size() - std::min(layout.pixels, source.size());
+  if (layout.compressed) {
+    if (little_endian(head, 34, 4) > room) info.damage = cut_off(source, "inside its pixels");
+  } else if (layout.bits == 0 || layout.bits > 32) {
+    info.damage = fmt::format("its header claims {} bits a pixel", layout.bits);
+  } else if (layout.row_bytes > 0 && (room + 3) / layout.row_bytes < layout.height) {
+    // Some writers leave out the last row's padding, hence the 3.
+    info.damage = cut_off(source, "inside its pixels");
+  }
+}
+
+// PNG and WebP: a signature, then chunks that each give their length.
+
+constexpr std::uint64_t kPngHeaderEnd = 33;
+constexpr std::uint64_t kRiffHeaderEnd = 12;
+
+/// Where the first whole chunk named `last` ends; 0 when there is none. Notes an orientation on the way.
+std::uint64_t walk_png(ByteSource& source, std::string_view last, ImageInfo& info) {
+  for (std::uint64_t offset = kPngHeaderEnd;;) {
+    const std::string_view chunk = source.at(offset, 8);
+    const std::uint64_t length = big_endian(chunk, 0, 4);
+    const std::uint64_t end = offset + 12 + length;
+    if (chunk.size() < 8 || end > source.size()) return 0;
+    if (chunk.substr(4) == last) return end;
+    if (chunk.substr(4) == "eXIf") info.orientation = exif_orientation(source, offset + 8, length);
+    offset = end;
+  }
+}
+
+std::uint8_t webp_orientation(ByteSource& source) {
+  for (std::uint64_t offset = kRiffHeaderEnd;;) {
+    const std::string_view chunk = source.at(offset, 8);
+    if (chunk.size() < 8) return 1;
+    const std::uint64_t length = little_endian(chunk, 4, 4);
+    if (chunk.starts_with("EXIF")) return exif_orientation(source, offset + 8, length);
+    offset += 8 + length + length % 2;
+  }
+}
+
+void read_png_header(ByteSource& source, ImageInfo& info) {
+  const std::string_view head = source.at(0, kPngHeaderEnd);
+  if (head.size() < kPngHeaderEnd) {
+    info.damage = cut_off(source, "inside its header");
+    return;
+  }
+  if (head.substr(12, 4) == "CgBI") {
+    info.damage = "it is in Apple's CgBI variant, which libpng cannot read";
+    return;
+  }
+  const auto* checked = reinterpret_cast<const Bytef*>(head.data() + 12);
+  if (head.substr(12, 4) != "IHDR" || crc32(0, checked, 17) != big_endian(head, 29, 4)) {
+    info.damage = "its header is damaged";
+    return;
+  }
+  constexpr std::array<std::uint8_t, 8> kChannelsByColourType = {1, 0, 3, 3, 2, 0, 4, 0};
+  info.width = big_endian(head, 16, 4);
+  info.height = big_endian(head, 20, 4);
+  info.channels = kChannelsByColourType[byte_at(head, 25) % 8];
+
+  const bool has_data = walk_png(source, "IDAT", info) != 0;
+  const bool has_end = source.tail(kTailBytes).rfind("IEND\xAE\x42\x60\x82") != std::string_view::npos ||
+                       walk_png(source, "IEND", info) != 0;
+  if (!has_end) {
+    info.damage = cut_off(source, "before its end marker");
+  } else if (!has_data) {
+    info.damage = "its image data is missing or incomplete";
+  }
+}
+
+void read_webp_header(ByteSource& source, ImageInfo& info) {
+  const std::string_view head = source.at(0, 30);
+  if (head.size() < 25) {
+    info.damage = cut_off(source, "inside its header");
+    return;
+  }
+  const std::uint64_t declared = std::uint64_t{little_endian(head, 4, 4)} + 8;
+  const std::string_view kind = head.substr(kRiffHeaderEnd, 4);
+  if (kind == "VP8 ") {
+    info.width = little_endian(head, 26, 2) & 0x3FFF;
+    info.height = little_endian(head, 28, 2) & 0x3FFF;
+    info.channels = 3;
+  } else if (kind == "VP8L") {
+    const std::uint32_t bits = little_endian(head, 21, 4);
+    info.width = (bits & 0x3FFF) + 1;
+    info.height = (bits >> 14 & 0x3FFF) + 1;
+    info.channels = (bits >> 28 & 1) != 0 ? 4 : 3;
+  } else if (kind == "VP8X") {
+    const std::uint8_t flags = byte_at(head, 20);
+    info.width = little_endian(head, 24, 3) + 1;
+    info.height = little_endian(head, 27, 3) + 1;
+    info.channels = (flags & 0x10) != 0 ? 4 : 3;
+    if ((flags & 0x08) != 0) info.orientation = webp_orientation(source);
+  } else {
+    info.damage = "its header is damaged";
+  }
+  if (declared > source.size()) info.damage = cut_off(source, "short of the length in its header");
+}
+
+// JPEG: segments that each start with a marker.
+
+constexpr std::uint8_t kStartOfImage = 0xD8;
+constexpr std::uint8_t kEndOfImage = 0xD9;
+constexpr std::uint8_t kStartOfScan = 0xDA;
+constexpr std::uint8_t kExif = 0xE1;
+
+struct Segment {
+  std::uint8_t marker = 0;
+  std::uint64_t body = 0;
+  std::uint64_t end = 0;
+};
+
+bool is_frame_header(std::uint8_t marker) {
+  return marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC;
+}
+
+/// A stuffed zero, a fill byte, a restart marker or TEM: none ends the image data or has a length.
+bool is_filler(std::uint8_t marker) {
+  return marker <= 1 || marker == 0xFF || (marker >= 0xD0 && marker <= 0xD7);
+}
+
+/// The first segment at or after `offset`. Like a decoder, it passes over bytes that are not a marker.
+std::optional<Segment> next_segment(ByteSource& source, std::uint64_t offset) {
+  for (;;) {
+    const std::string_view bytes = source.from(offset, 4);
+    if (bytes.size() < 2) return std::nullopt;
+    if (bytes[0] != '\xFF') {
+      offset += std::min(bytes.find('\xFF'), bytes.size());
+      continue;
+    }
+    const std::uint8_t marker = byte_at(bytes, 1);
+    if (is_filler(marker)) {
+      ++offset;
+      continue;
+    }
+    if (marker == kStartOfImage || marker == kEndOfImage) return Segment{marker, offset + 2, offset + 2};
+    const std::uint64_t end = offset + 2 + std::max(big_endian(bytes, 2, 2), 2U);
+    if (end > source.size()) return std::nullopt;
+    return Segment{marker, offset + 4, end};
+  }
+}
+
+/// Only what follows the first scan's header counts, as a thumbnail before it has an end marker of its own.
+bool has_end_marker(ByteSource& source, std::uint64_t scan) {
+  const std::string_view tail = source.tail(std::min<std::uint64_t>(kTailBytes, source.size() - scan));
+  if (tail.rfind("\xFF\xD9") != std::string_view::npos) return true;
+  // Either it is cut off, or something long was appended, such as a phone's video clip.
+  for (auto segment = next_segment(source, scan); segment; segment = next_segment(source, segment->end)) {
+    if (segment->marker == kEndOfImage) return true;
+  }
+  return false;
+}
+
+void read_frame_header(std::string_view body, ImageInfo& info) {
+  info.height = big_endian(body, 1, 2);
+  info.width = big_endian(body, 3, 2);
+  info.channels = byte_at(body, 5);
+}
+
+void read_jpeg_header(ByteSource& source, ImageInfo& info) {
+  bool has_frame = false;
+  bool has_exif = false;
+  for (auto segment = next_segment(source, 2); segment; segment = next_segment(source, segment->end)) {
+    const std::uint64_t length = segment->end - segment->body;
+    if (is_frame_header(segment->marker) && !has_frame) {
+      has_frame = true;
+      read_frame_header(source.at(segment->body, std::min<std::uint64_t>(length, 6)), info);
+    } else if (segment->marker == kExif && !has_exif && source.at(segment->body, 4) == "Exif") {
+      has_exif = true;
+      info.orientation = exif_orientation(source, segment->body, length);
+    } else if (segment->marker == kStartOfImage || segment->marker == kEndOfImage) {
+      info.damage = fmt::format("its header breaks off at byte {}, before any image data", segment->end - 2);
+      return;
+    } else if (segment->marker == kStartOfScan) {
+      if (!has_frame) {
+        info.damage = "it has no frame header";
+      } else if (!has_end_marker(source, segment->end)) {
+        info.damage = cut_off(source, "before its end marker");
+      }
+      return;
+    }
+  }
+  info.damage = cut_off(source, "inside its header");
+}
+
+}  // namespace
+
+void ByteSource::load(std::uint64_t offset, std::size_t count) {
+  // A header takes a few small reads. More than that is a walk through the file, which large reads suit.
+  const std::size_t usual = ++loads_ <= 8 ? 4096 : 65536;
+  buffer_.resize(std::min<std::uint64_t>(std::max(count, usual), size_ - offset));
+  window_ = std::string_view(buffer_.data(), file_->read_at(offset, buffer_));
+  start_ = offset;
+}
+
+std::string gif_damage(ByteSource& source) {
+  std::uint64_t offset = kGifHeaderEnd + gif_palette_bytes(byte_at(source.at(10, 1), 0));
+  bool has_frame = false;
+  while (offset < source.size()) {
+    const std::string_view block = source.at(offset, 10);
+    if (block.starts_with(';')) break;
+    if (block.starts_with('!')) {
+      offset = skip_sub_blocks(source, offset + 2);
+    } else if (block.starts_with(',')) {
+      has_frame = true;
+      offset = skip_sub_blocks(source, offset + 11 + gif_palette_bytes(byte_at(block, 9)));
+    } else {
+      return fmt::format("it has a block of no known kind at byte {}", offset);
+    }
+  }
+  // Decoders do without the trailer, as long as the last block is whole.
+  if (offset > source.size()) return cut_off(source, "inside a block");
+  return has_frame ? "" : "it has no image data";
+}
+
+BmpLayout bmp_layout(std::string_view head) {
+  const std::uint32_t header_bytes = little_endian(head, 14, 4);
+  BmpLayout layout{.palette = 14ULL + header_bytes, .pixels = little_endian(head, 10, 4)};
+  if (header_bytes == 12) {  // OS/2's first header has short fields.
+    layout.width = little_endian(head, 18, 2);
+    layout.height = little_endian(head, 20, 2);
+    layout.bits = little_endian(head, 24, 2);
+    layout.palette_entry_bytes = 3;
+  } else {
+    const std::uint32_t height = little_endian(head, 22, 4);
+    const std::uint32_t method = little_endian(head, 30, 4);
+    layout.width = little_endian(head, 18, 4);
+    layout.top_down = height >> 31 != 0;
+    layout.height = layout.top_down ? 0 - height : height;
+    layout.bits = little_endian(head, 28, 2);
+    layout.compressed = method != 0 && method != 3 && method != 6;  // Those two only add colour masks.
+  }
+  layout.row_bytes = (std::uint64_t{layout.width} * layout.bits + 31) / 32 * 4;
+  return layout;
+}
+
+void read_header(ByteSource& source, ImageInfo& info) {
+  if (info.format == ImageFormat::jpeg) read_jpeg_header(source, info);
+  if (info.format == ImageFormat::png) read_png_header(source, info);
+  if (info.format == ImageFormat::gif) read_gif_header(source, info);
+  if (info.format == ImageFormat::bmp) read_bmp_header(source, info);
+  if (info.format == ImageFormat::webp) read_webp_header(source, info);
+  if (info.format == ImageFormat::tiff) read_tiff_header(source, info);
 }
 
 }  // namespace dsvalidate::image

@@ -68,20 +68,8 @@ inline std::uint8_t byte_at(std::string_view bytes, std::size_t offset) {
   return offset < bytes.size() ? static_cast<std::uint8_t>(bytes[offset]) : 0;
 }
 
-// What probe_image() knows of each format. Each reader expects its format's signature to be there.
-
-/// How much of an image's end is searched for an end marker before the whole of it is walked.
-inline constexpr std::size_t kTailBytes = 512;
-
-void read_jpeg_header(ByteSource& source, ImageInfo& info);
-void read_png_header(ByteSource& source, ImageInfo& info);
-void read_webp_header(ByteSource& source, ImageInfo& info);
-void read_gif_header(ByteSource& source, ImageInfo& info);
-void read_bmp_header(ByteSource& source, ImageInfo& info);
-void read_tiff_header(ByteSource& source, ImageInfo& info);
-
-/// The orientation in the EXIF block of `length` bytes at `offset`; 1 when it has none.
-std::uint8_t exif_orientation(ByteSource& source, std::uint64_t offset, std::uint64_t length);
+/// Fills in what the header says, for an `info.format` whose signature is there.
+void read_header(ByteSource& source, ImageInfo& info);
 
 /// Walks all of a GIF's blocks. Returns what is wrong with them, or nothing.
 std::string gif_damage(ByteSource& source);
@@ -99,11 +87,5 @@ struct BmpLayout {
   std::uint64_t row_bytes = 0;
 };
 BmpLayout bmp_layout(std::string_view head);
-
-/// "it is cut off after 1,024 bytes, " and `where`.
-std::string cut_off(const ByteSource& source, std::string_view where);
-
-/// What bytes of no known image format appear to be, or nothing.
-std::string_view lookalike_of(std::string_view head);
 
 }  // namespace dsvalidate::image

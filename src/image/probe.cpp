@@ -10,10 +10,11 @@
 #include "base/text.h"
 #include "image/headers.h"
 
-namespace dsvalidate::image {
+namespace dsvalidate {
 namespace {
 
 using namespace std::string_view_literals;
+using image::ByteSource;
 
 struct Signature {
   std::size_t offset;
@@ -56,8 +57,7 @@ bool is_text(std::string_view head) {
   return std::ranges::all_of(head, [](char c) { return (c >= ' ' && c <= '~') || (c >= '\t' && c <= '\r'); });
 }
 
-}  // namespace
-
+/// What bytes of no known image format appear to be, or nothing.
 std::string_view lookalike_of(std::string_view head) {
   if (head.empty()) return "an empty file";
   for (const Signature& signature : kSignatures) {
@@ -73,14 +73,6 @@ std::string_view lookalike_of(std::string_view head) {
   if (holds("<?xml")) return "XML text";
   return is_text(head) ? "plain text" : "";
 }
-
-}  // namespace dsvalidate::image
-
-namespace dsvalidate {
-namespace {
-
-using namespace std::string_view_literals;
-using image::ByteSource;
 
 constexpr std::size_t kSliceBytes = 128;
 
@@ -102,25 +94,6 @@ ImageFormat format_of(std::string_view head) {
   return ImageFormat::unknown;
 }
 
-void read_header(ByteSource& source, ImageInfo& info) {
-  switch (info.format) {
-    case ImageFormat::jpeg:
-      return image::read_jpeg_header(source, info);
-    case ImageFormat::png:
-      return image::read_png_header(source, info);
-    case ImageFormat::gif:
-      return image::read_gif_header(source, info);
-    case ImageFormat::bmp:
-      return image::read_bmp_header(source, info);
-    case ImageFormat::webp:
-      return image::read_webp_header(source, info);
-    case ImageFormat::tiff:
-      return image::read_tiff_header(source, info);
-    case ImageFormat::unknown:
-      info.lookalike = image::lookalike_of(source.at(0, 256));
-  }
-}
-
 void check_dimensions(ImageInfo& info) {
   const std::uint64_t pixels = std::uint64_t{info.width} * info.height;
   // Slide scans and aerial photographs are that large in earnest, and are read a tile at a time.
@@ -140,8 +113,12 @@ std::uint64_t mixed(std::uint64_t key, std::string_view slice) {
 ImageInfo probe(ByteSource& source) {
   const std::string_view head = source.at(0, kSliceBytes);
   ImageInfo info{.format = format_of(head), .bytes = source.size(), .key = mixed(source.size(), head)};
-  read_header(source, info);
-  if (info.format != ImageFormat::unknown) check_dimensions(info);
+  if (info.format == ImageFormat::unknown) {
+    info.lookalike = lookalike_of(source.at(0, 256));
+  } else {
+    image::read_header(source, info);
+    check_dimensions(info);
+  }
   info.key = mixed(info.key, source.tail(kSliceBytes));
   // Uncompressed frames of one video have the same length and header, and often the same border.
   if (info.format != ImageFormat::jpeg && info.format != ImageFormat::png) {
@@ -151,10 +128,6 @@ ImageInfo probe(ByteSource& source) {
 }
 
 }  // namespace
-
-std::string image::cut_off(const ByteSource& source, std::string_view where) {
-  return fmt::format("it is cut off after {}, {}", counted(source.size(), "byte"), where);
-}
 
 ImageInfo probe_image(std::string_view bytes) {
   ByteSource source(bytes);

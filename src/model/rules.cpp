@@ -40,16 +40,8 @@ Rule parse_page(std::string_view id, std::string_view text) {
 }
 
 std::vector<Rule> load_rules() {
-  constexpr std::string_view kFolder = "rules/";
-  constexpr std::string_view kExtension = ".md";
   std::vector<Rule> all;
-  for (auto [id, content] : embedded_files()) {
-    if (!id.starts_with(kFolder) || !id.ends_with(kExtension)) continue;
-    id.remove_prefix(kFolder.size());
-    id.remove_suffix(kExtension.size());
-    if (id.find('/') == std::string_view::npos) all.push_back(parse_page(id, content));
-  }
-  std::ranges::sort(all, {}, &Rule::id);
+  for (const auto& [id, page] : embedded_in("rules/", ".md")) all.push_back(parse_page(id, page));
   return all;
 }
 

@@ -69,7 +69,7 @@ struct SplitCounts {
   std::map<std::string, std::uint64_t, std::less<>> classes;  ///< Objects by class.
 };
 
-struct PartCoverage {
+struct PointCoverage {
   std::string name;
   std::uint64_t objects = 0;  ///< Those that have a place for this point.
   std::uint64_t labelled = 0;
@@ -98,7 +98,7 @@ struct Statistics {
   std::map<std::uint64_t, std::uint64_t> images_by_objects;        ///< How many images have each count.
   std::map<std::pair<double, double>, std::uint64_t> image_sizes;  ///< How many have each width and height.
   BoxStatistics boxes;
-  std::vector<PartCoverage> parts;  ///< In the datasets' order.
+  std::vector<PointCoverage> points;  ///< In the datasets' order.
   std::optional<AnchorMap> anchors;
 };
 

@@ -182,6 +182,10 @@ class FixJsonReporter final : public FixReporter {
 
 }  // namespace
 
+std::string dump(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 std::unique_ptr<Reporter> json_reporter(const ReportOptions& options) {
   return std::make_unique<JsonReporter>(options);
 }

@@ -12,8 +12,6 @@ using Json = nlohmann::ordered_json;
 inline constexpr int kSchema = 1;
 
 /// On one line, unless `indent` is given. Bytes that are not UTF-8 become U+FFFD.
-inline std::string dump(const Json& value, int indent = -1) {
-  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
+std::string dump(const Json& value, int indent = -1);
 
 }  // namespace dsvalidate

@@ -1,48 +1,10 @@
+// What reports say of Statistics. Programs depend on the names in the JSON: add to them, and never change
+// one.
 #include "report/statistics.h"
 
 #include <algorithm>
 
 #include "report/json.h"
-
-namespace dsvalidate {
-
-ObjectsPerImage objects_per_image(const Statistics& statistics) {
-  ObjectsPerImage result;
-  if (statistics.images_by_objects.empty()) return result;
-  result.least = statistics.images_by_objects.begin()->first;
-  result.most = statistics.images_by_objects.rbegin()->first;
-  std::uint64_t images_so_far = 0;
-  std::uint64_t objects_so_far = 0;
-  for (const auto& [objects, images] : statistics.images_by_objects) {
-    if (2 * images_so_far < statistics.total.images) result.median = objects;
-    images_so_far += images;
-    objects_so_far += objects * images;
-    count_in(result.histogram, static_cast<double>(objects), images);
-  }
-  result.mean = static_cast<double>(objects_so_far) / static_cast<double>(images_so_far);
-  return result;
-}
-
-std::vector<std::pair<std::string, std::uint64_t>> ranked_classes(const SplitCounts& counts) {
-  std::vector<std::pair<std::string, std::uint64_t>> classes(counts.classes.begin(), counts.classes.end());
-  std::ranges::stable_sort(classes, std::greater(), [](const auto& entry) { return entry.second; });
-  return classes;
-}
-
-std::vector<std::pair<Size, std::uint64_t>> usual_image_sizes(const Statistics& statistics) {
-  constexpr std::size_t kMostSizes = 5;
-  std::vector<std::pair<Size, std::uint64_t>> sizes;
-  sizes.reserve(statistics.image_sizes.size());
-  for (const auto& [size, count] : statistics.image_sizes)
-    sizes.emplace_back(Size{size.first, size.second}, count);
-  std::ranges::stable_sort(sizes, std::greater(), [](const auto& entry) { return entry.second; });
-  sizes.resize(std::min(sizes.size(), kMostSizes));
-  return sizes;
-}
-
-}  // namespace dsvalidate
-
-// The JSON of `stats`. Programs depend on these names: add to them, and never change one.
 
 namespace dsvalidate {
 namespace {
@@ -108,18 +70,52 @@ Json boxes_json(const BoxStatistics& boxes) {
           {"by_shape", histogram_json(boxes.by_shape)}};
 }
 
-Json parts_json(const std::vector<PartCoverage>& parts) {
+Json points_json(const std::vector<PointCoverage>& points) {
   Json list = Json::array();
-  for (const PartCoverage& part : parts) {
-    list.push_back({{"name", part.name},
-                    {"objects", part.objects},
-                    {"labelled", part.labelled},
-                    {"occluded", part.occluded}});
+  for (const PointCoverage& point : points) {
+    list.push_back({{"name", point.name},
+                    {"objects", point.objects},
+                    {"labelled", point.labelled},
+                    {"occluded", point.occluded}});
   }
   return list;
 }
 
 }  // namespace
+
+ObjectsPerImage objects_per_image(const Statistics& statistics) {
+  ObjectsPerImage result;
+  if (statistics.images_by_objects.empty()) return result;
+  result.least = statistics.images_by_objects.begin()->first;
+  result.most = statistics.images_by_objects.rbegin()->first;
+  std::uint64_t images_so_far = 0;
+  std::uint64_t objects_so_far = 0;
+  for (const auto& [objects, images] : statistics.images_by_objects) {
+    if (2 * images_so_far < statistics.total.images) result.median = objects;
+    images_so_far += images;
+    objects_so_far += objects * images;
+    count_in(result.histogram, static_cast<double>(objects), images);
+  }
+  result.mean = static_cast<double>(objects_so_far) / static_cast<double>(images_so_far);
+  return result;
+}
+
+std::vector<std::pair<std::string, std::uint64_t>> ranked_classes(const SplitCounts& counts) {
+  std::vector<std::pair<std::string, std::uint64_t>> classes(counts.classes.begin(), counts.classes.end());
+  std::ranges::stable_sort(classes, std::greater(), [](const auto& entry) { return entry.second; });
+  return classes;
+}
+
+std::vector<std::pair<Size, std::uint64_t>> usual_image_sizes(const Statistics& statistics) {
+  constexpr std::size_t kMostSizes = 5;
+  std::vector<std::pair<Size, std::uint64_t>> sizes;
+  sizes.reserve(statistics.image_sizes.size());
+  for (const auto& [size, count] : statistics.image_sizes)
+    sizes.emplace_back(Size{size.first, size.second}, count);
+  std::ranges::stable_sort(sizes, std::greater(), [](const auto& entry) { return entry.second; });
+  sizes.resize(std::min(sizes.size(), kMostSizes));
+  return sizes;
+}
 
 std::string stats_json(const Statistics& statistics, const Summary& summary) {
   Json object{{"schema", kSchema}, {"datasets", dataset_counts_json(summary)}};
@@ -128,7 +124,7 @@ std::string stats_json(const Statistics& statistics, const Summary& summary) {
   object["objects_per_image"] = objects_per_image_json(objects_per_image(statistics));
   object["image_sizes"] = image_sizes_json(statistics);
   object["boxes"] = boxes_json(statistics.boxes);
-  object["keypoint_coverage"] = parts_json(statistics.parts);
+  object["keypoint_coverage"] = points_json(statistics.points);
   object["errors"] = summary.errors;
   object["remarks"] = summary.remarks;
   return dump(object) + "\n";

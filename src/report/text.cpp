@@ -1,13 +1,14 @@
-#include "report/text.h"
+// The reports of `lint` and `fix` for a terminal.
+#include "base/text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <utility>
 
-#include "base/text.h"
 #include "model/rules.h"
 #include "report/reporter.h"
 #include "report/wording.h"
@@ -20,6 +21,26 @@ constexpr std::uint64_t kExamplesPerRule = 5;
 std::string heading(const Finding& finding, const Style& style) {
   return style.of(finding.severity, fmt::format("{}[{}]", name_of(finding.severity), finding.rule));
 }
+
+/// Findings for a terminal: whole-dataset causes first, then a few examples of each rule, worst first.
+class TextFindings {
+ public:
+  explicit TextFindings(const ReportOptions& options);
+
+  void add(const Finding& finding);
+  void write(const Summary& summary, const Writer& write);
+
+ private:
+  std::string entry(const Finding& finding, const Summary& summary);
+  std::string folded_entry(const std::vector<Finding>& findings, const Summary& summary) const;
+  std::string group(const std::vector<Finding>& findings, const Summary& summary);
+
+  ReportOptions options_;
+  Style style_;
+  Examples examples_;
+  std::vector<Finding> causes_;
+  std::string last_advice_;
+};
 
 class TextReporter final : public Reporter {
  public:
@@ -54,8 +75,6 @@ class TextReporter final : public Reporter {
   ReportOptions options_;
   TextFindings findings_;
 };
-
-}  // namespace
 
 TextFindings::TextFindings(const ReportOptions& options)
     : options_(options), style_(options.colour), examples_(options.max_findings.value_or(kExamplesPerRule)) {}
@@ -138,24 +157,6 @@ void TextFindings::write(const Summary& summary, const Writer& write) {
   });
   for (const auto* findings : groups) write(group(*findings, summary));
 }
-
-std::string rule_totals_text(const Summary& summary) {
-  std::string text;
-  for (const auto& [rule, count] : summary.by_rule) text += fmt::format("{:>9}  {}\n", count, rule);
-  return text;
-}
-
-std::string remarks_text(const std::vector<std::string>& remarks) {
-  std::string text;
-  for (const std::string& remark : remarks) text += printable(remark) + "\n";
-  return text;
-}
-
-std::unique_ptr<Reporter> text_reporter(const ReportOptions& options) {
-  return std::make_unique<TextReporter>(options);
-}
-
-namespace {
 
 struct ActionWords {
   std::string_view action;
@@ -305,6 +306,10 @@ class FixTextReporter final : public FixReporter {
 };
 
 }  // namespace
+
+std::unique_ptr<Reporter> text_reporter(const ReportOptions& options) {
+  return std::make_unique<TextReporter>(options);
+}
 
 std::unique_ptr<FixReporter> fix_text_reporter(const ReportOptions& options, const FixOptions& request,
                                                bool diff) {

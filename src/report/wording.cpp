@@ -28,6 +28,25 @@ bool is_plain_in_shell(char c) {
   return ascii::is_alphanumeric(c) || std::string_view("_-./@%+,:").find(c) != std::string_view::npos;
 }
 
+std::string command(const std::vector<std::string>& paths, std::span<const DatasetSummary> datasets,
+                    const ReportOptions& options, std::string_view flags, const std::string& label_map = {}) {
+  // A cluster fixes nothing else.
+  const bool records =
+      std::ranges::all_of(datasets, [](auto& dataset) { return dataset.format == "tfrecord"; });
+  const bool remote = (options.on_cluster && records) || std::ranges::any_of(paths, path::is_url);
+  std::string text = remote ? "dsvalidate-dask fix" : "dsvalidate fix";
+  for (const std::string& path : paths) {
+    // A stream has no file to fix.
+    if (path == "-") return {};
+    text += " " + shell_word(path.starts_with('-') ? "./" + path : path);
+  }
+  for (const std::string& word : options.shared_flags) text += " " + shell_word(word);
+  if (!label_map.empty() && std::ranges::count(options.shared_flags, "--label-map") == 0) {
+    text += " --label-map " + shell_word(label_map);
+  }
+  return fmt::format("{} {}", text, flags);
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -70,29 +89,6 @@ std::string shell_word(std::string_view text) {
   return needs_escapes ? fmt::format("$'{}'", printable(inner)) : fmt::format("'{}'", inner);
 }
 
-namespace {
-
-std::string command(const std::vector<std::string>& paths, std::span<const DatasetSummary> datasets,
-                    const ReportOptions& options, std::string_view flags, const std::string& label_map = {}) {
-  // A cluster fixes nothing else.
-  const bool records =
-      std::ranges::all_of(datasets, [](auto& dataset) { return dataset.format == "tfrecord"; });
-  const bool remote = (options.on_cluster && records) || std::ranges::any_of(paths, path::is_url);
-  std::string text = remote ? "dsvalidate-dask fix" : "dsvalidate fix";
-  for (const std::string& path : paths) {
-    // A stream has no file to fix.
-    if (path == "-") return {};
-    text += " " + shell_word(path.starts_with('-') ? "./" + path : path);
-  }
-  for (const std::string& word : options.shared_flags) text += " " + shell_word(word);
-  if (!label_map.empty() && std::ranges::count(options.shared_flags, "--label-map") == 0) {
-    text += " --label-map " + shell_word(label_map);
-  }
-  return fmt::format("{} {}", text, flags);
-}
-
-}  // namespace
-
 std::string place_text(const Place& place) {
   std::string text = place.file;
   if (place.line) text += fmt::format(":{}", *place.line);
@@ -117,6 +113,18 @@ std::string place_text(const Place& place) {
 std::string totals_text(const Summary& summary) {
   return fmt::format("{}, {}, {}", counted(summary.errors, "error"), counted(summary.warnings, "warning"),
                      counted(summary.notes, "note"));
+}
+
+std::string rule_totals_text(const Summary& summary) {
+  std::string text;
+  for (const auto& [rule, count] : summary.by_rule) text += fmt::format("{:>9}  {}\n", count, rule);
+  return text;
+}
+
+std::string remarks_text(const std::vector<std::string>& remarks) {
+  std::string text;
+  for (const std::string& remark : remarks) text += printable(remark) + "\n";
+  return text;
 }
 
 std::string dataset_text(const DatasetSummary& dataset) {

@@ -6,11 +6,14 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "report/reporter.h"
 
-/// Dataset text may hold anything. These keep it text.
+/// The words that reports share.
 namespace dsvalidate {
+
+// Dataset text may hold anything. These keep it text.
 
 /// One line of valid UTF-8 that cannot drive a terminal: control characters, direction overrides and invalid
 /// bytes are written as \n, \x1b and the like.
@@ -36,6 +39,12 @@ std::string place_text(const Place& place);
 
 /// "2 errors, 1 warning, 0 notes".
 std::string totals_text(const Summary& summary);
+
+/// The totals by rule, one a line.
+std::string rule_totals_text(const Summary& summary);
+
+/// One line for each remark.
+std::string remarks_text(const std::vector<std::string>& remarks);
 
 /// "train.record (tfrecord): 3 images, 7 objects; ...": what was read, and what it was held against.
 std::string dataset_text(const DatasetSummary& dataset);

@@ -315,7 +315,7 @@ static void store(const Statistics& statistics, stored::Statistics& out) {
   store(boxes.by_share, *out.mutable_by_share());
   store(boxes.by_shape, *out.mutable_by_shape());
   store(boxes.grid, *out.mutable_grid());
-  for (const PartCoverage& part : statistics.parts) {
+  for (const PointCoverage& part : statistics.points) {
     stored::Statistics::Coverage& entry = *out.add_parts();
     entry.set_name(part.name);
     entry.set_objects(part.objects);
@@ -338,7 +338,7 @@ static Statistics load(const stored::Statistics& in) {
   load(in.by_shape(), boxes.by_shape);
   load(in.grid(), boxes.grid);
   for (const stored::Statistics::Coverage& entry : in.parts())
-    statistics.parts.push_back({entry.name(), entry.objects(), entry.labelled(), entry.occluded()});
+    statistics.points.push_back({entry.name(), entry.objects(), entry.labelled(), entry.occluded()});
   return statistics;
 }
 

@@ -29,6 +29,31 @@ std::uint64_t checksum(FrameKind kind, std::uint64_t offset, std::string_view pa
   return XXH3_64bits_withSeed(payload.data(), payload.size(), offset << 8 | static_cast<std::uint8_t>(kind));
 }
 
+constexpr int kRowsInFrame = 4096;
+
+template <typename Message>
+Message parse(const FrameReader& frames) {
+  Message message;
+  if (!message.ParseFromString(frames.payload())) frames.refuse("a frame cannot be parsed");
+  return message;
+}
+
+PartHeader header_in(const FrameReader& frames) {
+  const auto in = parse<stored::Header>(frames);
+  PartHeader header{
+      .name = in.name(), .release = in.release(), .settings = in.settings().SerializeAsString()};
+  if (in.has_stamp()) header.stamp = load(in.stamp());
+  return header;
+}
+
+/// A file can be written twice within one tick of its file system's clock.
+bool is_settled(std::int64_t modified_ns) {
+  using namespace std::chrono;
+  const nanoseconds modified(modified_ns);
+  const nanoseconds tick = modified % 1s == 0s ? 2s : nanoseconds(20ms);
+  return abs(system_clock::now().time_since_epoch() - modified) > tick;
+}
+
 }  // namespace
 
 FrameWriter::FrameWriter(Spool& bytes) : bytes_(bytes) {
@@ -95,35 +120,6 @@ void FrameReader::refuse(std::string_view cause) const {
 bool holds_parts(FileSystem& fs, const std::string& file) {
   return read_range(*fs.open(file), 0, kMagic.size()) == kMagic;
 }
-
-namespace {
-
-constexpr int kRowsInFrame = 4096;
-
-template <typename Message>
-Message parse(const FrameReader& frames) {
-  Message message;
-  if (!message.ParseFromString(frames.payload())) frames.refuse("a frame cannot be parsed");
-  return message;
-}
-
-PartHeader header_in(const FrameReader& frames) {
-  const auto in = parse<stored::Header>(frames);
-  PartHeader header{
-      .name = in.name(), .release = in.release(), .settings = in.settings().SerializeAsString()};
-  if (in.has_stamp()) header.stamp = load(in.stamp());
-  return header;
-}
-
-/// A file can be written twice within one tick of its file system's clock.
-bool is_settled(std::int64_t modified_ns) {
-  using namespace std::chrono;
-  const nanoseconds modified(modified_ns);
-  const nanoseconds tick = modified % 1s == 0s ? 2s : nanoseconds(20ms);
-  return abs(system_clock::now().time_since_epoch() - modified) > tick;
-}
-
-}  // namespace
 
 std::optional<Stamp> stamp_of(FileSystem& fs, const std::string& file) {
   const std::optional<FileInfo> info = file == "-" ? std::nullopt : fs.info(file);

@@ -120,7 +120,7 @@ struct AnchorGrid {
 };
 
 /// Where a resized image lies in the network's input: at its top left.
-struct InputFrame {
+struct Placement {
   Size content;
   Size input;
 };
@@ -129,7 +129,7 @@ struct InputFrame {
 /// Boxes must be finite; one with no area meets no anchor.
 class AnchorSet {
  public:
-  AnchorSet(InputFrame frame, std::vector<AnchorGrid> grids, EdgeAnchors edge);
+  AnchorSet(Placement placement, std::vector<AnchorGrid> grids, EdgeAnchors edge);
 
   /// After pruning.
   std::uint64_t count() const { return count_; }
@@ -137,7 +137,7 @@ class AnchorSet {
   /// Whether best(fractions).iou is at least `iou`. It stops at the first anchor that shows so.
   bool reaches(const Rect& fractions, double iou) const;
 
-  const InputFrame& frame() const { return frame_; }
+  const Placement& placement() const { return placement_; }
   /// By rising area.
   const std::vector<AnchorGrid>& grids() const { return grids_; }
 
@@ -146,7 +146,7 @@ class AnchorSet {
   AnchorMatch nearest_of(const AnchorGrid& grid, const Rect& box) const;
   AnchorMatch best_clipped_of(const AnchorGrid& grid, const Rect& box) const;
 
-  InputFrame frame_;
+  Placement placement_;
   std::vector<AnchorGrid> grids_;
   std::vector<double> areas_;
   bool clipped_;
@@ -174,7 +174,7 @@ class AnchorModel {
 
 // Where the trainers put an image and its anchors.
 
-InputFrame frame_for(const Resizer& resizer, Size image);
+Placement placement_for(const Resizer& resizer, Size image);
 
 /// Before any is pruned or clipped.
 std::vector<AnchorGrid> lay_out_anchors(const AnchorSettings& settings, Size input);

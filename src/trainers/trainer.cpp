@@ -60,11 +60,8 @@ const Outcome* Trainer::outcome(std::string_view rule, std::string_view variant,
 
 void merge_preset_file(std::string_view name, proto::Preset& preset) {
   const std::string path = fmt::format("{}{}{}", kFolder, name, kExtension);
-  const auto files = embedded_files();
-  const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
-  if (file == files.end()) throw std::logic_error(fmt::format("{} is not compiled in", path));
   proto::Preset own;
-  if (const auto error = parse_text_format(file->content, own, UnknownFields::refuse)) {
+  if (const auto error = parse_text_format(embedded_file(path), own, UnknownFields::refuse)) {
     throw std::logic_error(fmt::format("{}:{}: {}", path, error->line, error->message));
   }
   for (const auto& included : own.include()) merge_preset_file(included, preset);
@@ -121,14 +118,7 @@ Trainer preset_trainer(std::string_view name) {
 
 std::vector<std::string> preset_names() {
   std::vector<std::string> names;
-  for (const EmbeddedFile& file : embedded_files()) {
-    std::string_view name = file.path;
-    if (!name.starts_with(kFolder) || !name.ends_with(kExtension)) continue;
-    name.remove_prefix(kFolder.size());
-    name.remove_suffix(kExtension.size());
-    if (name.find('/') == std::string_view::npos) names.emplace_back(name);
-  }
-  std::ranges::sort(names);
+  for (const EmbeddedFile& file : embedded_in(kFolder, kExtension)) names.emplace_back(file.path);
   return names;
 }
 

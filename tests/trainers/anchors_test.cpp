@@ -28,7 +28,7 @@ void check_against_trainer(const Trainer& trainer, const std::string& name) {
   CHECK(trainer.matched_threshold == golden["matched_threshold"].get<double>());
   for (const auto& size : golden["per_image_size"]) {
     CHECK(set_of(size)->count() == size["anchor_count"].get<std::uint64_t>());
-    CHECK(set_of(size)->frame().content == Size{size["resized_width"], size["resized_height"]});
+    CHECK(set_of(size)->placement().content == Size{size["resized_width"], size["resized_height"]});
   }
   for (const auto& entry : golden["cases"]) {
     const Rect box{entry["box"][0], entry["box"][1], entry["box"][2], entry["box"][3]};
@@ -38,7 +38,7 @@ void check_against_trainer(const Trainer& trainer, const std::string& name) {
 
 /// Every anchor, one by one, in fractions of the image.
 std::vector<Rect> every_anchor(const AnchorSettings& settings, Size image) {
-  const auto [content, input] = frame_for(settings.resizer, image);
+  const auto [content, input] = placement_for(settings.resizer, image);
   std::vector<Rect> anchors;
   for (const auto& [x, y] : lay_out_anchors(settings, input)) {
     for (int cell = 0; cell < x.count * y.count; ++cell) {
@@ -132,7 +132,7 @@ TEST_CASE("only a fixed resizer can do without the image's size") {
 }
 
 TEST_CASE("each resizer gives its own frame") {
-  const auto frame = [](std::string_view resizer) { return anchors_for(ssd_config(resizer))->frame(); };
+  const auto frame = [](std::string_view resizer) { return anchors_for(ssd_config(resizer))->placement(); };
   CHECK(frame("identity_resizer {}").input == kVga);
   CHECK(frame("pad_to_multiple_resizer { multiple: 100 }").content == kVga);
   CHECK(frame("pad_to_multiple_resizer { multiple: 100 }").input == Size{700, 500});

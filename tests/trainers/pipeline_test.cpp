@@ -166,7 +166,7 @@ TEST_CASE("a preset gives the outcomes, and the config the anchors") {
       faster_rcnn_config("fixed_shape_resizer {}") + "train_input_reader { max_number_of_boxes: 5 }",
       "faster-rcnn-legacy");
   CHECK(pipeline.trainer.outcome("box-swapped", "")->effect == Effect::nan_loss);
-  CHECK(pipeline.trainer.anchors->for_image(std::nullopt)->frame().input == Size{300, 300});
+  CHECK(pipeline.trainer.anchors->for_image(std::nullopt)->placement().input == Size{300, 300});
   CHECK_FALSE(pipeline.trainer.max_boxes);
   CHECK(pipeline.trainer.remarks.empty());
   CHECK(remarks_on(pipeline_from(ssd_config(), "faster-rcnn"), "another kind of model"));

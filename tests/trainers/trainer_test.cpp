@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "dsvalidate/error.h"
+#include "dsvalidate/rules.h"
 #include "support/files.h"
 
 namespace dsvalidate::test {
@@ -16,6 +17,7 @@ TEST_CASE("every preset loads, and its errors are exactly what does harm") {
     CHECK_FALSE(trainer.title.empty());
     CHECK_FALSE(trainer.outcomes.empty());
     for (const auto& [rule, variants] : trainer.outcomes) {
+      CHECK_MESSAGE(find_rule(rule) != nullptr, rule, " has no page");
       for (const auto& [variant, outcome] : variants) {
         CHECK((outcome.severity == Severity::error) == (outcome.effect != Effect::advice));
         CHECK_FALSE(outcome.consequence.empty());

@@ -1,3 +1,4 @@
+// Gathers the boxes of a lint, and measures how many of them two choices of anchors match.
 #include "commands/anchors/coverage.h"
 
 #include <fmt/core.h>
@@ -5,30 +6,26 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <random>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "checks/geometry.h"
 #include "commands/anchors/search.h"
+#include "commands/stats/statistics.h"
 #include "fs/file_tools.h"
 #include "lint/guard.h"
+#include "lint/scan.h"
 #include "trainers/anchors.h"
 
-/// How small a box a set of anchors can match.
 namespace dsvalidate {
+
+namespace {
 
 /// The box of least area that reaches `threshold`, in input pixels: one that lies inside the smallest anchor.
 /// Empty when there are no anchors.
-std::optional<Size> smallest_match(const AnchorSet& anchors, double threshold);
-
-/// The distance between the anchors of the finest feature map, in input pixels. 0 when there are no anchors.
-double finest_stride(const AnchorSet& anchors);
-
-/// How many times larger the input must be for anchors of a box's own shape to match it as often as not.
-/// Above 1, the box falls between the anchors, whatever their scales and ratios. `box` is in input pixels.
-double enlargement_needed(Size box, double stride, double threshold);
-
 std::optional<Size> smallest_match(const AnchorSet& anchors, double threshold) {
   if (anchors.grids().empty()) return std::nullopt;
   const auto area = [](const AnchorGrid& grid) { return grid.x.length * grid.y.length; };
@@ -45,12 +42,15 @@ std::optional<Size> smallest_match(const AnchorSet& anchors, double threshold) {
   return Size{chosen->x.length * std::sqrt(threshold), chosen->y.length * std::sqrt(threshold)};
 }
 
+/// The distance between the anchors of the finest feature map, in input pixels. 0 when there are no anchors.
 double finest_stride(const AnchorSet& anchors) {
   if (anchors.grids().empty()) return 0;
   const auto stride = [](const AnchorGrid& grid) { return std::max(grid.x.stride, grid.y.stride); };
   return stride(*std::ranges::min_element(anchors.grids(), {}, stride));
 }
 
+/// How many times larger the input must be for anchors of a box's own shape to match it as often as not.
+/// Above 1, the box falls between the anchors, whatever their scales and ratios. `box` is in input pixels.
 double enlargement_needed(Size box, double stride, double threshold) {
   // On average a box is a quarter of a stride off the nearest centre, on each axis. Two equal boxes that are
   // that far apart share (1 - a/k)(1 - b/k) of their area at enlargement k; this solves for the share needed.
@@ -60,12 +60,73 @@ double enlargement_needed(Size box, double stride, double threshold) {
   return (a + b + std::sqrt((a + b) * (a + b) - 4 * a * b * spare)) / (2 * spare);
 }
 
-namespace {
-
 /// Enough to fit a dozen numbers. The proposal is then measured on every box.
 constexpr std::size_t kSearchedBoxes = 1500;
 /// Where the size classes part, as the side of a square of the box's area in input pixels.
 constexpr std::array kSizeSteps{8, 16, 32, 64, 128, 256};
+
+struct SurveyedBox {
+  enum class State : std::uint8_t { usable, invalid, unsized };
+
+  SizedBox box;
+  std::uint32_t label = 0;  ///< Its number in SurveyedDataset::labels.
+  State state = State::usable;
+};
+
+struct SurveyedDataset {
+  std::shared_ptr<const Trainer> trainer;  ///< Null for none.
+  std::vector<SurveyedBox> boxes;          ///< In the dataset's order.
+  std::map<std::string, std::uint32_t> labels;
+  std::map<std::pair<double, double>, std::uint64_t> image_sizes;  ///< How many images have each.
+};
+
+/// Keeps every box, so that anchors which are not known yet can be tried on it.
+class BoxSurvey : public Survey {
+ public:
+  std::unique_ptr<Survey> fork() const override { return std::make_unique<BoxSurvey>(); }
+  void add(const SampleView& view) override;
+  void merge(Survey& batch) override;
+
+  std::map<std::size_t, SurveyedDataset> datasets;  ///< By index into Summary::datasets.
+};
+
+std::uint32_t number_of(const std::string& label, SurveyedDataset& dataset) {
+  return dataset.labels.try_emplace(label, static_cast<std::uint32_t>(dataset.labels.size())).first->second;
+}
+
+SurveyedBox surveyed(const Box& box, const Frame& frame, const Traits& traits) {
+  const BoxState state = state_of(box, frame, traits);
+  if (!state.valid()) return {.state = SurveyedBox::State::invalid};
+  const auto fractions = in_fractions(state.corners, traits.unit, frame.size);
+  if (!fractions) return {.state = SurveyedBox::State::unsized};
+  return {.box = {*fractions, frame.size}};
+}
+
+void BoxSurvey::add(const SampleView& view) {
+  SurveyedDataset& dataset = datasets[view.dataset];
+  if (!dataset.trainer) dataset.trainer = view.job.trainer;
+  if (view.sample.kind != Sample::Kind::image) return;
+  if (view.frame.size) ++dataset.image_sizes[{view.frame.size->width, view.frame.size->height}];
+  for (const Object& object : view.sample.objects) {
+    if (!object.box) continue;
+    dataset.boxes.push_back(surveyed(*object.box, view.frame, view.job.dataset.traits));
+    dataset.boxes.back().label = number_of(class_name(object, view.job), dataset);
+  }
+}
+
+void BoxSurvey::merge(Survey& batch) {
+  for (const auto& [index, from] : static_cast<BoxSurvey&>(batch).datasets) {
+    SurveyedDataset& into = datasets[index];
+    into.trainer = from.trainer;
+    for (const auto& [size, count] : from.image_sizes) into.image_sizes[size] += count;
+    std::vector<std::uint32_t> numbers(from.labels.size());
+    for (const auto& [label, number] : from.labels) numbers[number] = number_of(label, into);
+    for (SurveyedBox box : from.boxes) {
+      box.label = numbers[box.label];
+      into.boxes.push_back(box);
+    }
+  }
+}
 
 /// The boxes of the datasets that are held against one model.
 struct Subject {
@@ -228,7 +289,7 @@ class Comparison {
   void add(const SizedBox& box, MatchTally& of_class) {
     const auto own = own_.for_image(box.image);
     const auto proposed = proposed_.for_image(box.image);
-    const Rect pixels = box.fractions.scaled(own->frame().content.width, own->frame().content.height);
+    const Rect pixels = box.fractions.scaled(own->placement().content.width, own->placement().content.height);
     const bool matched = own->reaches(box.fractions, threshold_);
     const bool matched_after = proposed->reaches(box.fractions, threshold_);
     const auto step = std::ranges::upper_bound(kSizeSteps, std::sqrt(pixels.width() * pixels.height()));
@@ -265,8 +326,8 @@ bool compare(const Subject& subject, const AnchorModel& proposed, bool per_box, 
   comparison.move_into(coverage);
   const auto before = own.for_image(coverage.usual_image);
   const auto after = proposed.for_image(coverage.usual_image);
-  coverage.content = before->frame().content;
-  coverage.input = before->frame().input;
+  coverage.content = before->placement().content;
+  coverage.input = before->placement().input;
   coverage.before = {before->count(), smallest_match(*before, coverage.threshold)};
   coverage.after = {after->count(), smallest_match(*after, coverage.threshold)};
   coverage.between.stride = finest_stride(*after);

@@ -1,3 +1,4 @@
+// The output of `anchors`. Programs depend on the names in the JSON: add to them, and never change one.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,8 +8,6 @@
 #include "commands/anchors/coverage.h"
 #include "report/json.h"
 #include "report/wording.h"
-
-// The JSON of `anchors`. Programs depend on these names: add to them, and never change one.
 
 namespace dsvalidate {
 namespace {
@@ -42,31 +41,6 @@ Json proposal_json(const AnchorCoverage& coverage) {
   }
   return proposal;
 }
-
-}  // namespace
-
-std::string anchors_json(const AnchorCoverage& coverage) {
-  Json object{{"schema", kSchema},
-              {"datasets", coverage.datasets},
-              {"model", coverage.model},
-              {"model_assumed", coverage.model_assumed},
-              {"threshold", coverage.threshold},
-              {"input_size", size_json(coverage.input)},
-              {"boxes", coverage.total.boxes},
-              {"left_out", coverage.invalid + coverage.unsized}};
-  if (coverage.usual_image) object["image_size"] = size_json(*coverage.usual_image);
-  put_figures(object, coverage, coverage.before, &MatchTally::matched);
-  if (!coverage.changes.empty()) object["proposal"] = proposal_json(coverage);
-  if (const BetweenAnchors& between = coverage.between; between.boxes > 0) {
-    object["needs_larger_input"] = {{"boxes", between.boxes}, {"factor", between.enlargement}};
-  }
-  if (!coverage.written.empty()) object["written"] = coverage.written;
-  object["remarks"] = coverage.remarks;
-  if (!coverage.best_iou.empty()) object["best_iou"] = coverage.best_iou;  // NaN is written as null.
-  return dump(object) + "\n";
-}
-
-namespace {
 
 constexpr std::size_t kShownClasses = 20;
 
@@ -218,6 +192,27 @@ class TextReport {
 };
 
 }  // namespace
+
+std::string anchors_json(const AnchorCoverage& coverage) {
+  Json object{{"schema", kSchema},
+              {"datasets", coverage.datasets},
+              {"model", coverage.model},
+              {"model_assumed", coverage.model_assumed},
+              {"threshold", coverage.threshold},
+              {"input_size", size_json(coverage.input)},
+              {"boxes", coverage.total.boxes},
+              {"left_out", coverage.invalid + coverage.unsized}};
+  if (coverage.usual_image) object["image_size"] = size_json(*coverage.usual_image);
+  put_figures(object, coverage, coverage.before, &MatchTally::matched);
+  if (!coverage.changes.empty()) object["proposal"] = proposal_json(coverage);
+  if (const BetweenAnchors& between = coverage.between; between.boxes > 0) {
+    object["needs_larger_input"] = {{"boxes", between.boxes}, {"factor", between.enlargement}};
+  }
+  if (!coverage.written.empty()) object["written"] = coverage.written;
+  object["remarks"] = coverage.remarks;
+  if (!coverage.best_iou.empty()) object["best_iou"] = coverage.best_iou;  // NaN is written as null.
+  return dump(object) + "\n";
+}
 
 std::string anchors_text(const AnchorCoverage& coverage, bool colour) {
   return TextReport(coverage, colour).write();

@@ -47,18 +47,18 @@ class Quantiles {
 
 /// The boxes that share one set of anchors.
 struct Group {
-  InputFrame frame;
+  Placement placement;
   std::vector<Rect> boxes;
 };
 
-std::vector<Group> group_by_frame(const AnchorModel& model, std::span<const SizedBox> boxes) {
+std::vector<Group> group_by_placement(const AnchorModel& model, std::span<const SizedBox> boxes) {
   std::vector<Group> groups;
   std::map<std::pair<double, double>, std::size_t> index;
   for (const SizedBox& box : boxes) {
-    const InputFrame frame = model.for_image(box.image)->frame();
+    const Placement placement = model.for_image(box.image)->placement();
     const auto [entry, is_new] =
-        index.try_emplace({frame.content.width, frame.content.height}, groups.size());
-    if (is_new) groups.push_back({frame});
+        index.try_emplace({placement.content.width, placement.content.height}, groups.size());
+    if (is_new) groups.push_back({placement});
     groups[entry->second].boxes.push_back(box.fractions);
   }
   return groups;
@@ -67,9 +67,10 @@ std::vector<Group> group_by_frame(const AnchorModel& model, std::span<const Size
 /// `measure` takes a box's width and height in input pixels.
 Quantiles quantiles_of(const std::vector<Group>& groups, double (*measure)(double, double)) {
   std::vector<double> values;
-  for (const auto& [frame, boxes] : groups) {
+  for (const auto& [placement, boxes] : groups) {
     for (const Rect& box : boxes) {
-      values.push_back(measure(box.width() * frame.content.width, box.height() * frame.content.height));
+      values.push_back(
+          measure(box.width() * placement.content.width, box.height() * placement.content.height));
     }
   }
   return Quantiles(std::move(values));
@@ -169,7 +170,7 @@ class Search {
          std::optional<Size> usual)
       : own_(model.settings()),
         usual_(model.for_image(usual)),
-        groups_(group_by_frame(model, boxes)),
+        groups_(group_by_placement(model, boxes)),
         boxes_(static_cast<double>(boxes.size())),
         threshold_(threshold) {}
 
@@ -186,8 +187,8 @@ class Search {
  private:
   static constexpr double kRefused = -1;
 
-  static AnchorSet set_for(const AnchorSettings& settings, const InputFrame& frame) {
-    return {frame, lay_out_anchors(settings, frame.input), settings.edge};
+  static AnchorSet set_for(const AnchorSettings& settings, const Placement& placement) {
+    return {placement, lay_out_anchors(settings, placement.input), settings.edge};
   }
 
   /// Mostly the share of boxes that match. A near miss earns a little, so that the search has a slope to
@@ -197,11 +198,11 @@ class Search {
     constexpr double kDoublingCost = 0.005;
     const auto* ssd = std::get_if<SsdGenerator>(&settings.generator);
     if (ssd != nullptr && !std::ranges::is_sorted(ssd->scales)) return kRefused;
-    const std::uint64_t count = set_for(settings, usual_->frame()).count();
+    const std::uint64_t count = set_for(settings, usual_->placement()).count();
     if (count == 0 || count > 2 * usual_->count()) return kRefused;
     double sum = 0;
     for (const Group& group : groups_) {
-      const AnchorSet set = set_for(settings, group.frame);
+      const AnchorSet set = set_for(settings, group.placement);
       for (const Rect& box : group.boxes) {
         sum += set.reaches(box, threshold_) ? 1 : kNearMiss * set.best(box).iou / threshold_;
       }
@@ -221,7 +222,8 @@ class Search {
       candidate.score = score(candidate.settings);
     };
     const auto add_all = [&](const auto& own) {
-      for (auto generator : SizeStarts{sides, usual_->frame().input, own_.extractor.strides.size()}(own)) {
+      for (auto generator :
+           SizeStarts{sides, usual_->placement().input, own_.extractor.strides.size()}(own)) {
         add(generator);
         for (int count = 1; count <= kMostRatios; ++count) {
           generator.aspect_ratios = ratios.spread(count);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "dsvalidate/rules.h"
 #include "model/rules.h"
+#include "report/wording.h"
 
 namespace dsvalidate::logs {
 namespace {
@@ -18,42 +19,6 @@ Confidence confidence_of(Weight weight) {
   if (weight >= Weight::indicated) return Confidence::likely;
   return weight >= Weight::hinted || weight == Weight::aside ? Confidence::possible : Confidence::untested;
 }
-
-}  // namespace
-
-Candidate& Candidates::add(const Explanation& explanation, Weight weight,
-                           std::initializer_list<const Quote*> quotes) {
-  Candidate& candidate = all_.emplace_back();
-  candidate.id = explanation.id;
-  candidate.kind = explanation.kind;
-  candidate.summary = explanation.summary;
-  candidate.advice = explanation.advice;
-  candidate.weight = weight;
-  for (const Quote* quote : quotes) {
-    const auto same = [&](const Quote& other) {
-      return other.file == quote->file && other.text == quote->text;
-    };
-    if (quote != nullptr && std::ranges::none_of(candidate.quotes, same)) candidate.quotes.push_back(*quote);
-  }
-  return candidate;
-}
-
-bool Candidates::any_reaches(Weight weight) const {
-  return std::ranges::any_of(all_, [&](const Candidate& candidate) { return candidate.weight >= weight; });
-}
-
-std::vector<Cause> Candidates::ranked() && {
-  std::multimap<Weight, Candidate*, std::greater<>> by_weight;
-  for (Candidate& candidate : all_) by_weight.emplace(candidate.weight, &candidate);
-  std::vector<Cause> causes;
-  for (const auto& [weight, candidate] : by_weight) {
-    candidate->confidence = confidence_of(weight);
-    causes.push_back(std::move(*candidate));
-  }
-  return causes;
-}
-
-namespace {
 
 using Version = std::pair<int, int>;
 
@@ -87,34 +52,11 @@ std::pair<const Fact*, bool> build_of(const LogFacts& log) {
   return {cuda, cuda != nullptr && version_of(*cuda) < kFirstNewCuda};
 }
 
-}  // namespace
-
-Machine machine_of(const LogFacts& log) {
-  Machine machine;
-  const Fact* gpu = log.find("capability");
-  if (gpu == nullptr) gpu = log.find("gpu");
-  if (gpu != nullptr) (version_of(*gpu) < kFirstNewCapability ? machine.old_gpu : machine.new_gpu) = gpu;
-  const auto [build, old] = build_of(log);
-  (old ? machine.old_build : machine.new_build) = build;
-  return machine;
-}
-
-namespace {
-
 using RuleHits = DataEvidence::RuleHits;
-
-std::string place_of(const Finding& finding) {
-  std::string place = finding.file;
-  if (finding.line) place += fmt::format(":{}", *finding.line);
-  if (finding.record) place += fmt::format(", record {}", *finding.record);
-  if (!finding.image.empty()) place += fmt::format(" ({})", finding.image);
-  if (finding.object) place += fmt::format(", object {}", *finding.object);
-  return place;
-}
 
 std::string describe(const RuleHits& hits) {
   const Finding& first = hits.first;
-  return fmt::format("{}, {}: {}: {}", first.rule, counted(hits.count, "finding"), place_of(first),
+  return fmt::format("{}, {}: {}: {}", first.rule, counted(hits.count, "finding"), place_text(first),
                      first.message);
 }
 
@@ -182,44 +124,6 @@ void hold_against_data(const Explanation& failure, const DataEvidence& data, Can
   cite(defects, data, candidate);
   if (!failure.warning) candidate.weight = Weight::found;
 }
-
-}  // namespace
-
-void add_named_failures(const LogFacts& log, const DataEvidence& data, Candidates& candidates) {
-  for (const Explanation& failure : known_failures()) {
-    const Fact* line = log.find(failure.id);
-    if (line == nullptr) continue;
-    const bool trained_on = log.last_finite_line > line->line;
-    const bool wrong_results = failure.kind == "environment" && log.not_finite;
-    if (failure.survivable && trained_on && !wrong_results) continue;
-    Candidate& candidate = candidates.add(failure, failure.warning ? Weight::aside : Weight::shown, {line});
-    if (!failure.rules.empty()) hold_against_data(failure, data, candidate);
-  }
-}
-
-void add_nan_defects(const LogFacts& log, const DataEvidence& data, Candidates& candidates) {
-  const Quote& failure = log.not_finite ? *log.not_finite : log.last_loss;
-  add_if_found("nan-defect", Weight::found, Severity::error, failure, data, candidates);
-  // DeepLabCut drops bad points before it trains.
-  if (!log.has("uses-deeplabcut")) {
-    add_if_found("suspect-defect", Weight::suspected, Severity::error, failure, data, candidates);
-  }
-  if (log.has("uses-openpifpaf")) {
-    add_if_found("instance-without-scale", Weight::hinted, Severity::note, failure, data, candidates);
-  }
-}
-
-void add_crash_defects(const Quote& crash, const DataEvidence& data, Candidates& candidates) {
-  std::vector<const RuleHits*> defects;
-  for (const auto& [rule, hits] : data.by_rule) {
-    const bool stops = hits.first.effect == Effect::crash || hits.first.effect == Effect::nan_loss;
-    if (stops && hits.first.severity == Severity::error) defects.push_back(&hits);
-  }
-  if (!defects.empty())
-    cite(defects, data, candidates.add(inferred_cause("crash-defect"), Weight::hinted, {&crash}));
-}
-
-namespace {
 
 /// Weighs the causes of a broken loss that lie in the run and not in its data.
 class RunCauses {
@@ -356,6 +260,82 @@ class RunCauses {
 };
 
 }  // namespace
+
+Candidate& Candidates::add(const Explanation& explanation, Weight weight,
+                           std::initializer_list<const Quote*> quotes) {
+  Candidate& candidate = all_.emplace_back();
+  candidate.id = explanation.id;
+  candidate.kind = explanation.kind;
+  candidate.summary = explanation.summary;
+  candidate.advice = explanation.advice;
+  candidate.weight = weight;
+  for (const Quote* quote : quotes) {
+    const auto same = [&](const Quote& other) {
+      return other.file == quote->file && other.text == quote->text;
+    };
+    if (quote != nullptr && std::ranges::none_of(candidate.quotes, same)) candidate.quotes.push_back(*quote);
+  }
+  return candidate;
+}
+
+bool Candidates::any_reaches(Weight weight) const {
+  return std::ranges::any_of(all_, [&](const Candidate& candidate) { return candidate.weight >= weight; });
+}
+
+std::vector<Cause> Candidates::ranked() && {
+  std::multimap<Weight, Candidate*, std::greater<>> by_weight;
+  for (Candidate& candidate : all_) by_weight.emplace(candidate.weight, &candidate);
+  std::vector<Cause> causes;
+  for (const auto& [weight, candidate] : by_weight) {
+    candidate->confidence = confidence_of(weight);
+    causes.push_back(std::move(*candidate));
+  }
+  return causes;
+}
+
+Machine machine_of(const LogFacts& log) {
+  Machine machine;
+  const Fact* gpu = log.find("capability");
+  if (gpu == nullptr) gpu = log.find("gpu");
+  if (gpu != nullptr) (version_of(*gpu) < kFirstNewCapability ? machine.old_gpu : machine.new_gpu) = gpu;
+  const auto [build, old] = build_of(log);
+  (old ? machine.old_build : machine.new_build) = build;
+  return machine;
+}
+
+void add_named_failures(const LogFacts& log, const DataEvidence& data, Candidates& candidates) {
+  for (const Explanation& failure : known_failures()) {
+    const Fact* line = log.find(failure.id);
+    if (line == nullptr) continue;
+    const bool trained_on = log.last_finite_line > line->line;
+    const bool wrong_results = failure.kind == "environment" && log.not_finite;
+    if (failure.survivable && trained_on && !wrong_results) continue;
+    Candidate& candidate = candidates.add(failure, failure.warning ? Weight::aside : Weight::shown, {line});
+    if (!failure.rules.empty()) hold_against_data(failure, data, candidate);
+  }
+}
+
+void add_nan_defects(const LogFacts& log, const DataEvidence& data, Candidates& candidates) {
+  const Quote& failure = log.not_finite ? *log.not_finite : log.last_loss;
+  add_if_found("nan-defect", Weight::found, Severity::error, failure, data, candidates);
+  // DeepLabCut drops bad points before it trains.
+  if (!log.has("uses-deeplabcut")) {
+    add_if_found("suspect-defect", Weight::suspected, Severity::error, failure, data, candidates);
+  }
+  if (log.has("uses-openpifpaf")) {
+    add_if_found("instance-without-scale", Weight::hinted, Severity::note, failure, data, candidates);
+  }
+}
+
+void add_crash_defects(const Quote& crash, const DataEvidence& data, Candidates& candidates) {
+  std::vector<const RuleHits*> defects;
+  for (const auto& [rule, hits] : data.by_rule) {
+    const bool stops = hits.first.effect == Effect::crash || hits.first.effect == Effect::nan_loss;
+    if (stops && hits.first.severity == Severity::error) defects.push_back(&hits);
+  }
+  if (!defects.empty())
+    cite(defects, data, candidates.add(inferred_cause("crash-defect"), Weight::hinted, {&crash}));
+}
 
 void add_run_causes(const LogFacts& log, const Quote& failure, const DataEvidence& data,
                     Candidates& candidates) {

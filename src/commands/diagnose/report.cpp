@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "commands/diagnose/diagnosis.h"
 #include "report/json.h"
-#include "report/text.h"
 #include "report/wording.h"
 
 namespace dsvalidate {

@@ -16,12 +16,13 @@
 #include "model/value.h"
 
 namespace dsvalidate::logs {
+namespace {
 
 /// A number that a trainer printed under a name with "loss" in it.
 struct LossReading {
   enum class Kind {
     total,       ///< The training loss.
-    part,        ///< One term of it, or a running average.
+    term,        ///< One term of it, or a running average.
     validation,  ///< On held-out data.
     scale,       ///< The factor by which mixed precision multiplies it.
   };
@@ -29,69 +30,6 @@ struct LossReading {
   Kind kind = Kind::total;
   double value = 0;
 };
-
-/// Reads "loss = 9.5", "'Loss/total_loss': nan" and their like, given where "loss" is in the line. Empty for
-/// prose, and for settings and records such as "loss_weight=1.0" and "best_loss: inf".
-std::optional<LossReading> read_named_loss(std::string_view line, std::size_t position);
-
-/// The loss in a row of YOLO's progress table: "3/100  2.41G  1.52  2.31  1.44  37  640: 12%".
-std::optional<double> read_table_loss(std::string_view line);
-
-void LossCurve::add(double loss) {
-  if (count_ > 0 && loss == last()) return;
-  rises_ = count_ > 0 && loss > last() ? rises_ + 1 : 0;
-  if (rises_ == 0) rise_start_ = loss;
-  if (count_ < kEarly) first_[count_] = loss;
-  recent_[count_++ % kRecent] = loss;
-  if (count_ < kRecent) {
-    floor_ = count_ == 1 ? loss : std::min(floor_, loss);
-    return;
-  }
-  auto sorted = recent_;
-  std::ranges::sort(sorted);
-  floor_ = count_ == kRecent ? sorted[kRecent / 2] : std::min(floor_, sorted[kRecent / 2]);
-}
-
-double LossCurve::early(std::uint64_t limit) const {
-  double greatest = 0;
-  for (std::size_t i = 0; i < std::min<std::uint64_t>(limit, kEarly); ++i) {
-    greatest = std::max(greatest, std::abs(first_[i]));
-  }
-  return greatest;
-}
-
-double LossCurve::low() const { return std::min({floor_, rise_start_, first_[0]}); }
-
-// Sizes are compared, not values, because OpenPifPaf's loss goes below zero when all is well.
-bool LossCurve::climbs() const {
-  if (count_ < 2 || last() <= 0) return false;
-  const double start = early(count_ - std::max<std::uint64_t>(rises_, 1));
-  const double from = std::abs(rise_start_);
-  const bool leapt = last() >= 20 * start && start > 0;
-  const bool passed_start = rises_ >= 2 && last() >= 2 * std::max(from, start);
-  const bool rose_steadily = rises_ >= 4 && last() >= 4 * std::max(from, std::abs(floor_));
-  const bool rose_long = rises_ >= 7 && last() >= 1.5 * from;
-  const bool stayed_high = count_ > kRecent && last() > start && floor_ != 0 &&
-                           std::min({back(0), back(1), back(2)}) >= 5 * std::abs(floor_);
-  return leapt || passed_start || rose_steadily || rose_long || stayed_high;
-}
-
-bool LossCurve::exploded() const {
-  if (count_ < 3) return false;
-  const double start = early(count_ - std::max<std::uint64_t>(rises_, 2));
-  return start > 0 && back(0) >= 1000 * start && back(1) >= 100 * start;
-}
-
-void LossScale::add(double scale) {
-  if (scale > last_) peak_ = scale;
-  last_ = scale;
-}
-
-bool LossScale::collapsed() const { return last_ < 1 && peak_ > 4 * last_; }
-
-bool LossScale::keeps_falling() const { return collapsed() || (last_ <= 512 && peak_ > 16 * last_); }
-
-namespace {
 
 using ascii::is_digit;
 using ascii::is_letter;
@@ -165,7 +103,7 @@ std::optional<Kind> kind_of(std::string_view before, std::string_view name) {
   const bool qualified =
       is_one_of(before, {"avg", "average", "mean", "box", "cls", "class", "obj", "reg", "rpn", "mask",
                          "scmap", "locref", "limb", "classification", "regression"});
-  return total && !qualified ? Kind::total : Kind::part;
+  return total && !qualified ? Kind::total : Kind::term;
 }
 
 /// The number after a name. With only a space between them, a whole number is more likely prose.
@@ -182,8 +120,8 @@ std::optional<double> read_value(std::string_view rest) {
   return number_in(token);
 }
 
-}  // namespace
-
+/// Reads "loss = 9.5", "'Loss/total_loss': nan" and their like, given where "loss" is in the line. Empty for
+/// prose, and for settings and records such as "loss_weight=1.0" and "best_loss: inf".
 std::optional<LossReading> read_named_loss(std::string_view line, std::size_t position) {
   std::string_view rest = line.substr(position);
   const std::size_t start = position - last_name(line.substr(0, position)).size();
@@ -198,6 +136,7 @@ std::optional<LossReading> read_named_loss(std::string_view line, std::size_t po
   return LossReading{*kind, *value};
 }
 
+/// The loss in a row of YOLO's progress table: "3/100  2.41G  1.52  2.31  1.44  37  640: 12%".
 std::optional<double> read_table_loss(std::string_view line) {
   constexpr int kTerms = 3;  // every YOLO has at least these
   take_spaces(line);
@@ -216,8 +155,6 @@ std::optional<double> read_table_loss(std::string_view line) {
   }
   return sum;
 }
-
-namespace {
 
 class Scanner {
  public:
@@ -279,7 +216,7 @@ class Scanner {
 
   void take_loss(LossReading loss, const Line& line, std::size_t position) {
     if (!std::isfinite(loss.value)) {
-      if (loss.kind == Kind::total || loss.kind == Kind::part) take_not_finite(line, position);
+      if (loss.kind == Kind::total || loss.kind == Kind::term) take_not_finite(line, position);
       if (loss.kind == Kind::validation && !log_.validation_not_finite) {
         log_.validation_not_finite = quote(line, position);
       }
@@ -320,6 +257,60 @@ class Scanner {
 };
 
 }  // namespace
+
+void LossCurve::add(double loss) {
+  if (count_ > 0 && loss == last()) return;
+  rises_ = count_ > 0 && loss > last() ? rises_ + 1 : 0;
+  if (rises_ == 0) rise_start_ = loss;
+  if (count_ < kEarly) first_[count_] = loss;
+  recent_[count_++ % kRecent] = loss;
+  if (count_ < kRecent) {
+    floor_ = count_ == 1 ? loss : std::min(floor_, loss);
+    return;
+  }
+  auto sorted = recent_;
+  std::ranges::sort(sorted);
+  floor_ = count_ == kRecent ? sorted[kRecent / 2] : std::min(floor_, sorted[kRecent / 2]);
+}
+
+double LossCurve::early(std::uint64_t limit) const {
+  double greatest = 0;
+  for (std::size_t i = 0; i < std::min<std::uint64_t>(limit, kEarly); ++i) {
+    greatest = std::max(greatest, std::abs(first_[i]));
+  }
+  return greatest;
+}
+
+double LossCurve::low() const { return std::min({floor_, rise_start_, first_[0]}); }
+
+// Sizes are compared, not values, because OpenPifPaf's loss goes below zero when all is well.
+bool LossCurve::climbs() const {
+  if (count_ < 2 || last() <= 0) return false;
+  const double start = early(count_ - std::max<std::uint64_t>(rises_, 1));
+  const double from = std::abs(rise_start_);
+  const bool leapt = last() >= 20 * start && start > 0;
+  const bool passed_start = rises_ >= 2 && last() >= 2 * std::max(from, start);
+  const bool rose_steadily = rises_ >= 4 && last() >= 4 * std::max(from, std::abs(floor_));
+  const bool rose_long = rises_ >= 7 && last() >= 1.5 * from;
+  const bool stayed_high = count_ > kRecent && last() > start && floor_ != 0 &&
+                           std::min({back(0), back(1), back(2)}) >= 5 * std::abs(floor_);
+  return leapt || passed_start || rose_steadily || rose_long || stayed_high;
+}
+
+bool LossCurve::exploded() const {
+  if (count_ < 3) return false;
+  const double start = early(count_ - std::max<std::uint64_t>(rises_, 2));
+  return start > 0 && back(0) >= 1000 * start && back(1) >= 100 * start;
+}
+
+void LossScale::add(double scale) {
+  if (scale > last_) peak_ = scale;
+  last_ = scale;
+}
+
+bool LossScale::collapsed() const { return last_ < 1 && peak_ > 4 * last_; }
+
+bool LossScale::keeps_falling() const { return collapsed() || (last_ <= 512 && peak_ > 16 * last_); }
 
 const Fact* LogFacts::find(std::string_view id) const {
   const auto found = facts.find(id);

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "checks/geometry.h"
+#include "commands/stats/statistics.h"
 #include "lint/findings.h"
 #include "model/rules.h"
 
@@ -36,17 +37,11 @@ Size room_for(const std::vector<Scene::Figure>& figures) {
   return room;
 }
 
-std::string label_of(const Object& object, const Job& job) {
-  if (object.label) return *object.label;
-  if (!object.class_id) return object.individual;
-  const std::vector<Class>& classes = (job.label_map ? job.label_map->list() : job.dataset.classes).classes;
-  const auto known = std::ranges::find(classes, object.class_id, &Class::id);
-  return known != classes.end() ? known->name : fmt::format("class {}", *object.class_id);
-}
-
 Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job, Size scale) {
   const Traits& traits = job.dataset.traits;
-  Scene::Figure figure{.label = fmt::format("{} {}", index, label_of(object, job))};
+  const bool has_class = object.label || object.class_id;
+  Scene::Figure figure{
+      .label = fmt::format("{} {}", index, has_class ? class_name(object, job) : object.individual)};
   if (object.box) figure.box = corners_of(*object.box, traits.convention).scaled(scale.width, scale.height);
   if (object.schema != nullptr) figure.bones = object.schema->skeleton;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {

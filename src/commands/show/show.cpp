@@ -77,8 +77,8 @@ class Picker final : public Survey {
     keep({worst, file_stem(sample), scene_of(view, findings)});
   }
 
-  void merge(Survey& part) override {
-    auto& other = static_cast<Picker&>(part);
+  void merge(Survey& batch) override {
+    auto& other = static_cast<Picker&>(batch);
     matches += other.matches;
     for (Pick& pick : other.picks) keep(std::move(pick));
     if (picks.size() == selection_.wanted.limit) selection_.bar = static_cast<int>(picks.back().worst) + 1;

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "commands/stats/statistics.h"
 #include "report/statistics.h"
-#include "report/text.h"
 #include "report/wording.h"
 
 namespace dsvalidate {
@@ -117,11 +116,11 @@ std::vector<Row> image_size_rows(const Statistics& statistics) {
   return rows;
 }
 
-std::vector<Row> part_rows(const std::vector<PartCoverage>& parts) {
+std::vector<Row> point_rows(const std::vector<PointCoverage>& points) {
   std::vector<Row> rows{{"Keypoint", "labelled", "occluded", "coverage", ""}};
-  for (const PartCoverage& part : parts) {
-    rows.push_back({name_cell(part.name), number(part.labelled), number(part.occluded),
-                    percent(part.labelled, part.objects), bar(part.labelled, part.objects)});
+  for (const PointCoverage& point : points) {
+    rows.push_back({name_cell(point.name), number(point.labelled), number(point.occluded),
+                    percent(point.labelled, point.objects), bar(point.labelled, point.objects)});
   }
   return rows;
 }
@@ -147,7 +146,7 @@ std::string stats_text(const Statistics& statistics, const Summary& summary, boo
   text += table(histogram_rows("Box size", "boxes", boxes.by_pixels), style);
   text += table(histogram_rows("Box size, of the image", "boxes", boxes.by_share), style);
   text += table(histogram_rows("Box width:height", "boxes", boxes.by_shape), style);
-  text += table(part_rows(statistics.parts), style);
+  text += table(point_rows(statistics.points), style);
 
   std::string closing = remarks_text(summary.remarks);
   if (boxes.invalid > 0) {

@@ -1,20 +1,17 @@
 #include "commands/stats/statistics.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
 
 #include "checks/geometry.h"
-#include "commands/anchors/search.h"
 #include "model/statistics.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate {
-
-/// Which box sizes a trainer's anchors reach on images of one size. The trainer must have anchors.
-/// Empty when they depend on the size, and there is none.
-std::optional<AnchorMap> map_anchors(const Trainer& trainer, std::optional<Size> image, double min_iou);
 
 namespace {
 
@@ -43,8 +40,8 @@ AnchorMap::Reach reach_of(double iou, const AnchorMap& map) {
   return iou < map.matched_iou ? AnchorMap::Reach::min_iou : AnchorMap::Reach::matched;
 }
 
-}  // namespace
-
+/// Which box sizes a trainer's anchors reach on images of one size. The trainer must have anchors.
+/// Empty when they depend on the size, and there is none.
 std::optional<AnchorMap> map_anchors(const Trainer& trainer, std::optional<Size> image, double min_iou) {
   const auto anchors = trainer.anchors->for_image(image);
   if (!anchors) return std::nullopt;
@@ -53,7 +50,7 @@ std::optional<AnchorMap> map_anchors(const Trainer& trainer, std::optional<Size>
                 .image = trainer.anchors->for_image(std::nullopt) ? std::nullopt : image,
                 .min_iou = min_iou,
                 .matched_iou = trainer.matched_threshold};
-  const Size content = anchors->frame().content;
+  const Size content = anchors->placement().content;
   for (const AnchorGrid& grid : anchors->grids()) {
     map.shapes.push_back({grid.x.length / content.width, grid.y.length / content.height});
   }
@@ -63,8 +60,6 @@ std::optional<AnchorMap> map_anchors(const Trainer& trainer, std::optional<Size>
   }
   return map;
 }
-
-namespace {
 
 void add_buckets(std::span<Bucket> into, std::span<const Bucket> from) {
   for (std::size_t i = 0; i < into.size(); ++i) into[i].count += from[i].count;
@@ -111,6 +106,14 @@ void add_counts(SplitCounts& into, const SplitCounts& from) {
   add_each(into.classes, from.classes);
 }
 
+const ClassList& classes_of(const Job& job) {
+  return job.label_map ? job.label_map->list() : job.dataset.classes;
+}
+
+const std::string& shown_name(const Class& known) {
+  return known.display_name.empty() ? known.name : known.display_name;
+}
+
 std::span<const std::string> splits_of(const Job& job) {
   if (!job.splits.empty()) return job.splits;
   return {&job.dataset.split, 1};
@@ -136,12 +139,21 @@ std::optional<Size> usual_size(const Statistics& statistics) {
 
 }  // namespace
 
-PartCoverage& StatisticsSurvey::part_named(std::string_view name, std::size_t likely_index) {
-  std::vector<PartCoverage>& parts = statistics_.parts;
-  if (likely_index < parts.size() && parts[likely_index].name == name) return parts[likely_index];
-  const auto [entry, is_new] = part_indices_.try_emplace(std::string(name), parts.size());
-  if (is_new) parts.push_back({.name = entry->first});
-  return parts[entry->second];
+std::string class_name(const Object& object, const Job& job) {
+  if (object.label) return *object.label;
+  if (!object.class_id) return "(no class)";
+  const ClassList& list = classes_of(job);
+  const auto found = std::ranges::find(list.classes, object.class_id, &Class::id);
+  if (found == list.classes.end()) return fmt::format("class {}", *object.class_id);
+  return shown_name(*found);
+}
+
+PointCoverage& StatisticsSurvey::point_named(std::string_view name, std::size_t likely_index) {
+  std::vector<PointCoverage>& points = statistics_.points;
+  if (likely_index < points.size() && points[likely_index].name == name) return points[likely_index];
+  const auto [entry, is_new] = point_indices_.try_emplace(std::string(name), points.size());
+  if (is_new) points.push_back({.name = entry->first});
+  return points[entry->second];
 }
 
 std::uint64_t StatisticsSurvey::add_points(const Object& object, const Traits& traits) {
@@ -149,12 +161,12 @@ std::uint64_t StatisticsSurvey::add_points(const Object& object, const Traits& t
   std::uint64_t labelled = 0;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
     const std::string_view name = point_name(object, i);
-    PartCoverage& part = name.empty() ? part_named("point " + std::to_string(i), i) : part_named(name, i);
-    if (there) ++part.objects;
+    PointCoverage& point = name.empty() ? point_named("point " + std::to_string(i), i) : point_named(name, i);
+    if (there) ++point.objects;
     if (state_of(object.keypoints[i], traits) != PointState::labelled) continue;
     ++labelled;
-    ++part.labelled;
-    if (object.keypoints[i].visibility.number == 1) ++part.occluded;
+    ++point.labelled;
+    if (object.keypoints[i].visibility.number == 1) ++point.occluded;
   }
   return labelled;
 }
@@ -183,13 +195,13 @@ void StatisticsSurvey::add(const SampleView& view) {
 }
 
 void StatisticsSurvey::add_declarations(const Job& job) {
-  const ClassList& list = job.label_map ? job.label_map->list() : job.dataset.classes;
+  const ClassList& list = classes_of(job);
   declared_.insert(declared_.end(), list.classes.begin(), list.classes.end());
   if (!trainer_ && job.trainer && job.trainer->anchors) trainer_ = job.trainer;
 }
 
-void StatisticsSurvey::merge(Survey& part) {
-  const auto& other = static_cast<StatisticsSurvey&>(part);
+void StatisticsSurvey::merge(Survey& batch) {
+  const auto& other = static_cast<StatisticsSurvey&>(batch);
   if (other.job_ != nullptr && other.job_ != job_) {
     job_ = other.job_;
     add_declarations(*job_);
@@ -200,29 +212,29 @@ void StatisticsSurvey::merge(Survey& part) {
   add_each(statistics_.images_by_objects, from.images_by_objects);
   add_each(statistics_.image_sizes, from.image_sizes);
   add_boxes(statistics_.boxes, from.boxes);
-  for (std::size_t i = 0; i < from.parts.size(); ++i) {
-    PartCoverage& coverage = part_named(from.parts[i].name, i);
-    coverage.objects += from.parts[i].objects;
-    coverage.labelled += from.parts[i].labelled;
-    coverage.occluded += from.parts[i].occluded;
+  for (std::size_t i = 0; i < from.points.size(); ++i) {
+    PointCoverage& coverage = point_named(from.points[i].name, i);
+    coverage.objects += from.points[i].objects;
+    coverage.labelled += from.points[i].labelled;
+    coverage.occluded += from.points[i].occluded;
   }
 }
 
 void StatisticsSurvey::add_counted(const Job& job, Statistics counts) {
-  StatisticsSurvey part;
-  part.job_ = &job;
-  part.statistics_ = std::move(counts);
-  if (const SplitCounts& total = part.statistics_.total; total.images > 0) {
-    for (const std::string& split : splits_of(job)) part.statistics_.splits[split] = total;
+  StatisticsSurvey batch;
+  batch.job_ = &job;
+  batch.statistics_ = std::move(counts);
+  if (const SplitCounts& total = batch.statistics_.total; total.images > 0) {
+    for (const std::string& split : splits_of(job)) batch.statistics_.splits[split] = total;
   }
-  merge(part);
+  merge(batch);
 }
 
 Statistics StatisticsSurvey::finish(std::optional<double> min_iou) {
   auto& classes = statistics_.total.classes;
   for (const Class& declared : declared_) {
     if (declared.may_be_unused || classes.contains(declared.name)) continue;
-    classes.try_emplace(declared.display_name.empty() ? declared.name : declared.display_name, 0);
+    classes.try_emplace(shown_name(declared), 0);
   }
   if (min_iou && trainer_) statistics_.anchors = map_anchors(*trainer_, usual_size(statistics_), *min_iou);
   return std::move(statistics_);

@@ -11,12 +11,15 @@
 
 namespace dsvalidate {
 
+/// What tables and pictures call an object's class: its text, or else the name of its id.
+std::string class_name(const Object& object, const Job& job);
+
 /// Counts images, objects, classes, box sizes and keypoints. It keeps nothing for each box.
 class StatisticsSurvey final : public Survey {
  public:
   std::unique_ptr<Survey> fork() const override { return std::make_unique<StatisticsSurvey>(); }
   void add(const SampleView& view) override;
-  void merge(Survey& part) override;
+  void merge(Survey& batch) override;
 
   /// What has been counted so far.
   const Statistics& counts() const { return statistics_; }
@@ -27,13 +30,13 @@ class StatisticsSurvey final : public Survey {
   Statistics finish(std::optional<double> min_iou = {});
 
  private:
-  PartCoverage& part_named(std::string_view name, std::size_t likely_index);
+  PointCoverage& point_named(std::string_view name, std::size_t likely_index);
   /// Returns how many are labelled.
   std::uint64_t add_points(const Object& object, const Traits& traits);
   void add_declarations(const Job& job);
 
   Statistics statistics_;
-  std::map<std::string, std::size_t, std::less<>> part_indices_;
+  std::map<std::string, std::size_t, std::less<>> point_indices_;
   const Job* job_ = nullptr;  ///< That of the latest sample or batch. Valid only during the lint.
   std::vector<Class> declared_;
   std::shared_ptr<const Trainer> trainer_;

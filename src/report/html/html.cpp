@@ -1,10 +1,13 @@
+// Chooses the findings and pictures of the HTML page, and fills it in.
 #include "report/html/html.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
+#include <tuple>
 
 #include "base/embedded.h"
 #include "base/text.h"
@@ -15,16 +18,92 @@
 namespace dsvalidate::html {
 namespace {
 
+constexpr std::uint64_t kExamplesPerRule = 200;
+constexpr std::size_t kMostExamples = 2000;
+constexpr std::size_t kMostSubjects = 3000;
 constexpr std::size_t kPicturesPerRule = 12;
 constexpr std::size_t kMostPictured = 120;
 constexpr std::size_t kMostPictureBytes = 3'500'000;
 
+/// Lowers the number that each rule may have until all of them together fit.
+void fit_examples(std::vector<RuleGroup>& groups) {
+  std::size_t total = 0;
+  for (const RuleGroup& group : groups) total += group.examples.size();
+  for (; total > kMostExamples; --total) {
+    std::ranges::max_element(groups, {}, [](const RuleGroup& group) {
+      return group.examples.size();
+    })->examples.pop_back();
+  }
+}
+
+/// Counts every finding and keeps a few of each rule: the most severe, and among those each class in turn, so
+/// that a rare class is not crowded out.
+class Selection {
+ public:
+  /// 0 keeps all. With no number, what is kept also stays within a few megabytes.
+  explicit Selection(std::optional<std::uint64_t> per_rule) : per_rule_(per_rule) {}
+
+  void add(const Finding& finding);
+  /// Gives them up: whole-dataset causes first, then by severity and effect.
+  std::vector<RuleGroup> take();
+
+ private:
+  /// Less is better: severity negated, the finding's turn within its class, arrival.
+  using Rank = std::tuple<int, std::uint64_t, std::uint64_t>;
+
+  struct Entry {
+    RuleGroup group;
+    std::map<Rank, Finding> kept;
+  };
+
+  std::uint64_t count_subject(RuleGroup& group, const Finding& finding);
+
+  std::optional<std::uint64_t> per_rule_;
+  std::uint64_t arrived_ = 0;
+  std::size_t subjects_ = 0;
+  std::map<std::string, Entry> rules_;
+};
+
+std::uint64_t Selection::count_subject(RuleGroup& group, const Finding& finding) {
+  auto found = group.by_subject.find(subject_of(finding));
+  if (found == group.by_subject.end()) {
+    if (subjects_ == kMostSubjects) return arrived_;
+    ++subjects_;
+    found = group.by_subject.try_emplace(subject_of(finding)).first;
+  }
+  return found->second.at(static_cast<std::size_t>(finding.severity))++;
+}
+
+void Selection::add(const Finding& finding) {
+  auto& [group, kept] = rules_[finding.rule];
+  ++group.counts.at(static_cast<std::size_t>(finding.severity));
+  const std::uint64_t turn = count_subject(group, finding);
+  const Rank rank{-static_cast<int>(finding.severity), turn, arrived_++};
+  if (!kept.empty() && kept.size() == per_rule_.value_or(kExamplesPerRule)) {
+    if (kept.rbegin()->first < rank) return;
+    kept.erase(std::prev(kept.end()));
+  }
+  kept.emplace(rank, finding);
+}
+
+std::vector<RuleGroup> Selection::take() {
+  std::vector<RuleGroup> groups;
+  for (auto& [rule, entry] : rules_) {
+    RuleGroup& group = groups.emplace_back(std::move(entry.group));
+    group.rule = rule;
+    for (auto& [rank, finding] : entry.kept) group.examples.push_back({.finding = std::move(finding)});
+  }
+  rules_.clear();
+  std::ranges::stable_sort(groups, {}, [](const RuleGroup& group) {
+    const Finding& worst = group.examples.front().finding;
+    return std::tuple(!is_cause_rule(group.rule), -static_cast<int>(worst.severity), worst.effect);
+  });
+  if (!per_rule_) fit_examples(groups);
+  return groups;
+}
+
 std::string_view asset(std::string_view name) {
-  const std::string path = fmt::format("src/report/html/assets/{}", name);
-  const auto files = embedded_files();
-  const auto found = std::ranges::find(files, path, &EmbeddedFile::path);
-  if (found == files.end()) throw Error(fmt::format("this build lacks {}", path));
-  return found->content;
+  return embedded_file(fmt::format("src/report/html/assets/{}", name));
 }
 
 /// For an element's content. No dataset text goes into an attribute.

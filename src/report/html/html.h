@@ -5,10 +5,8 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "dsvalidate/finding.h"
@@ -55,34 +53,6 @@ const std::string& subject_of(const Finding& finding);
 
 /// Dataset text as the page shows it: printable, and cut when it is far too long to read.
 std::string shown_text(std::string_view text, std::size_t bytes = 200);
-
-/// Counts every finding and keeps a few of each rule: the most severe, and among those each class in turn, so
-/// that a rare class is not crowded out.
-class Selection {
- public:
-  /// 0 keeps all. With no number, what is kept also stays within a few megabytes.
-  explicit Selection(std::optional<std::uint64_t> per_rule) : per_rule_(per_rule) {}
-
-  void add(const Finding& finding);
-  /// Gives them up: whole-dataset causes first, then by severity and effect.
-  std::vector<RuleGroup> take();
-
- private:
-  /// Less is better: severity negated, the finding's turn within its class, arrival.
-  using Rank = std::tuple<int, std::uint64_t, std::uint64_t>;
-
-  struct Entry {
-    RuleGroup group;
-    std::map<Rank, Finding> kept;
-  };
-
-  std::uint64_t count_subject(RuleGroup& group, const Finding& finding);
-
-  std::optional<std::uint64_t> per_rule_;
-  std::uint64_t arrived_ = 0;
-  std::size_t subjects_ = 0;
-  std::map<std::string, Entry> rules_;
-};
 
 /// The JSON that the page's script reads. It holds no '<', so nothing in it can end its script element.
 std::string page_data(const std::vector<RuleGroup>& groups, const Statistics& statistics,

@@ -1,79 +1,11 @@
-#include <algorithm>
-
+// The JSON that the HTML page's script draws from.
 #include "dsvalidate/rules.h"
-#include "model/rules.h"
 #include "report/html/html.h"
 #include "report/json.h"
 #include "report/statistics.h"
 #include "report/wording.h"
 
 namespace dsvalidate::html {
-namespace {
-
-constexpr std::uint64_t kExamplesPerRule = 200;
-constexpr std::size_t kMostExamples = 2000;
-constexpr std::size_t kMostSubjects = 3000;
-
-/// Lowers the number that each rule may have until all of them together fit.
-void fit_examples(std::vector<RuleGroup>& groups) {
-  std::size_t total = 0;
-  for (const RuleGroup& group : groups) total += group.examples.size();
-  for (; total > kMostExamples; --total) {
-    std::ranges::max_element(groups, {}, [](const RuleGroup& group) {
-      return group.examples.size();
-    })->examples.pop_back();
-  }
-}
-
-}  // namespace
-
-const std::string& subject_of(const Finding& finding) {
-  return finding.label.empty() ? finding.keypoint : finding.label;
-}
-
-std::string shown_text(std::string_view text, std::size_t bytes) {
-  // Cut twice, since escapes make a text longer.
-  return shortened(printable(text.substr(0, bytes + 4)), bytes);
-}
-
-std::uint64_t Selection::count_subject(RuleGroup& group, const Finding& finding) {
-  auto found = group.by_subject.find(subject_of(finding));
-  if (found == group.by_subject.end()) {
-    if (subjects_ == kMostSubjects) return arrived_;
-    ++subjects_;
-    found = group.by_subject.try_emplace(subject_of(finding)).first;
-  }
-  return found->second.at(static_cast<std::size_t>(finding.severity))++;
-}
-
-void Selection::add(const Finding& finding) {
-  auto& [group, kept] = rules_[finding.rule];
-  ++group.counts.at(static_cast<std::size_t>(finding.severity));
-  const std::uint64_t turn = count_subject(group, finding);
-  const Rank rank{-static_cast<int>(finding.severity), turn, arrived_++};
-  if (!kept.empty() && kept.size() == per_rule_.value_or(kExamplesPerRule)) {
-    if (kept.rbegin()->first < rank) return;
-    kept.erase(std::prev(kept.end()));
-  }
-  kept.emplace(rank, finding);
-}
-
-std::vector<RuleGroup> Selection::take() {
-  std::vector<RuleGroup> groups;
-  for (auto& [rule, entry] : rules_) {
-    RuleGroup& group = groups.emplace_back(std::move(entry.group));
-    group.rule = rule;
-    for (auto& [rank, finding] : entry.kept) group.examples.push_back({.finding = std::move(finding)});
-  }
-  rules_.clear();
-  std::ranges::stable_sort(groups, {}, [](const RuleGroup& group) {
-    const Finding& worst = group.examples.front().finding;
-    return std::tuple(!is_cause_rule(group.rule), -static_cast<int>(worst.severity), worst.effect);
-  });
-  if (!per_rule_) fit_examples(groups);
-  return groups;
-}
-
 namespace {
 
 constexpr std::size_t kLongestName = 80;
@@ -176,18 +108,27 @@ Json statistics_json(const Statistics& statistics) {
   const auto class_json = [](const auto& entry) {
     return Json{{"name", name_text(entry.first)}, {"count", entry.second}};
   };
-  const auto part_json = [](const PartCoverage& part) {
-    return Json{{"name", name_text(part.name)}, {"count", part.labelled}, {"of", part.objects}};
+  const auto point_json = [](const PointCoverage& point) {
+    return Json{{"name", name_text(point.name)}, {"count", point.labelled}, {"of", point.objects}};
   };
   return {{"objects", statistics.total.objects},
           {"splits", capped(statistics.splits, kMostLines, split_json)},
           {"classes", capped(ranked_classes(statistics.total), kMostBars, class_json)},
-          {"parts", capped(statistics.parts, kMostBars, part_json)},
+          {"parts", capped(statistics.points, kMostBars, point_json)},
           {"objectsPerImage", histogram_json(objects_per_image(statistics).histogram)},
           {"boxes", boxes_json(statistics)}};
 }
 
 }  // namespace
+
+const std::string& subject_of(const Finding& finding) {
+  return finding.label.empty() ? finding.keypoint : finding.label;
+}
+
+std::string shown_text(std::string_view text, std::size_t bytes) {
+  // Cut twice, since escapes make a text longer.
+  return shortened(printable(text.substr(0, bytes + 4)), bytes);
+}
 
 std::string page_data(const std::vector<RuleGroup>& groups, const Statistics& statistics,
                       const Summary& summary) {
@@ -201,7 +142,7 @@ std::string page_data(const std::vector<RuleGroup>& groups, const Statistics& st
                   {"remarks", capped(summary.remarks, kMostLines, sentence_text)},
                   {"statistics", statistics_json(statistics)}};
   std::string text;
-  for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+  for (const char c : dump(data)) {
     text += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   }
   return text;
