@@ -80,7 +80,7 @@ TEST_CASE("a config saved on Windows is read, and said to be unreadable to the t
     CHECK(looks_like_pipeline(bytes));
     const Pipeline pipeline = pipeline_from(bytes);
     CHECK(pipeline.inputs.at(0).input_paths.at(0).line == 7);
-    CHECK(pipeline.problems.at(0).rule == "text-encoding");
+    CHECK(pipeline.problems.at(0).rule == RuleId("text-encoding"));
   }
   CHECK(pipeline_from(config).problems.empty());
 }
