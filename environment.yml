@@ -14,6 +14,7 @@ dependencies:
   - pkg-config
 
   - cli11
+  - expat
   - fmt
   - isa-l
   - libiconv

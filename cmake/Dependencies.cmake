@@ -18,6 +18,7 @@ dsvalidate_find(PkgConfig pkg-config)
 # Part of glibc, but a library of its own in conda-forge and on macOS.
 dsvalidate_find(Iconv libc6-dev)
 dsvalidate_find(ZLIB zlib1g-dev)
+dsvalidate_find(EXPAT libexpat1-dev MODULE)
 dsvalidate_find(JPEG libjpeg-dev)
 dsvalidate_find(PNG libpng-dev)
 dsvalidate_find(HDF5 libhdf5-dev COMPONENTS C)
@@ -70,14 +71,14 @@ endif()
 # What the library is linked with. The installed package finds these targets again, and names these files.
 set(dsvalidate_linked_targets Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG fmt::fmt protobuf::libprotobuf)
 set(dsvalidate_linked_files
-  ${packages_LINK_LIBRARIES} ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE} ${Iconv_LIBRARIES})
+  ${packages_LINK_LIBRARIES} ${EXPAT_LIBRARIES} ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE} ${Iconv_LIBRARIES})
 
 # What the library, the command line and the tests are all compiled with.
 add_library(dsvalidate_internal INTERFACE)
 target_compile_options(dsvalidate_internal INTERFACE ${dsvalidate_warnings})
 target_include_directories(dsvalidate_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(dsvalidate_internal SYSTEM INTERFACE
-  ${PROJECT_BINARY_DIR}/generated ${OPENCV_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
+  ${PROJECT_BINARY_DIR}/generated ${EXPAT_INCLUDE_DIRS} ${OPENCV_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 target_link_libraries(dsvalidate_internal INTERFACE
   ${dsvalidate_linked_targets} nlohmann_json::nlohmann_json PkgConfig::packages ${dsvalidate_linked_files})
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)

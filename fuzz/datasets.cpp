@@ -30,6 +30,8 @@ constexpr std::array<Layout, kKinds> kLayouts{{
     {"dlc", kDlcCsv, "config.yaml"},
     {"yolo", "labels/train/street_00.txt", "data.yaml", "data.yaml"},
     {"voc", "street_00.xml"},
+    {"labelme", "street_00.json"},
+    {"dota", "labelTxt/street_00.txt"},
 }};
 constexpr std::string_view kRoot = "/data";
 

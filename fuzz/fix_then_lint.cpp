@@ -42,7 +42,7 @@ void fix_twice(Kind kind, unsigned char repairs, std::string_view input) {
                            .in_place = true,
                            .force = true};
   const auto first = try_fix(specimen.fs, options);
-  // A VOC file whose image is dropped is gone.
+  // A label file whose image is dropped is gone.
   if (!first || first->changes.empty() || !specimen.fs.info(specimen.path)) return;
   const auto second = try_fix(specimen.fs, options);
   require(second.has_value(), "what a fix wrote can be fixed");
@@ -54,8 +54,8 @@ void fix_twice(Kind kind, unsigned char repairs, std::string_view input) {
 
 }  // namespace
 
-void fuzz_xml(std::string_view input) {
-  if (!input.empty()) fix_twice(Kind::voc, input[0], input.substr(1));
+void fuzz_fix_of(Kind kind, std::string_view input) {
+  if (!input.empty()) fix_twice(kind, input[0], input.substr(1));
 }
 
 void fuzz_fix(std::string_view input) {

@@ -17,7 +17,7 @@ struct Target {
   void (*run)(std::string_view input);
 };
 
-constexpr std::array<Target, 9> kTargets{{
+constexpr std::array<Target, 11> kTargets{{
     {"records", fuzz_records},
     {"example", fuzz_example},
     {"coco", fuzz_coco},
@@ -25,7 +25,9 @@ constexpr std::array<Target, 9> kTargets{{
     {"yolo", fuzz_yolo},
     {"pickle", fuzz_pickle},
     {"image", fuzz_image},
-    {"xml", fuzz_xml},
+    {"xml", [](std::string_view input) { fuzz_fix_of(Kind::voc, input); }},
+    {"labelme", [](std::string_view input) { fuzz_fix_of(Kind::labelme, input); }},
+    {"dota", [](std::string_view input) { fuzz_fix_of(Kind::dota, input); }},
     {"fix", fuzz_fix},
 }};
 

@@ -300,8 +300,47 @@ def make_csv(folder: Path, broken: bool) -> None:
     write(folder / "train_labels.csv", lines(["filename,width,height,class,xmin,ymin,xmax,ymax", *rows]))
 
 
+def labelme_shape(label: Label) -> dict[str, Any]:
+    """Cars are drawn from the bottom right, and pedestrians as polygons."""
+    x0, y0, x1, y1 = label.box
+    if label.name == "car":
+        return {"label": label.name, "points": [[x1, y1], [x0, y0]], "shape_type": "rectangle"}
+    return {"label": label.name, "points": [[x0, y0], [x1, y0], [x1, y1], [x0, y1]], "shape_type": "polygon"}
+
+
+def make_labelme(folder: Path, broken: bool) -> None:
+    photos = streets(folder, 2)
+    shapes = [[labelme_shape(label) for label in photo.labels] for photo in photos]
+    if broken:
+        shapes[0][2]["points"][0][1] = photos[0].height + 6
+        del shapes[1][0]["points"][2:]
+    write_images(folder, photos)
+    for photo, entries in zip(photos, shapes):
+        rows = ",\n".join(f"    {json.dumps(entry)}" for entry in entries)
+        image = f'"imagePath": "{photo.name}", "imageData": null'
+        size = f'"imageHeight": {photo.height}, "imageWidth": {photo.width}'
+        text = lines(["{", '  "version": "5.7.0",', '  "shapes": [', rows, "  ],", f"  {image}, {size}", "}"])
+        write((folder / photo.name).with_suffix(".json"), text)
+
+
+def dota_row(label: Label) -> str:
+    x0, y0, x1, y1 = (round(value) for value in label.box)
+    return f"{x0} {y0} {x1} {y0} {x1} {y1} {x0} {y1} {label.name} 0"
+
+
+def make_dota(folder: Path, broken: bool) -> None:
+    photos = streets(folder, 2)
+    if broken:
+        photos[0].labels.append(Label("car", [90, 90, 90, 90]))
+        photos[1].labels[2].name = "parked car"
+    write_images(folder / "images", photos)
+    for photo in photos:
+        rows = ["imagesource:drawn", "gsd:null", *map(dota_row, photo.labels)]
+        write((folder / "labelTxt" / photo.name).with_suffix(".txt"), lines(rows))
+
+
 def main() -> None:
-    for make in (make_tfrecord, make_voc, make_coco, make_dlc, make_yolo, make_csv):
+    for make in (make_tfrecord, make_voc, make_coco, make_dlc, make_yolo, make_csv, make_labelme, make_dota):
         folder = ROOT / make.__name__.removeprefix("make_")
         make(folder / "healthy", False)
         make(folder / "broken", True)

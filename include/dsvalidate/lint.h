@@ -16,7 +16,7 @@ namespace dsvalidate {
 /// What was read of one dataset, and what it was held against.
 struct DatasetSummary {
   std::string path;
-  std::string format;  ///< "tfrecord", "voc", "coco", "dlc", "yolo" or "csv".
+  std::string format;  ///< As Options::input_format names it: "coco", "voc" and so on.
   std::string split;
   std::uint64_t images = 0;
   std::uint64_t objects = 0;

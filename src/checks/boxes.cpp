@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <compare>
 #include <tuple>
 
 #include "base/text.h"
@@ -84,8 +85,8 @@ std::string describe_overshoot(const Object& object, const BoxState& state, cons
   std::string text = join(parts, ", ");
   text += pixels ? fmt::format(" of the {} image", size_text(*frame.bounds)) : " of [0, 1]";
   // Those corners were computed, so a search of the file would not find them.
-  if (traits.convention != Convention::corners && !object.box_is_derived)
-    text += fmt::format(" ({})", values_text(*object.box, traits.convention));
+  if (traits.convention != Convention::corners && !object.outline_box)
+    text += fmt::format(" ({})", values_text(*object.bounds(), traits.convention));
   if (!frame.doubt().empty()) return fmt::format("{}; do not clip: {}", text, frame.doubt());
   return state.outside ? text + "; none of the box is inside" : text;
 }
@@ -94,7 +95,7 @@ Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& 
   Problem problem{.rule = "box-out-of-bounds", .repair = state.outside ? Repair::drop_invalid : Repair::clip};
   if (traits.unit == Unit::fraction && looks_like_pixels(ordered(state.corners))) {
     problem.message = fmt::format("{} look like pixels; divide x by the image's width and y by its height",
-                                  values_text(*object.box, traits.convention));
+                                  values_text(*object.bounds(), traits.convention));
   } else {
     problem.message = describe_overshoot(object, state, frame, traits);
   }
@@ -130,7 +131,7 @@ std::string rect_text(const Rect& r) {
 
 void check_box(const Object& object, const Frame& frame, const CheckContext& context, Problems& problems) {
   const Traits& traits = context.traits;
-  const Box& box = *object.box;
+  const Box& box = *object.bounds();
   const BoxState state = state_of(box, frame, traits);
   if (!state.finite) {
     problems.push_back(not_finite(box, traits.convention));
@@ -147,7 +148,7 @@ void check_box(const Object& object, const Frame& frame, const CheckContext& con
       smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, frame, traits)) {
     problems.push_back(too_small(state.corners, frame, context));
   }
-  if (object.mask.extent && !object.box_is_derived &&
+  if (object.mask.extent && !object.outline_box &&
       disagrees_with_mask(ordered(state.corners), *object.mask.extent, kMaskMismatchIou)) {
     problems.push_back({.rule = "box-mask-mismatch",
                         .message = fmt::format("the box runs from {}, but its mask from {}",
@@ -172,22 +173,34 @@ std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame,
   std::vector<std::uint32_t> order;
   order.reserve(objects.size());
   for (std::uint32_t i = 0; i < objects.size(); ++i) {
-    if (objects[i].box && is_finite(*objects[i].box)) order.push_back(i);
+    if (objects[i].bounds() != nullptr && is_finite(*objects[i].bounds()) &&
+        !std::holds_alternative<Bitmap>(objects[i].outline))
+      order.push_back(i);
   }
   const auto key = [&](std::uint32_t i) {
-    const Box& box = *objects[i].box;
+    const Box& box = *objects[i].bounds();
     return std::tie(box[0].number, box[1].number, box[2].number, box[3].number, objects[i].class_id,
                     objects[i].label);
   };
+  // Two outlines may differ inside the same box.
+  const auto compare = [&](std::uint32_t a, std::uint32_t b) -> std::partial_ordering {
+    if (const auto relation = key(a) <=> key(b); relation != 0) return relation;
+    const auto one = objects[a].vertices();
+    const auto other = objects[b].vertices();
+    return std::lexicographical_compare_three_way(
+        one.begin(), one.end(), other.begin(), other.end(), [](const Vertex& p, const Vertex& q) {
+          return std::tie(p.x.number, p.y.number) <=> std::tie(q.x.number, q.y.number);
+        });
+  };
   std::ranges::sort(order, [&](std::uint32_t a, std::uint32_t b) {
-    const auto relation = key(a) <=> key(b);
+    const auto relation = compare(a, b);
     return relation == 0 ? a < b : relation < 0;
   });
   for (std::size_t first = 0, i = 1; i < order.size(); ++i) {
-    if (key(order[i]) != key(order[first])) {
+    if (compare(order[i], order[first]) != 0) {
       first = i;
-    } else if (state_of(*objects[order[i]].box, frame, traits).valid()) {
-      const bool third = i > first + 1 || (i + 1 < order.size() && key(order[i + 1]) == key(order[i]));
+    } else if (state_of(*objects[order[i]].bounds(), frame, traits).valid()) {
+      const bool third = i > first + 1 || (i + 1 < order.size() && compare(order[i + 1], order[i]) == 0);
       copies.push_back({order[i], order[first], third});
     }
   }
@@ -199,7 +212,7 @@ void check_boxes(const Sample& sample, const Frame& frame, const CheckContext& c
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     const Object& object = sample.objects[i];
     const std::size_t first = problems.size();
-    if (object.box) check_box(object, frame, context, problems);
+    if (object.bounds() != nullptr) check_box(object, frame, context, problems);
     check_mask_size(object.mask, frame, problems);
     if (object.weight.present() && !object.weight.finite()) {
       problems.push_back(

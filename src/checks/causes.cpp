@@ -18,7 +18,7 @@ constexpr std::uint64_t kLeastFitPercent = 95;
 
 std::size_t index_of(Explanation explanation) { return static_cast<std::size_t>(explanation); }
 
-bool has_own_mask(const Object& object) { return object.mask.extent && !object.box_is_derived; }
+bool has_own_mask(const Object& object) { return object.mask.extent && !object.outline_box; }
 
 bool good(const Rect& corners, const std::optional<Rect>& extent, double least_iou, const Frame& frame,
           const Traits& traits) {
@@ -49,7 +49,7 @@ bool fits_any_size(Explanation explanation, const Rect& corners, const Traits& t
 /// Whether rewriting this box alone would leave the object right.
 bool can_undo(Explanation explanation, const Object& object, const Sample& sample, const Frame& frame,
               const Traits& traits) {
-  if (object.box_is_derived || !object.doubt.empty()) return false;
+  if (object.outline_box || !object.doubt.empty()) return false;
   if (explanation == Explanation::corners || explanation == Explanation::corner_size) return true;
   if (explanation == Explanation::transposed) {
     // Unless the image shows its size, it may as well be the boxes whose x and y are exchanged.
@@ -139,14 +139,14 @@ std::optional<Reading> reading_under(Explanation explanation, const Sample& samp
 }
 
 bool bad_as_read(const Object& object, const Frame& frame, const Traits& traits) {
-  if (!is_finite(*object.box)) return true;
+  if (!is_finite(*object.bounds())) return true;
   const auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
-  return !good(corners_of(*object.box, traits.convention), extent, kMaskMismatchIou, frame, traits);
+  return !good(corners_of(*object.bounds(), traits.convention), extent, kMaskMismatchIou, frame, traits);
 }
 
 bool fits(const Object& object, const Reading& reading, const Frame& frame, const Traits& traits) {
-  if (!is_finite(*object.box)) return false;
-  if (object.box_is_derived && reading.convention != traits.convention) return false;
+  if (!is_finite(*object.bounds())) return false;
+  if (object.outline_box && reading.convention != traits.convention) return false;
   Frame judged = frame;
   if (traits.unit == Unit::pixel) {
     judged.bounds = frame.size;
@@ -154,7 +154,8 @@ bool fits(const Object& object, const Reading& reading, const Frame& frame, cons
   }
   auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
   if (extent && looks_like_fractions(*extent)) extent = extent->scaled(reading.x_scale, reading.y_scale);
-  const Rect corners = corners_of(*object.box, reading.convention).scaled(reading.x_scale, reading.y_scale);
+  const Rect corners =
+      corners_of(*object.bounds(), reading.convention).scaled(reading.x_scale, reading.y_scale);
   return good(corners, extent, kMaskAgreementIou, judged, traits);
 }
 
@@ -164,11 +165,11 @@ void CauseEvidence::add(const Sample& sample, const Frame& frame, const Traits& 
     readings[index_of(explanation)] = reading_under(explanation, sample, frame, traits);
   }
   for (const Object& object : sample.objects) {
-    if (!object.box) continue;
+    if (object.bounds() == nullptr) continue;
     const bool is_bad = bad_as_read(object, frame, traits);
     ++boxes;
     bad += is_bad ? 1 : 0;
-    const Rect corners = corners_of(*object.box, traits.convention);
+    const Rect corners = corners_of(*object.bounds(), traits.convention);
     like_percent += may_be_percent(corners, frame) ? 1 : 0;
     for (const Explanation explanation : kAll) {
       const std::size_t i = index_of(explanation);

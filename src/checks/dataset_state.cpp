@@ -31,7 +31,7 @@ void DatasetState::add(const Sample& sample, SampleKey key, const Frame& frame, 
   if (sample.kind != Sample::Kind::image && sample.kind != Sample::Kind::orphans) return;
 
   images += sample.kind == Sample::Kind::image ? 1 : 0;
-  images_found += sample.image_file.empty() ? 0 : 1;
+  images_found += sample.image_file.empty() && !sample.decoded_image ? 0 : 1;
   images_probed += sample.probed ? 1 : 0;
   for (const Object& object : sample.objects) {
     const auto labelled = std::ranges::count_if(object.keypoints, [&](const Keypoint& point) {

@@ -12,11 +12,11 @@ namespace {
 bool is_overrun(const Sample& sample, const Size& bounds, const Traits& traits) {
   std::size_t outside = 0;
   for (const Object& object : sample.objects) {
-    if (!object.box) continue;
-    const Rect r = ordered(corners_of(*object.box, traits.convention));
+    if (object.bounds() == nullptr) continue;
+    const Rect r = ordered(corners_of(*object.bounds(), traits.convention));
     const double excess = std::max(std::max(-r.xmin, r.xmax - bounds.width) / bounds.width,
                                    std::max(-r.ymin, r.ymax - bounds.height) / bounds.height);
-    if (!(excess > 0.05) || !is_finite(*object.box) || r.width() == 0 || r.height() == 0) continue;
+    if (!(excess > 0.05) || !is_finite(*object.bounds()) || r.width() == 0 || r.height() == 0) continue;
     if (traits.unit == Unit::fraction && looks_like_pixels(r)) continue;
     // A digit too many, say. The edge is no more likely to be right than any other place.
     if (excess > 0.5 && iou(r, {0, 0, bounds.width, bounds.height}) > 0) return true;

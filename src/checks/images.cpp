@@ -112,7 +112,7 @@ void check_presence(const Sample& sample, const CheckContext& context, Problems&
     if (sample.embedded_image.empty()) {
       problems.push_back({.rule = "image-missing", .message = "the record holds no image bytes"});
     }
-  } else if (context.images_sought && sample.image_file.empty()) {
+  } else if (context.images_sought && sample.image_file.empty() && sample.embedded_image.empty()) {
     // text-encoding gives the cause, unless the name is that of a label file.
     if (!is_utf8(sample.image) && !context.traits.unlisted_images_train) return;
     std::string message = sample.image.empty()

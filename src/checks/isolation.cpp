@@ -114,7 +114,7 @@ class BoxWitness {
   }
 
   void add(const Object& object) {
-    const Box& box = *object.box;
+    const Box& box = *object.bounds();
     const Rect read = corners_of(box, traits_.convention);
     const bool swapped = read.width() < 0 || read.height() < 0;
     // A box in the wrong unit is taken in the unit that it looks like, to see what --normalize would leave.
@@ -139,7 +139,7 @@ class BoxWitness {
     add_object(outside_, excess > kSlight ? bits * kBit : kSound);
 
     const bool vouched =
-        object.box_is_derived ||
+        object.outline_box ||
         (object.mask.extent && !disagrees_with_mask(read, *object.mask.extent, kMaskAgreementIou));
     const Numbers numbers{box[0].number * scale.width, box[1].number * scale.height,
                           box[2].number * scale.width, box[3].number * scale.height};
@@ -214,8 +214,9 @@ void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const T
   const bool transposed = real == Size{declared.height, declared.width};
   bool any = false;
   for (const Object& object : sample.objects) {
-    if (!object.box || !is_finite(*object.box)) continue;
-    const Rect r = *in_fractions(ordered(corners_of(*object.box, traits.convention)), traits.unit, declared);
+    if (object.bounds() == nullptr || !is_finite(*object.bounds())) continue;
+    const Rect r =
+        *in_fractions(ordered(corners_of(*object.bounds(), traits.convention)), traits.unit, declared);
     const bool in_declared = std::max(r.xmax, r.ymax) <= 1.01;
     const bool in_real = r.xmax <= 1.01 * x && r.ymax <= 1.01 * y;
     any = true;
@@ -316,13 +317,13 @@ void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame,
   Stretch invalid{.first_row = first_row};
   for (const Object& object : sample.objects) {
     if (!object.keypoints.empty()) add_points(spread, sample, object, frame, traits);
-    if (!object.box || !object.doubt.empty()) continue;
-    if (sample.objects.size() == 1 && stands_for_no_box(*object.box)) {
+    if (object.bounds() == nullptr || !object.doubt.empty()) continue;
+    if (sample.objects.size() == 1 && stands_for_no_box(*object.bounds())) {
       ++spread.counts[Spread::placeholders];
       continue;
     }
-    const Rect r = corners_of(*object.box, traits.convention);
-    const bool bad = !is_finite(*object.box) || r.width() == 0 || r.height() == 0;
+    const Rect r = corners_of(*object.bounds(), traits.convention);
+    const bool bad = !is_finite(*object.bounds()) || r.width() == 0 || r.height() == 0;
     add_object(invalid, bad ? 3 * kBit : kSound);
     add_share(object.label ? spread.invalid_by_class[*object.label]
                            : spread.invalid_by_class[std::to_string(object.class_id.value_or(0))],

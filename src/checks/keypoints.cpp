@@ -205,8 +205,8 @@ PoseUsage::Part& part_of(PoseUsage& usage, const Object& object, std::size_t poi
 
 /// People in photographs come at every scale, so an object that has a box is measured by it.
 double unit_length(const Object& object, const Traits& traits) {
-  if (!object.box) return 1;
-  const Rect box = corners_of(*object.box, traits.convention);
+  if (object.bounds() == nullptr) return 1;
+  const Rect box = corners_of(*object.bounds(), traits.convention);
   return std::hypot(box.width(), box.height());
 }
 

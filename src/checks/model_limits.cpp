@@ -35,8 +35,8 @@ void check_anchors(const Sample& sample, const Frame& frame, const CheckContext&
   }
   if (!context.check_anchors) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
-    if (!sample.objects[i].box) continue;
-    const BoxState state = state_of(*sample.objects[i].box, frame, context.traits);
+    if (sample.objects[i].bounds() == nullptr) continue;
+    const BoxState state = state_of(*sample.objects[i].bounds(), frame, context.traits);
     const auto fractions = in_fractions(state.corners, context.traits.unit, frame.size);
     if (!state.valid() || !fractions || anchors->reaches(*fractions, context.min_iou)) continue;
     problems.push_back(no_anchor(*fractions, anchors->best(*fractions).iou, frame, context));
@@ -49,8 +49,8 @@ void check_zero_corners(const Sample& sample, const CheckContext& context, Probl
   // Healthy data is full of these, so they are not even worded for a trainer that does not mind.
   if (context.trainer->outcome(kRule, {}, context.traits.format) == nullptr) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
-    const std::optional<Box>& box = sample.objects[i].box;
-    if (!box || !is_finite(*box)) continue;
+    const Box* box = sample.objects[i].bounds();
+    if (box == nullptr || !is_finite(*box)) continue;
     const Rect corners = corners_of(*box, context.traits.convention);
     if (corners.xmin > 0 && corners.ymin > 0) continue;
     const bool x = corners.xmin <= 0;

@@ -123,8 +123,8 @@ constexpr std::string_view kDerived = "the box is only the extent of a polygon";
 constexpr std::string_view kPixels = "the box looks like pixels, so it is a real object in the wrong unit";
 
 bool is_in_pixels_by_mistake(const Object& object, const Traits& traits) {
-  return traits.unit == Unit::fraction && is_finite(*object.box) &&
-         looks_like_pixels(ordered(corners_of(*object.box, traits.convention)));
+  return traits.unit == Unit::fraction && is_finite(*object.bounds()) &&
+         looks_like_pixels(ordered(corners_of(*object.bounds(), traits.convention)));
 }
 
 bool has_labelled_point(const Object& object) {
@@ -143,10 +143,10 @@ bool all_boxes_fit(const Sample& sample, const Size& size, const Traits& traits)
   const Frame frame{.declared = size, .size = size, .bounds = traits.unit == Unit::pixel ? size : Size{1, 1}};
   return std::ranges::all_of(sample.objects, [&](const Object& object) {
     if (object.mask.size && *object.mask.size != size) return false;
-    if (!object.box) return true;
-    Rect corners = corners_of(*object.box, traits.convention);
+    if (object.bounds() == nullptr) return true;
+    Rect corners = corners_of(*object.bounds(), traits.convention);
     if (is_in_pixels_by_mistake(object, traits)) corners = *in_fractions(corners, Unit::pixel, size);
-    return !is_finite(*object.box) || state_of(corners, frame, traits).overshoot <= Overshoot::slight;
+    return !is_finite(*object.bounds()) || state_of(corners, frame, traits).overshoot <= Overshoot::slight;
   });
 }
 
@@ -154,15 +154,13 @@ bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& 
   if (!why_not_drop_invalid(sample.objects[index], sample, frame, traits).empty()) return false;
   if (!traits.image_needs_object || index + 1 < sample.objects.size()) return true;
   return !std::ranges::all_of(sample.objects, [&](const Object& object) {
-    return object.box && !invalid_rule(state_of(*object.box, frame, traits)).empty();
+    return object.bounds() != nullptr && !invalid_rule(state_of(*object.bounds(), frame, traits)).empty();
   });
 }
 
 }  // namespace
 
-std::string_view why_not_swap(const Object& object) {
-  return object.box_is_derived ? kDerived : object.doubt;
-}
+std::string_view why_not_swap(const Object& object) { return object.outline_box ? kDerived : object.doubt; }
 
 std::string_view why_not_clip(const Object& object, const BoxState& state, const Frame& frame,
                               const Traits& traits) {
@@ -186,7 +184,7 @@ std::string_view why_not_drop(const Sample& sample, const Frame& frame) {
 std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
                                       const Traits& traits) {
   if (!object.doubt.empty()) return object.doubt;
-  if (std::ranges::any_of(*object.box, &Value::garbled))
+  if (std::ranges::any_of(*object.bounds(), &Value::garbled))
     return "a number can still be read in it, and needs retyping";
   if (is_in_pixels_by_mistake(object, traits)) return kPixels;
   if (has_labelled_point(object)) return "the object has labelled keypoints";
@@ -232,8 +230,8 @@ Repair safe_repair(const Problem& problem, const Sample& sample, const Frame& fr
         return why_not_swap(sample.objects[*problem.object]).empty();
       case Repair::clip: {
         const Object& object = sample.objects[*problem.object];
-        return why_not_clip(object, state_of(*object.box, frame, traits), frame, traits).empty() &&
-               clipped(*object.box, sample, frame, traits).has_value();
+        return why_not_clip(object, state_of(*object.bounds(), frame, traits), frame, traits).empty() &&
+               clipped(*object.bounds(), sample, frame, traits).has_value();
       }
       case Repair::drop_invalid:
         return drop_invalid_takes(*problem.object, sample, frame, traits);

@@ -43,6 +43,7 @@ void Draft::set_size(std::string_view action, std::string_view rule, const Value
                      const Value& height) {
   Sample& fixed = result_.fixed;
   if (unchanged(fixed.width, width) && unchanged(fixed.height, height)) return;
+  if (!traits_.editable.size) return refuse(action, "these labels have no place for an image's size");
   result_.steps.push_back({.action = action,
                            .rule = rule,
                            .fields = {field("width", fixed.width, width, traits_),
@@ -82,6 +83,8 @@ void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t
 void Draft::set_class_id(std::uint32_t object, std::int64_t id) {
   std::optional<std::int64_t>& current = result_.fixed.objects[object].class_id;
   if (current == id) return;
+  if (!traits_.editable.class_ids)
+    return refuse("relabel", "this format's class ids cannot be rewritten", object);
   result_.steps.push_back(
       {.action = "relabel",
        .rule = current ? "label-mismatch" : "",
@@ -94,6 +97,8 @@ void Draft::clear_point(std::string_view rule, std::uint32_t object, std::uint32
   Object& owner = result_.fixed.objects[object];
   Keypoint& current = owner.keypoints[point];
   if (state_of(current, traits_) == PointState::unlabelled) return;
+  if (!traits_.editable.clears_points)
+    return refuse("clear-keypoint", "this format cannot mark a point as not labelled", object);
   const bool flagged = current.visibility.state != Value::State::missing || current.visibility.length > 0;
   const Value nowhere = traits_.unlabelled == Traits::Unlabelled::by_flag ? Value::computed(0) : Value{};
   const Keypoint cleared{nowhere, nowhere, flagged ? Value::computed(0) : Value{}};
@@ -152,7 +157,12 @@ void Draft::add_edits() {
   if (!unchanged(original_.width, fixed.width) || !unchanged(original_.height, fixed.height)) {
     result_.edits.emplace_back(SetSize{fixed.width, fixed.height});
   }
-  for (const std::uint32_t i : boxes) result_.edits.emplace_back(SetBox{i, *fixed.objects[i].box});
+  for (const std::uint32_t i : boxes) {
+    for (std::size_t slot = 0; slot < Box().size(); ++slot) {
+      const SetValue edit{(*original_.objects[i].box)[slot], (*fixed.objects[i].box)[slot]};
+      if (!unchanged(edit.before, edit.after)) result_.edits.emplace_back(edit);
+    }
+  }
   for (const auto& [i, p] : points) {
     const Keypoint& point = fixed.objects[i].keypoints[p];
     if (state_of(point, traits_) == PointState::unlabelled) {
@@ -170,10 +180,10 @@ void Draft::add_drop_steps() {
   const auto names = value_names(traits_.convention);
   for (std::uint32_t i = 0; i < object_count(); ++i) {
     const Object& object = original_.objects[i];
-    if (!is_dropped(i) && !(gone_ && object.box)) continue;
+    if (!is_dropped(i) && !(gone_ && object.bounds() != nullptr)) continue;
     FixStep step{.action = "drop-object", .rule = is_dropped(i) ? dropped_[i] : gone_rule_, .object = i};
-    for (std::size_t v = 0; object.box && v < names.size(); ++v) {
-      step.fields.push_back(field(names[v], (*object.box)[v], {}, traits_));
+    for (std::size_t v = 0; object.bounds() != nullptr && v < names.size(); ++v) {
+      step.fields.push_back(field(names[v], (*object.bounds())[v], {}, traits_));
     }
     result_.steps.push_back(std::move(step));
   }

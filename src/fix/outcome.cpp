@@ -103,7 +103,7 @@ void FixCounts::add(const Dataset& dataset, const Sample& sample, const SampleFi
       // The first copy still labels the object.
       unlabels = unlabels || step.rule != RuleId("box-duplicate");
       ++dropped[name];
-      boxes_dropped += object.box ? 1 : 0;
+      boxes_dropped += object.bounds() != nullptr ? 1 : 0;
       if (step.rule == RuleId("box-too-small") || step.rule == RuleId("box-no-anchor"))
         ++dropped_for_size[name];
     }

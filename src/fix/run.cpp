@@ -34,6 +34,7 @@ class FixBatch final : public BatchHandler {
     SampleFix fix = fix_sample(sample, key, rewrite_.plan, rewrite_.context);
     if (fix.edits.empty() && fix.refusals.empty()) return;
     sample.embedded_image = {};
+    sample.decoded_image.reset();
     fix.fixed = {.kind = fix.fixed.kind};
     fixes_.emplace_back(std::move(sample), std::move(fix));
   }

@@ -9,7 +9,9 @@
 namespace dsvalidate {
 namespace {
 
-bool has_finite_box(const Object& object) { return object.box && is_finite(*object.box); }
+bool has_finite_box(const Object& object) {
+  return object.bounds() != nullptr && is_finite(*object.bounds());
+}
 
 bool reaches_past_fractions(const Box& box) {
   return std::ranges::any_of(box, [](const Value& value) { return value.number > kPastFractions; });
@@ -59,7 +61,9 @@ class Fixer {
  private:
   const Sample& sample() const { return draft_.sample(); }
   const Frame& frame() const { return draft_.frame(); }
-  BoxState box_state(std::uint32_t i) const { return state_of(*sample().objects[i].box, frame(), traits_); }
+  BoxState box_state(std::uint32_t i) const {
+    return state_of(*sample().objects[i].bounds(), frame(), traits_);
+  }
 
   /// Every repair passes here. It asks whether the defects of `rule` are isolated, and then for a `reason` in
   /// the sample itself, and records a refusal.
@@ -113,9 +117,9 @@ class Fixer {
       const bool mask_vouches = object.mask.extent && has_finite_box(object) &&
                                 !bad_as_read(object, frame(), traits_) &&
                                 !fits(object, *reading, frame(), traits_);
-      if (has_finite_box(object) && has_fault(reaches_past_fractions(*object.box)) &&
+      if (has_finite_box(object) && has_fault(reaches_past_fractions(*object.bounds())) &&
           why_not_swap(object).empty() && !mask_vouches) {
-        draft_.set_box("normalize", rule, i, reread(*object.box, *reading, traits_));
+        draft_.set_box("normalize", rule, i, reread(*object.bounds(), *reading, traits_));
       }
       if (points) scale_points(i, *reading, rule);
     }
@@ -137,20 +141,20 @@ class Fixer {
 
   void swap(std::uint32_t i) {
     const Object& object = sample().objects[i];
-    if (object.box && box_state(i).swapped &&
+    if (object.bounds() != nullptr && box_state(i).swapped &&
         allowed("swap-coords", "box-swapped", why_not_swap(object), i)) {
-      draft_.set_box("swap-coords", "box-swapped", i, with_corners_ordered(*object.box, traits_));
+      draft_.set_box("swap-coords", "box-swapped", i, with_corners_ordered(*object.bounds(), traits_));
     }
   }
 
   void clip(std::uint32_t i) {
     const Object& object = sample().objects[i];
-    if (!object.box) return;
+    if (object.bounds() == nullptr) return;
     const BoxState state = box_state(i);
     if (state.overshoot == Overshoot::none ||
         !allowed("clip", "box-out-of-bounds", why_not_clip(object, state, frame(), traits_), i))
       return;
-    if (const auto box = clipped(*object.box, sample(), frame(), traits_)) {
+    if (const auto box = clipped(*object.bounds(), sample(), frame(), traits_)) {
       draft_.set_box("clip", "box-out-of-bounds", i, *box);
     } else {
       draft_.refuse("clip", "none of the box would be left (see --drop-invalid)", i);
@@ -195,7 +199,7 @@ class Fixer {
         draft_.drop_object(rule, i);
     };
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
-      const RuleId rule = sample().objects[i].box ? invalid_rule(box_state(i)) : RuleId();
+      const RuleId rule = sample().objects[i].bounds() != nullptr ? invalid_rule(box_state(i)) : RuleId();
       if (!rule.empty()) drop(rule, i);
     }
     for (const auto& [later, first, many] : duplicate_boxes(sample(), frame(), traits_)) {
@@ -210,7 +214,7 @@ class Fixer {
   void drop_small(const MinSize& least) {
     const bool needs_size = least.in_pixels != (traits_.unit == Unit::pixel);
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
-      if (!sample().objects[i].box || draft_.is_dropped(i)) continue;
+      if (sample().objects[i].bounds() == nullptr || draft_.is_dropped(i)) continue;
       const BoxState state = box_state(i);
       if (!state.valid()) continue;
       if (needs_size && !frame().size) {

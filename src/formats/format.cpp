@@ -12,7 +12,8 @@ namespace dsvalidate {
 std::span<const Format* const> formats() {
   // Those that take whole projects come before those that take single files out of them.
   static const std::array all{
-      &dlc_format(), &yolo_format(), &voc_format(), &coco_format(), &box_csv_format(), &tfrecord_format(),
+      &dlc_format(),     &yolo_format(), &voc_format(),     &coco_format(),
+      &labelme_format(), &dota_format(), &box_csv_format(), &tfrecord_format(),
   };
   return all;
 }

@@ -113,6 +113,12 @@ const Format& coco_format();
 /// DeepLabCut: a CollectedData CSV with its .h5, or a whole project.
 const Format& dlc_format();
 
+/// DOTA: a text file for each image, with a row for each oriented box.
+const Format& dota_format();
+
+/// LabelMe: a JSON file for each image, with shapes of many kinds.
+const Format& labelme_format();
+
 /// Pascal VOC: an XML file for each image.
 const Format& voc_format();
 

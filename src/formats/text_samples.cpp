@@ -21,22 +21,10 @@ bool next_line(std::string_view text, TextLine& line) {
   return true;
 }
 
-void splice_box(const Box& before, const Box& after, std::string_view text, char decimal_mark,
-                std::vector<Splice>& splices) {
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    if (!unchanged(before[i], after[i])) {
-      splices.push_back({before[i].span(), spell(after[i], text, decimal_mark)});
-    }
-  }
-}
-
-void write_spliced(Output& output, const Dataset& dataset, std::uint32_t file, std::string_view bytes,
-                   const Encoding& encoding, std::vector<Splice> splices) {
-  if (splices.empty()) return;
-  const std::string changed = splice_file(dataset.files[file], bytes, encoding, std::move(splices));
-  const auto written = output.replace(file);
-  written->append(changed);
-  written->close();
+void require_short(const TextLine& line, const std::string& path) {
+  if (line.text.size() <= limits::kLineBytes) return;
+  throw Error(fmt::format("line {} of {} is longer than the limit of {} MiB", line.number, path,
+                          limits::kLineBytes >> 20));
 }
 
 void drop_lines(FileSystem& fs, const Dataset& dataset, std::uint32_t file, Output& output,
@@ -67,8 +55,9 @@ class TextSampleReader::FileRewriter : public Rewriter {
       if (file.text.size() != sample.source.length) {
         throw Error(fmt::format("{} changed while it was being fixed", dataset.files[sample.file]));
       }
-      write_spliced(output_, dataset, sample.file, bytes, file.encoding,
-                    reader_.splices(file.text, sample, edits));
+      const std::unique_ptr<Splicer> splicer = reader_.splicer(file.text);
+      splicer->add(sample, edits);
+      write_spliced(output_, dataset, sample.file, bytes, file.encoding, splicer->finish());
     }
   }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/format.h"
+#include "formats/splicer.h"
 #include "syntax/text_file.h"
 
 namespace dsvalidate {
@@ -20,16 +21,11 @@ struct TextLine {
   std::uint64_t number = 0;
 };
 
-/// Moves `image`, which starts out empty, to the next line of `text`. False at the end.
+/// Moves `line`, which starts out empty, to the next line of `text`. False at the end.
 bool next_line(std::string_view text, TextLine& line);
 
-/// Replaces each value of `before` that differs in `after`.
-void splice_box(const Box& before, const Box& after, std::string_view text, char decimal_mark,
-                std::vector<Splice>& splices);
-
-/// Writes Dataset::files[file] anew: `bytes`, with splices made in their decoded text.
-void write_spliced(Output& output, const Dataset& dataset, std::uint32_t file, std::string_view bytes,
-                   const Encoding& encoding, std::vector<Splice> splices);
+/// Throws Error, naming `path`, for a line past limits::kLineBytes.
+void require_short(const TextLine& line, const std::string& path);
 
 /// Reads and rewrites a dataset that has a small text file for each sample.
 class TextSampleReader : public Reader {
@@ -52,9 +48,7 @@ class TextSampleReader : public Reader {
   /// Fills in a fresh sample, on any thread, with all of its file as `source`. False when there turns out to
   /// be none.
   virtual bool read(std::size_t index, Sample& sample) const = 0;
-  /// The changes to the sample's file, whose text is `text`. No edit is a DropSample.
-  virtual std::vector<Splice> splices(std::string_view text, const Sample& sample,
-                                      std::span<const Edit> edits) const = 0;
+  virtual std::unique_ptr<Splicer> splicer(std::string_view text) const = 0;
   /// Whether the sample has a file to itself, and is not only named in one.
   virtual bool has_own_file(const Sample& /*sample*/) const { return true; }
   /// Takes dropped samples out of the files that list them. They keep only `file`, `line` and `image_file`.

@@ -156,8 +156,8 @@ Finding finding_in_sample(const Problem& problem, const Verdict& verdict, const 
     if (problem.point && *problem.point < object.keypoints.size()) {
       const Keypoint& point = object.keypoints[*problem.point];
       print.add(point.x.number).add(point.y.number);
-    } else if (object.box) {
-      for (const Value& value : *object.box) print.add(value.number);
+    } else if (object.bounds() != nullptr) {
+      for (const Value& value : *object.bounds()) print.add(value.number);
     }
   } else if (sample.kind != Sample::Kind::image) {
     print.add(path::name(finding.file)).add(without_digits(problem.message));

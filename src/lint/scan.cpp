@@ -50,7 +50,7 @@ Scan::Scan(Job& job, Environment& environment)
 void Scan::look_at_image(Sample& sample) const {
   const ImageCheck depth = environment_.options.image_check;
   if (depth == ImageCheck::none || sample.kind != Sample::Kind::image) return;
-  if (context_.traits.embeds_images) {
+  if (context_.traits.embeds_images || !sample.embedded_image.empty()) {
     if (sample.embedded_image.empty() || sample.raw_pixels) return;
     sample.probed = depth == ImageCheck::decode ? decode_image(sample.embedded_image)
                                                 : probe_image(sample.embedded_image);

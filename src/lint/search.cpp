@@ -8,8 +8,8 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/folders.h"
 #include "formats/format.h"
+#include "formats/layout.h"
 #include "formats/tfrecord/format.h"
 #include "formats/yolo/config.h"
 #include "image/probe.h"
@@ -74,14 +74,12 @@ const Format* format_of(FileSystem& fs, const std::string& file, std::string_vie
 bool lists_images(FileSystem& fs, const std::string& file, std::string_view head) {
   constexpr std::size_t kEnoughLines = 20;
   // VOC's lists have no extensions in them, so only their place tells.
-  const std::string task = path::parent(fs.real_path(file));
-  if (path::extension(file) == ".txt" && equal_ignoring_case(path::name(path::parent(task)), "ImageSets"))
-    return true;
+  if (layout::is_image_set(fs.real_path(file))) return true;
   const std::string text = decode_head(head);
   std::vector<std::string_view> lines = split(trim(text), '\n');
   lines.resize(std::min(lines.size(), kEnoughLines));
   return std::ranges::all_of(
-      lines, [](std::string_view line) { return trim(line).empty() || folders::is_image_name(trim(line)); });
+      lines, [](std::string_view line) { return trim(line).empty() || layout::is_image_name(trim(line)); });
 }
 
 class Search {
@@ -234,15 +232,9 @@ void refuse_url_without_cluster(FileSystem& fs, const std::string& path) {
 bool holds_labels(FileSystem& fs, const std::string& file) {
   const std::string head = read_range(*fs.open(file), 0, kHeadBytes);
   if (trim(head).empty()) return false;
-  return folders::is_image_name(file) || probe_image(head).format != ImageFormat::unknown ||
+  return layout::is_image_name(file) || probe_image(head).format != ImageFormat::unknown ||
          lists_images(fs, file, head) || yolo::is_names_file(path::name(file)) ||
          looks_like_label_map(head) || looks_like_pipeline(head) || format_of(fs, file, head) != nullptr;
-}
-
-std::string split_from_path(const std::string& path) {
-  const std::string own = folders::split_mentioned(path::name(path));
-  // A folder counts only when the split is its whole name, as in train/ or val2017/.
-  return own.empty() ? folders::split_named(path::name(path::parent(path))) : own;
 }
 
 Found search_paths(FileSystem& fs, const Options& options) {

@@ -14,6 +14,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/format.h"
+#include "formats/layout.h"
 #include "formats/tfrecord/format.h"
 #include "fs/file_system.h"
 #include "model/dataset.h"
@@ -135,7 +136,7 @@ class Discovery {
     for (Found::Entry& entry : found.datasets) {
       if (is_shared_out(entry.dataset)) continue;
       const std::string split =
-          entry.dataset.split.empty() ? split_from_path(entry.dataset.path) : entry.dataset.split;
+          entry.dataset.split.empty() ? layout::split_of(fs_, entry.dataset.path) : entry.dataset.split;
       add_job(std::move(entry.dataset), split, entry.pattern, given_trainer_, given_map_, false);
     }
     if (workload_.jobs.empty()) throw Error(why_nothing());

@@ -69,7 +69,4 @@ void refuse_url_without_cluster(FileSystem& fs, const std::string& path);
 /// Whether a file is a dataset or a part of one: labels, an image, a list of images or classes, or a config.
 bool holds_labels(FileSystem& fs, const std::string& file);
 
-/// "train", "val" or "test" where a dataset's name, or its folder's, says so. Else empty.
-std::string split_from_path(const std::string& path);
-
 }  // namespace dsvalidate

@@ -10,6 +10,13 @@
 
 namespace dsvalidate {
 
+/// What a format's rewriter can do besides setting the values of boxes and points, and dropping.
+struct Editable {
+  bool size = false;
+  bool class_ids = false;
+  bool clears_points = false;
+};
+
 /// What a format means and allows. Checks and fixes know formats only through this.
 struct Traits {
   /// How a point is marked as not labelled.
@@ -21,7 +28,7 @@ struct Traits {
   /// What names an object's class to a trainer.
   enum class ClassKey { none, text, id, text_then_id };
 
-  std::string_view format;  ///< "tfrecord", "voc", "coco", "dlc", "yolo" or "csv".
+  std::string_view format;  ///< As --input-format names it.
   Convention convention = Convention::corners;
   Unit unit = Unit::pixel;
   double tolerance = 0.01;          ///< In `unit`: how far past the edge still counts as on it.
@@ -39,6 +46,7 @@ struct Traits {
   bool edge_is_outside = false;  ///< A point exactly on the image's edge is lost, as one beyond it is.
   /// Samples are frames that each list every animal and point, labelled or not.
   bool lists_all_points = false;
+  Editable editable;
 };
 
 struct Class {

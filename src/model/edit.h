@@ -3,17 +3,18 @@
 #include <cstdint>
 #include <variant>
 
-#include "model/geometry.h"
+#include "model/value.h"
 
 /// Edits say what changes in one sample; its format's rewriter knows how. Indices are those of the sample as
-/// read. An object that is dropped has no other edit, and a sample that is dropped has none at all.
+/// read. Only those that the dataset's `editable` allows are planned. An object that is dropped has no other
+/// edit, and a sample that is dropped has none at all.
 namespace dsvalidate {
 
-/// Each value is unchanged, or moved from another slot (it has that slot's span, and keeps its spelling), or
-/// computed. See spell() and unchanged().
-struct SetBox {
-  std::uint32_t object = 0;
-  Box box;
+/// Replaces any number that has bytes in the file. `after` is computed, or moved from another place: it then
+/// has that span, and keeps its spelling. See spell().
+struct SetValue {
+  Value before;
+  Value after;
 };
 
 /// Gives a labelled point new coordinates, when a whole dataset changes its unit.
@@ -54,6 +55,6 @@ struct DropSample {};
 struct SyncCopies {};
 
 using Edit =
-    std::variant<SetBox, SetPoint, SetSize, SetClassId, ClearPoint, DropObject, DropSample, SyncCopies>;
+    std::variant<SetValue, SetPoint, SetSize, SetClassId, ClearPoint, DropObject, DropSample, SyncCopies>;
 
 }  // namespace dsvalidate

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "dsvalidate/finding.h"
@@ -77,7 +80,33 @@ struct KeypointSchema {
   bool one_body = true;  ///< False for landmarks that lie anywhere, such as an arena's corners.
 };
 
-/// An object's polygon, run-length or bitmap mask.
+/// In its dataset's unit.
+struct Vertex {
+  Value x;
+  Value y;
+
+  bool finite() const { return x.finite() && y.finite(); }
+};
+
+Rect extent_of(std::span<const Vertex> vertices);
+
+/// Four corners in order, which need not form a rectangle. They are computed where the file gives an angle.
+struct RotatedBox {
+  std::vector<Vertex> vertices;
+};
+
+struct Polygon {
+  std::vector<Vertex> vertices;
+};
+
+struct Bitmap {
+  Rect place;
+  Span data;  ///< Its pixels, still encoded.
+};
+
+using Outline = std::variant<std::monostate, RotatedBox, Polygon, Bitmap>;
+
+/// A summary of an object's outline. It is all that COCO and TFRecord keep of theirs.
 struct Mask {
   bool usable = false;         ///< There is one, and nothing is known against it.
   std::optional<Rect> extent;  ///< In the dataset's unit, where the reader can tell.
@@ -85,8 +114,10 @@ struct Mask {
 };
 
 struct Object {
-  std::optional<Box> box;
-  bool box_is_derived = false;  ///< The file holds a polygon, and the box is its extent: it takes no edit.
+  std::optional<Box> box;  ///< Only what the file states.
+  Outline outline;
+  /// The box around the outline, for an object that states none. It takes no edit.
+  std::shared_ptr<const Box> outline_box;
   /// Why the numbers may not mean what they seem to, such as a rotation beside them. No repair then touches
   /// the object. A string literal, worded as the reason for that; mostly empty.
   std::string_view doubt;
@@ -102,6 +133,13 @@ struct Object {
   std::string individual;
   std::uint64_t line = 0;  ///< From 1; 0 in a binary file.
   Span source;             ///< The object's bytes, for its format's rewriter.
+
+  /// Of a polygon or a rotated box.
+  std::span<const Vertex> vertices() const;
+  /// Takes an outline whose numbers are finite, and sums it up in `mask` and `outline_box`.
+  void set_outline(Outline shape, Convention convention = Convention::corners);
+  /// The box that a detector learns, or null.
+  const Box* bounds() const { return box ? &*box : outline_box.get(); }
 };
 
 /// One image with its objects, or one stretch of a file that holds none.
@@ -132,6 +170,7 @@ struct Sample {
 
   /// An image stored in the sample. The view ends with the reader's visit.
   std::string_view embedded_image;
+  std::shared_ptr<const std::string> decoded_image;  ///< Holds those bytes, where the file has them encoded.
   /// Its CRC32C, where the reader gets that for free. It spares hashing the image to find copies.
   std::optional<std::uint32_t> embedded_crc;
   bool raw_pixels = false;  ///< The embedded bytes are declared to be pixels, not an image file.

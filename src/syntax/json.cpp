@@ -1,12 +1,16 @@
 #include "syntax/json.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 
 #include "base/text.h"
+#include "dsvalidate/error.h"
 
-namespace dsvalidate::coco {
+namespace dsvalidate::json {
 namespace {
 
 using ascii::is_hex_digit;
@@ -45,6 +49,22 @@ void append_code_point(std::string& text, std::uint32_t code) {
   } else {
     append_utf8(text, code);
   }
+}
+
+Node next_in(const Node& parent, Scanner& scanner) {
+  const std::string_view raw = scanner.skip();
+  return {raw, parent.offset + static_cast<std::uint64_t>(raw.data() - parent.raw.data())};
+}
+
+/// Whether `text` is a number that may stand without quotes. "+1" and ".5" may not.
+bool is_number(const std::string& text) {
+  Scanner scanner(text.c_str());
+  try {
+    scanner.number();
+  } catch (const SyntaxError&) {
+    return false;
+  }
+  return *scanner.position() == '\0';
 }
 
 }  // namespace
@@ -183,4 +203,107 @@ std::string_view kind_of(char first) {
   return first == 'n' ? "null" : "a boolean";
 }
 
-}  // namespace dsvalidate::coco
+Value Node::number() const { return raw.empty() ? Value{} : Scanner::over(raw).value(raw.data(), offset); }
+
+std::vector<Node> Node::items() const {
+  std::vector<Node> found;
+  if (!is_list()) return found;
+  Scanner scanner = Scanner::over(raw);
+  scanner.each_item([&] { found.push_back(next_in(*this, scanner)); });
+  return found;
+}
+
+Members Node::members() const {
+  Members found;
+  if (!is_object()) return found;
+  Scanner scanner = Scanner::over(raw);
+  scanner.each_member(
+      [&](std::string_view key) { found.all_.emplace_back(unescape(key), next_in(*this, scanner)); });
+  return found;
+}
+
+Node Members::operator[](std::string_view name) const {
+  const auto found =
+      std::find_if(all_.rbegin(), all_.rend(), [&](const auto& one) { return one.first == name; });
+  return found == all_.rend() ? Node{} : found->second;
+}
+
+Document parse(const std::string& text, const std::string& path) {
+  Scanner scanner(text.c_str());
+  const auto offset = [&] { return static_cast<std::size_t>(scanner.position() - text.c_str()); };
+  std::string_view expected = "the end of the file";
+  try {
+    const Node root = next_in({text}, scanner);
+    if (scanner.peek() == '\0' && offset() == text.size()) return {root};
+  } catch (const SyntaxError& error) {
+    if (error.expected.empty())
+      throw Error(fmt::format("{} nests more than {} deep", path, limits::kNesting));
+    expected = error.expected;
+  }
+  const std::string_view rest = std::string_view(text).substr(offset());
+  if (trim(text).empty()) return {.fault = "the file is empty"};
+  return {.fault = rest.empty()
+                       ? fmt::format("the file is cut off where {} should come", expected)
+                       : fmt::format("{} stands where {} should come",
+                                     in_quotes(rest.substr(0, rest.find_first_of("\r\n", 1))), expected),
+          .fault_offset = offset()};
+}
+
+std::string spelling(const Value& value, const std::string& own) {
+  if (!own.empty() && (!value.finite() || is_number(own))) return own;
+  if (value.finite()) return spell(Value::computed(value.number, value.decimals), {});
+  if (std::isnan(value.number)) return "NaN";
+  return value.number > 0 ? "Infinity" : "-Infinity";
+}
+
+std::vector<Splice> remove(const std::function<char(std::uint64_t)>& at, std::vector<Span> entries) {
+  const auto after_space = [&](std::uint64_t offset) {
+    while (is_space(at(offset))) ++offset;
+    return offset;
+  };
+  const auto before_space = [&](std::uint64_t offset) {
+    while (offset > 0 && is_space(at(offset - 1))) --offset;
+    return offset;
+  };
+  std::ranges::sort(entries, {}, &Span::offset);
+  std::vector<Splice> removals;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    // Neighbours go as one, with the comma after them; at the end of a list, with the comma before.
+    std::uint64_t begin = entries[i].offset;
+    std::uint64_t end = 0;
+    bool comma_follows = false;
+    for (;; ++i) {
+      const std::uint64_t after = after_space(entries[i].end());
+      comma_follows = at(after) == ',';
+      end = comma_follows ? after_space(after + 1) : entries[i].end();
+      if (i + 1 == entries.size() || entries[i + 1].offset != end) break;
+    }
+    if (!comma_follows) {
+      begin = before_space(begin);
+      if (at(begin - 1) == ',') begin = before_space(begin - 1);
+    }
+    // Doubled commas could make two removals claim the same bytes.
+    if (!removals.empty()) begin = std::max(begin, removals.back().span.end());
+    removals.push_back({.span = {begin, end - begin}});
+  }
+  return removals;
+}
+
+Splice add_member(const Node& object, std::string_view name, std::string_view value) {
+  std::string lead = " ";
+  std::string colon = ": ";
+  const char* end = object.raw.data() + 1;  // Of the last member.
+  std::size_t members = 0;
+  Scanner scanner = Scanner::over(object.raw);
+  scanner.each_member([&](std::string_view key) {
+    const std::string_view before(end, key.data() - 1);
+    if (members++ > 0 || !before.empty()) lead = before.substr(before.find(',') + 1);
+    colon.assign(key.data() + key.size() + 1, scanner.position());
+    scanner.skip();
+    end = scanner.position();
+  });
+  return {.span = {object.offset + static_cast<std::uint64_t>(end - object.raw.data()), 0},
+          .text = fmt::format(",{}\"{}\"{}{}", lead, name, colon, value)};
+}
+
+}  // namespace dsvalidate::json

@@ -3,20 +3,24 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/value.h"
+#include "syntax/text_file.h"
 
-/// JSON exactly as Python's json module reads it, since that is what every COCO loader calls.
+/// JSON exactly as Python's json module reads it, since that is what every loader calls.
 ///
 /// simdjson does not fit. Its DOM refuses NaN, Infinity, big integers and lone surrogates, and gives no
 /// offsets. Its on-demand parser checks nothing that it skips, so each value would have to be visited and
 /// each odd token parsed here anyway. Both need a piece's exact end before they start, which takes a
 /// sequential pass over the file; this scanner can start anywhere, and counts lines as it goes.
-namespace dsvalidate::coco {
+namespace dsvalidate::json {
 
 /// Thrown where the text stops being JSON. The scanner stays at that place.
 struct SyntaxError {
@@ -154,4 +158,61 @@ std::string text_of(std::string_view value);
 /// "a list", "null" and so on, for a value that starts with `first`.
 std::string_view kind_of(char first);
 
-}  // namespace dsvalidate::coco
+// For a text that is held whole.
+
+class Members;
+
+/// A value in a valid text, or one that is absent. It is scanned again when it is entered, so a file costs no
+/// memory beyond its text.
+struct Node {
+  std::string_view raw;      ///< Empty when absent.
+  std::uint64_t offset = 0;  ///< Of `raw`.
+
+  bool is_list() const { return raw.starts_with('['); }
+  bool is_object() const { return raw.starts_with('{'); }
+  bool is_string() const { return raw.starts_with('"'); }
+  bool is_null() const { return raw.empty() || raw == "null"; }  ///< Or absent.
+  Span span() const { return {offset, raw.size()}; }
+  std::string_view kind() const { return raw.empty() ? "absent" : kind_of(raw[0]); }
+
+  std::string text() const { return text_of(raw); }
+  /// As Scanner::value() gives it.
+  Value number() const;
+  /// None, unless it is a list.
+  std::vector<Node> items() const;
+  /// None, unless it is an object.
+  Members members() const;
+};
+
+class Members {
+ public:
+  /// The last of that name, as in Python.
+  Node operator[](std::string_view name) const;
+
+ private:
+  friend struct Node;
+  std::vector<std::pair<std::string, Node>> all_;
+};
+
+struct Document {
+  Node root;          ///< Absent after a fault.
+  std::string fault;  ///< Why Python refuses it.
+  std::size_t fault_offset = 0;
+};
+
+/// The nodes point into `text`. Throws Error, naming `path`, when it nests too deeply.
+Document parse(const std::string& text, const std::string& path);
+
+// Changes that keep a text valid, and laid out as it was.
+
+/// How `value` is written, whose own spelling is `own`: that may have stood in quotes, where more is allowed.
+std::string spelling(const Value& value, const std::string& own);
+
+/// Removes items of lists or members of objects, with their commas. `at` gives a byte of the text, and NUL
+/// outside it.
+std::vector<Splice> remove(const std::function<char(std::uint64_t)>& at, std::vector<Span> entries);
+
+/// Appends a member to a valid object that has some.
+Splice add_member(const Node& object, std::string_view name, std::string_view value);
+
+}  // namespace dsvalidate::json

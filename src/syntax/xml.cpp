@@ -1,302 +1,292 @@
 #include "syntax/xml.h"
 
+#include <expat.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstdint>
-#include <optional>
+#include <exception>
+#include <memory>
+#include <new>
+#include <random>
 #include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "dsvalidate/error.h"
 
-namespace dsvalidate::voc {
+namespace dsvalidate::xml {
 namespace {
 
-using Kind = Markup::Kind;
-
 constexpr std::size_t kNowhere = std::string_view::npos;
-constexpr std::string_view kCdataStart = "<![CDATA[";
-constexpr std::string_view kCdataEnd = "]]>";
+/// Stands in for a byte that expat would stop at.
+constexpr char kMask = '_';
 
-Markup closed_by(std::string_view text, std::size_t begin, Kind kind, std::size_t opener,
-                 std::string_view closer) {
-  const std::size_t at = text.find(closer, begin + opener);
-  return at == kNowhere ? Markup{Kind::unclosed, begin, text.size()}
-                        : Markup{kind, begin, at + closer.size()};
+/// This thread's parser, ready for UTF-8. Making and salting one costs as much as reading a small file.
+XML_Parser fresh_parser() {
+  static const unsigned long salt = std::random_device()() | 1U;
+  thread_local const std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser(XML_ParserCreate(nullptr),
+                                                                                    XML_ParserFree);
+  if (!parser || XML_ParserReset(parser.get(), "UTF-8") == XML_FALSE) throw std::bad_alloc();
+  XML_SetHashSalt(parser.get(), salt);
+  XML_SetDefaultHandler(parser.get(), nullptr);  // Turns the expansion of entities off.
+  return parser.get();
 }
 
-Markup doctype_at(std::string_view text, std::size_t begin) {
-  std::size_t at = text.find_first_of("[>", begin);
-  if (at != kNowhere && text[at] == '[') at = text.find(']', at);
-  return at == kNowhere ? Markup{Kind::unclosed, begin, text.size()}
-                        : closed_by(text, begin, Kind::doctype, at - begin, ">");
-}
-
-Markup tag_at(std::string_view text, std::size_t begin) {
-  char quote = 0;
-  for (std::size_t at = begin + 1; at < text.size() && text[at] != '<'; ++at) {
-    const char c = text[at];
-    if (quote != 0) {
-      if (c == quote) quote = 0;
-    } else if (c == '"' || c == '\'') {
-      quote = c;
-    } else if (c == '>') {
-      if (text[begin + 1] == '/') return {Kind::end_tag, begin, at + 1};
-      return {text[at - 1] == '/' ? Kind::empty_tag : Kind::start_tag, begin, at + 1};
-    }
-  }
-  return {Kind::unclosed, begin, text.size()};
-}
-
-bool starts_name(char c) {
-  return ascii::is_letter(c) || c == '_' || c == ':' || static_cast<unsigned char>(c) >= 0x80;
-}
-
-bool is_forbidden(std::uint32_t code) { return code < ' ' && code != '\t' && code != '\n' && code != '\r'; }
-
-struct Reference {
-  std::string text;
-  std::size_t length = 0;
-};
-
-/// What the "&...;" that starts `text` stands for.
-std::optional<Reference> reference_at(std::string_view text) {
-  constexpr std::size_t kLongest = 16;
-  constexpr std::array<std::pair<std::string_view, char>, 5> kEntities{
-      {{"amp", '&'}, {"lt", '<'}, {"gt", '>'}, {"quot", '"'}, {"apos", '\''}}};
-  const std::size_t end = text.substr(0, kLongest).find(';');
-  if (end == kNowhere) return std::nullopt;
-  std::string_view name = text.substr(1, end - 1);
-  for (const auto& [known, character] : kEntities) {
-    if (name == known) return Reference{{character}, end + 1};
-  }
-  if (!name.starts_with('#')) return std::nullopt;
-  const bool hex = name.starts_with("#x");
-  name.remove_prefix(hex ? 2 : 1);
-  std::uint32_t code = 0;
-  const auto parsed = std::from_chars(name.data(), name.data() + name.size(), code, hex ? 16 : 10);
-  const bool is_character = !is_forbidden(code) && code <= kLastCodePoint && (code < 0xD800 || code > 0xDFFF);
-  if (parsed.ptr != name.data() + name.size() || !is_character) return std::nullopt;
-  Reference reference{{}, end + 1};
-  append_utf8(reference.text, code);
-  return reference;
-}
-
-void append_resolved(std::string_view raw, std::string& text) {
-  for (std::size_t at = raw.find('&'); at != kNowhere; at = raw.find('&')) {
-    const Reference reference = reference_at(raw.substr(at)).value_or(Reference{"&", 1});
-    text.append(raw.substr(0, at)).append(reference.text);
-    raw.remove_prefix(at + reference.length);
-  }
-  text += raw;
-}
-
-/// One walk over a text, which stops at the first fatal fault.
-class Outliner {
+class TreeBuilder {
  public:
-  Outliner(std::string_view text, const std::string& path)
-      : text_(text), path_(path), ampersand_(text.find('&')) {}
+  TreeBuilder(std::string_view text, const std::string& path) : text_(text), path_(path) {}
 
-  Outline run() {
-    check_characters();
-    for (std::size_t at = 0; !failed();) {
-      const Markup markup = next_markup(text_, at);
-      if (depth_ == 0) check_outside(at, markup.begin);
-      const bool is_tag = markup.kind == Kind::start_tag || markup.kind == Kind::empty_tag;
-      check_references(is_tag ? markup.end : markup.begin, markup.end);
-      if (!failed()) take(markup);
-      if (markup.kind == Kind::none) break;
-      at = markup.end;
+  /// `parsed` is the text, or a copy with some bytes masked.
+  Document build(std::string_view parsed) && {
+    constexpr std::size_t kUsualElementBytes = 24;
+    document_.elements.reserve(std::min<std::size_t>(text_.size() / kUsualElementBytes, 1 << 10));
+    XML_SetUserData(parser_, this);
+    XML_SetElementHandler(parser_, call<&TreeBuilder::open>, call<&TreeBuilder::close>);
+    XML_SetCharacterDataHandler(parser_, call<&TreeBuilder::add_text>);
+    XML_SetSkippedEntityHandler(parser_, call<&TreeBuilder::add_entity>);
+    if (XML_Parse(parser_, parsed.data(), static_cast<int>(parsed.size()), 1) == XML_STATUS_OK) {
+      return std::move(document_);
     }
-    return std::move(outline_);
+    if (thrown_) std::rethrow_exception(thrown_);
+    const std::size_t offset = std::min(position(), text_.size());
+    return {.fault = describe(XML_GetErrorCode(parser_), offset), .fault_offset = offset};
   }
 
  private:
-  bool failed() const { return outline_.fault.fatal && !outline_.fault.message.empty(); }
-
-  void report(std::string message, std::size_t offset, bool fatal = true) {
-    if (outline_.fault.message.empty() || (fatal && !failed())) {
-      outline_.fault = {std::move(message), offset, fatal};
+  /// No exception may pass through expat's frames.
+  template <auto handler, typename... Arguments>
+  static void call(void* data, Arguments... arguments) {
+    auto& self = *static_cast<TreeBuilder*>(data);
+    try {
+      if (!self.thrown_) (self.*handler)(arguments...);
+    } catch (...) {
+      self.thrown_ = std::current_exception();
+      XML_StopParser(self.parser_, XML_FALSE);
     }
   }
 
-  void check_characters() {
-    for (std::size_t at = 0; at < text_.size(); ++at) {
-      const auto code = static_cast<unsigned char>(text_[at]);
-      if (!is_forbidden(code)) continue;
-      report(fmt::format("XML allows no control character, and here is 0x{:02X}", code), at);
+  std::size_t position() const { return static_cast<std::size_t>(XML_GetCurrentByteIndex(parser_)); }
+  Span event() const { return {position(), static_cast<std::uint64_t>(XML_GetCurrentByteCount(parser_))}; }
+  bool in_leaf() const { return !open_.empty() && open_.back() + 1 == document_.elements.size(); }
+
+  /// Appends what expat made of the bytes at `source`, with any masks taken off.
+  void append(std::string& to, std::string_view made, Span source) const {
+    to += made;
+    if (made.size() != source.length) return;
+    for (std::size_t at = made.find(kMask); at != kNowhere; at = made.find(kMask, at + 1)) {
+      to[to.size() - made.size() + at] = text_[source.offset + at];
+    }
+  }
+
+  void open(const char* name, const char** attributes) {
+    if (open_.size() == limits::kNesting) {
+      throw Error(fmt::format("{} nests elements more than {} deep", path_, limits::kNesting));
+    }
+    const Span tag = event();
+    if (in_leaf()) place_text(tag.offset);
+    open_.push_back(document_.elements.size());
+    Element& element = document_.elements.emplace_back();
+    element.name = text_.substr(tag.offset + 1, std::string_view(name).size());
+    element.span = tag;
+    element.inside = element.content.span.offset = tag.end();
+    first_word_ = kNowhere;
+    std::size_t at = tag.offset;
+    for (int i = 0; *attributes != nullptr && i < XML_GetSpecifiedAttributeCount(parser_); i += 2) {
+      const std::size_t quote = text_.find_first_of("\"'", at + 1);
+      at = text_.find(text_[quote], quote + 1);
+      element.attributes.push_back({attributes[i], {.span = {quote + 1, at - quote - 1}}});
+      Text& value = element.attributes.back().value;
+      append(value.text, attributes[i + 1], value.span);
+    }
+  }
+
+  void close(const char* /*name*/) {
+    const Span tag = event();
+    if (in_leaf()) place_text(tag.offset);
+    Element& element = document_.elements[open_.back()];
+    if (tag.length > 0) element.span.length = tag.end() - element.span.offset;
+    element.descendants = document_.elements.size() - open_.back() - 1;
+    open_.pop_back();
+  }
+
+  void add_text(const char* data, int length) {
+    if (!in_leaf()) return;
+    const std::string_view piece(data, static_cast<std::size_t>(length));
+    std::string& text = document_.elements.back().content.text;
+    const std::string_view word = trim(piece);
+    if (word.empty()) {
+      text += piece;
       return;
     }
+    const Span source = event();
+    if (first_word_ == kNowhere) first_word_ = source.offset + static_cast<std::size_t>(word.data() - data);
+    append(text, piece, source);
   }
 
-  void check_outside(std::size_t begin, std::size_t end) {
-    const std::string_view stray = trim(text_.substr(begin, end - begin));
-    if (stray.empty()) return;
-    report(
-        fmt::format("the text {} lies {} the root element", in_quotes(stray), rooted_ ? "after" : "before"),
-        static_cast<std::size_t>(stray.data() - text_.data()));
+  void add_entity(const char* name, int /*is_parameter*/) {
+    const std::string reference = fmt::format("&{};", name);
+    add_text(reference.data(), static_cast<int>(reference.size()));
   }
 
-  /// Checks those before `checked`, and passes over those from there to `end`.
-  void check_references(std::size_t checked, std::size_t end) {
-    for (; ampersand_ < end; ampersand_ = text_.find('&', ampersand_ + 1)) {
-      if (ampersand_ >= checked || own_entities_ || reference_at(text_.substr(ampersand_))) continue;
-      report("this & starts no XML entity; write it as &amp;", ampersand_, false);
-    }
+  /// Text in one piece is its own span. Any other takes all that lies before `end`.
+  void place_text(std::size_t end) {
+    if (first_word_ == kNowhere) return;
+    Element& element = document_.elements.back();
+    const std::string_view words = trim(element.content.text);
+    std::string_view raw = text_.substr(first_word_, words.size());
+    if (raw != words || raw.ends_with('&')) raw = trim(text_.substr(element.inside, end - element.inside));
+    element.content.span = {static_cast<std::uint64_t>(raw.data() - text_.data()), raw.size()};
   }
 
-  void take(const Markup& markup) {
-    const std::string_view raw = text_.substr(markup.begin, markup.end - markup.begin);
-    switch (markup.kind) {
-      case Kind::start_tag:
-      case Kind::empty_tag:
-        return open(markup, raw);
-      case Kind::end_tag:
-        return close(markup, raw);
-      case Kind::comment:
-        if (raw.find("--", 4) != raw.size() - 3) report("a comment may not hold --", markup.begin, false);
-        return;
-      case Kind::cdata:
-        if (depth_ == 0) report("a CDATA section lies outside the root element", markup.begin);
-        return;
-      case Kind::instruction:
-      case Kind::doctype:
-        return set_aside(markup, raw);
-      case Kind::unclosed:
-        return report("this < is never closed: the file is cut off, or it should be &lt;", markup.begin);
-      case Kind::none:
-        return finish();
+  std::string describe(XML_Error error, std::size_t offset) const {
+    const std::string inside = open_.empty() ? "" : in_quotes(document_.elements[open_.back()].name);
+    const std::string_view rest = text_.substr(offset);
+    const std::string_view before = text_.substr(0, offset);
+    const std::size_t markup = before.find_last_of("&<>");
+    if (trim(text_).empty()) return "the file is empty";
+    if (error == XML_ERROR_TAG_MISMATCH)
+      return "this end tag stands where the element " + inside + " should end";
+    if (error == XML_ERROR_MISPLACED_XML_PI)
+      return "the XML declaration must be the very first thing in the file";
+    if (error == XML_ERROR_NO_ELEMENTS && !inside.empty())
+      return "the file ends inside the element " + inside;
+    if (error == XML_ERROR_UNCLOSED_TOKEN) return "the file is cut off: this is never closed";
+    if (error == XML_ERROR_UNDEFINED_ENTITY ||
+        (error == XML_ERROR_INVALID_TOKEN && markup != kNowhere && before[markup] == '&' &&
+         before.find(';', markup) == kNowhere)) {
+      return "this & starts no XML entity; write it as &amp;";
     }
-  }
-
-  void open(const Markup& tag, std::string_view raw) {
-    // tinyxml2 compares each attribute with all those before it.
-    constexpr std::ptrdiff_t kMostAttributes = 1000;
-    if (!starts_name(raw[1])) return report("this < starts no tag; write it as &lt;", tag.begin);
-    if (raw.size() > kMostAttributes && std::ranges::count(raw, '=') > kMostAttributes) {
-      throw Error(fmt::format("{} has a tag with more than {} attributes", path_, kMostAttributes));
+    if (error == XML_ERROR_INVALID_TOKEN && !rest.empty()) {
+      if (before.ends_with('<')) return "this < starts no tag; write it as &lt;";
+      if (before.ends_with("--")) return "a comment may not hold --";
+      if (ascii::is_control(rest[0]) && !ascii::is_space(rest[0])) {
+        return fmt::format("XML allows no control character, and here is 0x{:02X}",
+                           static_cast<int>(rest[0]));
+      }
     }
-    if (depth_ == 0) {
-      if (rooted_) return report("a second root element follows the first", tag.begin);
-      rooted_ = true;
-      outline_.root = tag.begin;
-    }
-    if (tag.kind == Kind::empty_tag) return;
-    if (depth_ == open_.size()) {
-      throw Error(fmt::format("{} nests elements more than {} deep", path_, open_.size()));
-    }
-    open_[depth_++] = tag_name(text_, tag);
-  }
-
-  void close(const Markup& tag, std::string_view raw) {
-    if (depth_ == 0) return report(fmt::format("{} closes no element", in_quotes(raw)), tag.begin);
-    const std::string_view name = open_[--depth_];
-    if (raw.substr(2, name.size()) != name || trim(raw.substr(2 + name.size())) != ">") {
-      report(fmt::format("{} stands where the element {} should end", in_quotes(raw), in_quotes(name)),
-             tag.begin);
-    }
-  }
-
-  void set_aside(const Markup& markup, std::string_view raw) {
-    outline_.foreign.push_back({markup.begin, raw.size()});
-    if (markup.kind == Kind::doctype) {
-      if (rooted_) report("a <!...> declaration must come before the root element", markup.begin);
-      own_entities_ = own_entities_ || raw.find("<!ENTITY") != kNowhere;
-    } else if (markup.begin > 0 && raw.starts_with("<?xml ")) {
-      report("the XML declaration must be the very first thing in the file", markup.begin, false);
-    }
-  }
-
-  void finish() {
-    if (depth_ > 0) {
-      report(fmt::format("the file ends inside the element {}", in_quotes(open_[depth_ - 1])), text_.size());
-    } else if (!rooted_) {
-      report(trim(text_).empty() ? "the file is empty" : "the file holds no XML element", 0);
-    }
+    return fmt::format("the XML breaks off at {}: {}", in_quotes(rest.substr(0, rest.find_first_of("\r\n"))),
+                       XML_ErrorString(error));
   }
 
   std::string_view text_;
   const std::string& path_;
-  std::size_t ampersand_;  ///< The next one that has not been looked at.
-  /// tinyxml2 counts the document and a leaf's text towards the same limit.
-  std::array<std::string_view, limits::kNesting - 2> open_;
-  std::size_t depth_ = 0;
-  bool rooted_ = false;
-  bool own_entities_ = false;
-  Outline outline_;
+  XML_Parser parser_ = fresh_parser();
+  Document document_;
+  std::vector<std::size_t> open_;
+  std::size_t first_word_ = kNowhere;  ///< In the last element's text.
+  std::exception_ptr thrown_;
 };
+
+void mask_foreign_bytes(std::string& text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t length = utf8_sequence_length(std::string_view(text).substr(at));
+    if (length == 0) text[at] = kMask;
+    at += std::max<std::size_t>(length, 1);
+  }
+}
+
+/// Masks the slips that leave a file's meaning plain.
+void mask_slips(std::string& text) {
+  for (std::size_t at = text.find_first_of("&<"); at != kNowhere; at = text.find_first_of("&<", at + 1)) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    const auto starts = [&](std::string_view start) { return rest.starts_with(start); };
+    if (rest[0] == '&') {
+      if (std::ranges::none_of(std::array{"&amp;", "&lt;", "&gt;", "&quot;", "&apos;", "&#"}, starts)) {
+        text[at] = kMask;
+      }
+    } else if (starts("<?xml ")) {
+      text[at + 2] = kMask;
+    } else if (starts("<!--") || starts("<![CDATA[")) {
+      const std::size_t end = rest.find(rest[2] == '-' ? "-->" : "]]>", 4);
+      if (end == kNowhere) return;
+      if (rest[2] == '-') std::replace(&text[at + 4], &text[at + end], '-', kMask);
+      at += end;
+    }
+  }
+}
+
+bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 }  // namespace
 
-Markup next_markup(std::string_view text, std::size_t from) {
-  const std::size_t begin = text.find('<', from);
-  if (begin == kNowhere) return {Kind::none, text.size(), text.size()};
-  const char second = begin + 1 < text.size() ? text[begin + 1] : '\0';
-  if (second == '?') return closed_by(text, begin, Kind::instruction, 2, "?>");
-  if (second != '!') return tag_at(text, begin);
-  const std::string_view rest = text.substr(begin);
-  if (rest.starts_with("<!--")) return closed_by(text, begin, Kind::comment, 4, "-->");
-  if (rest.starts_with(kCdataStart))
-    return closed_by(text, begin, Kind::cdata, kCdataStart.size(), kCdataEnd);
-  return doctype_at(text, begin);
+Value Text::number() const {
+  Value value = parse_value(text, 0);
+  value.offset = span.offset;
+  value.length = static_cast<std::uint32_t>(span.length);
+  return value;
 }
 
-std::string_view tag_name(std::string_view text, const Markup& tag) {
-  std::size_t end = tag.begin + 1;
-  while (static_cast<unsigned char>(text[end]) > ' ' && text[end] != '/' && text[end] != '>') ++end;
-  return text.substr(tag.begin + 1, end - tag.begin - 1);
+const Element& Element::operator[](std::string_view child) const {
+  static const Element absent;
+  for (const Element* at = this + 1; at <= this + descendants; at += at->descendants + 1) {
+    if (child.empty() || at->name == child) return *at;
+  }
+  return absent;
+}
+
+std::vector<std::reference_wrapper<const Element>> Element::children() const {
+  std::vector<std::reference_wrapper<const Element>> found;
+  found.reserve(descendants);
+  for (const Element* at = this + 1; at <= this + descendants; at += at->descendants + 1) {
+    found.emplace_back(*at);
+  }
+  return found;
+}
+
+const Text* Element::attribute(std::string_view named) const {
+  const auto found = std::ranges::find(attributes, named, &Attribute::name);
+  return found == attributes.end() ? nullptr : &found->value;
+}
+
+Document parse(std::string_view text, const std::string& path) {
+  Document strict = TreeBuilder(text, path).build(text);
+  if (strict.fault.empty()) return strict;
+  std::string masked(text);
+  mask_foreign_bytes(masked);
+  if (masked != text) strict = TreeBuilder(text, path).build(masked);
+  if (strict.fault.empty()) return strict;
+  mask_slips(masked);
+  Document lenient = TreeBuilder(text, path).build(masked);
+  if (!lenient.fault.empty()) return lenient;
+  strict.elements = std::move(lenient.elements);
+  return strict;
 }
 
 std::string_view root_name(std::string_view text) {
-  for (Markup at = next_markup(text, 0); at.kind != Kind::none; at = next_markup(text, at.end)) {
-    if (at.kind == Kind::start_tag || at.kind == Kind::empty_tag) return tag_name(text, at);
+  for (std::size_t at = text.find('<'); at < text.size() - 1; at = text.find('<', at + 1)) {
+    const std::string_view rest = text.substr(at + 1);
+    if (rest.starts_with("!--")) {
+      at = std::min(text.find("-->", at), text.size());
+    } else if (rest[0] != '!' && rest[0] != '?' && rest[0] != '/') {
+      const std::size_t end = rest.find_first_of(" \t\r\n/>");
+      return end == kNowhere ? "" : rest.substr(0, end);
+    }
   }
   return {};
 }
 
-Markup end_tag_of(std::string_view text, std::size_t begin) {
-  Markup at = next_markup(text, begin);
-  for (int depth = at.kind == Kind::start_tag ? 1 : 0; depth > 0 && at.kind != Kind::none;) {
-    at = next_markup(text, at.end);
-    if (at.kind == Kind::start_tag) ++depth;
-    if (at.kind == Kind::end_tag) --depth;
-  }
-  return at;
+std::string_view lead_of(std::string_view text, Span element) {
+  std::size_t start = element.offset;
+  while (start > 0 && is_blank(text[start - 1])) --start;
+  const std::string_view before = text.substr(0, start);
+  if (!before.ends_with('\n') && !before.ends_with('\r')) return {};
+  start -= before.ends_with("\r\n") ? 2 : 1;
+  return text.substr(start, element.offset - start);
 }
 
-Content content_of(std::string_view text, std::size_t begin) {
-  Markup at = next_markup(text, begin);
-  Content content{.span = {at.end, 0}};
-  if (at.kind != Kind::start_tag) return content;
-  Span whole = content.span;
-  int pieces = 0;
-  const auto note = [&](std::string_view piece, Span outer) {
-    const std::string_view kept = trim(piece);
-    if (kept.empty()) return;
-    content.span = {static_cast<std::uint64_t>(kept.data() - text.data()), kept.size()};
-    if (pieces++ == 0) whole.offset = outer.offset;
-    whole.length = outer.end() - whole.offset;
-  };
-  do {
-    const std::size_t start = at.end;
-    at = next_markup(text, start);
-    append_resolved(text.substr(start, at.begin - start), content.text);
-    note(text.substr(start, at.begin - start), {start, at.begin - start});
-    if (at.kind == Kind::cdata) {
-      const std::size_t inside = at.begin + kCdataStart.size();
-      const std::string_view piece = text.substr(inside, at.end - kCdataEnd.size() - inside);
-      content.text += piece;
-      note(piece, {at.begin, at.end - at.begin});
-    }
-  } while (at.kind == Kind::cdata || at.kind == Kind::comment || at.kind == Kind::instruction);
-  if (pieces > 1) content.span = whole;
-  return content;
+Splice remove(std::string_view text, Span element) {
+  const std::string_view lead = lead_of(text, element);
+  const std::size_t after = std::min(text.find_first_not_of(" \t", element.end()), text.size());
+  const std::string_view rest = text.substr(after);
+  if (lead.empty() || !(rest.starts_with('\n') || rest.starts_with('\r'))) return {.span = element};
+  const std::size_t start = element.offset - static_cast<std::size_t>(std::ranges::count_if(lead, is_blank));
+  return {.span = {start, after + (rest.starts_with("\r\n") ? 2 : 1) - start}};
 }
 
-Outline outline_of(std::string_view text, const std::string& path) { return Outliner(text, path).run(); }
+Splice prepend(const Element& element, const std::string& content, std::string_view lead) {
+  if (element.inside < element.span.end()) return {{element.inside, 0}, content};
+  return {{element.inside - 2, 2}, fmt::format(">{}{}</{}>", content, lead, element.name)};
+}
 
-}  // namespace dsvalidate::voc
+}  // namespace dsvalidate::xml

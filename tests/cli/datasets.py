@@ -138,6 +138,24 @@ def yolo_text(image):
     )
 
 
+def labelme_document(image):
+    shapes = [
+        {"label": n, "points": [[a, b], [c, d]], "shape_type": "rectangle"} for n, a, b, c, d in image.boxes
+    ]
+    size = {"imageHeight": image.height, "imageWidth": image.width}
+    return {
+        "version": "5.7.0",
+        "shapes": shapes,
+        "imagePath": f"../images/{image.name}",
+        "imageData": None,
+        **size,
+    }
+
+
+def dota_text(image):
+    return "".join(f"{a} {b} {c} {b} {c} {d} {a} {d} {name} 0\n" for name, a, b, c, d in image.boxes)
+
+
 def write_dataset(test, kind, images, folder="data"):
     """Returns the path to lint."""
     if kind == "tfrecord":
@@ -153,6 +171,10 @@ def write_dataset(test, kind, images, folder="data"):
         stem = image.name.rsplit(".", 1)[0]
         if kind == "voc":
             test.write(f"{folder}/Annotations/{stem}.xml", voc_xml(image))
+        elif kind == "labelme":
+            test.write(f"{folder}/labels/{stem}.json", json.dumps(labelme_document(image), indent=2))
+        elif kind == "dota":
+            test.write(f"{folder}/labelTxt/{stem}.txt", dota_text(image))
         else:
             test.write(f"{folder}/labels/{stem}.txt", yolo_text(image))
     return test.dir / folder

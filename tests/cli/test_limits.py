@@ -158,18 +158,12 @@ class Sizes(CappedTest):
             longer = stored.replace(shape, struct.pack("<Qq", rows, -1))
             self.assert_refused(limit, self.grown("CollectedData.h5", longer, MIB))
 
-    def test_the_attributes_of_a_tag(self):
-        attributes = "".join(f' a{i}=""' for i in range(1001))
-        self.assert_refused(
-            "1000", self.write("a.xml", voc_xml(IMAGE).replace("<size", "<size" + attributes))
-        )
-
 
 class Nesting(CappedTest):
     def test_json_xml_and_yaml(self):
         deep = "[" * 100_000
         self.assert_refused("100", self.write("a.json", COCO.replace('"area": 1', f'"area": {deep}')))
-        self.assert_refused("98", self.write("a.xml", voc_xml(IMAGE).replace("<size>", "<a>" * 100_000)))
+        self.assert_refused("100", self.write("a.xml", voc_xml(IMAGE).replace("<size>", "<a>" * 100_000)))
         self.assert_refused("100", self.write("data.yaml", f"train: images\nnames: [cat]\nmore: {deep}"))
 
     def test_a_pipeline_config(self):

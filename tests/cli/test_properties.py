@@ -5,7 +5,7 @@ import shutil
 from datasets import BOX_FORMATS, broken_images, dlc_rows, healthy_images, write_dataset, write_dlc
 from support import CliTest, tree
 
-FORMATS = [*BOX_FORMATS, "dlc"]
+FORMATS = [*BOX_FORMATS, "labelme", "dlc"]
 SEEDS = range(4)
 FLAG_SETS = [[], ["--all"], ["--all", "--drop-empty-images", "--min-size", "3%", "--force"], ["--clip"]]
 
@@ -82,7 +82,15 @@ class Properties(CliTest):
 
     def test_any_number_of_threads_gives_the_same_output(self):
         # Enough for several batches.
-        counts = {"tfrecord": 4000, "voc": 600, "yolo": 600, "coco": 6000, "csv": 6000, "dlc": 3000}
+        counts = {
+            "tfrecord": 4000,
+            "voc": 600,
+            "yolo": 600,
+            "coco": 6000,
+            "csv": 6000,
+            "dlc": 3000,
+            "labelme": 600,
+        }
         for kind in FORMATS:
             with self.subTest(format=kind):
                 path = self.make(kind, 7, broken=True, count=counts[kind])

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <utility>
+#include <vector>
 
 #include "model/edit.h"
 #include "model/sample.h"
@@ -12,21 +12,18 @@ namespace dsvalidate::test {
 using Numbers = std::array<double, 4>;
 
 inline Numbers numbers_of(const Object& object) {
-  const Box& box = object.box.value();
+  const Box& box = object.outline_box ? *object.outline_box : object.box.value();
   return {box[0].number, box[1].number, box[2].number, box[3].number};
 }
 
 /// Exchanges an object's two values on the x axis.
-inline SetBox swap_x(const Sample& sample, std::uint32_t object) {
-  Box box = sample.objects.at(object).box.value();
-  std::swap(box[0], box[2]);
-  return {object, box};
+inline std::vector<Edit> swap_x(const Sample& sample, std::uint32_t object) {
+  const Box& box = sample.objects.at(object).box.value();
+  return {SetValue{box[0], box[2]}, SetValue{box[2], box[0]}};
 }
 
-inline SetBox set_value(const Sample& sample, std::uint32_t object, std::size_t slot, Value value) {
-  Box box = sample.objects.at(object).box.value();
-  box.at(slot) = value;
-  return {object, box};
+inline SetValue set_value(const Sample& sample, std::uint32_t object, std::size_t slot, Value value) {
+  return {sample.objects.at(object).box.value().at(slot), value};
 }
 
 }  // namespace dsvalidate::test

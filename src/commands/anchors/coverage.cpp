@@ -108,8 +108,8 @@ void BoxSurvey::add(const SampleView& view) {
   if (view.sample.kind != Sample::Kind::image) return;
   if (view.frame.size) ++dataset.image_sizes[{view.frame.size->width, view.frame.size->height}];
   for (const Object& object : view.sample.objects) {
-    if (!object.box) continue;
-    dataset.boxes.push_back(surveyed(*object.box, view.frame, view.job.dataset.traits));
+    if (object.bounds() == nullptr) continue;
+    dataset.boxes.push_back(surveyed(*object.bounds(), view.frame, view.job.dataset.traits));
     dataset.boxes.back().label = number_of(class_name(object, view.job), dataset);
   }
 }

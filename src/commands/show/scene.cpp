@@ -42,7 +42,8 @@ Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job,
   const bool has_class = object.label || object.class_id;
   Scene::Figure figure{
       .label = fmt::format("{} {}", index, has_class ? class_name(object, job) : object.individual)};
-  if (object.box) figure.box = corners_of(*object.box, traits.convention).scaled(scale.width, scale.height);
+  if (object.bounds() != nullptr)
+    figure.box = corners_of(*object.bounds(), traits.convention).scaled(scale.width, scale.height);
   if (object.schema != nullptr) figure.bones = object.schema->skeleton;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
     const Keypoint& point = object.keypoints[i];
@@ -56,10 +57,11 @@ Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job,
 
 std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Size frame) {
   const Trainer* trainer = view.job.trainer.get();
-  if (trainer == nullptr || !trainer->anchors || !object.box) return std::nullopt;
+  if (trainer == nullptr || !trainer->anchors || object.bounds() == nullptr) return std::nullopt;
   const Traits& traits = view.job.dataset.traits;
   const auto anchors = trainer->anchors->for_image(view.frame.size);
-  const auto box = in_fractions(corners_of(*object.box, traits.convention), traits.unit, view.frame.size);
+  const auto box =
+      in_fractions(corners_of(*object.bounds(), traits.convention), traits.unit, view.frame.size);
   if (!anchors || !box) return std::nullopt;
   const AnchorMatch match = anchors->best(*box);
   if (match.iou == 0) return std::nullopt;
@@ -106,7 +108,7 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   if (sample.probed && sample.probed->has_size()) {
     scene.apply_orientation = labelled_as_shown(*sample.probed, view.frame, traits);
     size = scene.apply_orientation ? sample.probed->shown_size() : sample.probed->stored_size();
-    if (traits.embeds_images) {
+    if (!sample.embedded_image.empty()) {
       scene.image = sample.embedded_image;
     } else if (sample.probed->bytes <= limits::kRecordBytes) {
       scene.image = read_file(view.fs, sample.image_file, limits::kRecordBytes);

@@ -182,7 +182,7 @@ void StatisticsSurvey::add(const SampleView& view) {
     if (!is_there(object, traits)) continue;
     ++counts.objects;
     if (traits.class_key != Traits::ClassKey::none) ++counts.classes[class_name(object, view.job)];
-    if (object.box) add_box(statistics_.boxes, *object.box, view.frame, traits);
+    if (object.bounds() != nullptr) add_box(statistics_.boxes, *object.bounds(), view.frame, traits);
   }
   if (sample.kind == Sample::Kind::image) {
     counts.images = 1;

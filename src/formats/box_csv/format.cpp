@@ -1,5 +1,3 @@
-#include "formats/format.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,22 +5,13 @@
 #include <memory>
 #include <utility>
 
-#include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/box_csv/table.h"
-#include "formats/folders.h"
-#include "formats/text_samples.h"
+#include "formats/text_format.h"
 #include "model/sample.h"
 
 namespace dsvalidate::box_csv {
-
-/// What there is to say about the file as a whole. It may have neither problems nor remarks.
-Sample notice_of(const Table& table);
-
-/// All the arguments outlive the rewriter.
-std::unique_ptr<Rewriter> make_rewriter(const Table& table, const Dataset& dataset, FileSystem& fs,
-                                        Output& output);
 
 namespace {
 
@@ -194,16 +183,10 @@ void remark_on_form(const Table& table, Sample& notice) {
       join(oddities, ", and ")));
 }
 
-}  // namespace
-
+/// What there is to say about the file as a whole. It may have neither problems nor remarks.
 Sample notice_of(const Table& table) {
   Sample notice{.kind = Sample::Kind::notice};
   const std::string& text = table.file.text;
-  if (table.file.error.empty()) {
-    check_encoding(table.file.encoding, {.name = "pandas", .skips_mark = true}, notice.problems);
-  } else {
-    notice.problems.push_back(unreadable(table.file));
-  }
   if (table.header) {
     check_header(table, notice);
     remark_on_form(table, notice);
@@ -217,192 +200,79 @@ Sample notice_of(const Table& table) {
   return notice;
 }
 
-namespace {
-
-class TableRewriter : public Rewriter {
+class TableSplicer : public Splicer {
  public:
-  TableRewriter(const Table& table, const Dataset& dataset, FileSystem& fs, Output& output)
-      : table_(table), dataset_(dataset), fs_(fs), output_(output) {}
-
-  void apply(const Sample& sample, std::span<const Edit> edits) override {
-    std::vector<bool> dropped(sample.objects.size());
-    const SetSize* size = nullptr;
-    for (const Edit& edit : edits) {
-      if (const auto* set = std::get_if<SetBox>(&edit)) {
-        const Row& row = table_.row_at(sample.objects[set->object].source.offset);
-        for (const Column column : {kXmin, kYmin, kXmax, kYmax})
-          set_cell(row, column, set->box[column - kXmin]);
-      } else if (const auto* drop = std::get_if<DropObject>(&edit)) {
-        dropped[drop->object] = true;
-      } else if (std::holds_alternative<DropSample>(edit)) {
-        dropped.assign(dropped.size(), true);
-        if (sample.objects.empty()) splices_.push_back({sample.source, ""});
-      } else if (table_.header->has_size() && std::holds_alternative<SetSize>(edit)) {
-        size = &std::get<SetSize>(edit);
-      }
-    }
-    for (std::size_t i = 0; i < sample.objects.size(); ++i) {
-      const Span source = sample.objects[i].source;
-      if (dropped[i]) {
-        splices_.push_back({source, ""});
-      } else if (size != nullptr) {
-        set_cell(table_.row_at(source.offset), kWidth, size->width);
-        set_cell(table_.row_at(source.offset), kHeight, size->height);
-      }
-    }
-  }
-
-  void finish() override {
-    if (splices_.empty()) return;
-    const std::string bytes = read_file(fs_, dataset_.files[0], limits::kTextFileBytes);
-    if (decode_text(bytes, fs_.encoding()).text != table_.file.text) {
-      throw Error(fmt::format("{} changed while it was being fixed", dataset_.files[0]));
-    }
-    write_spliced(output_, dataset_, 0, bytes, table_.file.encoding, std::move(splices_));
-  }
+  explicit TableSplicer(const Table& table) : Splicer(table.file.text), table_(table) {}
 
  private:
-  void set_cell(const Row& row, Column column, const Value& after) {
-    const Value before = table_.number(row, column);
-    if (unchanged(before, after)) return;
-    std::string text = spell(after, table_.file.text, table_.dialect.decimal_mark);
-    Span span = before.span();
-    const CsvCell cell = table_.cell(row, column);
-    if (!cell.quoted && text.find(table_.dialect.separator) != std::string::npos) {
-      text = fmt::format("\"{}\"", text);
-      span = cell.span();
+  Splice write(const Value& before, const Value& after) const override {
+    const std::string number = spell(after, text(), table_.dialect.decimal_mark);
+    if (number.find(table_.dialect.separator) == std::string::npos) return {before.span(), number};
+    const std::size_t start = text().find_last_not_of(' ', before.offset - 1) + 1;
+    if (text().substr(0, start).ends_with('"')) return {before.span(), number};
+    const std::size_t end = std::min(text().find_first_not_of(' ', before.span().end()), text().size());
+    return {{start, end - start}, fmt::format("\"{}\"", number)};
+  }
+
+  void set_size(const Sample& sample, const SetSize& edit) override {
+    for (std::size_t i = 0; i < sample.objects.size(); ++i) {
+      if (drops(i)) continue;
+      const Row& row = table_.row_at(sample.objects[i].source.offset);
+      set(table_.number(row, kWidth), edit.width);
+      set(table_.number(row, kHeight), edit.height);
     }
-    splices_.push_back({span, std::move(text)});
   }
 
   const Table& table_;
-  const Dataset& dataset_;
-  FileSystem& fs_;
-  Output& output_;
-  std::vector<Splice> splices_;
 };
 
-}  // namespace
-
-std::unique_ptr<Rewriter> make_rewriter(const Table& table, const Dataset& dataset, FileSystem& fs,
-                                        Output& output) {
-  return std::make_unique<TableRewriter>(table, dataset, fs, output);
-}
-
-}  // namespace dsvalidate::box_csv
-
-namespace dsvalidate {
-namespace {
-
-using box_csv::Header;
-
-constexpr Traits kTraits{.format = "csv", .image_needs_object = true};
-
-std::optional<Header> header_in(std::string_view head, const std::string& path) {
-  CsvReader reader(head, box_csv::dialect_of(head), path);
-  return box_csv::find_header(reader);
-}
-
-Dataset dataset_of(FileSystem& fs, const std::string& path, const std::optional<Header>& header) {
-  Dataset dataset{.path = path, .traits = kTraits, .files = {path}};
-  // The usual converter takes the size from the image, so a table may do without those columns.
-  dataset.traits.needs_size = header && header->has_size();
-  dataset.split = folders::split_mentioned(path::stem(path));
-  if (dataset.split.empty()) dataset.split = folders::split_named(folders::name_of(fs, path::parent(path)));
-  return dataset;
-}
-
-class TableReader : public Reader {
+/// The notice, then each group of rows.
+class TableEntries : public Entries {
  public:
-  TableReader(const Dataset& dataset, FileSystem& fs, unsigned jobs)
-      : dataset_(dataset),
-        fs_(fs),
-        table_(box_csv::read_table(read_text(fs, dataset.files[0]), dataset.files[0], jobs)),
-        image_folders_(folders::image_folders_near(fs, path::parent(dataset.files[0]), dataset.split)) {}
+  explicit TableEntries(Table table) : table_(std::move(table)) {}
 
-  std::optional<Batch> next_batch() override {
-    constexpr std::uint64_t kBatchBytes = 128 << 10;
-    if (std::exchange(at_start_, false)) {
-      return Batch{.read = [this](const SampleVisitor& visit) {
-        Sample notice = box_csv::notice_of(table_);
-        if (!notice.problems.empty() || !notice.remarks.empty()) visit(notice);
-      }};
+  std::size_t size() const override { return 1 + table_.groups.size(); }
+  std::unique_ptr<Splicer> splicer() const override { return std::make_unique<TableSplicer>(table_); }
+
+  void read(std::size_t index, const SampleVisitor& visit) const override {
+    if (index > 0) {
+      for (Sample& sample : samples_of(table_, table_.groups[index - 1])) visit(sample);
+    } else if (Sample notice = notice_of(table_); !notice.problems.empty() || !notice.remarks.empty()) {
+      visit(notice);
     }
-    const std::size_t first = next_;
-    std::uint64_t bytes = 0;
-    while (next_ < table_.groups.size() && bytes < kBatchBytes) bytes += table_.groups[next_++].bytes;
-    if (first == next_) return std::nullopt;
-    return Batch{.input_bytes = bytes, .read = [this, first, last = next_](const SampleVisitor& visit) {
-                   for (std::size_t group = first; group < last; ++group) {
-                     for (Sample& sample : box_csv::samples_of(table_, table_.groups[group])) {
-                       sample.image_folders = &image_folders_;
-                       visit(sample);
-                     }
-                   }
-                 }};
-  }
-
-  std::unique_ptr<Rewriter> rewriter(Output& output) override {
-    return box_csv::make_rewriter(table_, dataset_, fs_, output);
   }
 
  private:
-  const Dataset& dataset_;
-  FileSystem& fs_;
-  box_csv::Table table_;
-  std::vector<std::string> image_folders_;
-  bool at_start_ = true;
-  std::size_t next_ = 0;
+  Table table_;
 };
 
-class BoxCsvFormat : public Format {
- public:
-  std::string_view name() const override { return kTraits.format; }
-
-  bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
-    // A record's bytes may hold any text, but no table holds a zero.
-    const std::string text = decode_head(head);
-    const auto header = header_in(text, path);
-    return header && (!header->titled || text.find('\0') == std::string::npos);
-  }
-
-  bool suggested_by_name(const std::string& path) const override {
-    return folders::has_extension(path, ".csv") || folders::has_extension(path, ".tsv");
-  }
-
-  Dataset from_file(FileSystem& fs, const std::string& path) const override {
-    return dataset_of(fs, path, header_in(folders::head_of(fs, path), path));
-  }
-
-  std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
-    std::vector<Dataset> found;
-    std::erase_if(folder.entries, [&](const FolderEntry& entry) {
-      if (entry.kind != FileKind::file || !suggested_by_name(entry.name)) return false;
-      const std::string path = path::join(folder.path, entry.name);
-      const auto header = header_in(folders::head_of(fs, path), path);
-      if (header) found.push_back(dataset_of(fs, path, header));
-      return header.has_value();
-    });
-    return found;
-  }
-
-  std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
-    return std::make_unique<TableReader>(dataset, context.fs, context.jobs);
-  }
-
-  std::string next_step(const Dataset& dataset, const std::string& output) const override {
-    return fmt::format(
-        "Make any TFRecord again from {}. If the table came from XML files, fix those too, or the next "
-        "conversion brings the faults back.",
-        output.empty() ? dataset.path : output);
-  }
-};
-
-}  // namespace
-
-const Format& box_csv_format() {
-  static const BoxCsvFormat format;
-  return format;
+std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset, unsigned jobs) {
+  Table table = read_table(file, file.path, jobs);
+  // The usual converter takes the size from the image, so a table may do without those columns.
+  dataset.traits.needs_size = dataset.traits.editable.size = table.header && table.header->has_size();
+  return std::make_unique<TableEntries>(std::move(table));
 }
 
-}  // namespace dsvalidate
+Match match(const std::string& path, std::string_view head) {
+  CsvReader reader(head, dialect_of(head), path);
+  const auto header = find_header(reader);
+  // A record's bytes may hold any text, but no table holds a zero.
+  return header && (!header->titled || head.find('\0') == std::string_view::npos) ? Match::sure
+                                                                                  : Match::other;
+}
+
+}  // namespace
+}  // namespace dsvalidate::box_csv
+
+const dsvalidate::Format& dsvalidate::box_csv_format() {
+  static const TextDriver format(
+      {.traits = {.format = "csv", .image_needs_object = true},
+       .title = "box CSV",
+       .extensions = {".csv", ".tsv"},
+       .match = box_csv::match,
+       .text_loader = [](const Encoding&) { return TextLoader{.name = "pandas", .skips_mark = true}; },
+       .derived = "any TFRecord of this table. If the table came from XML files, fix those too, or the next "
+                  "conversion brings the faults back",
+       .parse = box_csv::parse});
+  return format;
+}

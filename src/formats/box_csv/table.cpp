@@ -261,8 +261,8 @@ const Row& Table::row_at(std::uint64_t offset) const {
   return *std::ranges::lower_bound(rows, offset, {}, &Row::offset);
 }
 
-Table read_table(TextFile file, const std::string& path, unsigned jobs) {
-  Table table{.file = std::move(file)};
+Table read_table(const TextFile& file, const std::string& path, unsigned jobs) {
+  Table table{.file = file};
   table.dialect = dialect_of(table.file.text);
   CsvReader reader(table.file.text, table.dialect, path);
   table.header = find_header(reader);

@@ -82,7 +82,7 @@ struct Group {
 
 /// A whole file, with its rows gathered by image. The numbers are not parsed yet.
 struct Table {
-  TextFile file;
+  const TextFile& file;
   CsvDialect dialect;
   std::optional<Header> header;
   std::vector<Row> rows;         ///< In the file's order, without blank ones.
@@ -99,6 +99,6 @@ struct Table {
   const Row* after(const Row& row) const { return row.next == 0 ? nullptr : &rows[row.next]; }
 };
 
-Table read_table(TextFile file, const std::string& path, unsigned jobs);
+Table read_table(const TextFile& file, const std::string& path, unsigned jobs);
 
 }  // namespace dsvalidate::box_csv

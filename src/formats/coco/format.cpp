@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/coco/contents.h"
+#include "formats/layout.h"
 #include "fs/file_system.h"
 #include "syntax/json.h"
 #include "syntax/text_file.h"
@@ -26,6 +27,9 @@ Content content_of(const ReadableFile& file);
 
 namespace {
 
+using json::Scanner;
+using json::SyntaxError;
+using json::unescape;
 using Names = std::initializer_list<std::string_view>;
 
 constexpr std::uint64_t kFirstLook = 4 << 10;
@@ -136,7 +140,10 @@ namespace {
 
 using coco::Content;
 
-constexpr Traits kTraits{.format = "coco", .convention = Convention::corner_size, .needs_size = true};
+constexpr Traits kTraits{.format = "coco",
+                         .convention = Convention::corner_size,
+                         .needs_size = true,
+                         .editable = {.size = true, .clears_points = true}};
 
 Content content_in_folder(FileSystem& fs, const std::string& path) {
   try {
@@ -160,12 +167,12 @@ class CocoFormat : public Format {
 
   bool suggested_by_name(const std::string& path) const override { return path::extension(path) == ".json"; }
 
-  Dataset from_file(FileSystem&, const std::string& path) const override {
+  Dataset from_file(FileSystem& fs, const std::string& path) const override {
     return {.path = path,
             .traits = kTraits,
             .root = path::parent(path),
             .files = {path},
-            .split = coco::split_of(path)};
+            .split = layout::split_of(fs, path)};
   }
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
@@ -177,7 +184,9 @@ class CocoFormat : public Format {
     }
     const bool has_healthy = std::ranges::find(contents, Content::dataset) != contents.end();
     const auto is_kin = [&](const std::string& file) {
-      return coco::has_coco_name(file) || (has_healthy && !coco::split_of(file).empty());
+      const std::string name = to_lower(file);
+      return name.ends_with(".coco.json") || name.starts_with("instances_") ||
+             name.starts_with("person_keypoints_") || (has_healthy && !layout::split_mentioned(name).empty());
     };
     std::vector<Dataset> datasets;
     std::vector<FolderEntry> left;

@@ -13,68 +13,7 @@
 
 /// Splices that change the shape of the JSON, and keep its commas and spacing right.
 namespace dsvalidate::coco {
-
-/// Takes entries out of their lists. They may come in any order.
-std::vector<Splice> remove_entries(Window& window, std::vector<Span> entries);
-
-/// Appends a member to a valid object that has some, spaced like them.
-Splice add_member(Window& window, Span object, std::string_view name, std::string_view value);
-
-std::vector<Splice> remove_entries(Window& window, std::vector<Span> entries) {
-  std::ranges::sort(entries, {}, &Span::offset);
-  std::vector<Splice> removals;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    // Neighbours go as one, with the comma after them; at the end of a list, with the comma before.
-    std::uint64_t begin = entries[i].offset;
-    std::uint64_t end = 0;
-    bool comma_follows = false;
-    for (;; ++i) {
-      const std::uint64_t after = window.after_space(entries[i].end());
-      comma_follows = window.at(after) == ',';
-      end = comma_follows ? window.after_space(after + 1) : entries[i].end();
-      if (i + 1 == entries.size() || entries[i + 1].offset != end) break;
-    }
-    if (!comma_follows) {
-      begin = window.before_space(begin);
-      if (window.at(begin - 1) == ',') begin = window.before_space(begin - 1);
-    }
-    // Doubled commas could make two removals claim the same bytes.
-    if (!removals.empty()) begin = std::max(begin, removals.back().span.end());
-    removals.push_back({.span = {begin, end - begin}});
-  }
-  return removals;
-}
-
-Splice add_member(Window& window, Span object, std::string_view name, std::string_view value) {
-  const std::string text = window.text(object);
-  std::string lead = " ";
-  std::string colon = ": ";
-  const char* end = text.c_str() + 1;  // Of the last member.
-  std::size_t members = 0;
-  Scanner scanner(text.c_str());
-  scanner.each_member([&](std::string_view key) {
-    const std::string_view before(end, key.data() - 1);
-    if (members++ > 0 || !before.empty()) lead = before.substr(before.find(',') + 1);
-    colon.assign(key.data() + key.size() + 1, scanner.position());
-    scanner.skip();
-    end = scanner.position();
-  });
-  return {.span = {object.offset + static_cast<std::uint64_t>(end - text.c_str()), 0},
-          .text = fmt::format(",{}\"{}\"{}{}", lead, name, colon, value)};
-}
-
 namespace {
-
-/// Whether `text` is a number that may stand without quotes. "+1" and ".5" may not.
-bool is_json_number(const std::string& text) {
-  Scanner scanner(text.c_str());
-  try {
-    scanner.number();
-  } catch (const SyntaxError&) {
-    return false;
-  }
-  return *scanner.position() == '\0';
-}
 
 class CocoRewriter : public Rewriter {
  public:
@@ -89,7 +28,8 @@ class CocoRewriter : public Rewriter {
   }
 
   void finish() override {
-    for (Splice& removal : remove_entries(window_, std::move(dropped_)))
+    for (Splice& removal :
+         json::remove([this](std::uint64_t at) { return window_.at(at); }, std::move(dropped_)))
       splices_.push_back(std::move(removal));
     if (splices_.empty()) return;
     std::ranges::stable_sort(splices_, {}, [](const Splice& splice) { return splice.span.offset; });
@@ -100,23 +40,14 @@ class CocoRewriter : public Rewriter {
 
  private:
   std::string spelling(const Value& value) const {
-    if (value.length > 0) {
-      std::string own = contents_.source.read(value.offset, value.length);
-      if (!value.finite() || is_json_number(own)) return own;
-    }
-    if (value.finite()) return spell(Value::computed(value.number, value.decimals), {});
-    if (std::isnan(value.number)) return "NaN";
-    return value.number > 0 ? "Infinity" : "-Infinity";
+    return json::spelling(value, value.length > 0 ? contents_.source.read(value.offset, value.length) : "");
   }
 
   void set(const Value& before, const Value& after) {
     if (!unchanged(before, after)) splices_.push_back({before.span(), spelling(after)});
   }
 
-  void make(const Sample& sample, const SetBox& edit) {
-    const Box& before = sample.objects[edit.object].box.value();
-    for (std::size_t i = 0; i < before.size(); ++i) set(before[i], edit.box[i]);
-  }
+  void make(const Sample& /*sample*/, const SetValue& edit) { set(edit.before, edit.after); }
 
   void make(const Sample& sample, const SetPoint& edit) {
     const Keypoint& point = sample.objects[edit.object].keypoints[edit.point];
@@ -133,7 +64,8 @@ class CocoRewriter : public Rewriter {
   void make(const Sample& sample, const SetSize& edit) {
     const auto set_or_add = [&](Field field, const Value& before, const Value& after) {
       if (before.length > 0) return set(before, after);
-      splices_.push_back(add_member(window_, sample.source, name_of(field), spelling(after)));
+      splices_.push_back(json::add_member({window_.text(sample.source), sample.source.offset}, name_of(field),
+                                          spelling(after)));
     };
     set_or_add(Field::width, sample.width, edit.width);
     set_or_add(Field::height, sample.height, edit.height);

@@ -12,6 +12,8 @@
 
 namespace dsvalidate::coco {
 
+using json::kind_of, json::Scanner, json::starts_number, json::text_of, json::unescape;
+
 /// All that is kept of an annotation's polygons or run lengths.
 struct Segmentation {
   Mask mask;

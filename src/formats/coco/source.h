@@ -14,6 +14,8 @@
 
 namespace dsvalidate::coco {
 
+using json::ends_line, json::is_digit, json::is_space, json::Scanner, json::SyntaxError, json::unescape;
+
 /// A JSON file as UTF-8. That is read from the disk as it is needed; another encoding is converted whole.
 class Source {
  public:

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "formats/dlc/project.h"
 #include "formats/dlc/table.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 #include "image/probe.h"
 
 namespace dsvalidate::dlc {
@@ -129,7 +129,7 @@ std::optional<Problem> check_unlisted(const std::string& video, const std::vecto
   }
   std::vector<std::string> names;
   for (const FolderEntry& entry : entries) {
-    if (entry.kind == FileKind::file && !listed.contains(entry.name) && folders::is_image_name(entry.name)) {
+    if (entry.kind == FileKind::file && !listed.contains(entry.name) && layout::is_image_name(entry.name)) {
       names.push_back(entry.name);
     }
   }

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "formats/dlc/hdf5.h"
 #include "formats/dlc/project.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 
 namespace dsvalidate {
 namespace dlc {
@@ -22,7 +22,8 @@ constexpr Traits kTraits{.format = "dlc",
                          .class_key = Traits::ClassKey::none,
                          .unlabelled = Traits::Unlabelled::by_empty_pair,
                          .edge_is_outside = true,
-                         .lists_all_points = true};
+                         .lists_all_points = true,
+                         .editable = {.clears_points = true}};
 
 std::string head_of(FileSystem& fs, const std::string& file) {
   return read_range(*fs.open(file), 0, 16 << 10);
@@ -53,12 +54,12 @@ std::vector<std::string> label_files_in(FileSystem& fs, const std::string& folde
 std::vector<std::string> label_files_under(FileSystem& fs, const std::string& root) {
   const std::string labeled_data = path::join(root, kLabeledData);
   if (!is_folder(fs, labeled_data)) return {};
-  const std::vector<FolderEntry> entries = folders::list(fs, labeled_data).entries;
+  const std::vector<FolderEntry> entries = layout::list(fs, labeled_data).entries;
   std::vector<std::string> files = label_files_in(fs, labeled_data, entries);
   for (const FolderEntry& entry : entries) {
     if (entry.kind != FileKind::folder) continue;
     const std::string folder = path::join(labeled_data, entry.name);
-    for (std::string& file : label_files_in(fs, folder, folders::list(fs, folder).entries))
+    for (std::string& file : label_files_in(fs, folder, layout::list(fs, folder).entries))
       files.push_back(std::move(file));
   }
   return files;

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/dlc/hdf5.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -78,9 +78,9 @@ bool has_labels(FileSystem& fs, const Config& config, const std::string& video) 
 }  // namespace
 
 Location::Location(FileSystem& fs, const std::string& file) : folder(path::parent(file)), root(folder) {
-  const std::string name = folders::name_of(fs, folder);
+  const std::string name = layout::name_of(fs, folder);
   const std::string above = path::parent(folder);
-  if (folders::name_of(fs, above) == kLabeledData) {
+  if (layout::name_of(fs, above) == kLabeledData) {
     root = path::parent(above);
     video = name;
     in_project = true;

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "formats/dlc/project.h"
 #include "formats/dlc/table.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -104,7 +104,7 @@ class PairReader {
 
   void list_folder() {
     if (location_.video.empty() || !has_paths_) return;
-    entries_ = folders::list(fs_, location_.folder).entries;
+    entries_ = layout::list(fs_, location_.folder).entries;
     own_prefix_ = fmt::format("{}/{}/", kLabeledData, location_.video);
     std::vector<const Table*> tables{&pair_.source()};
     if (pair_.both()) tables.push_back(&pair_.twin());
@@ -262,13 +262,13 @@ class DlcReader : public Reader {
     if (!is_folder(context_.fs, labeled_data)) return;
     std::set<std::string> labelled;
     for (const PairFiles& pair : pairs_) labelled.emplace(path::name(path::parent(path_of(pair))));
-    for (const FolderEntry& entry : folders::list(context_.fs, labeled_data).entries) {
+    for (const FolderEntry& entry : layout::list(context_.fs, labeled_data).entries) {
       // check_labels draws its pictures into VIDEO_labeled.
       if (entry.kind != FileKind::folder || labelled.contains(entry.name) || entry.name.ends_with("_labeled"))
         continue;
       notify_of(visit, *project_.config_file,
                 check_unlisted(entry.name,
-                               folders::list(context_.fs, path::join(labeled_data, entry.name)).entries, {}));
+                               layout::list(context_.fs, path::join(labeled_data, entry.name)).entries, {}));
     }
   }
 

@@ -104,7 +104,8 @@ constexpr Traits kTraits{.format = "tfrecord",
                          .default_anchors = true,
                          .class_key = Traits::ClassKey::text_then_id,
                          .zero_is_background = true,
-                         .unlabelled = Traits::Unlabelled::by_flag_or_nan};
+                         .unlabelled = Traits::Unlabelled::by_flag_or_nan,
+                         .editable = {.size = true, .class_ids = true, .clears_points = true}};
 
 Dataset with_traits(Dataset dataset) {
   dataset.traits = kTraits;

@@ -44,10 +44,7 @@ class Editor {
   Editor(std::string& payload, const Example& example, const Sample& sample)
       : payload_(payload), fields_(example), sample_(sample), dropped_(sample.objects.size()) {}
 
-  void operator()(const SetBox& edit) {
-    const Box& before = sample_.objects.at(edit.object).box.value();
-    for (std::size_t slot = 0; slot < before.size(); ++slot) set_float(before[slot], edit.box[slot]);
-  }
+  void operator()(const SetValue& edit) { set_float(edit.before, edit.after); }
 
   void operator()(const SetPoint& edit) {
     const Keypoint& before = sample_.objects.at(edit.object).keypoints.at(edit.point);

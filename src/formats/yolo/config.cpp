@@ -9,7 +9,7 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 #include "formats/text_samples.h"
 #include "formats/yolo/rows.h"
 #include "syntax/yaml.h"
@@ -45,7 +45,7 @@ class ConfigReader {
   void read() {
     if (const YamlNode* base = given("path")) config_.base = base->text;
     for (const YamlNode& entry : root_.items) {
-      if (!folders::split_named(entry.key).empty() && entry.key.find('_') == std::string::npos) {
+      if (!layout::split_named(entry.key).empty() && entry.key.find('_') == std::string::npos) {
         read_sources(entry);
       }
     }
@@ -177,7 +177,7 @@ std::optional<Config> config_in(FileSystem& fs, const Folder& folder) {
 }  // namespace
 
 bool is_yaml_name(std::string_view name) {
-  return folders::has_extension(name, ".yaml") || folders::has_extension(name, ".yml");
+  return layout::has_extension(name, ".yaml") || layout::has_extension(name, ".yml");
 }
 
 bool is_usual_config_name(std::string_view name) {
@@ -186,7 +186,7 @@ bool is_usual_config_name(std::string_view name) {
 }
 
 bool is_names_file(std::string_view name) {
-  return equal_ignoring_case(name, "classes.txt") || folders::has_extension(name, ".names") ||
+  return equal_ignoring_case(name, "classes.txt") || layout::has_extension(name, ".names") ||
          name.ends_with("darknet.labels");
 }
 
@@ -224,11 +224,11 @@ Config config_near(FileSystem& fs, const Folder& folder) {
   std::string at = folder.path;
   for (int level = 0; !found && level < kLevels; ++level) {
     // Only a folder that is plainly a part of a dataset takes its classes from above.
-    const std::string name = folders::name_of(fs, at);
-    const bool is_part = folders::is_label_folder_name(name) || !folders::split_named(name).empty();
+    const std::string name = layout::name_of(fs, at);
+    const bool is_part = layout::is_label_folder_name(name) || !layout::split_named(name).empty();
     if (!is_part && name != "obj" && !name.starts_with("obj_") && name != "images") break;
     at = path::parent(at);
-    found = config_in(fs, folders::glance(fs, at));
+    found = config_in(fs, layout::glance(fs, at));
   }
   return found.value_or(Config{});
 }

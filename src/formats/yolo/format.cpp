@@ -11,7 +11,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 #include "formats/text_samples.h"
 #include "formats/yolo/survey.h"
 
@@ -85,10 +85,7 @@ class YoloReader : public TextSampleReader {
     return true;
   }
 
-  std::vector<Splice> splices(std::string_view text, const Sample& sample,
-                              std::span<const Edit> edits) const override {
-    return row_splices(text, sample, edits);
-  }
+  std::unique_ptr<Splicer> splicer(std::string_view text) const override { return row_splicer(text); }
 
   bool has_own_file(const Sample& sample) const override { return is_label_[sample.file]; }
 
@@ -143,7 +140,8 @@ constexpr Traits kTraits{.format = "yolo",
                          .tolerance = 1e-5,
                          .least_decimals = 6,
                          .unlisted_images_train = true,
-                         .class_key = Traits::ClassKey::id};
+                         .class_key = Traits::ClassKey::id,
+                         .editable = {.class_ids = true, .clears_points = true}};
 
 Dataset dataset_of(const Survey& survey) {
   Dataset dataset{.path = survey.config_file.empty() ? survey.root : survey.config_file,
@@ -174,12 +172,12 @@ void take(FileSystem& fs, const Survey& survey, Folder& folder) {
   }
   std::erase_if(folder.entries, [&](const FolderEntry& entry) {
     if (entry.kind == FileKind::file)
-      return holders.contains(".") && folders::has_extension(entry.name, ".txt");
+      return holders.contains(".") && layout::has_extension(entry.name, ".txt");
     if (!holders.contains(entry.name)) return false;
     // survey_folder() has made sure of this already.
     return survey.config_file.empty() ||
-           !folders::may_hold_other_datasets(
-               folders::tree(fs, folders::list(fs, path::join(folder.path, entry.name))), ".txt");
+           !layout::may_hold_other_datasets(
+               layout::tree(fs, layout::list(fs, path::join(folder.path, entry.name))), ".txt");
   });
 }
 
@@ -189,7 +187,7 @@ std::vector<std::string> configs_in(FileSystem& fs, const Folder& folder) {
   for (const FolderEntry& entry : folder.entries) {
     if (entry.kind != FileKind::file || !yolo::is_yaml_name(entry.name)) continue;
     std::string path = path::join(folder.path, entry.name);
-    if (!yolo::looks_like_config(folders::head_of(fs, path))) continue;
+    if (!yolo::looks_like_config(layout::head_of(fs, path))) continue;
     found.insert(yolo::is_usual_config_name(entry.name) ? found.begin() : found.end(), std::move(path));
   }
   return found;
@@ -238,13 +236,13 @@ class YoloFormat : public Format {
   bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
     if (yolo::is_yaml_name(path)) return yolo::looks_like_config(decode_head(head));
     const auto needed =
-        folders::has_extension(path, ".txt") ? yolo::Likeness::numbers : yolo::Likeness::fractions;
-    return !folders::has_extension(path, ".csv") && yolo::likeness_of(decode_head(head)) >= needed;
+        layout::has_extension(path, ".txt") ? yolo::Likeness::numbers : yolo::Likeness::fractions;
+    return !layout::has_extension(path, ".csv") && yolo::likeness_of(decode_head(head)) >= needed;
   }
 
   bool suggested_by_name(const std::string& path) const override {
     return yolo::is_usual_config_name(path) ||
-           (folders::has_extension(path, ".txt") && !yolo::is_unlikely_label_name(path));
+           (layout::has_extension(path, ".txt") && !yolo::is_unlikely_label_name(path));
   }
 
   Dataset from_file(FileSystem& fs, const std::string& path) const override {
@@ -270,7 +268,7 @@ class YoloFormat : public Format {
     } else if (is_config(dataset)) {
       survey = yolo::survey_config(fs, dataset.files[0]);
     } else {
-      survey = yolo::survey_folder(fs, folders::list(fs, dataset.root));
+      survey = yolo::survey_folder(fs, layout::list(fs, dataset.root));
     }
     dataset.classes = survey.config.classes;
     return yolo::open_reader(dataset, fs, std::move(survey));

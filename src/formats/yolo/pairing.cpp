@@ -5,7 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 #include "formats/yolo/survey.h"
 
 namespace dsvalidate::yolo {
@@ -17,7 +17,7 @@ std::string_view image_with(Pairing::Listing& listing, std::string_view stem) {
   if (listing.images.empty()) return {};
   if (listing.images_in_lower_case.empty()) {
     for (const FolderEntry& entry : listing.folder.entries) {
-      if (!folders::is_image_name(entry.name)) continue;
+      if (!layout::is_image_name(entry.name)) continue;
       listing.images_in_lower_case.try_emplace(to_lower(path::stem(entry.name)), entry.name);
     }
   }
@@ -26,11 +26,11 @@ std::string_view image_with(Pairing::Listing& listing, std::string_view stem) {
 }
 
 bool is_label(const FolderEntry& entry) {
-  return entry.kind == FileKind::file && folders::has_extension(entry.name, ".txt");
+  return entry.kind == FileKind::file && layout::has_extension(entry.name, ".txt");
 }
 
 bool is_image(const FolderEntry& entry) {
-  return entry.kind == FileKind::file && folders::is_image_name(entry.name);
+  return entry.kind == FileKind::file && layout::is_image_name(entry.name);
 }
 
 bool holds_labels(const Pairing::Listing& listing) {
@@ -54,8 +54,7 @@ bool is_unlikely_label_name(std::string_view name) {
 Pairing::Listing& Pairing::listing(const std::string& folder) {
   if (const auto at = listings_.find(folder); at != listings_.end()) return at->second;
   // A folder of labels that cannot be read must stop the run, and not pass as empty.
-  return remember(!folder.empty() && is_folder(fs_, folder) ? folders::list(fs_, folder)
-                                                            : Folder{folder, {}});
+  return remember(!folder.empty() && is_folder(fs_, folder) ? layout::list(fs_, folder) : Folder{folder, {}});
 }
 
 Pairing::Listing& Pairing::remember(Folder folder) {
@@ -77,11 +76,11 @@ std::string Pairing::counterpart(const std::string& folder, std::string_view fro
   std::string at = folder;
   std::string below;
   for (int level = 0; level < kLevels; ++level) {
-    const std::string name = folders::name_of(fs_, at);
+    const std::string name = layout::name_of(fs_, at);
     if (name.empty()) break;
     at = path::parent(at);
     if (equal_ignoring_case(name, from)) {
-      std::string other = folders::find(folders::glance(fs_, at), to, FileKind::folder);
+      std::string other = layout::find(layout::glance(fs_, at), to, FileKind::folder);
       if (other.empty()) other = path::join(at, to);
       return below.empty() ? other : path::join(other, below);
     }
@@ -120,10 +119,10 @@ Entry Pairing::label_entry(Listing& labels, Listing& images, std::string_view na
               .image = std::string(image.empty() ? stem : image)};
   if (labels.image_folders.empty()) {
     const std::string& folder = labels.folder.path;
-    labels.image_folders = images.images.empty()
-                               ? folders::image_folders_near(
-                                     fs_, folder, folders::split_mentioned(folders::name_of(fs_, folder)))
-                               : std::vector{images.folder.path};
+    labels.image_folders =
+        images.images.empty()
+            ? layout::image_folders_near(fs_, folder, layout::split_mentioned(layout::name_of(fs_, folder)))
+            : std::vector{images.folder.path};
   }
   entry.image_folders = &labels.image_folders;
   if (!image.empty()) {
@@ -173,7 +172,7 @@ void Pairing::add_folder(const std::string& labels, const std::string& images, c
 std::size_t Pairing::add_image(const std::string& images, std::string_view name, const std::string& split) {
   Listing& image_files = listing(images);
   Listing& label_files = listing(labels_for(images));
-  const std::string_view stem = folders::is_image_name(name) ? path::stem(name) : name;
+  const std::string_view stem = layout::is_image_name(name) ? path::stem(name) : name;
   if (const auto at = label_files.labels.find(stem); at != label_files.labels.end()) {
     Entry entry = label_entry(label_files, image_files, at->second);
     entry.doubt = Entry::Doubt::none;
@@ -194,7 +193,7 @@ void Pairing::add_label(const std::string& file) {
   std::vector<std::string>& image_folders = remember({folder, {}}).image_folders;
   const std::string images = counterpart(folder, "labels", "images");
   image_folders = !images.empty() && is_folder(fs_, images) ? std::vector{images, folder}
-                                                            : folders::image_folders_near(fs_, folder, "");
+                                                            : layout::image_folders_near(fs_, folder, "");
   add({.label = file, .image = std::string(path::stem(file)), .image_folders = &image_folders}, "");
 }
 

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <string>
 #include <utility>
 
-#include "base/limits.h"
 #include "base/text.h"
 
 namespace dsvalidate::yolo {
@@ -231,19 +229,10 @@ class RowReader {
       return report("mask-invalid", fmt::format("the polygon has {} for a coordinate",
                                                 in_quotes(text_.substr(bad->offset, bad->length))));
     }
-    constexpr double kFar = std::numeric_limits<double>::infinity();
-    Rect extent{kFar, kFar, -kFar, -kFar};
-    for (std::size_t i = 0; i < values.size(); i += 2) {
-      const double x = values[i].number;
-      const double y = values[i + 1].number;
-      extent = {std::min(extent.xmin, x), std::min(extent.ymin, y), std::max(extent.xmax, x),
-                std::max(extent.ymax, y)};
-    }
-    const auto number = [](double value) { return Value::computed(value, 6); };
-    object.box = {number((extent.xmin + extent.xmax) / 2), number((extent.ymin + extent.ymax) / 2),
-                  number(extent.width()), number(extent.height())};
-    object.box_is_derived = true;
-    object.mask = {.usable = extent.width() > 0 && extent.height() > 0, .extent = extent};
+    Polygon polygon;
+    polygon.vertices.reserve(values.size() / 2);
+    for (std::size_t i = 0; i < values.size(); i += 2) polygon.vertices.push_back({values[i], values[i + 1]});
+    object.set_outline(std::move(polygon), Convention::center_size);
   }
 
   std::string_view text_;
@@ -292,10 +281,7 @@ void read_rows(const TextFile& file, const std::string& path, const std::optiona
   }
   RowReader reader(file.text, shape, sample);
   for (TextLine line; next_row(file.text, line);) {
-    if (line.text.size() > limits::kLineBytes) {
-      throw Error(fmt::format("line {} of {} is longer than the limit of {} MiB", line.number, path,
-                              limits::kLineBytes >> 20));
-    }
+    require_short(line, path);
     reader.read(line);
   }
   reader.finish();
@@ -308,86 +294,52 @@ void read_rows(const TextFile& file, const std::string& path, const std::optiona
 
 namespace {
 
-class RowSplicer {
+class RowSplicer : public Splicer {
  public:
-  RowSplicer(std::string_view text, const Sample& sample, std::vector<Splice>& splices)
-      : text_(text), sample_(sample), splices_(splices) {}
+  using Splicer::Splicer;
 
-  void operator()(const SetBox& edit) {
-    const Object& object = enter(edit.object);
-    if (!object.box_is_derived) splice_box(*object.box, edit.box, text_, decimal_mark_, splices_);
+ private:
+  /// Each row may have its own decimal mark, so it is read again.
+  Splice write(const Value& before, const Value& after) const override {
+    if (before.offset < row_.span.offset) row_ = {};
+    for (std::vector<Value> values; row_.span.end() <= before.offset && next_row(text(), row_);) {
+      if (row_.span.end() <= before.offset) continue;
+      decimal_mark_ = read_fields(row_, values) == Commas::decimal ? ',' : '.';
+    }
+    return {before.span(), spell(after, text(), decimal_mark_)};
   }
 
-  void operator()(const SetPoint& edit) {
-    const Keypoint& point = enter(edit.object).keypoints[edit.point];
-    set(point.x, edit.x);
-    set(point.y, edit.y);
-  }
-
-  void operator()(const ClearPoint& edit) {
+  void clear_point(const Object& object, const Keypoint& point) override {
     // With no flag, Ultralytics hides a point that is negative, and refuses one below -0.01.
     constexpr double kHidden = -0.001;
     constexpr std::uint8_t kDecimals = 6;
-    const std::vector<Keypoint>& points = enter(edit.object).keypoints;
-    const Keypoint& point = points[edit.point];
     const bool flagged = point.visibility.length > 0;
     // This 2 may be all that tells the row from a polygon. evident_pose() knows the new spelling.
-    if (flagged && point.visibility.number == 2 && points.size() % 2 == 0) {
-      write(point.x, Value::computed(0, kDecimals));
-      write(point.y, Value::computed(0, kDecimals));
-      return write(point.visibility, Value::computed(0));
+    if (flagged && point.visibility.number == 2 && object.keypoints.size() % 2 == 0) {
+      splice(write(point.x, Value::computed(0, kDecimals)));
+      splice(write(point.y, Value::computed(0, kDecimals)));
+      return splice(write(point.visibility, Value::computed(0)));
     }
     set(point.x, Value::computed(flagged ? 0 : kHidden, kDecimals));
     set(point.y, Value::computed(flagged ? 0 : kHidden, kDecimals));
     if (flagged) set(point.visibility, Value::computed(0, point.visibility.decimals));
   }
 
-  void operator()(const SetClassId& edit) {
-    enter(edit.object);
-    set(values_[0], Value::computed(static_cast<double>(edit.id)));
+  void set_class_id(const Object& object, std::int64_t id) override {
+    TextLine row{.span = {object.source.offset, 0}};
+    next_row(text(), row);
+    std::vector<Value> values;
+    read_fields(row, values);
+    set(values.at(0), Value::computed(static_cast<double>(id)));
   }
 
-  void operator()(const DropObject& edit) { splices_.push_back({sample_.objects[edit.object].source, ""}); }
-
-  /// The format holds no size and no second copy.
-  void operator()(const auto& /*other*/) {}
-
- private:
-  /// Reads an object's row again, for its class's place and its decimal mark.
-  const Object& enter(std::uint32_t index) {
-    const Object& object = sample_.objects[index];
-    if (&object != entered_) {
-      TextLine line{.span = {object.source.offset, 0}};
-      next_row(text_, line);
-      decimal_mark_ = read_fields(line, values_) == Commas::decimal ? ',' : '.';
-      entered_ = &object;
-    }
-    return object;
-  }
-
-  void write(const Value& before, const Value& after) {
-    splices_.push_back({before.span(), spell(after, text_, decimal_mark_)});
-  }
-
-  void set(const Value& before, const Value& after) {
-    if (!unchanged(before, after)) write(before, after);
-  }
-
-  std::string_view text_;
-  const Sample& sample_;
-  std::vector<Splice>& splices_;
-  const Object* entered_ = nullptr;
-  std::vector<Value> values_;
-  char decimal_mark_ = '.';
+  // Edits mostly come in the order of the rows, so the search goes on from the last one.
+  mutable TextLine row_;
+  mutable char decimal_mark_ = '.';
 };
 
 }  // namespace
 
-std::vector<Splice> row_splices(std::string_view text, const Sample& sample, std::span<const Edit> edits) {
-  std::vector<Splice> splices;
-  RowSplicer splicer(text, sample, splices);
-  for (const Edit& edit : edits) std::visit(splicer, edit);
-  return splices;
-}
+std::unique_ptr<Splicer> row_splicer(std::string_view text) { return std::make_unique<RowSplicer>(text); }
 
 }  // namespace dsvalidate::yolo

@@ -45,7 +45,6 @@ Likeness likeness_of(std::string_view text);
 void read_rows(const TextFile& file, const std::string& path, const std::optional<PoseShape>& shape,
                Sample& sample);
 
-/// The changes to `text` that make the edits to the sample that was read from it.
-std::vector<Splice> row_splices(std::string_view text, const Sample& sample, std::span<const Edit> edits);
+std::unique_ptr<Splicer> row_splicer(std::string_view text);
 
 }  // namespace dsvalidate::yolo

@@ -11,7 +11,7 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 #include "formats/text_samples.h"
 
 namespace dsvalidate::yolo {
@@ -53,7 +53,7 @@ class ConfigSurveyor {
  private:
   void report(const Source& source, std::string message) {
     // Training never opens the test split, and exporters name one whether or not it exists.
-    const bool is_test = folders::split_named(source.key) == "test";
+    const bool is_test = layout::split_named(source.key) == "test";
     survey_.config.problems.push_back(
         {.rule = "config-path-missing",
          .message = std::move(message),
@@ -94,7 +94,7 @@ class ConfigSurveyor {
       const std::size_t slash = rest.find('/');
       // Without its split's name, valid/images would find another split's images.
       if (slash == std::string_view::npos ||
-          (slash == rest.rfind('/') && !folders::split_named(rest.substr(0, slash)).empty())) {
+          (slash == rest.rfind('/') && !layout::split_named(rest.substr(0, slash)).empty())) {
         break;
       }
       rest.remove_prefix(slash + 1);
@@ -124,7 +124,7 @@ class ConfigSurveyor {
   }
 
   void add_source(const Source& source, const std::string& found) {
-    const std::string split = folders::split_named(source.key);
+    const std::string split = layout::split_named(source.key);
     if (is_file(fs_, found)) {
       add_list(found, split);
     } else {
@@ -155,7 +155,7 @@ class ConfigSurveyor {
   std::vector<const Pairing::Listing*> listings_under(const std::string& top) {
     std::vector<const Pairing::Listing*> found;
     if (top.empty() || !is_folder(fs_, top)) return found;
-    for (Folder& folder : folders::tree(fs_, pairing_.listing(top).folder)) {
+    for (Folder& folder : layout::tree(fs_, pairing_.listing(top).folder)) {
       found.push_back(&pairing_.remember(std::move(folder)));
     }
     return found;
@@ -268,28 +268,21 @@ Survey survey_config(FileSystem& fs, const std::string& path) {
 namespace {
 
 bool may_be_label(const FolderEntry& entry) {
-  return entry.kind == FileKind::file && folders::has_extension(entry.name, ".txt") &&
+  return entry.kind == FileKind::file && layout::has_extension(entry.name, ".txt") &&
          !is_unlikely_label_name(entry.name);
-}
-
-/// From labels/train or train/labels.
-std::string split_of(FileSystem& fs, const std::string& folder) {
-  const std::string name = folders::name_of(fs, folder);
-  const std::string split = folders::split_mentioned(name);
-  return split.empty() ? folders::split_named(folders::name_of(fs, path::parent(folder))) : split;
 }
 
 void add_label_folder(FileSystem& fs, Folder folder, Survey& survey) {
   const std::string path = folder.path;
   survey.pairing->remember(std::move(folder));
-  survey.pairing->add_folder(path, survey.pairing->images_for(path), split_of(fs, path));
+  survey.pairing->add_folder(path, survey.pairing->images_for(path), layout::split_of(fs, path));
   survey.label_folders.push_back(path);
 }
 
 /// Adds all under a labels/ folder, unless taking that whole tree would hide another format's files.
 bool add_label_tree(FileSystem& fs, Folder top, Survey& survey) {
-  std::vector<Folder> tree = folders::tree(fs, std::move(top));
-  if (folders::may_hold_other_datasets(tree, ".txt")) return false;
+  std::vector<Folder> tree = layout::tree(fs, std::move(top));
+  if (layout::may_hold_other_datasets(tree, ".txt")) return false;
   std::erase_if(tree,
                 [](const Folder& folder) { return std::ranges::none_of(folder.entries, may_be_label); });
   if (std::ranges::none_of(tree, [&](const Folder& folder) { return holds_label_files(fs, folder, true); })) {
@@ -310,17 +303,17 @@ bool holds_label_files(FileSystem& fs, const Folder& folder, bool expected) {
   // A folder of other text must cost little. Where labels are expected, many may be empty.
   constexpr int kMostOpened = 20;
   if (std::ranges::none_of(folder.entries, may_be_label)) return false;
-  expected = expected || !folders::find(folder, "classes.txt", FileKind::file).empty();
+  expected = expected || !layout::find(folder, "classes.txt", FileKind::file).empty();
   std::unordered_set<std::string_view> images;
   for (const FolderEntry& entry : folder.entries) {
-    if (!expected && folders::is_image_name(entry.name)) images.insert(path::stem(entry.name));
+    if (!expected && layout::is_image_name(entry.name)) images.insert(path::stem(entry.name));
   }
   int opened = 0;
   return std::ranges::any_of(folder.entries, [&](const FolderEntry& entry) {
     if (!may_be_label(entry)) return false;
     const bool likely = expected || images.contains(path::stem(entry.name));
     if (!likely && ++opened > kMostOpened) return false;
-    const Likeness likeness = likeness_of(folders::head_of(fs, path::join(folder.path, entry.name)));
+    const Likeness likeness = likeness_of(layout::head_of(fs, path::join(folder.path, entry.name)));
     return likeness >= (likely ? Likeness::numbers : Likeness::fractions);
   });
 }
@@ -328,11 +321,11 @@ bool holds_label_files(FileSystem& fs, const Folder& folder, bool expected) {
 Survey survey_folder(FileSystem& fs, const Folder& folder) {
   Survey survey(fs);
   survey.root = folder.path;
-  const std::string name = folders::name_of(fs, folder.path);
+  const std::string name = layout::name_of(fs, folder.path);
   if (!equal_ignoring_case(name, "labels") || !add_label_tree(fs, folder, survey)) {
-    const std::string labels = folders::find(folder, "labels", FileKind::folder);
-    if (!labels.empty()) add_label_tree(fs, folders::list(fs, labels), survey);
-    const bool expected = folders::is_label_folder_name(name) ||
+    const std::string labels = layout::find(folder, "labels", FileKind::folder);
+    if (!labels.empty()) add_label_tree(fs, layout::list(fs, labels), survey);
+    const bool expected = layout::is_label_folder_name(name) ||
                           equal_ignoring_case(path::name(path::parent(folder.path)), "labels");
     if (holds_label_files(fs, folder, expected)) add_label_folder(fs, folder, survey);
   }
@@ -346,7 +339,7 @@ Survey survey_folder(FileSystem& fs, const Folder& folder) {
 Survey survey_label_file(FileSystem& fs, const std::string& path) {
   Survey survey(fs);
   survey.pairing->add_label(path);
-  survey.config = config_near(fs, folders::glance(fs, path::parent(path)));
+  survey.config = config_near(fs, layout::glance(fs, path::parent(path)));
   excuse_unused(survey.config.classes);
   return survey;
 }

@@ -44,14 +44,14 @@ TEST_CASE("a box CSV is read, and fixed, as a spreadsheet saves it") {
   CHECK(rules_of(samples).empty());
   CHECK(samples[0].remarks.size() == 1);
   CHECK(numbers_of(samples[1].objects.at(0)) == Numbers{30, 2, 1.5, 4});
-  CHECK(edited(csv, {{1, {swap_x(samples[1], 0)}}}) == top + "0;30;cat;4;a.jpg;1,5;2;ok\r\n");
+  CHECK(edited(csv, {{1, swap_x(samples[1], 0)}}) == top + "0;30;cat;4;a.jpg;1,5;2;ok\r\n");
   CHECK(edited(csv, {{1, {set_value(samples[1], 0, 1, Value::computed(0.25, 2))}}}) ==
         top + "0;1,5;cat;4;a.jpg;30;0,25;ok\r\n");
 }
 
 TEST_CASE("a decimal comma that moves between commas takes quotes with it") {
   const std::string csv = kHeader + "a.jpg,64,48,cat,\"30,5\",\"2,5\",10,\"4,5\"\n";
-  CHECK(edited(csv, {{1, {swap_x(read(csv).at(1), 0)}}}) ==
+  CHECK(edited(csv, {{1, swap_x(read(csv).at(1), 0)}}) ==
         kHeader + "a.jpg,64,48,cat,\"10\",\"2,5\",\"30,5\",\"4,5\"\n");
 }
 

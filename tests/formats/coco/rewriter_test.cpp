@@ -17,10 +17,8 @@ std::string rewritten(std::string_view text, const Edits& edits) {
 /// Moves the first box's x to its y, and computes a width of 2.50.
 std::vector<Edit> edit_box(const Sample& sample, std::size_t) {
   if (sample.objects.empty()) return {};
-  Box box = *sample.objects[0].box;
-  box[1] = box[0];
-  box[2] = Value::computed(2.5, 2);
-  return {SetBox{.object = 0, .box = box}};
+  const Box& box = *sample.objects[0].box;
+  return {SetValue{box[1], box[0]}, SetValue{box[2], Value::computed(2.5, 2)}};
 }
 
 std::string with_box(const std::string& box) {

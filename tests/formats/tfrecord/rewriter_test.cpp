@@ -4,6 +4,7 @@
 
 #include "example.pb.h"
 #include "formats/tfrecord/fixtures.h"
+#include "support/box_edits.h"
 
 namespace dsvalidate::test {
 namespace {
@@ -27,9 +28,7 @@ const Editor drop_damage = [](const Sample& sample, std::size_t) {
 
 const Editor swap_first_box = [](const Sample& sample, std::size_t) -> std::vector<Edit> {
   if (sample.record != 0 || sample.objects.empty()) return {};
-  Box box = sample.objects[0].box.value();
-  std::swap(box[0], box[2]);
-  return {SetBox{0, box}};
+  return swap_x(sample, 0);
 };
 
 ExampleBuilder swapped() {

@@ -38,7 +38,7 @@ std::string edited(const std::string& xml, const std::vector<Edit>& edits) {
   return rewrite(voc_format(), dataset, EditsBySample{{0, edits}}).at(0).value();
 }
 
-std::string swapped(const std::string& xml) { return edited(xml, {swap_x(read(xml), 0)}); }
+std::string swapped(const std::string& xml) { return edited(xml, swap_x(read(xml), 0)); }
 
 Loaded load_folder(const std::string& folder) {
   const Found found = search(voc_format(), folder);
@@ -128,8 +128,8 @@ TEST_CASE("VOC nesting has a limit, and is read up to it") {
     for (int i = 1; i < depth; ++i) body.insert(0, "<a>").append("</a>");
     return annotation(body);
   };
-  CHECK(read(nested(98)).problems.empty());
-  CHECK_THROWS_AS(read(nested(99)), Error);
+  CHECK(read(nested(100)).problems.empty());
+  CHECK_THROWS_AS(read(nested(101)), Error);
 }
 
 TEST_CASE("a VOC swap moves only the digits") {

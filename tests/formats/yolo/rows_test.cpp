@@ -89,13 +89,14 @@ TEST_CASE("a YOLO row that may be no upright box is in doubt") {
 
 TEST_CASE("a YOLO polygon gives its extent as the box") {
   const Object object = Labels("0 0.25 0.5 0.75 0.5 0.75 1 0.25 1").sample.objects.at(0);
-  CHECK(object.box_is_derived);
+  CHECK_FALSE(object.box);
+  CHECK(object.vertices().size() == 4);
   CHECK(object.mask.usable);
   CHECK(numbers_of(object) == Numbers{0.5, 0.75, 0.5, 0.5});
   // Its zero and its one stand where a pose has flags.
-  CHECK(Labels("0 .1 .1 .5 .1 .5 .5 0 .5 .2 1").sample.objects.at(0).box_is_derived);
-  CHECK(Labels("0 0 .4 .5 .5 1 .4 1 0 0 0").sample.objects.at(0).box_is_derived);
-  CHECK(Labels("0 0.0 0.4 0.5 0.5 1.0 0.4 1.0 0.0 0.0 0.0").sample.objects.at(0).box_is_derived);
+  CHECK(Labels("0 .1 .1 .5 .1 .5 .5 0 .5 .2 1").sample.objects.at(0).outline_box);
+  CHECK(Labels("0 0 .4 .5 .5 1 .4 1 0 0 0").sample.objects.at(0).outline_box);
+  CHECK(Labels("0 0.0 0.4 0.5 0.5 1.0 0.4 1.0 0.0 0.0 0.0").sample.objects.at(0).outline_box);
   CHECK(rules_of(Labels("0 .1 .1 .5 .1 .5 .5\n0 .5 .5 .1 .1").sample) == Rules{"mask-invalid"});
 }
 

@@ -1,4 +1,4 @@
-#include "formats/folders.h"
+#include "formats/layout.h"
 
 #include <algorithm>
 #include <initializer_list>
@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "syntax/text_file.h"
 
-namespace dsvalidate::folders {
+namespace dsvalidate::layout {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
@@ -104,6 +104,22 @@ Folder usual_entries(FileSystem& fs, const std::string& folder) {
   return result;
 }
 
+/// What a label file's own image folder may be called: "train2017" and "train" for instances_train2017.json.
+std::vector<std::string> subset_names(std::string_view file) {
+  // A fixed copy has the images of its original.
+  std::string_view stem = path::stem(file).substr(0, path::stem(file).find(".fixed"));
+  for (const std::string_view prefix :
+       {"instances_", "person_keypoints_", "captions_", "panoptic_", "image_info_"}) {
+    if (stem.starts_with(prefix)) stem.remove_prefix(prefix.size());
+  }
+  std::vector<std::string> names;
+  for (const std::string& name :
+       {std::string(stem), std::string(stem.substr(stem.rfind('_') + 1)), split_mentioned(stem)}) {
+    add_once(names, name);
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string split_named(std::string_view name) {
@@ -122,6 +138,14 @@ std::string split_mentioned(std::string_view name) {
   return found;
 }
 
+std::string split_of(FileSystem& fs, const std::string& path) {
+  std::string split = split_mentioned(name_of(fs, path));
+  if (!split.empty()) return split;
+  const std::string folder = name_of(fs, path::parent(path));
+  const bool only_labels = is_label_folder_name(folder) && words_of(folder).size() == 1;
+  return split_named(only_labels ? name_of(fs, path::parent(path::parent(path))) : folder);
+}
+
 bool has_extension(std::string_view name, std::string_view extension) {
   return name.size() > extension.size() &&
          equal_ignoring_case(name.substr(name.size() - extension.size()), extension);
@@ -135,7 +159,7 @@ bool is_image_name(std::string_view name) {
 
 bool is_label_folder_name(std::string_view name) {
   return mentions(name, {"annotations", "annotation", "annot", "annots", "anno", "annos", "ann", "anns",
-                         "xml", "xmls", "labels", "label"});
+                         "xml", "xmls", "labels", "label", "labeltxt"});
 }
 
 std::string name_of(FileSystem& fs, const std::string& folder) {
@@ -204,10 +228,23 @@ bool may_hold_other_datasets(std::span<const Folder> tree, std::string_view own_
 }
 
 std::vector<std::string> image_folders_near(FileSystem& fs, const std::string& folder,
-                                            const std::string& split) {
+                                            const std::string& split, std::string_view file) {
   std::vector<std::string> found;
-  const auto add = [&](const std::string& candidate) {
-    if (std::ranges::find(found, candidate) == found.end()) found.push_back(candidate);
+  const auto add = [&](const std::string& candidate) { add_once(found, candidate); };
+  const auto add_if_there = [&](const std::string& root, const std::string& relative) {
+    const std::string candidate = path::normal(path::join(root, relative));
+    try {
+      if (is_folder(fs, candidate)) add(candidate);
+    } catch (const IoError&) {
+      // Ignored: the user did not name this place, and need not be able to enter it.
+    }
+  };
+  // A subset's own folder comes first, since subsets may use the same file names.
+  const auto add_subsets_in = [&](const std::string& root) {
+    for (const std::string& name : subset_names(file)) {
+      for (const std::string& relative : {name, "images/" + name, name + "/images"})
+        add_if_there(root, relative);
+    }
   };
   const Folder own = glance(fs, folder);
   std::string labels;
@@ -222,19 +259,45 @@ std::vector<std::string> image_folders_near(FileSystem& fs, const std::string& f
       add(images);
     }
   };
+  add_subsets_in(folder);
   const bool images_beside = holds_images(own);
   if (!split.empty()) {
     for (const std::string& part : split_folders_in(own, split)) add(part);
   }
   if (images_beside || is_crowded(fs, folder)) add(folder);
   add_image_folders_in(own);
+  if (!file.empty()) add_if_there(folder, "data");
+  add_subsets_in(path::parent(folder));
   // Labels that lie among their images belong to those, not to namesakes in a folder next door.
   if (!images_beside || is_label_folder_name(name_of(fs, labels))) {
     add_image_folders_in(glance(fs, path::parent(labels)));
   }
   // A name in a label file may itself lead from here into a subfolder.
   add(folder);
+  for (const char* relative : {".", "images", "data"}) {
+    if (!file.empty()) add_if_there(path::parent(folder), relative);
+  }
   return found;
+}
+
+std::vector<std::string> image_sets(FileSystem& fs, const std::string& root) {
+  const std::string sets = find(glance(fs, root), "ImageSets", FileKind::folder);
+  if (sets.empty()) return {};
+  const std::string main = find(list(fs, sets), "Main", FileKind::folder);
+  const Folder folder = list(fs, main.empty() ? sets : main);
+  std::vector<std::string> files;
+  for (const FolderEntry& entry : folder.entries) {
+    if (entry.kind == FileKind::file && has_extension(entry.name, ".txt"))
+      files.push_back(path::join(folder.path, entry.name));
+  }
+  return files;
+}
+
+bool is_image_set(const std::string& path) {
+  if (!has_extension(path, ".txt")) return false;
+  const std::string folder = path::parent(path);
+  return is_one_of(path::name(folder), {"ImageSets"}) ||
+         is_one_of(path::name(path::parent(folder)), {"ImageSets"});
 }
 
 std::string head_of(FileSystem& fs, const std::string& path) {
@@ -242,4 +305,4 @@ std::string head_of(FileSystem& fs, const std::string& path) {
   return decode_head(read_range(*fs.open(path), 0, kHeadBytes));
 }
 
-}  // namespace dsvalidate::folders
+}  // namespace dsvalidate::layout

@@ -1,0 +1,239 @@
+#include <fmt/core.h>
+#include <yaml-cpp/binary.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/text_format.h"
+#include "syntax/json.h"
+
+namespace dsvalidate::labelme {
+namespace {
+
+enum class Shape { rectangle, turned, polygon, circle, mask, marks };
+
+struct ShapeType {
+  std::string_view name;
+  Shape shape;
+  std::size_t least_points;
+  std::size_t most_points = std::numeric_limits<std::size_t>::max();
+};
+
+/// X-AnyLabeling writes the same files, with all four corners of a "rectangle" or a "rotation".
+constexpr std::array<ShapeType, 11> kShapeTypes{{{"polygon", Shape::polygon, 3},
+                                                 {"rectangle", Shape::rectangle, 2, 2},
+                                                 {"rectangle", Shape::turned, 4, 4},
+                                                 {"oriented_rectangle", Shape::turned, 4, 4},
+                                                 {"rotation", Shape::turned, 4, 4},
+                                                 {"circle", Shape::circle, 2, 2},
+                                                 {"mask", Shape::mask, 2, 2},
+                                                 {"line", Shape::marks, 2, 2},
+                                                 {"linestrip", Shape::marks, 1},
+                                                 {"point", Shape::marks, 1, 1},
+                                                 {"points", Shape::marks, 1}}};
+
+Match match(const std::string& /*path*/, std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  text = trim(text);
+  const bool shapes = has("\"shapes\"");
+  if (text.starts_with('{')) {
+    if (shapes && (has("\"shape_type\"") || (has("\"label\"") && has("\"points\"")))) return Match::sure;
+    // An embedded image may fill all of the head.
+    if (has("\"imagePath\"") && (shapes || has("\"imageData\""))) return Match::sure;
+  }
+  const bool whole =
+      (text.starts_with('{') && text.ends_with('}')) || (text.starts_with('[') && text.ends_with(']'));
+  return whole && !has("\"imageData\"") && !(shapes && has("\"flags\"")) ? Match::other : Match::unsure;
+}
+
+/// Reads one entry of `shapes` as an object, whatever is wrong with it, so that a fix can drop it.
+class ShapeReader {
+ public:
+  ShapeReader(const json::Node& entry, Sample& sample)
+      : entry_(entry), members_(entry.members()), sample_(sample), object_(sample.objects.emplace_back()) {}
+
+  void read() {
+    object_.source = entry_.span();
+    if (!entry_.is_object())
+      return report("field-type", fmt::format("the shape is {}, and must be an object", entry_.kind()));
+    read_label();
+    if (!read_points()) return;
+    if (const ShapeType* type = type_that_fits()) read_geometry(*type);
+  }
+
+ private:
+  void report(RuleId rule, std::string message, std::string_view variant = {}) {
+    sample_.problems.push_back({.rule = rule,
+                                .message = std::move(message),
+                                .variant = variant,
+                                .object = static_cast<std::uint32_t>(sample_.objects.size() - 1)});
+  }
+
+  void read_label() {
+    const json::Node label = members_["label"];
+    if (label.is_null() || trim(label.text()).empty())
+      return report("field-missing", "the shape has no label", "labels");
+    object_.label = label.text();
+    if (!label.is_string())
+      report("field-type", fmt::format("the label is {}, and must be a string", label.kind()));
+  }
+
+  bool read_points() {
+    const json::Node points = members_["points"];
+    if (points.is_null()) {
+      report("field-missing", "the shape has no points", "coordinate");
+      return false;
+    }
+    bool paired = points.is_list();
+    bool quoted = false;
+    for (const json::Node& point : points.items()) {
+      const std::vector<json::Node> pair = point.items();
+      paired = paired && pair.size() == 2;
+      if (!paired) break;
+      points_.push_back({pair[0].number(), pair[1].number()});
+      quoted = quoted || pair[0].is_string() || pair[1].is_string();
+    }
+    if (!paired) report("field-type", "the points must be a list of [x, y] pairs");
+    if (paired && quoted) report("field-type", "a coordinate is in quotes, and must be a number");
+    return paired;
+  }
+
+  const ShapeType* type_that_fits() {
+    const json::Node stated = members_["shape_type"];
+    const std::string name = stated.is_null() ? "polygon" : stated.text();
+    const auto* const fitting = std::ranges::find_if(kShapeTypes, [&](const ShapeType& type) {
+      return type.name == name && points_.size() >= type.least_points && points_.size() <= type.most_points;
+    });
+    if (fitting != kShapeTypes.end()) return fitting;
+    const auto* const type = std::ranges::find(kShapeTypes, name, &ShapeType::name);
+    if (type == kShapeTypes.end()) {
+      report("field-type", fmt::format("LabelMe knows no shape_type {}", in_quotes(name)));
+    } else {
+      report(type->shape == Shape::polygon ? RuleId("mask-invalid") : RuleId("field-type"),
+             fmt::format("the {} has {}, and takes {}{}", name, counted(points_.size(), "point"),
+                         type->least_points, type->most_points > type->least_points ? " or more" : ""));
+    }
+    return nullptr;
+  }
+
+  void read_geometry(const ShapeType& type) {
+    if (type.shape == Shape::rectangle) {
+      // The corners are in the order drawn. Each value keeps its place in the file.
+      Box& box = object_.box.emplace(Box{points_[0].x, points_[0].y, points_[1].x, points_[1].y});
+      if (box[0].number > box[2].number) std::swap(box[0], box[2]);
+      if (box[1].number > box[3].number) std::swap(box[1], box[3]);
+      return;
+    }
+    if (!std::ranges::all_of(points_, &Vertex::finite)) {
+      return report(type.shape == Shape::marks ? RuleId("field-type") : RuleId("mask-invalid"),
+                    fmt::format("the {} has a coordinate that is not a finite number", type.name));
+    }
+    if (type.shape == Shape::polygon) object_.set_outline(Polygon{points_});
+    if (type.shape == Shape::turned) object_.set_outline(RotatedBox{points_});
+    if (type.shape == Shape::mask) read_mask();
+    // A circle may reach past the image's edge, so it has no box to hold against that.
+    if (type.shape == Shape::circle && points_[0].x.number == points_[1].x.number &&
+        points_[0].y.number == points_[1].y.number) {
+      report("mask-invalid", "the circle has no radius");
+    }
+  }
+
+  void read_mask() {
+    const json::Node mask = members_["mask"];
+    if (!mask.is_string() || mask.text().empty())
+      return report("mask-invalid", "the shape has no PNG under \"mask\"");
+    // The corners are those of its first and last pixel, which may be one.
+    Rect extent = extent_of(points_);
+    extent.xmax = std::max(extent.xmax, extent.xmin + 1);
+    extent.ymax = std::max(extent.ymax, extent.ymin + 1);
+    object_.set_outline(Bitmap{extent, mask.span()});
+  }
+
+  json::Node entry_;
+  json::Members members_;
+  Sample& sample_;
+  Object& object_;
+  std::vector<Vertex> points_;
+};
+
+/// LabelMe takes the image from `imageData` where that is set, and then never looks at `imagePath`.
+void embed_image(const json::Node& data, Sample& sample) {
+  std::string text = data.text();
+  // As in Python, what is not of the alphabet is passed over.
+  std::erase_if(text, [](char c) { return !ascii::is_alphanumeric(c) && c != '+' && c != '/' && c != '='; });
+  const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
+  // What does not decode is judged as it stands, and so is no picture.
+  sample.decoded_image = bytes.empty() ? std::make_shared<const std::string>(data.raw)
+                                       : std::make_shared<const std::string>(bytes.begin(), bytes.end());
+  sample.embedded_image = *sample.decoded_image;
+}
+
+void read(const LabelFile& file, Sample& sample) {
+  const json::Document document = json::parse(file.text, file.path);
+  if (!document.root.is_object()) {
+    sample.kind = Sample::Kind::damage;
+    if (file.text.find("\"points\"") != std::string::npos ||
+        file.text.find("\"imageData\": \"") != std::string::npos) {
+      sample.drop_blocker = "the file still holds shapes or its image, and only needs mending";
+    }
+    const std::string wrong_kind =
+        fmt::format("the file holds {}, where LabelMe has an object", document.root.kind());
+    return sample.problems.push_back(
+        file.malformed(document.fault.empty() ? wrong_kind : document.fault, document.fault_offset));
+  }
+  const json::Members members = document.root.members();
+  const auto require = [&](std::string_view name, bool usable, std::string_view kind) {
+    const json::Node node = members[name];
+    if (usable) return;
+    sample.problems.push_back(
+        node.is_null()
+            ? Problem{.rule = "field-missing",
+                      .message = fmt::format("the file has no {}", in_quotes(name)),
+                      .variant = name == "shapes" ? "boxes" : "other"}
+            : Problem{.rule = "field-type",
+                      .message = fmt::format("{} is {}, and must be {}", in_quotes(name), node.kind(), kind),
+                      .line = line_at(file.text, node.offset)});
+  };
+  const json::Node image = members["imagePath"];
+  const json::Node data = members["imageData"];
+  require("imagePath", image.is_string(), "a string");
+  require("shapes", members["shapes"].is_list(), "a list");
+  sample.image = image.is_string() ? image.text() : path::stem(file.path);
+  sample.width = members["imageWidth"].number();
+  sample.height = members["imageHeight"].number();
+  sample.line = line_at(file.text, sample.width.length > 0 ? sample.width.offset : image.offset);
+  if (!data.is_null()) embed_image(data, sample);
+  for (const json::Node& entry : members["shapes"].items()) ShapeReader(entry, sample).read();
+}
+
+class LabelMeSplicer : public JsonSplicer {
+ public:
+  using JsonSplicer::JsonSplicer;
+
+ private:
+  void set_size(const Sample& sample, const SetSize& edit) override {
+    const std::size_t root = text().find('{');
+    set_member({root, text().size() - root}, "imageHeight", sample.height, edit.height);
+    set_member({root, text().size() - root}, "imageWidth", sample.width, edit.width);
+  }
+};
+
+}  // namespace
+}  // namespace dsvalidate::labelme
+
+const dsvalidate::Format& dsvalidate::labelme_format() {
+  static const TextDriver format(
+      {.traits = {.format = "labelme", .exact_image_names = true, .editable = {.size = true}},
+       .title = "LabelMe",
+       .extensions = {".json"},
+       .match = labelme::match,
+       .text_loader = [](const Encoding&) { return TextLoader{.name = "LabelMe"}; },
+       .derived = "any COCO, VOC or YOLO export of these labels",
+       .read = labelme::read,
+       .splicer = make_splicer<labelme::LabelMeSplicer>});
+  return format;
+}

@@ -1,0 +1,373 @@
+#include "formats/text_format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <unordered_map>
+
+#include "base/limits.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/layout.h"
+#include "formats/text_samples.h"
+
+namespace dsvalidate {
+namespace {
+
+/// Reads a dataset that has a file for each image, and the lists under ImageSets/ that name them by stem.
+class FilesReader : public TextSampleReader {
+ public:
+  FilesReader(const TextFormat& format, const Dataset& dataset, FileSystem& fs)
+      : TextSampleReader(dataset, fs), format_(format) {
+    for (std::uint32_t file = 0; file < dataset.files.size(); ++file) {
+      if (is_folder() && layout::is_image_set(dataset.files[file])) {
+        lists_.push_back(file);
+      } else {
+        labels_.emplace_back(file, &home_of(path::parent(dataset.files[file])));
+      }
+    }
+    if (is_folder()) read_splits();
+  }
+
+ private:
+  /// What the label files in one folder share.
+  struct Home {
+    std::string split;
+    std::vector<std::string> image_folders;
+  };
+
+  bool is_folder() const { return dataset().layout == Dataset::Layout::folder; }
+  std::string_view id_of(std::uint32_t file) const { return path::stem(dataset().files[file]); }
+
+  /// The id on a line of a list, without any folder or extension.
+  std::string_view id_on(std::string_view line) const {
+    line = trim(line);
+    line.remove_prefix(line.find_last_of("/\\") + 1);
+    return layout::is_image_name(line) || layout::has_extension(line, format_.extensions[0])
+               ? path::stem(line)
+               : line;
+  }
+
+  /// The same for a line of a per-class list, which ends in -1, 0 or 1. Empty for any other line.
+  std::string_view flagged_id_on(std::string_view line) const {
+    line = trim(line);
+    const std::size_t gap = line.find_last_of(" \t");
+    if (gap == std::string_view::npos) return {};
+    const std::string_view flag = line.substr(gap + 1);
+    return flag == "-1" || flag == "0" || flag == "1" ? id_on(line.substr(0, gap)) : "";
+  }
+
+  const Home& home_of(const std::string& folder) {
+    const auto [at, added] = homes_.try_emplace(folder);
+    if (added) {
+      at->second.split = layout::split_of(fs(), folder);
+      at->second.image_folders = layout::image_folders_near(fs(), folder, at->second.split);
+    }
+    return at->second;
+  }
+
+  void read_splits() {
+    std::vector<std::string> lists;
+    lists.reserve(lists_.size());
+    for (const std::uint32_t file : lists_) lists.push_back(dataset().files[file]);
+    // When the user names the labels' own folder, the lists lie outside the dataset.
+    if (lists.empty() && layout::is_label_folder_name(layout::name_of(fs(), dataset().root))) {
+      lists = layout::image_sets(fs(), path::parent(dataset().root));
+    }
+    if (lists.empty()) return;
+    for (const auto& [file, home] : labels_) splits_.try_emplace(id_of(file));
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      const std::string split = layout::split_named(path::stem(lists[i]));
+      if (split.empty()) continue;
+      const TextFile list = dsvalidate::read_text(fs(), lists[i]);
+      std::vector<TextLine> unknown;
+      for (TextLine line; next_line(list.text, line);) {
+        if (const auto at = splits_.find(id_on(line.text)); at != splits_.end()) {
+          add_once(at->second, split);
+        } else if (!id_on(line.text).empty()) {
+          unknown.push_back(line);
+        }
+      }
+      // A benchmark's test set is listed, and its labels are withheld.
+      if (!unknown.empty() && split != "test" && !lists_.empty()) report_unknown(lists_[i], unknown);
+    }
+  }
+
+  void report_unknown(std::uint32_t list, const std::vector<TextLine>& unknown) {
+    // Only a warning: a converter that walks the labels' folder never reads the list.
+    Problem problem{.rule = "reference-dangling",
+                    .message = fmt::format("the list has {} with no label file, starting with {}",
+                                           counted(unknown.size(), "id"), in_quotes(id_on(unknown[0].text))),
+                    .line = unknown[0].number,
+                    .severity = Severity::warning};
+    notices_.push_back({.kind = Sample::Kind::notice, .file = list, .problems = {std::move(problem)}});
+  }
+
+  std::size_t size() const override { return labels_.size() + notices_.size(); }
+
+  bool read(std::size_t index, Sample& sample) const override {
+    if (index >= labels_.size()) {
+      sample = notices_[index - labels_.size()];
+      return true;
+    }
+    const auto [number, home] = labels_[index];
+    const LabelFile file{read_text(number), dataset().files[number]};
+    sample.file = number;
+    sample.source = {0, file.text.size()};
+    if (!file.error.empty() || format_.match(file.path, file.text) == Match::other) {
+      pass_over(file, sample);
+      return true;
+    }
+    format_.read(file, sample);
+    if (sample.kind == Sample::Kind::image) {
+      check_encoding(file.encoding, format_.text_loader(file.encoding), sample.problems);
+    }
+    number_lines(file.text, sample.objects);
+    sample.image_folders = &home->image_folders;
+    if (const auto at = splits_.find(id_of(number)); at != splits_.end()) sample.splits = at->second;
+    if (sample.splits.empty() && !home->split.empty()) sample.splits = {home->split};
+    return true;
+  }
+
+  static void number_lines(std::string_view text, std::vector<Object>& objects) {
+    std::uint64_t line = 1;
+    std::uint64_t counted = 0;
+    for (Object& object : objects) {
+      object.line = line += line_at(text.substr(counted), object.source.offset - counted) - 1;
+      counted = object.source.offset;
+    }
+  }
+
+  void pass_over(const LabelFile& file, Sample& sample) const {
+    sample.kind = Sample::Kind::notice;
+    if (!file.error.empty()) {
+      sample.problems.push_back(unreadable(file));
+    } else if (is_folder()) {
+      sample.remarks.push_back(fmt::format("A {} file among the labels is not {}, and was passed over.",
+                                           format_.extensions[0], format_.title));
+    } else {
+      sample.problems.push_back(file.malformed(fmt::format("this is not a {} file", format_.title), 0));
+    }
+  }
+
+  std::unique_ptr<Splicer> splicer(std::string_view text) const override { return format_.splicer(text); }
+
+  void unlist(std::span<const Sample> dropped, Output& output) const override {
+    // An id stays listed while a file of that stem remains, as one may in another subfolder.
+    std::unordered_map<std::string_view, std::size_t> remaining;
+    for (const auto& [file, home] : labels_) ++remaining[id_of(file)];
+    for (const Sample& sample : dropped) --remaining[id_of(sample.file)];
+    const auto is_dropped = [&](const TextLine& line) {
+      auto at = remaining.find(id_on(line.text));
+      if (at == remaining.end()) at = remaining.find(flagged_id_on(line.text));
+      return at != remaining.end() && at->second == 0;
+    };
+    for (const std::uint32_t list : lists_) drop_lines(fs(), dataset(), list, output, is_dropped);
+  }
+
+  const TextFormat& format_;
+  std::map<std::string, Home> homes_;
+  std::vector<std::pair<std::uint32_t, const Home*>> labels_;
+  std::vector<std::uint32_t> lists_;
+  std::unordered_map<std::string_view, std::vector<std::string>> splits_;  ///< By id.
+  std::vector<Sample> notices_;
+};
+
+/// Reads a dataset that is one file of many images.
+class EntriesReader : public Reader {
+ public:
+  EntriesReader(const TextFormat& format, Dataset& dataset, const ReadContext& context)
+      : dataset_(dataset),
+        fs_(context.fs),
+        file_{read_text(fs_, dataset.files[0]), dataset.files[0]},
+        entries_(format.parse(file_, dataset, context.jobs)),
+        image_folders_(layout::image_folders_near(fs_, path::parent(file_.path), dataset.split, file_.path)) {
+    if (file_.error.empty()) {
+      check_encoding(file_.encoding, format.text_loader(file_.encoding), problems_);
+    } else {
+      problems_.push_back(unreadable(file_));
+    }
+  }
+
+  std::optional<Batch> next_batch() override {
+    constexpr std::size_t kBatchBytes = 128 << 10;
+    if (!problems_.empty()) {
+      return Batch{.read = [problems = std::exchange(problems_, {})](const SampleVisitor& visit) {
+        Sample notice{.kind = Sample::Kind::notice, .problems = problems};
+        visit(notice);
+      }};
+    }
+    const std::size_t first = next_;
+    if (first == entries_->size()) return std::nullopt;
+    const std::size_t entry_bytes = 1 + file_.text.size() / entries_->size();
+    next_ = std::min(entries_->size(), first + 1 + kBatchBytes / entry_bytes);
+    return Batch{.input_bytes = (next_ - first) * entry_bytes,
+                 .read = [this, first, last = next_](const SampleVisitor& visit) {
+                   const SampleVisitor place = [&](Sample& sample) {
+                     sample.image_folders = &image_folders_;
+                     visit(sample);
+                   };
+                   for (std::size_t index = first; index < last; ++index) entries_->read(index, place);
+                 }};
+  }
+
+  std::unique_ptr<Rewriter> rewriter(Output& output) override {
+    return std::make_unique<EntriesRewriter>(*this, output);
+  }
+
+ private:
+  class EntriesRewriter : public Rewriter {
+   public:
+    EntriesRewriter(const EntriesReader& reader, Output& output) : reader_(reader), output_(output) {}
+
+    void apply(const Sample& sample, std::span<const Edit> edits) override { splicer_->add(sample, edits); }
+
+    void finish() override {
+      std::vector<Splice> splices = splicer_->finish();
+      if (splices.empty()) return;
+      const LabelFile& file = reader_.file_;
+      const std::string bytes = read_file(reader_.fs_, file.path, limits::kTextFileBytes);
+      if (decode_text(bytes, reader_.fs_.encoding()).text != file.text) {
+        throw Error(fmt::format("{} changed while it was being fixed", file.path));
+      }
+      write_spliced(output_, reader_.dataset_, 0, bytes, file.encoding, std::move(splices));
+    }
+
+   private:
+    const EntriesReader& reader_;
+    Output& output_;
+    std::unique_ptr<Splicer> splicer_ = reader_.entries_->splicer();
+  };
+
+  const Dataset& dataset_;
+  FileSystem& fs_;
+  LabelFile file_;
+  std::unique_ptr<Entries> entries_;
+  std::vector<std::string> image_folders_;
+  std::vector<Problem> problems_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+Problem LabelFile::malformed(std::string message, std::size_t offset) const {
+  return {.rule = "file-malformed", .message = std::move(message), .line = line_at(text, offset)};
+}
+
+bool TextDriver::recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const {
+  return format_.match(path, decode_head(head)) == Match::sure;
+}
+
+bool TextDriver::suggested_by_name(const std::string& path) const {
+  return std::ranges::any_of(format_.extensions,
+                             [&](std::string_view one) { return layout::has_extension(path, one); });
+}
+
+Dataset TextDriver::from_file(FileSystem& fs, const std::string& path) const {
+  return {.path = path, .traits = format_.traits, .files = {path}, .split = layout::split_of(fs, path)};
+}
+
+bool TextDriver::is_candidate(const FolderEntry& entry) const {
+  return entry.kind == FileKind::file && suggested_by_name(entry.name);
+}
+
+bool TextDriver::is_ours(FileSystem& fs, const std::string& path) const {
+  try {
+    return format_.match(path, layout::head_of(fs, path)) == Match::sure;
+  } catch (const IoError&) {
+    // Labels must not go unread in silence, but people keep much else under these two extensions.
+    if (!layout::has_extension(path, ".json") && !layout::has_extension(path, ".txt")) throw;
+    return false;
+  }
+}
+
+/// All the candidates in each folder that has one of ours among them. Usually one file a folder is opened.
+std::vector<std::string> TextDriver::files_in(FileSystem& fs, std::span<const Folder> tree) const {
+  constexpr std::size_t kMostOpened = 256;  // A folder of other files must cost little.
+  std::vector<std::string> found;
+  for (const Folder& folder : tree) {
+    const std::size_t first = found.size();
+    for (const FolderEntry& entry : folder.entries) {
+      if (is_candidate(entry)) found.push_back(path::join(folder.path, entry.name));
+    }
+    std::size_t at = first;
+    while (at < found.size() && !is_ours(fs, found[at])) at += 1 + (found.size() - first) / kMostOpened;
+    if (at >= found.size()) found.resize(first);
+  }
+  return found;
+}
+
+/// The files under `top`, unless taking that whole tree would hide another format's.
+std::vector<std::string> TextDriver::files_under(FileSystem& fs, Folder top) const {
+  const std::vector<Folder> tree = layout::tree(fs, std::move(top));
+  return layout::may_hold_other_datasets(tree, format_.extensions[0]) ? std::vector<std::string>()
+                                                                      : files_in(fs, tree);
+}
+
+/// With those of its subfolders, if it is the labels' usual folder.
+std::vector<std::string> TextDriver::take_own_files(FileSystem& fs, Folder& folder) const {
+  const auto is_subfolder = [](const FolderEntry& entry) { return entry.kind == FileKind::folder; };
+  std::vector<std::string> files;
+  if (!format_.folders.empty() && std::ranges::any_of(folder.entries, is_subfolder) &&
+      equal_ignoring_case(layout::name_of(fs, folder.path), format_.folders[0])) {
+    files = files_under(fs, folder);
+    if (!files.empty()) std::erase_if(folder.entries, is_subfolder);
+  }
+  if (files.empty()) files = files_in(fs, {&folder, 1});
+  if (!files.empty())
+    std::erase_if(folder.entries, [&](const FolderEntry& entry) { return is_candidate(entry); });
+  return files;
+}
+
+std::vector<std::string> TextDriver::take_label_folder(FileSystem& fs, Folder& folder) const {
+  std::string labels;
+  for (const std::string_view name : format_.folders) {
+    if (labels.empty()) labels = layout::find(folder, name, FileKind::folder);
+  }
+  if (labels.empty()) return {};
+  std::vector<std::string> files = files_under(fs, layout::list(fs, labels));
+  if (files.empty()) return {};
+  std::erase_if(folder.entries, [&](const FolderEntry& entry) {
+    return entry.name == path::name(labels) || equal_ignoring_case(entry.name, "ImageSets");
+  });
+  std::ranges::move(layout::image_sets(fs, folder.path), std::back_inserter(files));
+  return files;
+}
+
+std::vector<Dataset> TextDriver::search(FileSystem& fs, Folder& folder) const {
+  std::vector<Dataset> found;
+  if (format_.parse != nullptr) {
+    std::erase_if(folder.entries, [&](const FolderEntry& entry) {
+      if (!is_candidate(entry) || !is_ours(fs, path::join(folder.path, entry.name))) return false;
+      found.push_back(from_file(fs, path::join(folder.path, entry.name)));
+      return true;
+    });
+    return found;
+  }
+  // One dataset for both, since each would be copied to the same place.
+  std::vector<std::string> below = take_label_folder(fs, folder);
+  std::vector<std::string> files = take_own_files(fs, folder);
+  std::ranges::move(below, std::back_inserter(files));
+  if (files.empty()) return found;
+  found.push_back({.path = folder.path,
+                   .traits = format_.traits,
+                   .layout = Dataset::Layout::folder,
+                   .root = folder.path,
+                   .files = std::move(files),
+                   .split = layout::split_of(fs, folder.path)});
+  return found;
+}
+
+std::unique_ptr<Reader> TextDriver::open(Dataset& dataset, const ReadContext& context) const {
+  if (format_.parse != nullptr) return std::make_unique<EntriesReader>(format_, dataset, context);
+  return std::make_unique<FilesReader>(format_, dataset, context.fs);
+}
+
+std::string TextDriver::next_step(const Dataset& dataset, const std::string& output) const {
+  if (output.empty()) return fmt::format("Make again {}.", format_.derived);
+  return fmt::format("Use {} in place of {}, and make again {}.", output, dataset.path, format_.derived);
+}
+
+}  // namespace dsvalidate

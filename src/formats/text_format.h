@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "formats/format.h"
+#include "formats/splicer.h"
+#include "syntax/text_file.h"
+
+/// A text format is a description. One driver searches for its files, decodes them, batches its samples,
+/// finds their images and splits, and writes fixes.
+namespace dsvalidate {
+
+/// What a text, or its start, is to a format.
+enum class Match {
+  other,   ///< Plainly something else.
+  unsure,  ///< Empty or broken: only its name or its neighbours can tell.
+  sure,
+};
+
+/// A label file, decoded.
+struct LabelFile : TextFile {
+  std::string path;
+
+  /// A file-malformed on the line of `offset`.
+  Problem malformed(std::string message, std::size_t offset) const;
+};
+
+/// A parsed file of many samples.
+class Entries {
+ public:
+  virtual ~Entries() = default;
+  virtual std::size_t size() const = 0;
+  /// Gives the samples of one entry, with their `source` and their lines. Called on any thread.
+  virtual void read(std::size_t index, const SampleVisitor& visit) const = 0;
+  virtual std::unique_ptr<Splicer> splicer() const = 0;
+};
+
+struct TextFormat {
+  Traits traits;
+  std::string_view title;                    ///< "Pascal VOC".
+  std::vector<std::string_view> extensions;  ///< Of the files that a search looks into.
+  Match (*match)(const std::string& path, std::string_view head) = nullptr;
+  /// What loads the text of a file in training.
+  TextLoader (*text_loader)(const Encoding& encoding) = nullptr;
+  /// What must be done again after a fix, to follow "Make again".
+  std::string_view derived;
+
+  // Either each image has a file, and a folder of them is a dataset:
+
+  /// Fills in a fresh sample, or makes it damage. An object's line follows from its `source`.
+  void (*read)(const LabelFile& file, Sample& sample) = nullptr;
+  std::unique_ptr<Splicer> (*splicer)(std::string_view text) = nullptr;
+  /// What the labels' folder is usually called, where it lies beside the images and ImageSets/.
+  std::vector<std::string_view> folders;
+
+  // Or a file holds many images, and is a dataset:
+
+  /// `file` outlives the result. It may fill in the dataset's classes, and traits that depend on the file.
+  std::unique_ptr<Entries> (*parse)(const LabelFile& file, Dataset& dataset, unsigned jobs) = nullptr;
+};
+
+/// For TextFormat::splicer.
+template <typename Kind>
+std::unique_ptr<Splicer> make_splicer(std::string_view text) {
+  return std::make_unique<Kind>(text);
+}
+
+class TextDriver final : public Format {
+ public:
+  explicit TextDriver(TextFormat format) : format_(std::move(format)) {}
+
+  std::string_view name() const override { return format_.traits.format; }
+  bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const override;
+  bool suggested_by_name(const std::string& path) const override;
+  Dataset from_file(FileSystem& fs, const std::string& path) const override;
+  std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override;
+  std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override;
+  std::string next_step(const Dataset& dataset, const std::string& output) const override;
+
+ private:
+  bool is_candidate(const FolderEntry& entry) const;
+  bool is_ours(FileSystem& fs, const std::string& path) const;
+  std::vector<std::string> files_in(FileSystem& fs, std::span<const Folder> tree) const;
+  std::vector<std::string> files_under(FileSystem& fs, Folder top) const;
+  std::vector<std::string> take_own_files(FileSystem& fs, Folder& folder) const;
+  std::vector<std::string> take_label_folder(FileSystem& fs, Folder& folder) const;
+
+  TextFormat format_;
+};
+
+}  // namespace dsvalidate
