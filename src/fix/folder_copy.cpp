@@ -12,7 +12,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 #include "syntax/text_file.h"
 
 namespace dsvalidate {
@@ -53,7 +53,7 @@ class YamlMentions final : public YAML::EventHandler {
       found.push_back({static_cast<std::size_t>(mark.pos), value, key_});
     if (in_list_) return;
     const bool names_place =
-        value == "path" || value == "project_path" || !folders::split_named(value).empty();
+        value == "path" || value == "project_path" || !layout::split_named(value).empty();
     key_ = key_.empty() && names_place ? value : "";
   }
   void OnSequenceStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
@@ -105,7 +105,7 @@ std::vector<Mention> line_mentions(std::string_view text, std::string_view exten
       for (std::size_t i = 1; i + 1 < pieces.size(); i += 2) add(pieces[i]);
     } else if (extension == ".data") {
       add(trim(line.substr(line.find('=') + 1)));
-    } else if (folders::is_image_name(trim(line))) {
+    } else if (layout::is_image_name(trim(line))) {
       add(trim(line));
     }
   }
@@ -261,7 +261,7 @@ std::optional<std::string> FolderCopy::repointed(const std::string& file, const 
   std::map<std::string, std::string> known;
   const std::vector<Mention> mentions = is_yaml ? yaml_mentions(text) : line_mentions(text, extension);
   const bool has_splits = std::ranges::any_of(
-      mentions, [](const Mention& mention) { return !folders::split_named(mention.key).empty(); });
+      mentions, [](const Mention& mention) { return !layout::split_named(mention.key).empty(); });
   std::string foreign;
   for (const Mention& mention : mentions) {
     // The images of a list share a few folders, and a pipeline config has globs.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/path.h"
-#include "formats/folders.h"
+#include "formats/layout.h"
 #include "formats/yolo/config.h"
 
 namespace dsvalidate {
@@ -15,7 +15,7 @@ OutputGuard::OutputGuard(FileSystem& fs, const std::vector<std::string>& outputs
     outputs_.push_back({output, fs.real_path(output), *found});
     // These are inputs even where the run opens none of them.
     const std::string_view name = path::name(outputs_.back().real);
-    if (found->kind == FileKind::file && (folders::is_image_name(name) || yolo::is_names_file(name)))
+    if (found->kind == FileKind::file && (layout::is_image_name(name) || yolo::is_names_file(name)))
       note(output);
   }
 }
