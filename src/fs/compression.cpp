@@ -16,6 +16,19 @@
 namespace dsvalidate {
 namespace {
 
+using namespace std::string_view_literals;
+
+constexpr std::size_t kStreamPiece = 256 << 10;
+constexpr std::string_view kGzipHeader = "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv;
+constexpr std::string_view kZlibHeader = "\x78\x9c";
+
+// The flags in a gzip header's fourth byte (RFC 1952).
+constexpr unsigned kHasHeaderCrc = 2;
+constexpr unsigned kHasExtra = 4;
+constexpr unsigned kHasName = 8;
+constexpr unsigned kHasComment = 16;
+constexpr unsigned kReservedFlags = 0xe0;
+
 class FileStream final : public ByteStream {
  public:
   explicit FileStream(std::shared_ptr<const ReadableFile> file) : file_(std::move(file)) {}
@@ -65,33 +78,6 @@ class StandardInput final : public ByteStream {
  private:
   bool ended_ = false;  // A terminal would wait for more after its end of file.
 };
-
-}  // namespace
-
-std::unique_ptr<ByteStream> stream_of(std::shared_ptr<const ReadableFile> file) {
-  return std::make_unique<FileStream>(std::move(file));
-}
-
-std::unique_ptr<ByteStream> stream_of(std::string head, std::unique_ptr<ByteStream> rest) {
-  return std::make_unique<PrefixedStream>(std::move(head), std::move(rest));
-}
-
-std::unique_ptr<ByteStream> standard_input() { return std::make_unique<StandardInput>(); }
-
-namespace {
-
-using namespace std::string_view_literals;
-
-constexpr std::size_t kStreamPiece = 256 << 10;
-constexpr std::string_view kGzipHeader = "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv;
-constexpr std::string_view kZlibHeader = "\x78\x9c";
-
-// The flags in a gzip header's fourth byte (RFC 1952).
-constexpr unsigned kHasHeaderCrc = 2;
-constexpr unsigned kHasExtra = 4;
-constexpr unsigned kHasName = 8;
-constexpr unsigned kHasComment = 16;
-constexpr unsigned kReservedFlags = 0xe0;
 
 std::string trailer_of(Compression compression, std::uint32_t checksum, std::uint32_t size) {
   std::string bytes;
@@ -287,6 +273,16 @@ class Deflater final : public Compressor {
 };
 
 }  // namespace
+
+std::unique_ptr<ByteStream> stream_of(std::shared_ptr<const ReadableFile> file) {
+  return std::make_unique<FileStream>(std::move(file));
+}
+
+std::unique_ptr<ByteStream> stream_of(std::string head, std::unique_ptr<ByteStream> rest) {
+  return std::make_unique<PrefixedStream>(std::move(head), std::move(rest));
+}
+
+std::unique_ptr<ByteStream> standard_input() { return std::make_unique<StandardInput>(); }
 
 Compression compression_of(std::string_view head) {
   if (head.starts_with(kGzipHeader.substr(0, 3))) return Compression::gzip;

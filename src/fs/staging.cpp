@@ -16,6 +16,14 @@
 namespace dsvalidate {
 namespace {
 
+constexpr std::string_view kStagingRoot = ".dsvalidate-staging";
+constexpr std::string_view kBackupRoot = ".dsvalidate-backup";
+constexpr std::string_view kOriginals = "old";
+constexpr std::string_view kFarNote = "far-";
+constexpr std::string_view kDraft = "draft";
+constexpr std::string_view kRedo = "redo";
+constexpr std::string_view kUndo = "undo";
+
 // A journal is a list of fields, each ended by the one byte that no path holds.
 constexpr char kFieldEnd = '\0';
 constexpr std::string_view kVersion = "dsvalidate journal 1";
@@ -43,6 +51,21 @@ bool read_step(std::span<const std::string_view> fields, Step& step) {
   return read_number(fields[1], step.id) && is_step_path(step.path) && read_flag(fields[3], step.far) &&
          step.before.empty() == (step.action == Step::Action::create) &&
          step.after.empty() == (step.action == Step::Action::remove);
+}
+
+void remove_if_empty(FileSystem& fs, const std::string& folder) {
+  if (!fs.is_link(folder) && is_folder(fs, folder) && fs.list(folder).empty()) fs.remove(folder);
+}
+
+/// One more than the highest, so that the newest backup is the last even after some were deleted.
+std::uint64_t next_backup_number(FileSystem& fs, const std::string& root) {
+  std::uint64_t highest = 0;
+  for (const FolderEntry& entry : fs.list(root)) {
+    std::uint64_t number = 0;
+    std::from_chars(entry.name.data(), entry.name.data() + entry.name.size(), number);
+    highest = std::max(highest, number);
+  }
+  return highest + 1;
 }
 
 }  // namespace
@@ -91,33 +114,6 @@ std::optional<Journal> decode_journal(std::string_view bytes) {
   }
   return journal;
 }
-
-namespace {
-
-constexpr std::string_view kStagingRoot = ".dsvalidate-staging";
-constexpr std::string_view kBackupRoot = ".dsvalidate-backup";
-constexpr std::string_view kOriginals = "old";
-constexpr std::string_view kFarNote = "far-";
-constexpr std::string_view kDraft = "draft";
-constexpr std::string_view kRedo = "redo";
-constexpr std::string_view kUndo = "undo";
-
-void remove_if_empty(FileSystem& fs, const std::string& folder) {
-  if (!fs.is_link(folder) && is_folder(fs, folder) && fs.list(folder).empty()) fs.remove(folder);
-}
-
-/// One more than the highest, so that the newest backup is the last even after some were deleted.
-std::uint64_t next_backup_number(FileSystem& fs, const std::string& root) {
-  std::uint64_t highest = 0;
-  for (const FolderEntry& entry : fs.list(root)) {
-    std::uint64_t number = 0;
-    std::from_chars(entry.name.data(), entry.name.data() + entry.name.size(), number);
-    highest = std::max(highest, number);
-  }
-  return highest + 1;
-}
-
-}  // namespace
 
 std::vector<std::string> Staging::tokens_in(FileSystem& fs, const std::string& home) {
   const std::string root = path::join(home, kStagingRoot);
