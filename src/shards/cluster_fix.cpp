@@ -122,8 +122,21 @@ class ClusterFix {
   }
 
   void refuse_to_replace(const Destination& destination) const {
-    if (options_.force || options_.dry_run || destination.path.empty() || !fs_.info(destination.path)) return;
-    throw Error(fmt::format("{} already exists; give --force to replace it", destination.path));
+    if (options_.dry_run || destination.path.empty() || !fs_.info(destination.path)) return;
+    if (!options_.force)
+      throw Error(fmt::format("{} already exists; give --force to replace it", destination.path));
+    if (!is_folder(fs_, destination.path)) return;
+    // Shards are replaced one by one, so those of another set would stay, and be trained on.
+    std::set<std::string_view> names;
+    for (const std::size_t job : destination.jobs) {
+      for (const std::string& file : workload_.jobs[job].dataset.files) names.insert(path::name(file));
+    }
+    for (const FolderEntry& entry : fs_.list(destination.path)) {
+      if (entry.name.starts_with('.') || names.contains(entry.name)) continue;
+      throw Error(
+          fmt::format("{} holds {}, which is no part of the new copy; move it away, or name another output",
+                      destination.path, entry.name));
+    }
   }
 
   void rewrite(const FixPlans& plans) {

@@ -204,6 +204,11 @@ class Failures(FixTest):
         self.assertIn("only some of the shards", self.dask("lint", self.data).stdout)
         self.assertIn(".dsvalidate-unfinished", self.dask("fix", self.data, "--in-place", status=2).stderr)
 
+    def test_force_leaves_no_shard_of_an_earlier_set(self):
+        self.store({train_shard(0, 9): b""}, "out.fixed")
+        arguments = ["fix", f"{self.data}/train*", "-o", f"{self.root}/out.fixed", "--force"]
+        self.assertIn(train_shard(0, 9), self.dask(*arguments, status=2).stderr)
+
     def test_an_output_that_exists_or_is_the_input(self):
         self.store({"keep": b"?"}, "out")
         arguments = ["fix", f"{self.data}/train*", "-o"]
