@@ -110,6 +110,8 @@ std::string cause_of(const YAML::Exception& error, std::string_view text) {
     return error.msg + "; YAML is indented with spaces, not tabs";
   if (near.find(":\xC2\xA0") != std::string_view::npos)
     return error.msg + "; a colon has a no-break space after it, as in text copied from a web page";
+  if (near.find("```") != std::string_view::npos)
+    return error.msg + "; delete the lines of backticks around it";
   return error.msg;
 }
 

@@ -55,6 +55,7 @@ TEST_CASE("a YAML syntax error has its line and cause") {
   CHECK(document.root.is_null());
   CHECK(document.error_line == 2);
   CHECK(document.error.find("single quotes") != std::string::npos);
+  CHECK(load("```yaml\na: 1\n```\n").error.find("backticks") != std::string::npos);
 }
 
 TEST_CASE("YAML that nests or multiplies without bound is refused") {
