@@ -156,18 +156,24 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
     emit(cause, job.trainer.get());
   }
   const bool labels_only = images_absent(job, kept, environment_.options);
+  bool missed_images = false;
   Finding finding;
   findings.drain([&](std::string_view packed) {
     while (!packed.empty()) {
       unpack(packed, finding);
-      if (labels_only && finding.rule == RuleId("image-missing")) continue;
+      if (labels_only && finding.rule == RuleId("image-missing")) {
+        missed_images = true;
+        continue;
+      }
       if (!finding.fix.empty() && !assessment.doubts.against(rule_named(finding.rule)).empty())
         finding.fix.clear();
       emit(finding);
     }
   });
-  conclude_dataset(job, number, kept, environment_.options,
-                   [&](const LateProblem& late) { emit(late, job.trainer.get()); });
+  conclude_dataset(job, number, kept, environment_.options, [&](const LateProblem& late) {
+    // An image whose name could not be decoded was not found, but is not known to be missing.
+    if (missed_images || late.problem.rule != "image-missing") emit(late, job.trainer.get());
+  });
   describe(job, kept);
 }
 

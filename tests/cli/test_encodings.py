@@ -27,6 +27,7 @@ class Encodings(CliTest):
             with self.subTest(name):
                 folder = self.dataset(name, "gbk")
                 self.assertEqual(self.rules(folder, "--images", folder), FOUND)
+                self.assertEqual(self.rules(folder), FOUND)
                 self.assertIn("--encoding", self.cli("lint", folder, status=1).stdout)
 
     def test_the_flag_has_the_names_read(self):
