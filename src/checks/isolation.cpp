@@ -122,7 +122,14 @@ class BoxWitness {
         traits_.unit == Unit::pixel ? !looks_like_fractions(ordered(read)) : looks_like_pixels(ordered(read));
     if (swapped && pixels && has_thousands_point(box))
       ++spread_.readings[static_cast<std::size_t>(Misreading::thousands)].counts[Support::explained];
-    if (pixels && !size_) return add_unsized(read);
+    if (swapped)
+      ++spread_.counts[read.height() > 0  ? Spread::swapped_x
+                       : read.width() > 0 ? Spread::swapped_y
+                                          : Spread::swapped_both];
+    if (pixels && !size_) {
+      ++spread_.counts[Spread::unsized];
+      return;
+    }
 
     const Size scale = pixels ? Size{1 / size_->width, 1 / size_->height} : Size{1, 1};
     const Ruler ruler{traits_.convention, scale, pixel_};
@@ -132,8 +139,7 @@ class BoxWitness {
     const double excess = std::max(origin, corner);
     spread_.counts[Spread::past_origin] += origin > kSlight ? 1 : 0;
     spread_.counts[Spread::past_corner] += corner > kSlight ? 1 : 0;
-    spread_.counts[Spread::reach_x] += r.xmax > 0.55 ? 1 : 0;
-    spread_.counts[Spread::reach_y] += r.ymax > 0.55 ? 1 : 0;
+    spread_.counts[Spread::reaching] += std::max(r.xmax, r.ymax) > 0.55 ? 1 : 0;
     // A hand slips a little more often than a lot.
     const std::int64_t bits = excess > 0.1 ? 4 : excess > kNear ? 3 : excess > kSlight ? 2 : 1;
     add_object(outside_, excess > kSlight ? bits * kBit : kSound);
@@ -174,6 +180,8 @@ class BoxWitness {
 
   void finish() {
     if (outside_.all == 0) return;
+    // One image that is overrun is declined alone, and does not convict the others.
+    outside_.score = std::min(outside_.score, 9 * kBit);
     spread_.outside.add(outside_);
     for (std::size_t i = 0; i < kGeometric; ++i) {
       if (images_[i].all > 0) spread_.readings[i].streak.add(images_[i]);
@@ -185,13 +193,6 @@ class BoxWitness {
   static constexpr std::size_t kGeometric = static_cast<std::size_t>(Misreading::thousands);
   static constexpr double kSlight = 0.01;
   static constexpr double kNear = 0.03;
-
-  void add_unsized(const Rect& read) {
-    ++spread_.counts[Spread::unsized];
-    const bool x = read.width() < 0;
-    const bool y = read.height() < 0;
-    if (x || y) ++spread_.counts[x && y ? Spread::unsized_xy : x ? Spread::unsized_x : Spread::unsized_y];
-  }
 
   Spread& spread_;
   const Traits& traits_;

@@ -61,12 +61,11 @@ struct Spread {
   enum Count : std::uint8_t {
     past_origin,  ///< Boxes over the left or top edge.
     past_corner,  ///< Boxes over the right or bottom edge.
-    reach_x,      ///< Boxes that reach the right half of their image.
-    reach_y,
-    unsized,  ///< Boxes on an image of unknown size; then those of them reversed in x, in y, and in both.
-    unsized_x,
-    unsized_y,
-    unsized_xy,
+    reaching,     ///< Boxes that leave the top left quarter of their image.
+    unsized,      ///< Boxes on an image of unknown size.
+    swapped_x,    ///< Boxes reversed in x alone.
+    swapped_y,
+    swapped_both,
     placeholders,     ///< Four zeros or minus ones as an image's only box.
     resized,          ///< Boxes on an image whose real size is not the declared one.
     only_real,        ///< Of those, in pixels, inside the real size alone.

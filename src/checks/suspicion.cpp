@@ -55,7 +55,8 @@ std::string_view describe(Misreading misreading) {
 double bits_throughout(const Support& support) {
   const auto& n = support.counts;
   const std::int64_t against = n[Support::refuting] + n[Support::unexplained];
-  if (n[Support::explained] <= against) return 0;
+  if (n[Support::explained] <= against || against * 20 > n[Support::explained] + n[Support::fitting] + 20)
+    return 0;
   // Boxes are not independent (a video repeats them), so it takes many to convict a lone bad one.
   if (n[Support::explained] == 1) return n[Support::supporting] >= 40 ? kConvincing : 0;
   return static_cast<double>(n[Support::weight] + n[Support::supporting] - 6 * n[Support::refuting] -
@@ -70,13 +71,15 @@ double bits_scattered(const Support& support, Misreading misreading) {
   const double luck =
       std::log2((n[Support::fitting] + n[Support::refuting] + 2.0) / (n[Support::fitting] + 1.0));
   return std::min(luck, misreading == Misreading::center_size ? 1.0 : 2.0) * n[Support::swapped] +
-         std::min(luck, 4.0) * n[Support::far] + std::min(luck, 1.0) * n[Support::together] -
+         std::min(luck, 4.0) * n[Support::far] +
+         std::min(luck, 1.0) * std::min<std::int64_t>(n[Support::together], 4) -
          3.0 * n[Support::unexplained];
 }
 
 Suspicion suspect(const Support& support, Misreading misreading, std::int64_t boxes) {
   const std::int64_t explained = support.counts[Support::explained];
-  Suspicion found{.gross = support.counts[Support::weight] > explained};
+  Suspicion found{.gross =
+                      support.counts[Support::weight] > explained || support.counts[Support::swapped] > 0};
   Stretch where{.all = boxes, .bad = explained};
   if (misreading == Misreading::thousands) {
     found = {.bits = 20.0 * explained, .gross = true};
@@ -114,13 +117,23 @@ Suspicion suspect_outside(const Spread& spread) {
           .row = part ? std::optional<std::uint64_t>(where.first_row) : std::nullopt};
 }
 
-/// A labeller drags one way. Sizes in the place of corners reverse now one axis, now the other, now both.
+std::int64_t swapped_boxes(const Spread& spread) {
+  return spread.counts[Spread::swapped_x] + spread.counts[Spread::swapped_y] +
+         spread.counts[Spread::swapped_both];
+}
+
+/// A labeller drags one way. Other numbers in the place of corners reverse now one axis, now the other.
+bool swapped_one_way(const Spread& spread) {
+  return std::max({spread.counts[Spread::swapped_x], spread.counts[Spread::swapped_y],
+                   spread.counts[Spread::swapped_both]}) == swapped_boxes(spread);
+}
+
 Suspicion suspect_unsized(const Spread& spread) {
-  const std::array ways{spread.counts[Spread::unsized_x], spread.counts[Spread::unsized_y],
-                        spread.counts[Spread::unsized_xy]};
-  const std::int64_t swapped = ways[0] + ways[1] + ways[2];
-  const std::int64_t all = spread.counts[Spread::unsized];
-  if (swapped < 4 || swapped * 10 < all || std::ranges::count(ways, 0) == 2) return {};
+  const std::int64_t swapped = swapped_boxes(spread);
+  const std::int64_t all = spread.counts[Spread::unsized] + spread.outside.whole.all;
+  if (spread.counts[Spread::unsized] * 2 < all || swapped < 4 || swapped * 10 < all ||
+      swapped_one_way(spread))
+    return {};
   return {.reason =
               fmt::format("{} are reversed, in several ways, and with no image size that cannot be told "
                           "from a width and height in the place of corners (see --images)",
@@ -130,8 +143,12 @@ Suspicion suspect_unsized(const Spread& spread) {
 Suspicion suspect_boxes(const Spread& spread) {
   Suspicion best;
   for (std::size_t i = 0; i < kMisreadings; ++i) {
-    Suspicion other = suspect(spread.readings[i], static_cast<Misreading>(i),
-                              spread.outside.whole.all + spread.counts[Spread::unsized]);
+    const auto misreading = static_cast<Misreading>(i);
+    // These two fit much of any habit by chance, and could not have left so even a pattern themselves.
+    const bool loose = misreading == Misreading::x_first || misreading == Misreading::center_size;
+    if (loose && spread.readings[i].counts[Support::swapped] >= 8 && swapped_one_way(spread)) continue;
+    Suspicion other =
+        suspect(spread.readings[i], misreading, spread.outside.whole.all + spread.counts[Spread::unsized]);
     if (other.bits > best.bits) best = std::move(other);
   }
   if (best.reason.empty()) best = suspect_outside(spread);
@@ -203,8 +220,8 @@ std::string doubt_outside_points(const Spread& spread) {
 /// Why undoing a certain cause may still leave wrong boxes.
 std::string doubt_undo(Explanation explanation, const Spread& spread, const Suspicion& afterwards) {
   if (explanation == Explanation::pixels || explanation == Explanation::fractions) {
-    if (std::min(spread.counts[Spread::reach_x], spread.counts[Spread::reach_y]) == 0)
-      return "no box would reach the right or the lower half of its image, so the scale may be another";
+    if (spread.counts[Spread::reaching] == 0)
+      return "every box would lie in the top left quarter of its image, so the scale may be another";
     return afterwards.reason;
   }
   if (explanation != Explanation::corners && explanation != Explanation::corner_size) return {};

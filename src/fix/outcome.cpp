@@ -142,7 +142,9 @@ bool add_to_result(const Dataset& dataset, const FixCounts& counts, FixResult& r
   return judge_losses(dataset, counts, result);
 }
 
-void check_request(const FixOptions& options) {
+FixOptions checked_request(FixOptions options) {
+  // The guards need the real sizes.
+  options.lint.image_check = std::max(options.lint.image_check, ImageCheck::header);
   if (options.in_place && !options.output.empty()) throw Error("--in-place and -o exclude each other");
   const std::string& winner = options.repairs.sync_from;
   if (!winner.empty() && winner != "h5" && winner != "csv") throw Error("--sync-from takes h5 or csv");
@@ -150,6 +152,7 @@ void check_request(const FixOptions& options) {
     if (is_cause_rule(rule_named(id).id))
       throw Error(fmt::format("{} cannot be dropped; --normalize undoes it", id));
   }
+  return options;
 }
 
 FixOutcome::FixOutcome(const Workload& workload, const std::vector<Destination>& destinations,

@@ -41,7 +41,7 @@ struct FixCounts {
 bool add_to_result(const Dataset& dataset, const FixCounts& counts, FixResult& result);
 
 /// An Error for options that contradict each other.
-void check_request(const FixOptions& options);
+FixOptions checked_request(FixOptions options);
 
 /// Builds the result of a fix, here or on a cluster, and stops one whose output must not appear. Call it in
 /// this order. The arguments outlive it.

@@ -73,7 +73,6 @@ class FixRun {
       : fs_(fs), options_(options), change_sink_(changed), finding_sink_(remains) {}
 
   FixResult run() {
-    check_request(options_);
     try {
       find_datasets();
       refuse_unfinished_cluster_fixes(fs_, workload_);
@@ -172,7 +171,7 @@ class FixRun {
 
 FixResult fix(FileSystem& fs, const FixOptions& options, const ChangeSink& changed,
               const FindingSink& remains) {
-  return FixRun(fs, options, changed, remains).run();
+  return FixRun(fs, checked_request(options), changed, remains).run();
 }
 
 FixResult fix(const FixOptions& options, const ChangeSink& changed, const FindingSink& remains) {

@@ -212,7 +212,7 @@ class ClusterFix {
 
 FixResult fix_on(Cluster& cluster, FixOptions options, const ChangeSink& changed,
                  const FindingSink& remains) {
-  check_request(options);
+  options = checked_request(std::move(options));
   prepare_for_cluster(options.lint);
   options.output = without_file_scheme(options.output);
   return ClusterFix(cluster, options).run(changed, remains);

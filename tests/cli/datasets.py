@@ -207,13 +207,13 @@ DEFECTS = [
 ]
 
 
-def broken_images(seed, count=30):
-    """About three boxes in ten have a defect, and the first has swapped corners."""
+def broken_images(seed, count=30, share=0.3):
+    """About that share of the boxes have a defect, and the first has swapped corners."""
     rng = random.Random(seed)
     images = healthy_images(seed, count)
     for image in images[1:]:
         image.boxes = [
-            (n, *rng.choice(DEFECTS)(*box)) if rng.random() < 0.3 else (n, *box) for n, *box in image.boxes
+            (n, *rng.choice(DEFECTS)(*box)) if rng.random() < share else (n, *box) for n, *box in image.boxes
         ]
         if rng.random() < 0.1:
             image.boxes.append(image.boxes[0])

@@ -1,4 +1,4 @@
-"""Seeded datasets whose true boxes are known, with a mistake or a few slips planted, and what `fix` made of them.
+"""Seeded datasets of known boxes, with a mistake or a few slips planted, and what `fix` made of them.
 
 Run this file to print the two tables of docs/fix.md.
 """
@@ -145,7 +145,10 @@ def save(folder, kind, rows):
 
 def load(folder, kind):
     if kind == "csv":
-        return [tuple(map(float, row[4:])) for row in list(csv.reader((folder / "a.csv").read_text().splitlines()))[1:]]
+        return [
+            tuple(map(float, row[4:]))
+            for row in list(csv.reader((folder / "a.csv").read_text().splitlines()))[1:]
+        ]
     if kind == "coco":
         return [entry["bbox"] for entry in json.loads((folder / "a.json").read_text())["annotations"]]
     lines = [line for file in sorted(folder.glob("labels/*.txt")) for line in file.read_text().splitlines()]
@@ -186,7 +189,9 @@ def main():
         cells = []
         for images, seeds in ((60, 4), (1000, 1)):
             choices = list(itertools.product(OWN, SIZES, PLACES, range(seeds)))
-            missed = sum(outcome(folder, *healthy(name, *choice, images), "--all") != "true" for choice in choices)
+            missed = sum(
+                outcome(folder, *healthy(name, *choice, images), "--all") != "true" for choice in choices
+            )
             cells.append(f"{missed} of {len(choices)}")
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
     shutil.rmtree(folder.parent)

@@ -135,7 +135,7 @@ class WholeDatasetCauses(BoxCase):
         report = self.json("lint", path, status=1)
         self.assertEqual(self.rules(path, "--select", CAUSES), {rule: 1})
         self.assertEqual((report["findings"][0]["rule"], report["findings"][0]["fix"]), (rule, "--normalize"))
-        self.assertEqual([f for f in report["findings"][1:] if "fix" in f], [])
+        self.assertEqual([f for f in report["findings"] if f["rule"].startswith("box-") and "fix" in f], [])
         self.assertIn(f"error[{rule}]", self.cli("lint", path).stdout.splitlines()[1])
         before = tree(path)
         self.cli("fix", path, "--in-place", "--swap-coords", "--clip", "--drop-invalid", status=1)
@@ -181,8 +181,12 @@ class WholeDatasetCauses(BoxCase):
 
     def test_exchanged_sizes(self):
         images = mapped(healthy_images(5), lambda a, b, c, d: (a, b, 190, d))
-        expected = tree(self.dataset("voc", images))
+        # Without the images, it may as well be the boxes whose x and y are exchanged.
         path = self.dataset("voc", [Image(i.name, i.boxes, width=100, height=200) for i in images])
+        self.assertEqual(self.json("fix", path, "--all", status=1)["changes"], [])
+        images = [Image(i.name, i.boxes, picture=png(200, 100, n)) for n, i in enumerate(images)]
+        expected = tree(self.dataset("voc", images))
+        path = self.dataset("voc", [Image(i.name, i.boxes, 100, 200, i.picture) for i in images])
         self.assert_undone(path, "size-transposed", expected)
 
     def test_what_must_not_set_one_off(self):

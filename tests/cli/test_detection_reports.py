@@ -151,7 +151,7 @@ class Reports(CliTest):
 
     def test_width_and_height_given_as_corners(self):
         """pytorch/vision 1128"""
-        images = [Image(f"{i}.png", [("cat", 50, 80, 7, 200)], 640, 480) for i in range(10)]
+        images = [Image(f"{i}.png", [("cat", 50 + 9 * i, 80, 7, 200)], 640, 480) for i in range(10)]
         path = write_dataset(self, "csv", images)
         self.finding("coords-wrong-convention", path, says=["x, y, width, height"], fix="--normalize")
         self.assertNotIn("--swap-coords", self.text(path))

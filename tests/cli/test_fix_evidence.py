@@ -16,7 +16,13 @@ def boxes(count=120, sides=(20, 140), seed=1):
 
 def photos(rows, width=640, height=480, real=None):
     return [
-        Image(f"{i}.png", [("cat", *row) for row in rows[i : i + 3]], width, height, png(*real, i) if real else b"")
+        Image(
+            f"{i}.png",
+            [("cat", *row) for row in rows[i : i + 3]],
+            width,
+            height,
+            png(*real, i) if real else b"",
+        )
         for i in range(0, len(rows), 3)
     ]
 
@@ -120,6 +126,10 @@ class Sizes(CliTest):
         self.assertEqual(self.fixed_sizes("voc", photos(boxes(30), 320, 240, real=(640, 480))), 10)
         self.assertEqual(self.fixed_sizes("voc", photos(boxes(30), 1280, 960, real=(640, 480))), 10)
 
+    def test_the_real_size_guards_even_when_images_are_not_checked(self):
+        path = write_dataset(self, "voc", photos([(10, 10, 340, 200)], 320, 240, real=(640, 480)))
+        self.assertEqual(self.json("fix", path, "--image-check", "none")["changes"], [])
+
     def test_one_mistyped_size(self):
         images = photos(boxes(30), real=(640, 480))
         images[4].width = 6400
@@ -133,14 +143,18 @@ class Sizes(CliTest):
 class Normalize(CliTest):
     def yolo_in(self, rows):
         for i in range(0, len(rows), 3):
-            self.write(f"data/labels/{i}.txt", "".join("0 %s %s %s %s\n" % row for row in rows[i : i + 3]))
+            self.write(
+                f"data/labels/{i}.txt", "".join("0 {} {} {} {}\n".format(*row) for row in rows[i : i + 3])
+            )
             self.write(f"data/images/{i}.png", png(640, 480, i))
         return self.json("fix", "data", "--all", "--dry-run")["summary"]["by_action"].get("normalize", 0)
 
     def test_only_pixels_of_these_images_about_their_centres_are_divided(self):
         true = boxes(240, (8, 30))
         self.assertEqual(self.yolo_in([centred(*box) for box in true]), 240)
-        self.assertEqual(self.yolo_in([centred(*scaled(100 / 640, 100 / 480)(*box)) for box in boxes(240)]), 0)
+        self.assertEqual(
+            self.yolo_in([centred(*scaled(100 / 640, 100 / 480)(*box)) for box in boxes(240)]), 0
+        )
         self.assertEqual(self.yolo_in([centred(*scaled(0.5, 0.5)(*box)) for box in true]), 0)
         self.assertEqual(self.yolo_in([sized(*box) for box in true]), 0)
 
@@ -155,7 +169,10 @@ class Rounding(CliTest):
     def test_a_clipped_box_is_inside_after_rounding(self):
         write_dataset(self, "yolo", healthy_images(1, 200))
         for i, width in enumerate([0.123457, 0.200001, 0.150003]):
-            self.write(f"data/labels/img0{i}50.txt", f"0 {width / 2 - 0.01:.7f} 0.5 {width + 0.02:.6f} 0.2\n".replace("5 0.5", " 0.5"))
+            self.write(
+                f"data/labels/img0{i}50.txt",
+                f"0 {width / 2 - 0.01:.7f} 0.5 {width + 0.02:.6f} 0.2\n".replace("5 0.5", " 0.5"),
+            )
         self.write("data/labels/img0001.txt", "0 0.950001 0.5 0.123457 0.2\n")
         changes = self.json("fix", "data", "--in-place", status=0)["changes"]
         self.assertEqual(len(changes), 4)

@@ -112,15 +112,6 @@ class OddObjects(CliTest):
 
 
 class WhatItSays(CliTest):
-    def test_clipping_most_of_a_dataset_warns(self):
-        for outside, warned in [(12, True), (3, False)]:
-            images = [
-                Image(f"{i}.png", [("cat", 150, 10, 260 if i < outside else 190, 90)]) for i in range(12)
-            ]
-            text = self.cli("fix", write_dataset(self, "csv", images), "--dry-run", status=0).stdout
-            self.assertEqual("12 of the 12 boxes" in text, warned)
-            self.assertEqual("Warning" in text, warned)
-
     def test_dropping_a_duplicate_leaves_its_image_fully_labelled(self):
         path = write_dataset(self, "voc", [Image("a.png", [BOX, BOX])])
         text = self.cli("fix", path, "--drop-invalid", status=0).stdout

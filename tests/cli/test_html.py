@@ -153,7 +153,7 @@ class PageTest(HtmlTest):
         self.assertEqual(self.page.each("#repair, #findings", "hidden"), [True, True])
 
     def test_odd_names_stay_text_and_fit_a_phone(self):
-        boxes = [(name, 90, 10, 20, 60) for name in (MARKUP, "a\nb\x1b[31m\u202eQQ", "w" * 300)]
+        boxes = [(name, 190, 10, 20, 60) for name in (MARKUP, "a\nb\x1b[31m\u202eQQ", "w" * 300)]
         content = records([Image(MARKUP, boxes)])
         self.open(self.write("<b>'&.record", content).name, width=360)
         self.assertEqual(self.page.each(".eyebrow"), ["dsvalidate <b>'&.record"])

@@ -225,7 +225,7 @@ class Projects(PoseTest):
             self.assertEqual(has_colour(self.dir / f"{drawn}.png", bone), drawn)
 
     def test_a_fixed_copy_lists_every_cleared_point_and_warns_of_its_project_path(self):
-        self.project([["", 20]] * 60, frames=False, more="project_path: /lab/project\n")
+        self.project([["", 20]] * 60 + [[10, 20]] * 300, frames=False, more="project_path: /lab/project\n")
         text = self.cli("fix", "project", status=0).stdout
         self.assert_says(text, *(f"vid/img{i}.png" for i in range(60)))
         self.assert_says(text, "project.fixed/config.yaml", "/lab/project", "not on this machine")

@@ -7,15 +7,23 @@ from support import CliTest, tree
 
 FORMATS = [*BOX_FORMATS, "labelme", "dlc"]
 SEEDS = range(4)
-FLAG_SETS = [[], ["--all"], ["--all", "--drop-empty-images", "--min-size", "3%", "--force"], ["--clip"]]
+# So many of these boxes are broken that a wider mistake may be suspected.
+FLAG_SETS = [
+    [],
+    ["--insist"],
+    ["--all"],
+    ["--all", "--insist", "--drop-empty-images", "--min-size", "3%", "--force"],
+]
 
 
 class Properties(CliTest):
-    def make(self, kind, seed, broken, count=30):
+    def make(self, kind, seed, broken, count=30, share=0.3):
         shutil.rmtree(self.dir / "data", ignore_errors=True)
         if kind == "dlc":
             return write_dlc(self, dlc_rows(seed, count, broken))
-        return write_dataset(self, kind, (broken_images if broken else healthy_images)(seed, count))
+        return write_dataset(
+            self, kind, broken_images(seed, count, share) if broken else healthy_images(seed, count)
+        )
 
     def each(self, check):
         for kind in FORMATS:
@@ -44,7 +52,7 @@ class Properties(CliTest):
                 original = tree(path)
                 self.cli("fix", path, "--in-place", *flags)
                 once = tree(path)
-                if flags != ["--clip"]:
+                if "--insist" in flags:
                     self.assertNotEqual(once, original)
                 self.assertEqual(self.json("fix", path, "--in-place", *flags)["changes"], [])
                 self.assertEqual(tree(path), once)
@@ -53,11 +61,11 @@ class Properties(CliTest):
 
     def test_no_finding_survives_the_flag_that_it_names(self):
         def check(kind, seed):
-            findings = self.json("lint", self.make(kind, seed, broken=True))["findings"]
+            findings = self.json("lint", self.make(kind, seed, broken=True, share=0.1))["findings"]
             flags = {finding["fix"] for finding in findings if "fix" in finding}
             self.assertTrue(flags)
             for flag in flags:
-                path = self.make(kind, seed, broken=True)
+                path = self.make(kind, seed, broken=True, share=0.1)
                 self.cli("fix", path, "--in-place", *flag.split())
                 after = self.json("lint", path)["findings"]
                 for rule in {finding["rule"] for finding in findings if finding.get("fix") == flag}:
@@ -71,9 +79,9 @@ class Properties(CliTest):
         def check(kind, seed):
             path = self.make(kind, seed, broken=True)
             before = tree(self.dir)
-            dry = self.json("fix", path, "--all", "--dry-run")
+            dry = self.json("fix", path, "--all", "--insist", "--dry-run")
             self.assertEqual(tree(self.dir), before)
-            real = self.json("fix", path, "--all", "--in-place")
+            real = self.json("fix", path, "--all", "--insist", "--in-place")
             self.assertEqual(dry["changes"], real["changes"])
             self.assertEqual(dry["summary"], real["summary"])
             self.assertEqual(real["summary"]["by_rule"], self.rules(path))
@@ -98,6 +106,8 @@ class Properties(CliTest):
                 results = []
                 for jobs in (1, 2, 7):
                     report = self.cli("lint", path, "--format", "json", "--jobs", jobs, status=1).stdout
-                    told = self.cli("fix", path, "--all", "-o", output, "--force", "--jobs", jobs).stdout
+                    told = self.cli(
+                        "fix", path, "--all", "--insist", "-o", output, "--force", "--jobs", jobs
+                    ).stdout
                     results.append((report, told, tree(output)))
                 self.assertTrue(results[0] == results[1] == results[2])
