@@ -22,7 +22,7 @@ class FixCommand final : public Command {
   int run() override {
     request_.lint = flags_.options();
     if (!task_.empty()) return run_task();
-    const auto cluster = parts::Cluster::from_environment();
+    const auto cluster = shards::Cluster::from_environment();
     request_.repairs = any_repair_named_ ? named_ : Repairs::safe();
     request_.repairs.insist = insist_;
     request_.dry_run = request_.dry_run || diff_;
@@ -34,7 +34,7 @@ class FixCommand final : public Command {
     const ChangeSink changed = [&](const Change& change) { reporter->add(change); };
     const FindingSink remains = [&](const Finding& finding) { reporter->add(finding); };
     const FixResult result =
-        cluster ? parts::fix_on(*cluster, request_, changed, remains) : fix(request_, changed, remains);
+        cluster ? shards::fix_on(*cluster, request_, changed, remains) : fix(request_, changed, remains);
     flags_.clear_progress();
     reporter->finish(result, write_output);
     return flags_.fails(result.remaining) || result.no_object_remains ? kExitFindings : kExitClean;
@@ -44,7 +44,7 @@ class FixCommand final : public Command {
   int run_task() const {
     if (request_.lint.paths.size() != 1 || request_.output.empty())
       throw Error("--task needs one file, and -o");
-    parts::run_fix_task(task_, request_.lint.paths[0], request_.lint.jobs, request_.output);
+    shards::run_fix_task(task_, request_.lint.paths[0], request_.lint.jobs, request_.output);
     return kExitClean;
   }
 

@@ -31,9 +31,9 @@ class LintCommand final : public Command {
     Options options = report_.options();
     if (!partial_.empty()) return write_partial(std::move(options));
     if (!task_.empty()) throw Error("--task needs --partial");
-    const auto cluster = parts::Cluster::from_environment();
+    const auto cluster = shards::Cluster::from_environment();
     access_.cluster = cluster.get();
-    parts::LintSource source(std::move(options), access_);
+    shards::LintSource source(std::move(options), access_);
     ReportOptions report = flags_.report_options();
     report.on_cluster = cluster != nullptr;
     return report_.run(source, report);
@@ -49,13 +49,13 @@ class LintCommand final : public Command {
     if (partial_ == "-") throw Error("--partial needs a file; it cannot write to standard output");
     FileSystem& fs = local_file_system();
     check_writable(fs, partial_);
-    if (is_file(fs, partial_) && fs.info(partial_)->size > 0 && !parts::holds_parts(fs, partial_))
+    if (is_file(fs, partial_) && fs.info(partial_)->size > 0 && !shards::holds_parts(fs, partial_))
       throw Error(fmt::format("--partial {} holds something else, so it was not replaced", partial_));
     if (!task_.empty()) {
-      parts::run_lint_task(task_, options.jobs, partial_);
+      shards::run_lint_task(task_, options.jobs, partial_);
       return kExitClean;
     }
-    parts::LintSource source(std::move(options), access_);
+    shards::LintSource source(std::move(options), access_);
     refuse_to_replace_input(fs, partial_, source.workload(), source.options());
     const std::size_t files = source.write_parts(partial_);
     flags_.clear_progress();
@@ -66,7 +66,7 @@ class LintCommand final : public Command {
 
   DatasetFlags flags_;
   LintReport report_{flags_};
-  parts::Access access_;
+  shards::Access access_;
   std::string partial_;
   std::string task_;
 };
@@ -99,7 +99,7 @@ class MergeCommand final : public Command {
     Options options = report_.options();
     // The config's datasets may be on other machines, or be more than were split up.
     if (!expects_) options.paths.clear();
-    parts::LintSource source(std::move(options), parts_);
+    shards::LintSource source(std::move(options), parts_);
     ReportOptions report = flags_.report_options();
     if (!expects_) {
       for (const Job& job : source.workload().jobs) report.paths.push_back(job.dataset.path);

@@ -78,19 +78,19 @@ void append_job_summary(std::string_view markdown) {
 struct ReportFormat {
   std::string_view name;
   std::string_view extension;  ///< Of an --output that asks for it.
-  Rendering (*start)(const ReportOptions&, const parts::LintSource&);
+  Rendering (*start)(const ReportOptions&, const shards::LintSource&);
 };
 
 template <auto make_reporter>
-Rendering start_plain(const ReportOptions& report, const parts::LintSource& /*source*/) {
+Rendering start_plain(const ReportOptions& report, const shards::LintSource& /*source*/) {
   return {make_reporter(report)};
 }
 
-Rendering start_github(const ReportOptions& report, const parts::LintSource& /*source*/) {
+Rendering start_github(const ReportOptions& report, const shards::LintSource& /*source*/) {
   return {github_reporter(report, append_job_summary)};
 }
 
-Rendering start_html(const ReportOptions& report, const parts::LintSource& source) {
+Rendering start_html(const ReportOptions& report, const shards::LintSource& source) {
   const auto survey = std::make_shared<StatisticsSurvey>();
   const HtmlSources sources{
       .statistics = [survey, min_iou = source.options().min_iou] { return survey->finish(min_iou); },
@@ -139,7 +139,7 @@ Options LintReport::options() {
   return options;
 }
 
-int LintReport::run(parts::LintSource& source, const ReportOptions& report) {
+int LintReport::run(shards::LintSource& source, const ReportOptions& report) {
   Options inputs = source.options();
   inputs.baseline.clear();  // It may be written afresh.
   refuse_to_replace_input(local_file_system(), write_baseline_, source.workload(), inputs);
@@ -148,7 +148,7 @@ int LintReport::run(parts::LintSource& source, const ReportOptions& report) {
   return flags_.fails(summary) ? kExitFindings : kExitClean;
 }
 
-Rendering LintReport::start(ReportOptions report, const parts::LintSource& source) const {
+Rendering LintReport::start(ReportOptions report, const shards::LintSource& source) const {
   report.locate = Locator();
   const std::string extension = path::extension(output_);
   const auto format = std::ranges::find_if(kFormats, [&](const ReportFormat& each) {
@@ -157,7 +157,7 @@ Rendering LintReport::start(ReportOptions report, const parts::LintSource& sourc
   return (format == kFormats.end() ? kFormats.front() : *format).start(report, source);
 }
 
-Summary LintReport::check(parts::LintSource& source, const Rendering& rendering, Reporter* also) {
+Summary LintReport::check(shards::LintSource& source, const Rendering& rendering, Reporter* also) {
   const FindingSink sink = [&](const Finding& finding) {
     rendering.reporter->add(finding);
     if (also != nullptr) also->add(finding);
@@ -167,19 +167,19 @@ Summary LintReport::check(parts::LintSource& source, const Rendering& rendering,
   return summary;
 }
 
-Summary LintReport::report_to_stdout(parts::LintSource& source, const ReportOptions& report) {
+Summary LintReport::report_to_stdout(shards::LintSource& source, const ReportOptions& report) {
   const Rendering rendering = start(report, source);
   Summary summary = check(source, rendering, nullptr);
   rendering.reporter->finish(summary, write_output);
   return summary;
 }
 
-Summary LintReport::report_to_file(parts::LintSource& source, const ReportOptions& report) {
+Summary LintReport::report_to_file(shards::LintSource& source, const ReportOptions& report) {
   FileSystem& fs = local_file_system();
   check_writable(fs, output_);
   if (is_file(fs, output_) && holds_labels(fs, output_))
     throw Error(fmt::format("--output {} holds labels, which are input, so it was not replaced", output_));
-  if (is_file(fs, output_) && parts::holds_parts(fs, output_))
+  if (is_file(fs, output_) && shards::holds_parts(fs, output_))
     throw Error(fmt::format("--output {} holds a partial result, so it was not replaced", output_));
   refuse_to_replace_input(fs, output_, source.workload(), source.options());
   if (!write_baseline_.empty() && path::normal(output_) == path::normal(write_baseline_))

@@ -21,13 +21,13 @@ class LintReport {
   Options options();
 
   /// Lints and reports. Returns the exit status.
-  int run(parts::LintSource& source, const ReportOptions& report);
+  int run(shards::LintSource& source, const ReportOptions& report);
 
  private:
-  Rendering start(ReportOptions report, const parts::LintSource& source) const;
-  Summary check(parts::LintSource& source, const Rendering& rendering, Reporter* also);
-  Summary report_to_stdout(parts::LintSource& source, const ReportOptions& report);
-  Summary report_to_file(parts::LintSource& source, const ReportOptions& report);
+  Rendering start(ReportOptions report, const shards::LintSource& source) const;
+  Summary check(shards::LintSource& source, const Rendering& rendering, Reporter* also);
+  Summary report_to_stdout(shards::LintSource& source, const ReportOptions& report);
+  Summary report_to_file(shards::LintSource& source, const ReportOptions& report);
 
   DatasetFlags& flags_;
   std::string write_baseline_;

@@ -15,7 +15,7 @@
 #include "shards/settings.h"
 #include "shards/stand_ins.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 namespace {
 
 constexpr const char* kVariable = "DSVALIDATE_CLUSTER";
@@ -186,4 +186,4 @@ std::string without_file_scheme(const std::string& path) {
   return path::url_root(path) == "file://" ? path.substr(path::url_root(path).size()) : path;
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

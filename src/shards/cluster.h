@@ -14,7 +14,7 @@
 #include "fs/file_system.h"
 #include "shards/part.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 /// The Python process that started this one, to lend it fsspec and Dask. It decides nothing: it answers
 /// requests on a socket. Both ends ship together, so the protocol is no public interface. The other end is
@@ -29,8 +29,8 @@ class Cluster {
     std::string file;
     std::size_t shared = 0;  ///< From share().
     std::string own;         ///< The rest of its stored::Task.
-    std::string
-        home;  ///< The folder in which a fixed file waits for publish(). Empty when none is to be kept.
+    /// The folder in which a fixed file waits for publish(). Empty when none is to be kept.
+    std::string home;
   };
 
   /// Null unless this process was started so.
@@ -93,4 +93,4 @@ void run_lint_task(const std::string& task, unsigned jobs, const std::string& pa
 void run_fix_task(const std::string& task, const std::string& input, unsigned jobs,
                   const std::string& output);
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

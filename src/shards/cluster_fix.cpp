@@ -12,7 +12,7 @@
 #include "shards/merge.h"
 #include "shards/settings.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 namespace {
 
 class ClusterFix {
@@ -218,4 +218,4 @@ FixResult fix_on(Cluster& cluster, FixOptions options, const ChangeSink& changed
   return ClusterFix(cluster, options).run(changed, remains);
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

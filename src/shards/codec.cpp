@@ -6,7 +6,7 @@
 #include "dsvalidate/rules.h"
 #include "part.pb.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 // Static, since an unnamed namespace would hide the public overloads from the rest of this folder.
 
@@ -483,4 +483,4 @@ void load(const stored::Totals& in, std::uint32_t file, Totals& totals) {
   totals.fixed = load(in.tally());
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

@@ -20,7 +20,7 @@ class Totals;
 
 /// Between the engine's values and their stored form. What is stored does not say where its record file
 /// stands in a run: its name, its number and its splits are those that the merge gives it.
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 /// Tells whether a file has changed.
 struct Stamp {
@@ -71,4 +71,4 @@ void store(const Totals& totals, stored::Totals& out);
 /// `totals` has its index already.
 void load(const stored::Totals& in, std::uint32_t file, Totals& totals);
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

@@ -18,7 +18,7 @@
 #include "shards/part.h"
 #include "shards/settings.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 /// A folder with a part for each record file and settings. A changed file's part replaces its old one.
 class PartCache {
@@ -30,7 +30,7 @@ class PartCache {
   std::optional<PartPlace> find(FileSystem& fs, const std::string& file, const std::string& settings) const;
   /// `fill` writes one part.
   PartPlace put(FileSystem& fs, const std::string& file, const std::string& settings,
-                const std::function<void(FrameWriter&)>& fill) const;
+                const std::function<void(ChunkWriter&)>& fill) const;
 
  private:
   std::string entry_for(FileSystem& fs, const std::string& file, const std::string& settings) const;
@@ -90,10 +90,10 @@ std::optional<PartPlace> PartCache::find(FileSystem& fs, const std::string& file
 }
 
 PartPlace PartCache::put(FileSystem& fs, const std::string& file, const std::string& settings,
-                         const std::function<void(FrameWriter&)>& fill) const {
+                         const std::function<void(ChunkWriter&)>& fill) const {
   Unsynced disk;
   const std::string entry = entry_for(fs, file, settings);
-  write_frames(disk, entry, fill);
+  write_chunks(disk, entry, fill);
   return list_parts(disk, entry).front().place;
 }
 
@@ -107,10 +107,10 @@ struct Wanted {
   std::size_t file = 0;
 };
 
-void copy_frames(const std::string& file, FrameWriter& frames) {
-  FrameReader source(local_file_system(), file);
-  for (FrameKind kind = source.next(); kind != FrameKind::end; kind = source.next())
-    frames.add(kind, source.payload());
+void copy_chunks(const std::string& file, ChunkWriter& chunks) {
+  ChunkReader source(local_file_system(), file);
+  for (ChunkKind kind = source.next(); kind != ChunkKind::end; kind = source.next())
+    chunks.add(kind, source.payload());
 }
 
 }  // namespace
@@ -177,13 +177,13 @@ std::size_t LintSource::make_parts(Environment& environment) {
     }
   }
 
-  const auto keep = [&](Wanted at, const std::function<void(FrameWriter&)>& fill) {
+  const auto keep = [&](Wanted at, const std::function<void(ChunkWriter&)>& fill) {
     table_[at.job][at.file] = cache->put(fs_, name_of(at), settings[at.job].for_part, fill);
   };
   if (access_.cluster == nullptr) {
     for (const Wanted at : wanted) {
-      keep(at, [&](FrameWriter& frames) {
-        write_part(frames, workload_.jobs[at.job], at.file, settings[at.job].for_part, environment);
+      keep(at, [&](ChunkWriter& chunks) {
+        write_part(chunks, workload_.jobs[at.job], at.file, settings[at.job].for_part, environment);
       });
     }
     return kept;
@@ -200,7 +200,7 @@ std::size_t LintSource::make_parts(Environment& environment) {
   access_.cluster->run(tasks, [&](std::size_t number, const PartPlace& place) {
     const Wanted at = wanted.at(number);
     table_[at.job][at.file] = place;
-    if (cache) keep(at, [&](FrameWriter& frames) { copy_frames(place.file, frames); });
+    if (cache) keep(at, [&](ChunkWriter& chunks) { copy_chunks(place.file, chunks); });
     advance(at);
   });
   return kept;
@@ -236,14 +236,14 @@ std::size_t LintSource::write_parts(const std::string& file) {
   }
   Environment environment(fs_, options_, workload_);
   std::size_t parts = 0;
-  write_frames(local_file_system(), file, [&](FrameWriter& frames) {
+  write_chunks(local_file_system(), file, [&](ChunkWriter& chunks) {
     for (const Job& job : workload_.jobs) {
       const std::string settings = settings_of(fs_, job, options_).for_part;
       for (std::size_t i = 0; i < job.dataset.files.size(); ++i, ++parts)
-        write_part(frames, job, i, settings, environment);
+        write_part(chunks, job, i, settings, environment);
     }
   });
   return parts;
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

@@ -12,7 +12,7 @@
 #include "shards/settings.h"
 #include "shards/stand_ins.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 /// How a lint gets at its record files. By default, it reads them.
 struct Access {
@@ -47,4 +47,4 @@ class LintSource {
   PartTable table_;
 };
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

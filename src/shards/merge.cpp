@@ -15,7 +15,7 @@
 #include "model/finding.h"
 #include "shards/settings.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 namespace {
 
 std::string some_of(std::vector<std::string> names) {
@@ -236,4 +236,4 @@ std::vector<std::string> stand_in_for_records(StandIns& fs, const std::vector<st
   return paths;
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

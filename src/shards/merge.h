@@ -10,7 +10,7 @@
 #include "shards/settings.h"
 #include "shards/stand_ins.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 /// By job, then by file. A job that is to be read has none.
 using PartTable = std::vector<std::vector<PartPlace>>;
@@ -39,4 +39,4 @@ PartTable assign_parts(FileSystem& fs, const std::vector<StoredPart>& parts, con
 std::vector<std::string> stand_in_for_records(StandIns& fs, const std::vector<std::string>& expected,
                                               const std::vector<StoredPart>& parts);
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

@@ -17,29 +17,29 @@
 #include "model/finding.h"
 #include "part.pb.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 namespace {
 
 constexpr std::string_view kMagic = "dsvalidate-partial ";
 constexpr unsigned kVersion = 1;
 constexpr std::uint64_t kHeadBytes = 1 + sizeof(std::uint32_t) + sizeof(std::uint64_t);
 
-/// It covers the frame's place too, so that a file which lost a whole frame does not pass.
-std::uint64_t checksum(FrameKind kind, std::uint64_t offset, std::string_view payload) {
+/// It covers the chunk's place too, so that a file which lost a whole chunk does not pass.
+std::uint64_t checksum(ChunkKind kind, std::uint64_t offset, std::string_view payload) {
   return XXH3_64bits_withSeed(payload.data(), payload.size(), offset << 8 | static_cast<std::uint8_t>(kind));
 }
 
-constexpr int kRowsInFrame = 4096;
+constexpr int kRowsInChunk = 4096;
 
 template <typename Message>
-Message parse(const FrameReader& frames) {
+Message parse(const ChunkReader& chunks) {
   Message message;
-  if (!message.ParseFromString(frames.payload())) frames.refuse("a frame cannot be parsed");
+  if (!message.ParseFromString(chunks.payload())) chunks.refuse("a chunk cannot be parsed");
   return message;
 }
 
-PartHeader header_in(const FrameReader& frames) {
-  const auto in = parse<stored::Header>(frames);
+PartHeader header_in(const ChunkReader& chunks) {
+  const auto in = parse<stored::Header>(chunks);
   PartHeader header{
       .name = in.name(), .release = in.release(), .settings = in.settings().SerializeAsString()};
   if (in.has_stamp()) header.stamp = load(in.stamp());
@@ -56,13 +56,13 @@ bool is_settled(std::int64_t modified_ns) {
 
 }  // namespace
 
-FrameWriter::FrameWriter(Spool& bytes) : bytes_(bytes) {
+ChunkWriter::ChunkWriter(Spool& bytes) : bytes_(bytes) {
   const std::string line = fmt::format("{}{}\n", kMagic, kVersion);
   bytes_.append(line);
   offset_ = line.size();
 }
 
-void FrameWriter::add(FrameKind kind, std::string_view payload) {
+void ChunkWriter::add(ChunkKind kind, std::string_view payload) {
   std::string head(1, static_cast<char>(kind));
   append_little_endian(head, static_cast<std::uint32_t>(payload.size()));
   append_little_endian(head, checksum(kind, offset_, payload));
@@ -71,17 +71,17 @@ void FrameWriter::add(FrameKind kind, std::string_view payload) {
   offset_ += head.size() + payload.size();
 }
 
-void write_frames(FileSystem& fs, const std::string& file, const std::function<void(FrameWriter&)>& fill) {
+void write_chunks(FileSystem& fs, const std::string& file, const std::function<void(ChunkWriter&)>& fill) {
   // Within write_streamed(), a record file that cannot be read would be blamed on the output.
   Spool bytes;
-  FrameWriter frames(bytes);
-  fill(frames);
-  frames.add(FrameKind::end, {});
+  ChunkWriter chunks(bytes);
+  fill(chunks);
+  chunks.add(ChunkKind::end, {});
   write_streamed(fs, file,
                  [&](WritableFile& out) { bytes.drain([&](std::string_view piece) { out.append(piece); }); });
 }
 
-FrameReader::FrameReader(FileSystem& fs, std::string file) : name_(std::move(file)), file_(fs.open(name_)) {
+ChunkReader::ChunkReader(FileSystem& fs, std::string file) : name_(std::move(file)), file_(fs.open(name_)) {
   const std::string head = read_range(*file_, 0, kMagic.size() + std::numeric_limits<unsigned>::digits10);
   const std::size_t end = head.find('\n');
   unsigned version = 0;
@@ -97,22 +97,22 @@ FrameReader::FrameReader(FileSystem& fs, std::string file) : name_(std::move(fil
   position_ = end + 1;
 }
 
-FrameKind FrameReader::next() {
+ChunkKind ChunkReader::next() {
   start_ = position_;
   const std::string head = read_range(*file_, start_, kHeadBytes);
   if (head.size() < kHeadBytes) refuse("it is cut short");
-  const auto kind = static_cast<FrameKind>(head[0]);
+  const auto kind = static_cast<ChunkKind>(head[0]);
   const auto length = load_little_endian<std::uint32_t>(&head[1]);
   position_ = start_ + kHeadBytes + length;
   if (position_ > file_->size()) refuse("it is cut short");
   payload_ = read_range(*file_, start_ + kHeadBytes, length);
   if (checksum(kind, start_, payload_) != load_little_endian<std::uint64_t>(&head[1 + sizeof length]))
     refuse("a checksum is wrong");
-  if (kind == FrameKind::end && position_ != file_->size()) refuse("something follows its end");
+  if (kind == ChunkKind::end && position_ != file_->size()) refuse("something follows its end");
   return kind;
 }
 
-void FrameReader::refuse(std::string_view cause) const {
+void ChunkReader::refuse(std::string_view cause) const {
   throw Error(
       fmt::format("the partial result {} is damaged at byte {}: {}; make it again", name_, start_, cause));
 }
@@ -134,14 +134,14 @@ struct PartWriter::Rows {
   stored::Rows message;
 };
 
-PartWriter::PartWriter(FrameWriter& frames, const PartHeader& header)
-    : frames_(frames), rows_(std::make_unique<Rows>()) {
+PartWriter::PartWriter(ChunkWriter& chunks, const PartHeader& header)
+    : chunks_(chunks), rows_(std::make_unique<Rows>()) {
   stored::Header out;
   out.set_name(header.name);
   out.set_release(header.release);
   if (header.stamp) store(*header.stamp, *out.mutable_stamp());
   if (!out.mutable_settings()->ParseFromString(header.settings)) throw Error("the settings cannot be stored");
-  frames_.add(FrameKind::header, out.SerializeAsString());
+  chunks_.add(ChunkKind::header, out.SerializeAsString());
 }
 
 PartWriter::~PartWriter() = default;
@@ -149,13 +149,13 @@ PartWriter::~PartWriter() = default;
 void PartWriter::flush(int least_rows) {
   stored::Rows& rows = rows_->message;
   if (rows.findings_size() + rows.images_size() + rows.changes_size() < least_rows) return;
-  frames_.add(FrameKind::rows, rows.SerializeAsString());
+  chunks_.add(ChunkKind::rows, rows.SerializeAsString());
   rows.Clear();
 }
 
 void PartWriter::add(const Change& change) {
   store(change, *rows_->message.add_changes());
-  flush(kRowsInFrame);
+  flush(kRowsInChunk);
 }
 
 void PartWriter::lint(Job& job, Environment& environment, LintHooks hooks, Totals& totals) {
@@ -167,7 +167,7 @@ void PartWriter::lint(Job& job, Environment& environment, LintHooks hooks, Total
                                 while (!packed.empty()) {
                                   unpack(packed, finding);
                                   store(finding, *rows_->message.add_findings());
-                                  flush(kRowsInFrame);
+                                  flush(kRowsInChunk);
                                 }
                               });
   totals.statistics = survey.counts();
@@ -176,15 +176,15 @@ void PartWriter::lint(Job& job, Environment& environment, LintHooks hooks, Total
 void PartWriter::finish(const Totals& totals) {
   for (const ImageIndex::Row& row : totals.state.index.rows) {
     store(totals.state.index, row, *rows_->message.add_images());
-    flush(kRowsInFrame);
+    flush(kRowsInChunk);
   }
   flush(1);
   stored::Totals out;
   store(totals, out);
-  frames_.add(FrameKind::totals, out.SerializeAsString());
+  chunks_.add(ChunkKind::totals, out.SerializeAsString());
 }
 
-void write_part(FrameWriter& frames, const Job& job, std::size_t file, const std::string& settings,
+void write_part(ChunkWriter& chunks, const Job& job, std::size_t file, const std::string& settings,
                 Environment& environment) {
   const std::string& name = file_name(job.dataset, file);
   const std::string& source = job.dataset.files[file];
@@ -193,38 +193,38 @@ void write_part(FrameWriter& frames, const Job& job, std::size_t file, const std
             .trainer = job.trainer,
             .label_map = job.label_map,
             .max_boxes = job.max_boxes};
-  PartWriter writer(frames, {name, std::string(version()), stamp_of(environment.fs, source), settings});
+  PartWriter writer(chunks, {name, std::string(version()), stamp_of(environment.fs, source), settings});
   Totals totals;
   writer.lint(alone, environment, {}, totals);
   writer.finish(totals);
 }
 
 std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file) {
-  FrameReader frames(fs, file);
+  ChunkReader chunks(fs, file);
   std::vector<StoredPart> parts;
   while (true) {
-    const std::uint64_t position = frames.position();
-    FrameKind kind = frames.next();
-    if (kind == FrameKind::end && !parts.empty()) return parts;
-    if (kind != FrameKind::header) frames.refuse("a part has no header");
-    parts.push_back({header_in(frames), {file, position}});
-    while (kind = frames.next(), kind == FrameKind::rows) continue;
-    if (kind != FrameKind::totals) frames.refuse("a part has no totals");
+    const std::uint64_t position = chunks.position();
+    ChunkKind kind = chunks.next();
+    if (kind == ChunkKind::end && !parts.empty()) return parts;
+    if (kind != ChunkKind::header) chunks.refuse("a part has no header");
+    parts.push_back({header_in(chunks), {file, position}});
+    while (kind = chunks.next(), kind == ChunkKind::rows) continue;
+    if (kind != ChunkKind::totals) chunks.refuse("a part has no totals");
   }
 }
 
 Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
                  const std::function<void(Finding&)>& findings, const ChangeSink& changes) {
-  FrameReader frames(fs, place.file);
-  frames.seek(place.position);
-  if (frames.next() != FrameKind::header) frames.refuse("a part has no header");
+  ChunkReader chunks(fs, place.file);
+  chunks.seek(place.position);
+  if (chunks.next() != ChunkKind::header) chunks.refuse("a part has no header");
   const std::string& name = job.dataset.files[file];
   Totals totals;
   totals.state.index.split_names = job.splits;
   try {
-    FrameKind kind{};
-    while (kind = frames.next(), kind == FrameKind::rows) {
-      const auto rows = parse<stored::Rows>(frames);
+    ChunkKind kind{};
+    while (kind = chunks.next(), kind == ChunkKind::rows) {
+      const auto rows = parse<stored::Rows>(chunks);
       for (const stored::Image& image : rows.images()) load(image, file, totals.state.index);
       for (int i = 0; findings && i < rows.findings_size(); ++i) {
         Finding finding = load(rows.findings(i));
@@ -237,13 +237,13 @@ Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::ui
         changes(change);
       }
     }
-    if (kind != FrameKind::totals) frames.refuse("a part has no totals");
-    load(parse<stored::Totals>(frames), file, totals);
+    if (kind != ChunkKind::totals) chunks.refuse("a part has no totals");
+    load(parse<stored::Totals>(chunks), file, totals);
   } catch (const BadValue& bad) {
-    frames.refuse(bad.what());
+    chunks.refuse(bad.what());
   }
   for (LeftAlone& refusal : totals.fixed.left_alone) refusal.first.file = name;
   return totals;
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

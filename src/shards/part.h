@@ -13,16 +13,17 @@
 #include "lint/run.h"
 #include "shards/codec.h"
 
-/// The container of partial results: a line with the version, then checksummed frames.
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
-enum class FrameKind : char { header = 'H', rows = 'R', totals = 'T', end = 'E' };
+// A file of partial results is a line with the version, then checksummed chunks.
 
-class FrameWriter {
+enum class ChunkKind : char { header = 'H', rows = 'R', totals = 'T', end = 'E' };
+
+class ChunkWriter {
  public:
-  explicit FrameWriter(Spool& bytes);
+  explicit ChunkWriter(Spool& bytes);
 
-  void add(FrameKind kind, std::string_view payload);
+  void add(ChunkKind kind, std::string_view payload);
 
  private:
   Spool& bytes_;
@@ -30,21 +31,21 @@ class FrameWriter {
 };
 
 /// Writes a file, whole or not at all. An Error of `fill` is passed on as it is.
-void write_frames(FileSystem& fs, const std::string& file, const std::function<void(FrameWriter&)>& fill);
+void write_chunks(FileSystem& fs, const std::string& file, const std::function<void(ChunkWriter&)>& fill);
 
-class FrameReader {
+class ChunkReader {
  public:
   /// A file of another kind, or of a later version, is an Error.
-  FrameReader(FileSystem& fs, std::string file);
+  ChunkReader(FileSystem& fs, std::string file);
 
-  /// Reads a frame into payload(). Damage is an Error.
-  FrameKind next();
+  /// Reads a chunk into payload(). Damage is an Error.
+  ChunkKind next();
   const std::string& payload() const { return payload_; }
 
   std::uint64_t position() const { return position_; }
   void seek(std::uint64_t position) { position_ = position; }
 
-  /// Says that the frame last read is damaged.
+  /// Says that the chunk last read is damaged.
   [[noreturn]] void refuse(std::string_view cause) const;
 
  private:
@@ -78,7 +79,7 @@ struct PartPlace {
 
 class PartWriter {
  public:
-  PartWriter(FrameWriter& frames, const PartHeader& header);
+  PartWriter(ChunkWriter& chunks, const PartHeader& header);
   ~PartWriter();
   PartWriter(const PartWriter&) = delete;
   PartWriter& operator=(const PartWriter&) = delete;
@@ -92,12 +93,12 @@ class PartWriter {
   struct Rows;
   void flush(int least_rows);
 
-  FrameWriter& frames_;
+  ChunkWriter& chunks_;
   std::unique_ptr<Rows> rows_;
 };
 
 /// Lints one file of a job, as one part.
-void write_part(FrameWriter& frames, const Job& job, std::size_t file, const std::string& settings,
+void write_part(ChunkWriter& chunks, const Job& job, std::size_t file, const std::string& settings,
                 Environment& environment);
 
 struct StoredPart {
@@ -112,4 +113,4 @@ std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file);
 Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
                  const std::function<void(Finding&)>& findings, const ChangeSink& changes = {});
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

@@ -15,7 +15,7 @@
 #include "trainers/label_map.h"
 #include "trainers/pipeline.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 namespace {
 
 void attach(FileSystem& fs, const std::string& file, stored::NamedFile& out) {
@@ -172,4 +172,4 @@ WorkerSetup setup_from(stored::Settings& settings, const std::string& file) {
   return {std::move(options), std::move(job)};
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

@@ -10,7 +10,7 @@ class Settings;
 }
 
 /// All, besides its bytes, that decides the findings of a record file.
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 /// A stored::Settings, serialised.
 struct JobSettings {
@@ -34,4 +34,4 @@ struct WorkerSetup {
 };
 WorkerSetup setup_from(stored::Settings& settings, const std::string& file);
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 namespace {
 
 class HeldFile final : public ReadableFile {
@@ -49,4 +49,4 @@ std::unique_ptr<ReadableFile> file_holding(std::string content) {
   return std::make_unique<HeldFile>(std::move(content));
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

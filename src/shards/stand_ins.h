@@ -8,7 +8,7 @@
 
 #include "fs/file_system.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 
 /// Gives content to names that are not files on this machine, so that discovery and the readers can treat
 /// them as files. Add them all before any other thread uses it.
@@ -34,4 +34,4 @@ class StandIns final : public FileSystemWrapper {
 
 std::unique_ptr<ReadableFile> file_holding(std::string content);
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

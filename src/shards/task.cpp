@@ -11,7 +11,7 @@
 #include "shards/settings.h"
 #include "shards/stand_ins.h"
 
-namespace dsvalidate::parts {
+namespace dsvalidate::shards {
 namespace {
 
 /// A task, ready to run.
@@ -139,8 +139,8 @@ void run_lint_task(const std::string& task, unsigned jobs, const std::string& pa
       run.add(sample, key, context);
     };
   }
-  write_frames(local_file_system(), part, [&](FrameWriter& frames) {
-    PartWriter writer(frames, work.header);
+  write_chunks(local_file_system(), part, [&](ChunkWriter& chunks) {
+    PartWriter writer(chunks, work.header);
     writer.lint(work.setup.job, environment, hooks, totals);
     writer.finish(totals);
   });
@@ -161,8 +161,8 @@ void run_fix_task(const std::string& task, const std::string& input, unsigned jo
       sample = fix_sample(sample, key, plan, context).fixed;
     };
   }
-  write_frames(local_file_system(), output + ".part", [&](FrameWriter& frames) {
-    PartWriter writer(frames, work.header);
+  write_chunks(local_file_system(), output + ".part", [&](ChunkWriter& chunks) {
+    PartWriter writer(chunks, work.header);
     OneFile fixed(output);
     Totals totals;
     totals.fixed = fix_dataset(job, environment, plan, work.dry_run ? nullptr : &fixed,
@@ -173,4 +173,4 @@ void run_fix_task(const std::string& task, const std::string& input, unsigned jo
   });
 }
 
-}  // namespace dsvalidate::parts
+}  // namespace dsvalidate::shards

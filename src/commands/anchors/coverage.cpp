@@ -21,7 +21,6 @@
 #include "trainers/anchors.h"
 
 namespace dsvalidate {
-
 namespace {
 
 /// The box of least area that reaches `threshold`, in input pixels: one that lies inside the smallest anchor.
