@@ -53,20 +53,6 @@ class FixBatch final : public BatchHandler {
   std::vector<std::pair<Sample, SampleFix>> fixes_;
 };
 
-}  // namespace
-
-FixCounts fix_dataset(Job& job, Environment& environment, const FixPlan& plan, Output* output,
-                      const ChangeSink& changed) {
-  Scan scan(job, environment);
-  const std::unique_ptr<Rewriter> rewriter = output != nullptr ? scan.reader().rewriter(*output) : nullptr;
-  Rewrite shared{job.dataset, plan, scan.context(), rewriter.get(), changed, {}};
-  scan.run([&] { return std::make_unique<FixBatch>(shared); });
-  if (rewriter) rewriter->finish();
-  return std::move(shared.counts);
-}
-
-namespace {
-
 class FixRun {
  public:
   FixRun(FileSystem& fs, const FixOptions& options, const ChangeSink& changed, const FindingSink& remains)
@@ -90,21 +76,20 @@ class FixRun {
  private:
   FixResult write() {
     OutputGuard guard(fs_, files_written(destinations_, workload_));
-    FixOutput staging(fs_, workload_, destinations_, options_, guard);
+    FixOutput whole(fs_, workload_, destinations_, options_, guard);
     Environment planning(guard, options_.lint, workload_, options_.repairs.sync_from);
     plans_ = plan_fixes(options_.repairs, workload_, planning);
     FixOutcome outcome(workload_, destinations_, options_, plans_);
     Environment rewriting(guard, options_.lint, workload_, options_.repairs.sync_from);
     for (std::size_t job = 0; job < workload_.jobs.size(); ++job) {
-      const std::unique_ptr<Output> output = options_.dry_run ? nullptr : staging.output_for(job);
+      const std::unique_ptr<Output> output = options_.dry_run ? nullptr : whole.output_for(job);
       outcome.add_dataset(
           fix_dataset(workload_.jobs[job], rewriting, plans_.plans[job], output.get(), change_sink_));
     }
     guard.check();
-    lint_output(staging, outcome);
-    const std::vector<std::string> remarks =
-        options_.dry_run ? std::vector<std::string>() : staging.complete();
-    FixResult result = outcome.finish(fs_, staging.commit());
+    lint_output(whole, outcome);
+    const std::vector<std::string> remarks = options_.dry_run ? std::vector<std::string>() : whole.complete();
+    FixResult result = outcome.finish(fs_, whole.commit());
     result.warnings.insert(result.warnings.end(), remarks.begin(), remarks.end());
     return result;
   }
@@ -136,11 +121,11 @@ class FixRun {
   }
 
   /// Lints what is staged, or in a dry run the samples as they would be, before any of it appears.
-  void lint_output(FixOutput& staging, FixOutcome& outcome) {
+  void lint_output(FixOutput& whole, FixOutcome& outcome) {
     Workload output = workload_;
     for (Job& job : output.jobs) {
       std::erase_if(job.dataset.files,
-                    [&](const std::string& file) { return staging.is_removed(path::normal(file)); });
+                    [&](const std::string& file) { return whole.is_removed(path::normal(file)); });
     }
     LintHooks hooks;
     if (options_.dry_run) {
@@ -148,7 +133,7 @@ class FixRun {
         sample = fix_sample(sample, key, plans_.plans[job], context).fixed;
       };
     }
-    Environment environment(staging.preview(), options_.lint, output,
+    Environment environment(whole.preview(), options_.lint, output,
                             options_.dry_run ? options_.repairs.sync_from : "");
     const FindingSink renaming = outcome.renaming(finding_sink_);
     LintRun lint(output, environment, renaming);
@@ -168,6 +153,16 @@ class FixRun {
 };
 
 }  // namespace
+
+FixCounts fix_dataset(Job& job, Environment& environment, const FixPlan& plan, Output* output,
+                      const ChangeSink& changed) {
+  Scan scan(job, environment);
+  const std::unique_ptr<Rewriter> rewriter = output != nullptr ? scan.reader().rewriter(*output) : nullptr;
+  Rewrite shared{job.dataset, plan, scan.context(), rewriter.get(), changed, {}};
+  scan.run([&] { return std::make_unique<FixBatch>(shared); });
+  if (rewriter) rewriter->finish();
+  return std::move(shared.counts);
+}
 
 FixResult fix(FileSystem& fs, const FixOptions& options, const ChangeSink& changed,
               const FindingSink& remains) {
