@@ -18,7 +18,7 @@ void merge_remark(DatasetState::Remark& ours, const DatasetState::Remark& later)
 
 bool is_unreadable(const Problem& problem) {
   return problem.rule == "record-corrupt" || problem.rule == "record-truncated" ||
-         problem.rule == "file-malformed";
+         problem.rule == "file-malformed" || (problem.rule == "text-encoding" && problem.variant == "unread");
 }
 
 }  // namespace

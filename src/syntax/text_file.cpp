@@ -196,7 +196,10 @@ void check_encoding(const Encoding& encoding, const TextLoader& loader, std::vec
 }
 
 Problem unreadable(const TextFile& file) {
-  return {.rule = "text-encoding", .message = file.error, .line = line_at(file.text, file.text.size())};
+  return {.rule = "text-encoding",
+          .message = file.error,
+          .variant = "unread",
+          .line = line_at(file.text, file.text.size())};
 }
 
 std::string apply_splices(std::string_view text, std::vector<Splice> splices) {

@@ -59,7 +59,7 @@ class Encodings(CliTest):
             with self.subTest(name):
                 folder = name.split(".")[1]
                 path = self.write(f"{folder}/{name}", text.encode("utf-16-le"))
-                self.assertEqual(self.rules(folder, "--ignore", "dataset-empty"), {"text-encoding": 1})
+                self.assertEqual(self.rules(folder), {"text-encoding": 1})
                 self.assertNotEqual(self.cli("fix", folder, "--all", "--in-place").returncode, 0)
                 self.assertEqual(path.read_bytes(), text.encode("utf-16-le"))
 

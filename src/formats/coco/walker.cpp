@@ -205,6 +205,7 @@ Document Walker::finish() {
   while (next_ != Next::nothing) step();
   if (!source_.decoding_error().empty()) {
     report("text-encoding", position_, source_.decoding_error());
+    document_.damage.back().problem.variant = "unread";
     document_.malformed = true;
   }
   return std::move(document_);
@@ -239,7 +240,8 @@ void Walker::read_root() {
     move_to(position_ + 1, Next::member);
     if (current() == '}') next_ = Next::member_separator;
   } else if (position_ == window_.end()) {
-    report("file-malformed", 0, "the file is empty: export or copy it again");
+    if (source_.decoding_error().empty())
+      report("file-malformed", 0, "the file is empty: export or copy it again");
     document_.malformed = true;
     next_ = Next::nothing;
   } else {
