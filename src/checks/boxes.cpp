@@ -68,16 +68,16 @@ std::string values_text(const Box& box, Convention convention) {
 }
 
 std::string describe_overshoot(const Object& object, const BoxState& state, const Frame& frame,
-                               const Traits& traits) {
+                               const Storage& storage) {
   const auto names = value_names(Convention::corners);
   const Rect& c = state.corners;
   const std::array values{c.xmin, c.ymin, c.xmax, c.ymax};
-  const bool pixels = traits.unit == Unit::pixel;
+  const bool pixels = storage.unit == Unit::pixel;
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double side = i % 2 == 0 ? frame.bounds->width : frame.bounds->height;
     const double excess = std::max(-values[i], values[i] - side);
-    if (excess <= traits.tolerance) continue;
+    if (excess <= storage.tolerance) continue;
     constexpr std::array kEdges{"left", "top", "right", "bottom"};
     parts.push_back(fmt::format("{} {} is {:.5g}{} past the {} edge", names[i], number_text(values[i]),
                                 excess, pixels ? " px" : "", kEdges[i % 2 + (values[i] < 0 ? 0 : 2)]));
@@ -85,19 +85,20 @@ std::string describe_overshoot(const Object& object, const BoxState& state, cons
   std::string text = join(parts, ", ");
   text += pixels ? fmt::format(" of the {} image", size_text(*frame.bounds)) : " of [0, 1]";
   // Those corners were computed, so a search of the file would not find them.
-  if (traits.convention != Convention::corners && !object.outline_box)
-    text += fmt::format(" ({})", values_text(*object.bounds(), traits.convention));
+  if (storage.convention != Convention::corners && !object.outline_box)
+    text += fmt::format(" ({})", values_text(*object.bounds(), storage.convention));
   if (!frame.doubt().empty()) return fmt::format("{}; do not clip: {}", text, frame.doubt());
   return state.outside ? text + "; none of the box is inside" : text;
 }
 
-Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& frame, const Traits& traits) {
+Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& frame,
+                      const Storage& storage) {
   Problem problem{.rule = "box-out-of-bounds", .repair = state.outside ? Repair::drop_invalid : Repair::clip};
-  if (traits.unit == Unit::fraction && looks_like_pixels(ordered(state.corners))) {
+  if (storage.unit == Unit::fraction && looks_like_pixels(ordered(state.corners))) {
     problem.message = fmt::format("{} look like pixels; divide x by the image's width and y by its height",
-                                  values_text(*object.bounds(), traits.convention));
+                                  values_text(*object.bounds(), storage.convention));
   } else {
-    problem.message = describe_overshoot(object, state, frame, traits);
+    problem.message = describe_overshoot(object, state, frame, storage);
   }
   problem.variant = state.overshoot == Overshoot::far ? "far" : "near";
   if (state.overshoot == Overshoot::slight) {
@@ -111,7 +112,7 @@ Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& 
 
 Problem too_small(const Rect& corners, const Frame& frame, const CheckContext& context) {
   const MinSize& least = context.min_size;
-  const Unit unit = context.traits.unit;
+  const Unit unit = context.storage.unit;
   const Rect r =
       *(least.in_pixels ? in_pixels(corners, unit, frame.size) : in_fractions(corners, unit, frame.size));
   const std::string size = least.in_pixels
@@ -130,22 +131,22 @@ std::string rect_text(const Rect& r) {
 }
 
 void check_box(const Object& object, const Frame& frame, const CheckContext& context, Problems& problems) {
-  const Traits& traits = context.traits;
+  const Storage& storage = context.storage;
   const Box& box = *object.bounds();
-  const BoxState state = state_of(box, frame, traits);
+  const BoxState state = state_of(box, frame, storage);
   if (!state.finite) {
-    problems.push_back(not_finite(box, traits.convention));
+    problems.push_back(not_finite(box, storage.convention));
     return;
   }
   if (state.swapped) {
     problems.push_back({.rule = "box-swapped",
-                        .message = describe_axes(box, state.corners, traits.convention, false),
+                        .message = describe_axes(box, state.corners, storage.convention, false),
                         .repair = Repair::swap_coords});
   }
-  if (state.empty) problems.push_back(empty_box(box, state.corners, traits.convention));
-  if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(object, state, frame, traits));
+  if (state.empty) problems.push_back(empty_box(box, state.corners, storage.convention));
+  if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(object, state, frame, storage));
   if (state.valid() &&
-      smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, frame, traits)) {
+      smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, frame, storage)) {
     problems.push_back(too_small(state.corners, frame, context));
   }
   if (object.mask.extent && !object.outline_box &&
@@ -165,7 +166,7 @@ void check_mask_size(const Mask& mask, const Frame& frame, Problems& problems) {
 
 }  // namespace
 
-std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Traits& traits) {
+std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Storage& storage) {
   std::vector<Duplicate> copies;
   const std::vector<Object>& objects = sample.objects;
   // Orphans come from many images.
@@ -199,7 +200,7 @@ std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame,
   for (std::size_t first = 0, i = 1; i < order.size(); ++i) {
     if (compare(order[i], order[first]) != 0) {
       first = i;
-    } else if (state_of(*objects[order[i]].bounds(), frame, traits).valid()) {
+    } else if (state_of(*objects[order[i]].bounds(), frame, storage).valid()) {
       const bool third = i > first + 1 || (i + 1 < order.size() && compare(order[i + 1], order[i]) == 0);
       copies.push_back({order[i], order[first], third});
     }
@@ -220,7 +221,7 @@ void check_boxes(const Sample& sample, const Frame& frame, const CheckContext& c
     }
     for (std::size_t p = first; p < problems.size(); ++p) problems[p].object = i;
   }
-  for (const auto& [later, first, many] : duplicate_boxes(sample, frame, context.traits)) {
+  for (const auto& [later, first, many] : duplicate_boxes(sample, frame, context.storage)) {
     problems.push_back({.rule = "box-duplicate",
                         .message = fmt::format("same class and box as object {}", first),
                         .object = later,

@@ -21,13 +21,13 @@ std::size_t index_of(Explanation explanation) { return static_cast<std::size_t>(
 bool has_own_mask(const Object& object) { return object.mask.extent && !object.outline_box; }
 
 bool good(const Rect& corners, const std::optional<Rect>& extent, double least_iou, const Frame& frame,
-          const Traits& traits) {
-  if (!state_of(corners, frame, traits).valid()) return false;
-  if (traits.unit == Unit::pixel && looks_like_fractions(corners)) return false;
+          const Storage& storage) {
+  if (!state_of(corners, frame, storage).valid()) return false;
+  if (storage.unit == Unit::pixel && looks_like_fractions(corners)) return false;
   return !extent || !disagrees_with_mask(corners, *extent, least_iou);
 }
 
-std::optional<Reading> transposed(const Sample& sample, const Frame& frame, const Traits& traits) {
+std::optional<Reading> transposed(const Sample& sample, const Frame& frame, const Storage& storage) {
   if (!frame.declared || frame.size_invalid) return std::nullopt;
   const auto [width, height] = *frame.declared;
   if (sample.probed && sample.probed->has_size()) {
@@ -35,25 +35,24 @@ std::optional<Reading> transposed(const Sample& sample, const Frame& frame, cons
     if (exchanged != sample.probed->stored_size() && exchanged != sample.probed->shown_size())
       return std::nullopt;
   }
-  if (traits.unit == Unit::pixel) return Reading{.convention = traits.convention, .exchange_size = true};
-  return Reading{traits.convention, width / height, height / width, true};
+  if (storage.unit == Unit::pixel) return Reading{.convention = storage.convention, .exchange_size = true};
+  return Reading{storage.convention, width / height, height / width, true};
 }
 
 /// With no image size, only the wrong unit can be recognised.
-bool fits_any_size(Explanation explanation, const Rect& corners, const Traits& traits) {
-  if (traits.unit == Unit::fraction) return explanation == Explanation::pixels;
+bool fits_any_size(Explanation explanation, const Rect& corners, const Storage& storage) {
+  if (storage.unit == Unit::fraction) return explanation == Explanation::pixels;
   return explanation == Explanation::fractions && looks_like_fractions(corners) && corners.width() > 0 &&
          corners.height() > 0;
 }
 
 /// Whether rewriting this box alone would leave the object right.
-bool can_undo(Explanation explanation, const Object& object, const Sample& sample, const Frame& frame,
-              const Traits& traits) {
+bool can_undo(Explanation explanation, const Object& object, const Sample& sample, const Frame& frame) {
   if (object.outline_box || !object.doubt.empty()) return false;
   if (explanation == Explanation::corners || explanation == Explanation::corner_size) return true;
   if (explanation == Explanation::transposed) {
     // Unless the image shows its size, it may as well be the boxes whose x and y are exchanged.
-    return sample.probed && sample.probed->has_size() && !(frame.rotated && traits.embeds_images);
+    return sample.probed && sample.probed->has_size() && !(frame.rotated && sample.probed->exif_ignored);
   }
   // Which sides to scale by is in doubt; or the polygon has the same fault, and is not rewritten.
   const bool mask_in_fractions = has_own_mask(object) && looks_like_fractions(*object.mask.extent);
@@ -112,43 +111,43 @@ RuleId rule_of(Explanation explanation) {
 }
 
 std::optional<Reading> reading_under(Explanation explanation, const Sample& sample, const Frame& frame,
-                                     const Traits& traits) {
-  const bool fractions = traits.unit == Unit::fraction;
+                                     const Storage& storage) {
+  const bool fractions = storage.unit == Unit::fraction;
   const Size size = frame.size.value_or(Size{});
   switch (explanation) {
     case Explanation::pixels:
       if (!fractions || !frame.size) return std::nullopt;
-      return Reading{traits.convention, 1 / size.width, 1 / size.height};
+      return Reading{storage.convention, 1 / size.width, 1 / size.height};
     case Explanation::fractions:
       if (fractions || !frame.size) return std::nullopt;
-      return Reading{traits.convention, size.width, size.height};
+      return Reading{storage.convention, size.width, size.height};
     case Explanation::corners:
     case Explanation::corner_size: {
       const Convention other =
           explanation == Explanation::corners ? Convention::corners : Convention::corner_size;
-      if (other == traits.convention || (!fractions && !frame.size)) return std::nullopt;
+      if (other == storage.convention || (!fractions && !frame.size)) return std::nullopt;
       return Reading{.convention = other};
     }
     case Explanation::transposed:
-      return transposed(sample, frame, traits);
+      return transposed(sample, frame, storage);
     case Explanation::crossed_sides:
       if (!fractions || !frame.size || frame.size_mismatch) return std::nullopt;
-      return Reading{traits.convention, size.height / size.width, size.width / size.height};
+      return Reading{storage.convention, size.height / size.width, size.width / size.height};
   }
   return std::nullopt;
 }
 
-bool bad_as_read(const Object& object, const Frame& frame, const Traits& traits) {
+bool bad_as_read(const Object& object, const Frame& frame, const Storage& storage) {
   if (!is_finite(*object.bounds())) return true;
   const auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
-  return !good(corners_of(*object.bounds(), traits.convention), extent, kMaskMismatchIou, frame, traits);
+  return !good(corners_of(*object.bounds(), storage.convention), extent, kMaskMismatchIou, frame, storage);
 }
 
-bool fits(const Object& object, const Reading& reading, const Frame& frame, const Traits& traits) {
+bool fits(const Object& object, const Reading& reading, const Frame& frame, const Storage& storage) {
   if (!is_finite(*object.bounds())) return false;
-  if (object.outline_box && reading.convention != traits.convention) return false;
+  if (object.outline_box && reading.convention != storage.convention) return false;
   Frame judged = frame;
-  if (traits.unit == Unit::pixel) {
+  if (storage.unit == Unit::pixel) {
     judged.bounds = frame.size;
     if (reading.exchange_size) std::swap(judged.bounds->width, judged.bounds->height);
   }
@@ -156,32 +155,32 @@ bool fits(const Object& object, const Reading& reading, const Frame& frame, cons
   if (extent && looks_like_fractions(*extent)) extent = extent->scaled(reading.x_scale, reading.y_scale);
   const Rect corners =
       corners_of(*object.bounds(), reading.convention).scaled(reading.x_scale, reading.y_scale);
-  return good(corners, extent, kMaskAgreementIou, judged, traits);
+  return good(corners, extent, kMaskAgreementIou, judged, storage);
 }
 
-void CauseEvidence::add(const Sample& sample, const Frame& frame, const Traits& traits) {
+void CauseEvidence::add(const Sample& sample, const Frame& frame, const Storage& storage) {
   std::array<std::optional<Reading>, kExplanations> readings;
   for (const Explanation explanation : kAll) {
-    readings[index_of(explanation)] = reading_under(explanation, sample, frame, traits);
+    readings[index_of(explanation)] = reading_under(explanation, sample, frame, storage);
   }
   for (const Object& object : sample.objects) {
     if (object.bounds() == nullptr) continue;
-    const bool is_bad = bad_as_read(object, frame, traits);
+    const bool is_bad = bad_as_read(object, frame, storage);
     ++boxes;
     bad += is_bad ? 1 : 0;
-    const Rect corners = corners_of(*object.bounds(), traits.convention);
+    const Rect corners = corners_of(*object.bounds(), storage.convention);
     like_percent += may_be_percent(corners, frame) ? 1 : 0;
     for (const Explanation explanation : kAll) {
       const std::size_t i = index_of(explanation);
       // Any box of fractions is also a tiny box of pixels, which is no evidence.
       if (explanation == Explanation::pixels && !looks_like_pixels(corners)) continue;
-      if (!(readings[i] ? fits(object, *readings[i], frame, traits)
-                        : fits_any_size(explanation, corners, traits))) {
+      if (!(readings[i] ? fits(object, *readings[i], frame, storage)
+                        : fits_any_size(explanation, corners, storage))) {
         refuting[i] += is_bad ? 0 : 1;
         continue;
       }
       ++fitting[i];
-      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, sample, frame, traits)) ? 1 : 0;
+      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, sample, frame)) ? 1 : 0;
     }
   }
 }
@@ -197,7 +196,7 @@ void CauseEvidence::merge(const CauseEvidence& other) {
   }
 }
 
-Causes judge_causes(const CauseEvidence& evidence, const Traits& traits) {
+Causes judge_causes(const CauseEvidence& evidence, const Storage& storage) {
   Causes causes;
   if (evidence.bad < kLeastBadBoxes || evidence.bad * 2 < evidence.boxes) return causes;
   std::vector<Explanation> fitting;
@@ -209,11 +208,11 @@ Causes judge_causes(const CauseEvidence& evidence, const Traits& traits) {
     const std::size_t i = index_of(explanation);
     std::string message = fmt::format(
         "{}: {} of {} boxes are bad as read, and {} are good when read that way",
-        describe(explanation, traits.convention), evidence.bad, evidence.boxes, evidence.fitting[i]);
+        describe(explanation, storage.convention), evidence.bad, evidence.boxes, evidence.fitting[i]);
     if (fitting.size() > 1) {
       const Explanation rival = fitting[explanation == fitting[0] ? 1 : 0];
       message += fmt::format("; but it also fits that {}, so correct the export instead",
-                             describe(rival, traits.convention));
+                             describe(rival, storage.convention));
     } else if (evidence.stuck[i] > 0) {
       message += fmt::format(
           "; {} cannot be converted safely (no sure image size, or a polygon with the same "

@@ -10,6 +10,7 @@
 #include "checks/geometry.h"
 #include "dsvalidate/options.h"
 #include "model/dataset.h"
+#include "model/loader.h"
 #include "model/sample.h"
 
 namespace dsvalidate {
@@ -34,13 +35,14 @@ class ClassTable {
   std::int64_t largest_id_ = 0;
 };
 
-// Sample checks: pure functions from one sample to its problems. They know formats only through Traits.
+// Sample checks: pure functions from one sample to its problems. They know formats only through Storage.
 
 struct Trainer;
 
 /// What a dataset's samples are held against.
 struct CheckContext {
-  Traits traits;
+  Storage storage;
+  Loader loader;
   MinSize min_size;
   double min_iou = 0.3;
   const Trainer* trainer = nullptr;
@@ -72,6 +74,6 @@ struct Duplicate {
 };
 
 /// In the order of the objects.
-std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Traits& traits);
+std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Storage& storage);
 
 }  // namespace dsvalidate

@@ -33,7 +33,7 @@ class CopySearch {
  public:
   CopySearch(std::span<const ImagesOfDataset> datasets, std::string_view format) : datasets_(datasets) {
     for (std::uint32_t d = 0; d < datasets.size(); ++d) {
-      if (datasets[d].dataset->traits.format == format) members_.push_back(d);
+      if (datasets[d].dataset->storage.format == format) members_.push_back(d);
     }
   }
 
@@ -68,7 +68,7 @@ class CopySearch {
     std::vector<SavedAs> saved;
     for_each_row([&](Position at, const ImageIndex::Row& row) {
       // Frames from one fixed camera all look alike.
-      if (row.perceptual == 0 || datasets_[at.first].dataset->traits.lists_all_points) return;
+      if (row.perceptual == 0 || datasets_[at.first].dataset->storage.video_frames) return;
       positions.push_back(at);
       hashes.push_back(row.perceptual);
       saved.push_back(row.saved_as);
@@ -143,7 +143,7 @@ class CopySearch {
       const Position twin = first_in_part.try_emplace({at.first, row_of(at).splits}, at).first->second;
       // A frame that is listed twice has a rule of its own.
       const bool listed_twice =
-          datasets_[at.first].dataset->traits.lists_all_points && path_of(twin) == path_of(at);
+          datasets_[at.first].dataset->storage.video_frames && path_of(twin) == path_of(at);
       if (other_split != first_in_split.end()) {
         copies_.try_emplace(at, Copy{other_split->second, true, exact, least_name});
       } else if (twin != at && !listed_twice) {
@@ -178,8 +178,8 @@ void check_copies(std::span<const ImagesOfDataset> datasets, const FileHasher& h
                   const std::function<void(const LateProblem&)>& report) {
   std::set<std::string_view> done;
   for (const ImagesOfDataset& entry : datasets) {
-    if (!done.insert(entry.dataset->traits.format).second) continue;
-    CopySearch search(datasets, entry.dataset->traits.format);
+    if (!done.insert(entry.dataset->storage.format).second) continue;
+    CopySearch search(datasets, entry.dataset->storage.format);
     search.find_exact(hash_files);
     search.find_similar_pictures();
     search.report_to(report);

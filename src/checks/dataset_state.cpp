@@ -23,11 +23,11 @@ bool is_unreadable(const Problem& problem) {
 
 }  // namespace
 
-void DatasetState::add(const Sample& sample, SampleKey key, const Frame& frame, const Traits& traits,
+void DatasetState::add(const Sample& sample, SampleKey key, const Frame& frame, const Storage& storage,
                        const std::vector<std::string>& splits) {
   for (const std::string& text : sample.remarks) merge_remark(remarks[text], {1, sample.file, sample.file});
   unreadable += static_cast<std::uint64_t>(std::ranges::count_if(sample.problems, is_unreadable));
-  if (sample.kind != Sample::Kind::notice) isolation.add(sample, index.rows.size(), frame, traits);
+  if (sample.kind != Sample::Kind::notice) isolation.add(sample, index.rows.size(), frame, storage);
   if (sample.kind != Sample::Kind::image && sample.kind != Sample::Kind::orphans) return;
 
   images += sample.kind == Sample::Kind::image ? 1 : 0;
@@ -35,16 +35,16 @@ void DatasetState::add(const Sample& sample, SampleKey key, const Frame& frame, 
   images_probed += sample.probed ? 1 : 0;
   for (const Object& object : sample.objects) {
     const auto labelled = std::ranges::count_if(object.keypoints, [&](const Keypoint& point) {
-      return state_of(point, traits) == PointState::labelled;
+      return state_of(point, storage) == PointState::labelled;
     });
     keypoints += static_cast<std::uint64_t>(labelled);
     // Where every frame lists every animal, only those that are seen count.
-    objects += !traits.lists_all_points || labelled > 0 ? 1 : 0;
+    objects += !storage.lists_all_points || labelled > 0 ? 1 : 0;
   }
   const std::uint64_t row = index.add(sample, key, splits);
-  causes.add(sample, frame, traits);
+  causes.add(sample, frame, storage);
   classes.add(sample, row);
-  pose.add(sample, row, traits);
+  pose.add(sample, row, storage);
 }
 
 void DatasetState::merge(const DatasetState& later) {

@@ -9,15 +9,15 @@ namespace dsvalidate {
 
 namespace {
 
-bool is_overrun(const Sample& sample, const Size& bounds, const Traits& traits) {
+bool is_overrun(const Sample& sample, const Size& bounds, const Storage& storage) {
   std::size_t outside = 0;
   for (const Object& object : sample.objects) {
     if (object.bounds() == nullptr) continue;
-    const Rect r = ordered(corners_of(*object.bounds(), traits.convention));
+    const Rect r = ordered(corners_of(*object.bounds(), storage.convention));
     const double excess = std::max(std::max(-r.xmin, r.xmax - bounds.width) / bounds.width,
                                    std::max(-r.ymin, r.ymax - bounds.height) / bounds.height);
     if (!(excess > 0.05) || !is_finite(*object.bounds()) || r.width() == 0 || r.height() == 0) continue;
-    if (traits.unit == Unit::fraction && looks_like_pixels(r)) continue;
+    if (storage.unit == Unit::fraction && looks_like_pixels(r)) continue;
     // A digit too many, say. The edge is no more likely to be right than any other place.
     if (excess > 0.5 && iou(r, {0, 0, bounds.width, bounds.height}) > 0) return true;
     ++outside;
@@ -35,14 +35,14 @@ std::string_view Frame::doubt() const {
   return {};
 }
 
-Frame frame_of(const Sample& sample, const Traits& traits) {
+Frame frame_of(const Sample& sample, const Storage& storage) {
   Frame frame;
   const Size given{sample.width.number, sample.height.number};
   if (sample.width.finite() && sample.height.finite() && given.width > 0 && given.height > 0) {
     frame.declared = given;
   }
   const auto invalid = [&](const Value& side) {
-    if (side.state == Value::State::missing) return traits.needs_size;
+    if (side.state == Value::State::missing) return storage.needs_size;
     return !side.finite() || side.number < kLeastImageSide;
   };
   frame.size_invalid =
@@ -52,11 +52,10 @@ Frame frame_of(const Sample& sample, const Traits& traits) {
     const ImageInfo& real = *sample.probed;
     frame.rotated = real.orientation > 1;
     frame.size_mismatch = frame.size && given != real.stored_size() && given != real.shown_size();
-    // TensorFlow ignores EXIF; the tools that read image files apply it.
-    if (!frame.size) frame.size = traits.embeds_images ? real.stored_size() : real.shown_size();
+    if (!frame.size) frame.size = real.loaded_size();
   }
-  frame.bounds = traits.unit == Unit::fraction ? Size{1, 1} : frame.declared;
-  frame.overrun = frame.bounds && is_overrun(sample, *frame.bounds, traits);
+  frame.bounds = storage.unit == Unit::fraction ? Size{1, 1} : frame.declared;
+  frame.overrun = frame.bounds && is_overrun(sample, *frame.bounds, storage);
   return frame;
 }
 
@@ -104,28 +103,28 @@ bool stands_for_no_box(const Box& box) {
          std::ranges::all_of(box, [&](const Value& v) { return v.number == box[0].number; });
 }
 
-BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits) {
+BoxState state_of(const Rect& corners, const Frame& frame, const Storage& storage) {
   BoxState state{.corners = corners, .finite = true};
   state.swapped = corners.width() < 0 || corners.height() < 0;
   state.empty = !state.swapped && (corners.width() == 0 || corners.height() == 0);
   if (!frame.bounds) return state;
 
   Size pixel{1, 1};
-  if (traits.unit == Unit::fraction) {
+  if (storage.unit == Unit::fraction) {
     pixel = frame.size ? Size{1 / frame.size->width, 1 / frame.size->height} : Size{};
   }
   const Rect r = ordered(corners);
   const auto [width, height] = *frame.bounds;
-  state.overshoot = std::max(overshoot_of(r.xmin, r.xmax, width, pixel.width, traits.tolerance),
-                             overshoot_of(r.ymin, r.ymax, height, pixel.height, traits.tolerance));
+  state.overshoot = std::max(overshoot_of(r.xmin, r.xmax, width, pixel.width, storage.tolerance),
+                             overshoot_of(r.ymin, r.ymax, height, pixel.height, storage.tolerance));
   state.outside = state.overshoot != Overshoot::none &&
                   (r.xmax <= 0 || r.ymax <= 0 || r.xmin >= width || r.ymin >= height);
   return state;
 }
 
-BoxState state_of(const Box& box, const Frame& frame, const Traits& traits) {
+BoxState state_of(const Box& box, const Frame& frame, const Storage& storage) {
   if (!is_finite(box)) return {};
-  return state_of(corners_of(box, traits.convention), frame, traits);
+  return state_of(corners_of(box, storage.convention), frame, storage);
 }
 
 Rect ordered(const Rect& rect) {
@@ -139,14 +138,15 @@ std::array<std::string_view, 4> value_names(Convention convention) {
   return {"x_center", "y_center", "width", "height"};
 }
 
-bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame, const Traits& traits) {
+bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame,
+                  const Storage& storage) {
   const auto rect =
-      pixels ? in_pixels(corners, traits.unit, frame.size) : in_fractions(corners, traits.unit, frame.size);
+      pixels ? in_pixels(corners, storage.unit, frame.size) : in_fractions(corners, storage.unit, frame.size);
   if (!rect) return false;
   // A box of exactly the least size must pass, however its corners were rounded to fractions.
   double slack = kNoise;
-  if (traits.unit == Unit::fraction) {
-    slack = traits.tolerance / 5 * (pixels ? std::max(frame.size->width, frame.size->height) : 1);
+  if (storage.unit == Unit::fraction) {
+    slack = storage.tolerance / 5 * (pixels ? std::max(frame.size->width, frame.size->height) : 1);
   }
   return std::min(rect->width(), rect->height()) < least - slack;
 }

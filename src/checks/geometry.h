@@ -29,7 +29,7 @@ struct Frame {
   std::string_view doubt() const;
 };
 
-Frame frame_of(const Sample& sample, const Traits& traits);
+Frame frame_of(const Sample& sample, const Storage& storage);
 
 /// `rect`, given in `unit`, in the other terms. Empty when that needs a size and there is none.
 std::optional<Rect> in_pixels(const Rect& rect, Unit unit, const std::optional<Size>& size);
@@ -67,8 +67,8 @@ bool is_finite(const Box& box);
 /// Four zeros or minus ones, which some scripts write for an image without objects.
 bool stands_for_no_box(const Box& box);
 
-BoxState state_of(const Rect& corners, const Frame& frame, const Traits& traits);
-BoxState state_of(const Box& box, const Frame& frame, const Traits& traits);
+BoxState state_of(const Rect& corners, const Frame& frame, const Storage& storage);
+BoxState state_of(const Box& box, const Frame& frame, const Storage& storage);
 
 /// With each minimum before its maximum.
 Rect ordered(const Rect& rect);
@@ -78,7 +78,7 @@ std::array<std::string_view, 4> value_names(Convention convention);
 
 /// Whether a valid box's width or height is under `least`, in pixels or as a share of the image's. False when
 /// that needs a size and there is none.
-bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame, const Traits& traits);
+bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame, const Storage& storage);
 
 /// No fraction comes near this, however far its box overshoots; nearly every box in pixels passes it.
 inline constexpr double kPastFractions = 2;
@@ -116,7 +116,7 @@ inline bool is_blank(const Value& value) {
   return value.state != Value::State::unparsable && std::isnan(value.number);
 }
 
-inline PointState state_of(const Keypoint& point, const Traits& traits) {
+inline PointState state_of(const Keypoint& point, const Storage& storage) {
   const bool finite = point.x.finite() && point.y.finite();
   const Value& flag = point.visibility;
   if (flag.number == 0) return PointState::unlabelled;
@@ -129,11 +129,11 @@ inline PointState state_of(const Keypoint& point, const Traits& traits) {
   if (finite) {
     // Where flags are usual and this layout has none, 0, 0 stands in for the flag.
     const bool zeroed =
-        traits.unlabelled == Traits::Unlabelled::by_flag && point.x.number == 0 && point.y.number == 0;
+        storage.unlabelled == Storage::Unlabelled::by_flag && point.x.number == 0 && point.y.number == 0;
     return zeroed ? PointState::unlabelled : PointState::labelled;
   }
   if (is_blank(point.x) && is_blank(point.y)) return PointState::unlabelled;
-  if (traits.unlabelled == Traits::Unlabelled::by_empty_pair) {
+  if (storage.unlabelled == Storage::Unlabelled::by_empty_pair) {
     const bool half = (is_blank(point.x) && point.y.finite()) || (point.x.finite() && is_blank(point.y));
     return half ? PointState::half_labelled : PointState::not_finite;
   }

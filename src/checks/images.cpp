@@ -26,7 +26,7 @@ Problem size_invalid(const Sample& sample) {
   return {.rule = "image-size-invalid", .message = message, .repair = Repair::fix_sizes};
 }
 
-void check_format(const ImageInfo& image, const Traits& traits, Problems& problems) {
+void check_format(const ImageInfo& image, const Loader& loader, Problems& problems) {
   const bool other_codec =
       image.lookalike.find("HEIC") != std::string::npos || image.lookalike.find("AVIF") != std::string::npos;
   if (image.format == ImageFormat::unknown && !other_codec) {
@@ -45,7 +45,7 @@ void check_format(const ImageInfo& image, const Traits& traits, Problems& proble
                              "it again as JPEG or PNG",
                              other_codec ? std::string_view(image.lookalike) : name_of(image.format)),
       .variant = image.format == ImageFormat::gif ? "gif" : "other"};
-  if (!traits.embeds_images) problem.severity = Severity::warning;
+  if (!loader.strict_codecs) problem.severity = Severity::warning;
   problems.push_back(std::move(problem));
 }
 
@@ -108,21 +108,18 @@ Problem exif_rotated(const ImageInfo& image, const Frame& frame) {
 }
 
 void check_presence(const Sample& sample, const CheckContext& context, Problems& problems) {
-  if (context.traits.embeds_images) {
+  if (context.storage.embeds_images) {
     if (sample.embedded_image.empty()) {
       problems.push_back({.rule = "image-missing", .message = "the record holds no image bytes"});
     }
   } else if (context.images_sought && sample.image_file.empty() && sample.embedded_image.empty()) {
     // text-encoding gives the cause, unless the name is that of a label file.
-    if (!is_utf8(sample.image) && !context.traits.unlisted_images_train) return;
+    if (!is_utf8(sample.image) && !context.loader.unlisted_images_train) return;
     std::string message = sample.image.empty()
                               ? "no image file is named"
                               : fmt::format("no image file {} was found", in_quotes(sample.image));
-    if (context.traits.lists_all_points) {
-      message +=
-          "; restore the frame, or remove its row with "
-          "deeplabcut.dropannotationfileentriesduetodeletedimages";
-    }
+    const std::string_view remedy = context.loader.missing_image_remedy;
+    if (!remedy.empty()) message.append("; ").append(remedy);
     problems.push_back({.rule = "image-missing", .message = message});
   }
 }
@@ -133,10 +130,10 @@ void check_image(const Sample& sample, const Frame& frame, const CheckContext& c
   if (frame.size_invalid) problems.push_back(size_invalid(sample));
   check_presence(sample, context, problems);
   if (!sample.probed) return;
-  check_format(*sample.probed, context.traits, problems);
+  check_format(*sample.probed, context.loader, problems);
   check_damage(*sample.probed, problems);
-  if (context.traits.embeds_images && sample.probed->format == ImageFormat::bmp &&
-      sample.probed->damage.empty())
+  if (context.loader.strict_codecs && !sample.embedded_image.empty() &&
+      sample.probed->format == ImageFormat::bmp && sample.probed->damage.empty())
     check_embedded_bmp(sample.embedded_image, problems);
   if (frame.size_mismatch) problems.push_back(size_mismatch(*sample.probed, *frame.declared));
   if (frame.rotated) problems.push_back(exif_rotated(*sample.probed, frame));

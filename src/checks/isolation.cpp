@@ -102,8 +102,9 @@ std::int64_t bits_for_swapped(Misreading misreading) { return misreading == Misr
 /// One image's evidence about the geometry of its boxes.
 class BoxWitness {
  public:
-  BoxWitness(Spread& spread, std::int64_t row, const Sample& sample, const Frame& frame, const Traits& traits)
-      : spread_(spread), traits_(traits), size_(frame.size), outside_{.first_row = row} {
+  BoxWitness(Spread& spread, std::int64_t row, const Sample& sample, const Frame& frame,
+             const Storage& storage)
+      : spread_(spread), storage_(storage), size_(frame.size), outside_{.first_row = row} {
     images_.fill(outside_);
     // Where two sizes are in play, only what passes both says anything.
     if (size_ && sample.probed && sample.probed->has_size() && (frame.size_mismatch || frame.rotated)) {
@@ -115,11 +116,11 @@ class BoxWitness {
 
   void add(const Object& object) {
     const Box& box = *object.bounds();
-    const Rect read = corners_of(box, traits_.convention);
+    const Rect read = corners_of(box, storage_.convention);
     const bool swapped = read.width() < 0 || read.height() < 0;
     // A box in the wrong unit is taken in the unit that it looks like, to see what --normalize would leave.
-    const bool pixels =
-        traits_.unit == Unit::pixel ? !looks_like_fractions(ordered(read)) : looks_like_pixels(ordered(read));
+    const bool pixels = storage_.unit == Unit::pixel ? !looks_like_fractions(ordered(read))
+                                                     : looks_like_pixels(ordered(read));
     if (swapped && pixels && has_thousands_point(box))
       ++spread_.readings[static_cast<std::size_t>(Misreading::thousands)].counts[Support::explained];
     if (swapped)
@@ -132,7 +133,7 @@ class BoxWitness {
     }
 
     const Size scale = pixels ? Size{1 / size_->width, 1 / size_->height} : Size{1, 1};
-    const Ruler ruler{traits_.convention, scale, pixel_};
+    const Ruler ruler{storage_.convention, scale, pixel_};
     const Rect r = ordered(read.scaled(scale.width, scale.height));
     const double origin = ruler.past_origin(r);
     const double corner = ruler.past_corner(r);
@@ -149,7 +150,8 @@ class BoxWitness {
         (object.mask.extent && !disagrees_with_mask(read, *object.mask.extent, kMaskAgreementIou));
     const Numbers numbers{box[0].number * scale.width, box[1].number * scale.height,
                           box[2].number * scale.width, box[3].number * scale.height};
-    const Numbers mirrored = numbers_of({1 - r.xmax, 1 - r.ymax, 1 - r.xmin, 1 - r.ymin}, traits_.convention);
+    const Numbers mirrored =
+        numbers_of({1 - r.xmax, 1 - r.ymax, 1 - r.xmin, 1 - r.ymin}, storage_.convention);
     for (std::size_t i = 0; i < kGeometric; ++i) {
       const auto misreading = static_cast<Misreading>(i);
       if (ruler.is_own(misreading)) continue;
@@ -195,7 +197,7 @@ class BoxWitness {
   static constexpr double kNear = 0.03;
 
   Spread& spread_;
-  const Traits& traits_;
+  const Storage& storage_;
   std::optional<Size> size_;
   Size pixel_;
   Stretch outside_;
@@ -205,9 +207,9 @@ class BoxWitness {
 };
 
 /// Which of an image's two sizes its boxes were drawn on.
-void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const Traits& traits) {
+void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const Storage& storage) {
   const Size declared = *frame.declared;
-  const Size real = traits.embeds_images ? sample.probed->stored_size() : sample.probed->shown_size();
+  const Size real = sample.probed->loaded_size();
   const double x = real.width / declared.width;
   const double y = real.height / declared.height;
   if (std::max(std::abs(x - 1), std::abs(y - 1)) <= 0.01) return;
@@ -217,7 +219,7 @@ void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const T
   for (const Object& object : sample.objects) {
     if (object.bounds() == nullptr || !is_finite(*object.bounds())) continue;
     const Rect r =
-        *in_fractions(ordered(corners_of(*object.bounds(), traits.convention)), traits.unit, declared);
+        *in_fractions(ordered(corners_of(*object.bounds(), storage.convention)), storage.unit, declared);
     const bool in_declared = std::max(r.xmax, r.ymax) <= 1.01;
     const bool in_real = r.xmax <= 1.01 * x && r.ymax <= 1.01 * y;
     any = true;
@@ -231,14 +233,14 @@ void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const T
 }
 
 void add_points(Spread& spread, const Sample& sample, const Object& object, const Frame& frame,
-                const Traits& traits) {
+                const Storage& storage) {
   std::vector<Spread::Share>& shares =
-      spread.broken_points[{traits.lists_all_points ? sample.file : 0, object.individual}];
+      spread.broken_points[{storage.video_frames ? sample.file : 0, object.individual}];
   shares.resize(std::max(shares.size(), object.keypoints.size()));
-  const std::optional<Size>& bounds = traits.unit == Unit::fraction ? frame.bounds : frame.size;
+  const std::optional<Size>& bounds = storage.unit == Unit::fraction ? frame.bounds : frame.size;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
     const Keypoint& point = object.keypoints[i];
-    const PointState state = state_of(point, traits);
+    const PointState state = state_of(point, storage);
     if (state == PointState::unlabelled) continue;
     ++shares[i].all;
     shares[i].bad += is_clearable(state) ? 1 : 0;
@@ -306,24 +308,24 @@ void Spread::merge(const Spread& later, std::int64_t rows_before) {
   }
 }
 
-void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame, const Traits& traits) {
+void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame, const Storage& storage) {
   static const std::string kNoSplit;
   Spread& spread = splits[sample.splits.empty() ? kNoSplit : sample.splits.front()];
   const auto first_row = static_cast<std::int64_t>(row);
   if (sample.kind == Sample::Kind::damage) return spread.unreadable.add({3 * kBit, 1, 1, first_row});
-  const auto entries = std::max<std::int64_t>(traits.embeds_images ? 1 : std::ssize(sample.objects), 1);
+  const auto entries = std::max<std::int64_t>(storage.records ? 1 : std::ssize(sample.objects), 1);
   spread.unreadable.add({kSound * entries, entries, 0, first_row});
 
-  BoxWitness witness(spread, first_row, sample, frame, traits);
+  BoxWitness witness(spread, first_row, sample, frame, storage);
   Stretch invalid{.first_row = first_row};
   for (const Object& object : sample.objects) {
-    if (!object.keypoints.empty()) add_points(spread, sample, object, frame, traits);
+    if (!object.keypoints.empty()) add_points(spread, sample, object, frame, storage);
     if (object.bounds() == nullptr || !object.doubt.empty()) continue;
     if (sample.objects.size() == 1 && stands_for_no_box(*object.bounds())) {
       ++spread.counts[Spread::placeholders];
       continue;
     }
-    const Rect r = corners_of(*object.bounds(), traits.convention);
+    const Rect r = corners_of(*object.bounds(), storage.convention);
     const bool bad = !is_finite(*object.bounds()) || r.width() == 0 || r.height() == 0;
     add_object(invalid, bad ? 3 * kBit : kSound);
     add_share(object.label ? spread.invalid_by_class[*object.label]
@@ -333,7 +335,7 @@ void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame,
   }
   witness.finish();
   if (invalid.all > 0) spread.invalid.add(invalid);
-  if (frame.size_mismatch && frame.declared) add_sizes(spread, sample, frame, traits);
+  if (frame.size_mismatch && frame.declared) add_sizes(spread, sample, frame, storage);
 }
 
 void Isolation::merge(const Isolation& later, std::uint64_t rows_before) {

@@ -23,7 +23,7 @@ std::string position(const Keypoint& point) {
   return fmt::format("({}, {})", value_text(point.x), value_text(point.y));
 }
 
-Problem broken_point(const Keypoint& point, PointState state, const Traits& traits) {
+Problem broken_point(const Keypoint& point, PointState state, const Storage& storage) {
   const Repair repair = is_clearable(state) ? Repair::clear_keypoints : Repair::none;
   if (state == PointState::bad_flag || state == PointState::stray_flag) {
     return {.rule = "keypoint-visibility",
@@ -52,17 +52,19 @@ Problem broken_point(const Keypoint& point, PointState state, const Traits& trai
     problem.variant = "text";
     problem.effect = Effect::crash;
     problem.consequence = "text among the coordinates stops the trainer as it reads them";
-  } else if (traits.unlabelled == Traits::Unlabelled::by_empty_pair) {
+  } else if (storage.unlabelled == Storage::Unlabelled::by_empty_pair) {
     problem.effect = Effect::silently_wrong;
     problem.consequence = kDropped;
   }
   return problem;
 }
 
-std::optional<Problem> misplaced_point(const Keypoint& point, const Frame& frame, const Traits& traits) {
+std::optional<Problem> misplaced_point(const Keypoint& point, const Frame& frame,
+                                       const CheckContext& context) {
+  const Storage& storage = context.storage;
   const double x = point.x.number;
   const double y = point.y.number;
-  const Rect pixels = in_pixels({x, y, x, y}, traits.unit, frame.size).value_or(Rect{x * 1e4, y * 1e4});
+  const Rect pixels = in_pixels({x, y, x, y}, storage.unit, frame.size).value_or(Rect{x * 1e4, y * 1e4});
   if (x >= 0 && y >= 0 && pixels.xmin < 1 && pixels.ymin < 1) {
     return Problem{
         .rule = "keypoint-at-origin",
@@ -73,13 +75,13 @@ std::optional<Problem> misplaced_point(const Keypoint& point, const Frame& frame
   const std::optional<Size> known = frame.bounds ? frame.bounds : frame.size;
   const Size bounds = known.value_or(Size{kUnknown, kUnknown});
   const double excess = std::max({-x, -y, x - bounds.width, y - bounds.height});
-  if (traits.edge_is_outside ? excess < 0 : excess <= traits.tolerance) return std::nullopt;
-  const std::string image = known && traits.unit == Unit::pixel ? size_text(bounds) + " image" : "image";
+  if (context.loader.edge_is_outside ? excess < 0 : excess <= storage.tolerance) return std::nullopt;
+  const std::string image = known && storage.unit == Unit::pixel ? size_text(bounds) + " image" : "image";
   Problem problem{.rule = "keypoint-out-of-bounds",
                   .message = fmt::format("the point lies at {}, {} the {}", position(point),
                                          excess == 0 ? "on the very edge of" : "outside", image),
                   .repair = Repair::drop};
-  if (traits.unlabelled == Traits::Unlabelled::by_empty_pair) problem.consequence = kDropped;
+  if (storage.unlabelled == Storage::Unlabelled::by_empty_pair) problem.consequence = kDropped;
   return problem;
 }
 
@@ -95,14 +97,14 @@ struct Labelled {
   }
 };
 
-std::optional<Problem> no_scale(const Labelled& points, const Frame& frame, const Traits& traits) {
+std::optional<Problem> no_scale(const Labelled& points, const Frame& frame, const Storage& storage) {
   if (points.count == 0) return std::nullopt;
   if (points.count < 3) {
     return Problem{.rule = "keypoint-no-scale",
                    .message = fmt::format("only {}: too few to tell the instance's scale",
                                           counted(points.count, "point is labelled", "points are labelled"))};
   }
-  const auto pixels = in_pixels(points.extent, traits.unit, frame.size);
+  const auto pixels = in_pixels(points.extent, storage.unit, frame.size);
   const Rect extent = pixels.value_or(points.extent);
   // OpenPifPaf gives up on a scale, the root of this area, under 0.1.
   if (extent.width() * extent.height() > (pixels ? 0.01 : 0)) return std::nullopt;
@@ -111,17 +113,18 @@ std::optional<Problem> no_scale(const Labelled& points, const Frame& frame, cons
 }
 
 /// Returns whether any point of the object is marked, well or badly.
-bool check_object(const Object& object, const Frame& frame, const Traits& traits, Problems& problems) {
+bool check_object(const Object& object, const Frame& frame, const CheckContext& context, Problems& problems) {
+  const Storage& storage = context.storage;
   Labelled labelled;
   std::uint64_t marked = 0;
   for (std::uint32_t p = 0; p < object.keypoints.size(); ++p) {
     const Keypoint& point = object.keypoints[p];
-    const PointState state = state_of(point, traits);
+    const PointState state = state_of(point, storage);
     if (state == PointState::unlabelled) continue;
     ++marked;
     if (state == PointState::labelled) labelled.add(point.x.number, point.y.number);
-    auto problem = state == PointState::labelled ? misplaced_point(point, frame, traits)
-                                                 : broken_point(point, state, traits);
+    auto problem = state == PointState::labelled ? misplaced_point(point, frame, context)
+                                                 : broken_point(point, state, storage);
     if (!problem) continue;
     problem->point = p;
     problems.push_back(std::move(*problem));
@@ -132,8 +135,8 @@ bool check_object(const Object& object, const Frame& frame, const Traits& traits
          .message = fmt::format("num_keypoints is {}, but {}", value_text(object.keypoint_total),
                                 counted(marked, "point is labelled", "points are labelled"))});
   }
-  if (!traits.lists_all_points && object.keypoints.size() >= 3) {
-    if (auto problem = no_scale(labelled, frame, traits)) problems.push_back(std::move(*problem));
+  if (!storage.lists_all_points && object.keypoints.size() >= 3) {
+    if (auto problem = no_scale(labelled, frame, storage)) problems.push_back(std::move(*problem));
   }
   return marked > 0;
 }
@@ -146,10 +149,10 @@ void check_keypoints(const Sample& sample, const Frame& frame, const CheckContex
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     if (sample.objects[i].keypoints.empty()) continue;
     const std::size_t first = problems.size();
-    any_marked |= check_object(sample.objects[i], frame, context.traits, problems);
+    any_marked |= check_object(sample.objects[i], frame, context, problems);
     for (std::size_t p = first; p < problems.size(); ++p) problems[p].object = i;
   }
-  if (context.traits.lists_all_points && sample.kind == Sample::Kind::image && !any_marked) {
+  if (context.storage.lists_all_points && sample.kind == Sample::Kind::image && !any_marked) {
     problems.push_back({.rule = "frame-unlabelled", .message = "no body part is labelled in this frame"});
   }
 }
@@ -204,9 +207,9 @@ PoseUsage::Part& part_of(PoseUsage& usage, const Object& object, std::size_t poi
 }
 
 /// People in photographs come at every scale, so an object that has a box is measured by it.
-double unit_length(const Object& object, const Traits& traits) {
+double unit_length(const Object& object, const Storage& storage) {
   if (object.bounds() == nullptr) return 1;
-  const Rect box = corners_of(*object.bounds(), traits.convention);
+  const Rect box = corners_of(*object.bounds(), storage.convention);
   return std::hypot(box.width(), box.height());
 }
 
@@ -252,17 +255,17 @@ void measure(std::span<const Spot> spots, const Object& object, std::uint32_t in
 
 /// `spots` is only room to work in.
 void add_object(PoseUsage& usage, const Object& object, std::uint32_t index, std::uint64_t row,
-                const Traits& traits, std::vector<Spot>& spots) {
+                const Storage& storage, std::vector<Spot>& spots) {
   spots.clear();
   spots.reserve(object.keypoints.size());
   for (std::uint32_t p = 0; p < object.keypoints.size(); ++p) {
     PoseUsage::Part& part = part_of(usage, object, p);
     const Keypoint& point = object.keypoints[p];
-    const PointState state = state_of(point, traits);
+    const PointState state = state_of(point, storage);
     if (state == PointState::labelled || state == PointState::garbled) ++part.labelled;
     if (state == PointState::labelled) spots.push_back({point.x.number, point.y.number, p, &part});
   }
-  const double unit = unit_length(object, traits);
+  const double unit = unit_length(object, storage);
   if (spots.size() >= 3 && spots.size() <= kMostMeasured && unit > 0 && std::isfinite(unit) &&
       (object.schema == nullptr || object.schema->one_body)) {
     measure(spots, object, index, row, unit);
@@ -367,9 +370,9 @@ double LogHistogram::quantile(double share) const {
   return 0;
 }
 
-void PoseUsage::add(const Sample& sample, std::uint64_t row, const Traits& traits) {
+void PoseUsage::add(const Sample& sample, std::uint64_t row, const Storage& storage) {
   // A record of its own has no header to declare the number, and shares its points equally among its objects.
-  if (traits.embeds_images && !sample.objects.empty() && !sample.objects[0].keypoints.empty())
+  if (storage.records && !sample.objects.empty() && !sample.objects[0].keypoints.empty())
     append(stretches, {row, 1, sample.objects[0].keypoints.size()});
   std::vector<Spot> spots;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
@@ -379,9 +382,9 @@ void PoseUsage::add(const Sample& sample, std::uint64_t row, const Traits& trait
     counts.points += object.keypoints.size();
     counts.blank +=
         static_cast<std::uint64_t>(std::ranges::count_if(object.keypoints, [&](const Keypoint& point) {
-          return is_blank(point.x) && is_blank(point.y) && state_of(point, traits) == PointState::unlabelled;
+          return is_blank(point.x) && is_blank(point.y) && state_of(point, storage) == PointState::unlabelled;
         }));
-    add_object(*this, object, i, row, traits, spots);
+    add_object(*this, object, i, row, storage, spots);
   }
 }
 
@@ -411,7 +414,7 @@ void check_pose_usage(const PoseUsage& usage, const Dataset& dataset, std::vecto
     problems.push_back(
         {.problem = {.rule = "keypoint-unlabelled", .message = message}, .file = file_name(dataset, file)});
   }
-  if (dataset.traits.lists_all_points) check_body_parts(usage, dataset, problems);
+  if (dataset.storage.lists_all_points) check_body_parts(usage, dataset, problems);
   check_point_counts(usage, problems);
   check_outliers(usage, problems);
 }

@@ -61,7 +61,7 @@ struct PoseUsage {
   std::map<std::string, Part, std::less<>> parts;  ///< By name; by "#" and number where points have none.
   std::vector<Stretch> stretches;
 
-  void add(const Sample& sample, std::uint64_t row, const Traits& traits);
+  void add(const Sample& sample, std::uint64_t row, const Storage& storage);
   void merge(const PoseUsage& later, std::uint64_t rows_before);
 };
 

@@ -16,12 +16,13 @@ namespace {
 
 std::string_view file_name(const ClassTable& table) { return path::name(table.list().file); }
 
-std::optional<Problem> check_text(const Object& object, const ClassTable& map, const Traits& traits) {
+std::optional<Problem> check_text(const Object& object, const CheckContext& context) {
+  const ClassTable& map = *context.label_map;
   const std::string& text = *object.label;
   const auto id = map.id_of(text);
   if (!id) {
     // A name that could not be decoded may well be in the map, and text-encoding gives the cause.
-    if (!traits.embeds_images && !is_utf8(text)) return std::nullopt;
+    if (!context.storage.records && !is_utf8(text)) return std::nullopt;
     return Problem{.rule = "label-unknown",
                    .message = fmt::format("class {} is not in {}{}", in_quotes(text), file_name(map),
                                           did_you_mean(text, map.names())),
@@ -32,7 +33,8 @@ std::optional<Problem> check_text(const Object& object, const ClassTable& map, c
                    .message = fmt::format("class {} has id 0 in {}, which means background", in_quotes(text),
                                           file_name(map))};
   }
-  if (traits.class_key == Traits::ClassKey::text_then_id && object.class_id && *object.class_id != *id) {
+  if (context.loader.class_key == Loader::ClassKey::text_then_id && object.class_id &&
+      *object.class_id != *id) {
     return Problem{.rule = "label-mismatch",
                    .message = fmt::format("the class id is {}, but {} has id {} in {}", *object.class_id,
                                           in_quotes(text), *id, file_name(map)),
@@ -42,7 +44,7 @@ std::optional<Problem> check_text(const Object& object, const ClassTable& map, c
 }
 
 std::optional<Problem> check_id(std::int64_t id, const ClassTable* table, const CheckContext& context) {
-  const bool from_one = context.traits.zero_is_background;
+  const bool from_one = context.loader.zero_is_background;
   if (id < 0) {
     return Problem{
         .rule = "label-unknown", .message = fmt::format("the class id is {}", id), .variant = "negative"};
@@ -68,14 +70,13 @@ std::optional<Problem> check_id(std::int64_t id, const ClassTable* table, const 
 }
 
 std::optional<Problem> check_label(const Object& object, const CheckContext& context) {
-  const Traits::ClassKey key = context.traits.class_key;
-  if (key == Traits::ClassKey::id && object.class_id) {
+  const Loader::ClassKey key = context.loader.class_key;
+  if (key == Loader::ClassKey::id && object.class_id) {
     if (auto problem = check_id(*object.class_id, context.own_classes, context)) return problem;
   }
   // Given a label map, a trainer goes by the text and ignores the id.
-  if (context.label_map != nullptr && object.label)
-    return check_text(object, *context.label_map, context.traits);
-  if (key == Traits::ClassKey::text_then_id && object.class_id) {
+  if (context.label_map != nullptr && object.label) return check_text(object, context);
+  if (key == Loader::ClassKey::text_then_id && object.class_id) {
     return check_id(*object.class_id, context.label_map, context);
   }
   return std::nullopt;
@@ -84,7 +85,7 @@ std::optional<Problem> check_label(const Object& object, const CheckContext& con
 }  // namespace
 
 void check_labels(const Sample& sample, const CheckContext& context, Problems& problems) {
-  if (context.traits.class_key == Traits::ClassKey::none || sample.ids_from_zero) return;
+  if (context.loader.class_key == Loader::ClassKey::none || sample.ids_from_zero) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     if (auto problem = check_label(sample.objects[i], context)) {
       problem->object = i;

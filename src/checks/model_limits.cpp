@@ -36,8 +36,8 @@ void check_anchors(const Sample& sample, const Frame& frame, const CheckContext&
   if (!context.check_anchors) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     if (sample.objects[i].bounds() == nullptr) continue;
-    const BoxState state = state_of(*sample.objects[i].bounds(), frame, context.traits);
-    const auto fractions = in_fractions(state.corners, context.traits.unit, frame.size);
+    const BoxState state = state_of(*sample.objects[i].bounds(), frame, context.storage);
+    const auto fractions = in_fractions(state.corners, context.storage.unit, frame.size);
     if (!state.valid() || !fractions || anchors->reaches(*fractions, context.min_iou)) continue;
     problems.push_back(no_anchor(*fractions, anchors->best(*fractions).iou, frame, context));
     problems.back().object = i;
@@ -47,11 +47,11 @@ void check_anchors(const Sample& sample, const Frame& frame, const CheckContext&
 void check_zero_corners(const Sample& sample, const CheckContext& context, Problems& problems) {
   constexpr RuleId kRule = "box-at-zero";
   // Healthy data is full of these, so they are not even worded for a trainer that does not mind.
-  if (context.trainer->outcome(kRule, {}, context.traits.format) == nullptr) return;
+  if (context.trainer->outcome(kRule, {}, context.storage.format) == nullptr) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     const Box* box = sample.objects[i].bounds();
     if (box == nullptr || !is_finite(*box)) continue;
-    const Rect corners = corners_of(*box, context.traits.convention);
+    const Rect corners = corners_of(*box, context.storage.convention);
     if (corners.xmin > 0 && corners.ymin > 0) continue;
     const bool x = corners.xmin <= 0;
     problems.push_back(
@@ -68,8 +68,7 @@ void check_zero_corners(const Sample& sample, const CheckContext& context, Probl
 void check_model_limits(const Sample& sample, const Frame& frame, const CheckContext& context,
                         Problems& problems) {
   if (context.trainer == nullptr || sample.kind != Sample::Kind::image) return;
-  if (context.trainer->anchors && !context.traits.lists_all_points)
-    check_anchors(sample, frame, context, problems);
+  if (context.trainer->anchors && context.storage.has_boxes) check_anchors(sample, frame, context, problems);
   check_zero_corners(sample, context, problems);
   const std::uint64_t most = context.max_boxes.value_or(sample.objects.size());
   for (std::uint64_t i = most; i < sample.objects.size(); ++i) {

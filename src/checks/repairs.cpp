@@ -18,19 +18,19 @@ Interval on_axis(const Rect& rect, std::size_t axis) {
   return axis == 0 ? Interval{rect.xmin, rect.xmax} : Interval{rect.ymin, rect.ymax};
 }
 
-void set(Value& value, double number, std::uint8_t decimals, const Traits& traits) {
-  const Value stored = stored_value(number, decimals, traits);
+void set(Value& value, double number, std::uint8_t decimals, const Storage& storage) {
+  const Value stored = stored_value(number, decimals, storage);
   // The second test absorbs the last bit that going through corners and back can cost.
   if (stored.number != value.number && std::abs(number - value.number) > 1e-12 * std::abs(number))
     value = stored;
 }
 
 /// Writes one axis of a box in the format's convention.
-void set_axis(Box& box, std::size_t axis, Interval interval, std::uint8_t decimals, const Traits& traits) {
-  const bool centred = traits.convention == Convention::center_size;
-  const bool corners = traits.convention == Convention::corners;
-  set(box[axis], centred ? (interval.from + interval.to) / 2 : interval.from, decimals, traits);
-  set(box[axis + 2], corners ? interval.to : interval.to - interval.from, decimals, traits);
+void set_axis(Box& box, std::size_t axis, Interval interval, std::uint8_t decimals, const Storage& storage) {
+  const bool centred = storage.convention == Convention::center_size;
+  const bool corners = storage.convention == Convention::corners;
+  set(box[axis], centred ? (interval.from + interval.to) / 2 : interval.from, decimals, storage);
+  set(box[axis + 2], corners ? interval.to : interval.to - interval.from, decimals, storage);
 }
 
 std::uint8_t axis_decimals(const Box& box, std::size_t axis) {
@@ -39,39 +39,39 @@ std::uint8_t axis_decimals(const Box& box, std::size_t axis) {
 
 }  // namespace
 
-Value stored_value(double number, std::uint8_t decimals, const Traits& traits) {
-  if (traits.float32) return Value::computed(static_cast<float>(number));
-  decimals = std::max(decimals, traits.least_decimals);
+Value stored_value(double number, std::uint8_t decimals, const Storage& storage) {
+  if (storage.float32) return Value::computed(static_cast<float>(number));
+  decimals = std::max(decimals, storage.least_decimals);
   const double scale = std::pow(10.0, decimals);
   const bool exact = std::abs(number) * scale < 1e15;
   return Value::computed(exact ? std::round(number * scale) / scale : number, decimals);
 }
 
-Box with_corners_ordered(const Box& box, const Traits& traits) {
+Box with_corners_ordered(const Box& box, const Storage& storage) {
   Box result = box;
-  const Rect corners = corners_of(box, traits.convention);
+  const Rect corners = corners_of(box, storage.convention);
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const Interval interval = on_axis(corners, axis);
     if (interval.from <= interval.to) continue;
-    if (traits.convention == Convention::corners) {
+    if (storage.convention == Convention::corners) {
       std::swap(result[axis], result[axis + 2]);
       continue;
     }
-    result[axis + 2] = stored_value(-box[axis + 2].number, box[axis + 2].decimals, traits);
-    if (traits.convention == Convention::corner_size) {
-      result[axis] = stored_value(interval.to, axis_decimals(box, axis), traits);
+    result[axis + 2] = stored_value(-box[axis + 2].number, box[axis + 2].decimals, storage);
+    if (storage.convention == Convention::corner_size) {
+      result[axis] = stored_value(interval.to, axis_decimals(box, axis), storage);
     }
   }
   return result;
 }
 
-std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& frame, const Traits& traits) {
+std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& frame, const Storage& storage) {
   Box result = box;
-  const Rect corners = corners_of(box, traits.convention);
+  const Rect corners = corners_of(box, storage.convention);
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const double side = axis == 0 ? frame.bounds->width : frame.bounds->height;
     const auto cut = [&](double value) {
-      return std::max(-value, value - side) > traits.tolerance ? std::clamp(value, 0.0, side) : value;
+      return std::max(-value, value - side) > storage.tolerance ? std::clamp(value, 0.0, side) : value;
     };
     const Interval before = on_axis(corners, axis);
     const Interval after{cut(before.from), cut(before.to)};
@@ -80,39 +80,39 @@ std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& fr
     const auto decimals = [&](std::uint8_t own) {
       return after.to == side || after.from == side ? std::max(own, side_decimals) : own;
     };
-    if (traits.convention == Convention::center_size) {
+    if (storage.convention == Convention::center_size) {
       // Both numbers are rounded, so the size follows from the centre, and an edge that was cut stays inside.
       const std::uint8_t places = decimals(axis_decimals(box, axis));
-      set(result[axis], (after.from + after.to) / 2, places, traits);
+      set(result[axis], (after.from + after.to) / 2, places, storage);
       const double centre = result[axis].number;
       const double room = 2 * std::min(centre, side - centre);
-      set(result[axis + 2], std::copysign(room, after.to - after.from), places, traits);
+      set(result[axis + 2], std::copysign(room, after.to - after.from), places, storage);
       continue;
     }
-    set(result[axis], after.from, decimals(box[axis].decimals), traits);
-    if (traits.convention == Convention::corners) {
-      set(result[axis + 2], after.to, decimals(box[axis + 2].decimals), traits);
+    set(result[axis], after.from, decimals(box[axis].decimals), storage);
+    if (storage.convention == Convention::corners) {
+      set(result[axis + 2], after.to, decimals(box[axis + 2].decimals), storage);
     } else {
-      set(result[axis + 2], after.to - after.from, decimals(axis_decimals(box, axis)), traits);
+      set(result[axis + 2], after.to - after.from, decimals(axis_decimals(box, axis)), storage);
     }
   }
-  const BoxState state = state_of(result, frame, traits);
+  const BoxState state = state_of(result, frame, storage);
   const bool has_area = state.corners.width() != 0 && state.corners.height() != 0;
   if (!has_area || state.overshoot != Overshoot::none) return std::nullopt;
   return result;
 }
 
-Box reread(const Box& box, const Reading& reading, const Traits& traits) {
+Box reread(const Box& box, const Reading& reading, const Storage& storage) {
   Box result = box;
   for (std::size_t axis = 0; axis < 2; ++axis) {
-    if (reading.convention != traits.convention) {
+    if (reading.convention != storage.convention) {
       set_axis(result, axis, on_axis(corners_of(box, reading.convention), axis), axis_decimals(box, axis),
-               traits);
+               storage);
       continue;
     }
     const double scale = axis == 0 ? reading.x_scale : reading.y_scale;
     for (const std::size_t i : {axis, axis + 2})
-      set(result[i], box[i].number * scale, box[i].decimals, traits);
+      set(result[i], box[i].number * scale, box[i].decimals, storage);
   }
   return result;
 }
@@ -122,9 +122,9 @@ namespace {
 constexpr std::string_view kDerived = "the box is only the extent of a polygon";
 constexpr std::string_view kPixels = "the box looks like pixels, so it is a real object in the wrong unit";
 
-bool is_in_pixels_by_mistake(const Object& object, const Traits& traits) {
-  return traits.unit == Unit::fraction && is_finite(*object.bounds()) &&
-         looks_like_pixels(ordered(corners_of(*object.bounds(), traits.convention)));
+bool is_in_pixels_by_mistake(const Object& object, const Storage& storage) {
+  return storage.unit == Unit::fraction && is_finite(*object.bounds()) &&
+         looks_like_pixels(ordered(corners_of(*object.bounds(), storage.convention)));
 }
 
 bool has_labelled_point(const Object& object) {
@@ -139,22 +139,24 @@ Rect inside(const Rect& r, const Size& size) {
           std::clamp(r.xmax, 0.0, size.width), std::clamp(r.ymax, 0.0, size.height)};
 }
 
-bool all_boxes_fit(const Sample& sample, const Size& size, const Traits& traits) {
-  const Frame frame{.declared = size, .size = size, .bounds = traits.unit == Unit::pixel ? size : Size{1, 1}};
+bool all_boxes_fit(const Sample& sample, const Size& size, const Storage& storage) {
+  const Frame frame{
+      .declared = size, .size = size, .bounds = storage.unit == Unit::pixel ? size : Size{1, 1}};
   return std::ranges::all_of(sample.objects, [&](const Object& object) {
     if (object.mask.size && *object.mask.size != size) return false;
     if (object.bounds() == nullptr) return true;
-    Rect corners = corners_of(*object.bounds(), traits.convention);
-    if (is_in_pixels_by_mistake(object, traits)) corners = *in_fractions(corners, Unit::pixel, size);
-    return !is_finite(*object.bounds()) || state_of(corners, frame, traits).overshoot <= Overshoot::slight;
+    Rect corners = corners_of(*object.bounds(), storage.convention);
+    if (is_in_pixels_by_mistake(object, storage)) corners = *in_fractions(corners, Unit::pixel, size);
+    return !is_finite(*object.bounds()) || state_of(corners, frame, storage).overshoot <= Overshoot::slight;
   });
 }
 
-bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& frame, const Traits& traits) {
-  if (!why_not_drop_invalid(sample.objects[index], sample, frame, traits).empty()) return false;
-  if (!traits.image_needs_object || index + 1 < sample.objects.size()) return true;
+bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& frame,
+                        const Storage& storage) {
+  if (!why_not_drop_invalid(sample.objects[index], sample, frame, storage).empty()) return false;
+  if (!storage.image_needs_object || index + 1 < sample.objects.size()) return true;
   return !std::ranges::all_of(sample.objects, [&](const Object& object) {
-    return object.bounds() != nullptr && !invalid_rule(state_of(*object.bounds(), frame, traits)).empty();
+    return object.bounds() != nullptr && !invalid_rule(state_of(*object.bounds(), frame, storage)).empty();
   });
 }
 
@@ -163,11 +165,11 @@ bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& 
 std::string_view why_not_swap(const Object& object) { return object.outline_box ? kDerived : object.doubt; }
 
 std::string_view why_not_clip(const Object& object, const BoxState& state, const Frame& frame,
-                              const Traits& traits) {
+                              const Storage& storage) {
   if (!why_not_swap(object).empty()) return why_not_swap(object);
   if (!frame.doubt().empty()) return frame.doubt();
   const Rect corners = ordered(state.corners);
-  if (is_in_pixels_by_mistake(object, traits)) return kPixels;
+  if (is_in_pixels_by_mistake(object, storage)) return kPixels;
   if (object.mask.extent &&
       (disagrees_with_mask(corners, *object.mask.extent, kMaskMismatchIou) ||
        disagrees_with_mask(inside(corners, *frame.bounds), inside(*object.mask.extent, *frame.bounds),
@@ -182,11 +184,11 @@ std::string_view why_not_drop(const Sample& sample, const Frame& frame) {
 }
 
 std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
-                                      const Traits& traits) {
+                                      const Storage& storage) {
   if (!object.doubt.empty()) return object.doubt;
   if (std::ranges::any_of(*object.bounds(), &Value::garbled))
     return "a number can still be read in it, and needs retyping";
-  if (is_in_pixels_by_mistake(object, traits)) return kPixels;
+  if (is_in_pixels_by_mistake(object, storage)) return kPixels;
   if (has_labelled_point(object)) return "the object has labelled keypoints";
   if (object.mask.usable) return "the object has a usable mask";
   return why_not_drop(sample, frame);
@@ -198,19 +200,19 @@ RuleId invalid_rule(const BoxState& state) {
   return state.outside ? RuleId("box-out-of-bounds") : RuleId();
 }
 
-std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Traits& traits) {
+std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Storage& storage) {
   if (!(frame.size_invalid || frame.size_mismatch) || !sample.probed) return std::nullopt;
   const Size stored = sample.probed->stored_size();
   if (std::min(stored.width, stored.height) < kLeastImageSide) return std::nullopt;
-  for (const Size& size : {traits.embeds_images ? stored : sample.probed->shown_size(), stored}) {
-    if (all_boxes_fit(sample, size, traits)) return size;
+  for (const Size& size : {sample.probed->loaded_size(), stored}) {
+    if (all_boxes_fit(sample, size, storage)) return size;
   }
   return std::nullopt;
 }
 
 std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sample,
                                          const CheckContext& context) {
-  if (context.traits.class_key != Traits::ClassKey::text_then_id || context.label_map == nullptr ||
+  if (context.loader.class_key != Loader::ClassKey::text_then_id || context.label_map == nullptr ||
       sample.ids_from_zero || !object.label) {
     return std::nullopt;
   }
@@ -219,22 +221,22 @@ std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sam
   return id > 0 ? id : std::nullopt;
 }
 
-Repair safe_repair(const Problem& problem, const Sample& sample, const Frame& frame, const Traits& traits) {
+Repair safe_repair(const Problem& problem, const Sample& sample, const Frame& frame, const Storage& storage) {
   if (sample.kind == Sample::Kind::damage)
     return sample.drop_blocker.empty() ? Repair::drop_invalid : Repair::none;
   const auto is_safe = [&] {
     switch (problem.repair) {
       case Repair::fix_sizes:
-        return size_to_declare(sample, frame, traits).has_value();
+        return size_to_declare(sample, frame, storage).has_value();
       case Repair::swap_coords:
         return why_not_swap(sample.objects[*problem.object]).empty();
       case Repair::clip: {
         const Object& object = sample.objects[*problem.object];
-        return why_not_clip(object, state_of(*object.bounds(), frame, traits), frame, traits).empty() &&
-               clipped(*object.bounds(), sample, frame, traits).has_value();
+        return why_not_clip(object, state_of(*object.bounds(), frame, storage), frame, storage).empty() &&
+               clipped(*object.bounds(), sample, frame, storage).has_value();
       }
       case Repair::drop_invalid:
-        return drop_invalid_takes(*problem.object, sample, frame, traits);
+        return drop_invalid_takes(*problem.object, sample, frame, storage);
       case Repair::drop:
         return frame.doubt().empty();
       default:

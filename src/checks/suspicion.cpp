@@ -156,13 +156,13 @@ Suspicion suspect_boxes(const Spread& spread) {
 }
 
 /// A new size alone is right for pixels that were measured on the real image, and for fractions of any size.
-std::string doubt_sizes(const Spread& spread, const Traits& traits) {
+std::string doubt_sizes(const Spread& spread, const Storage& storage) {
   const auto& n = spread.counts;
   const std::int64_t images = n[Spread::rescaled_images] + n[Spread::reshaped_images];
   const bool on_real = n[Spread::only_declared] == 0 &&
                        ((n[Spread::only_real] > 0 && n[Spread::only_real] * 10 >= n[Spread::resized]) ||
-                        n[Spread::cramped] >= (traits.unit == Unit::pixel ? 6 : 12) * 32);
-  if (traits.unit == Unit::fraction)
+                        n[Spread::cramped] >= (storage.unit == Unit::pixel ? 6 : 12) * 32);
+  if (storage.unit == Unit::fraction)
     return on_real ? "the boxes seem to have been divided by the wrong declared size" : "";
   const bool typing_slip = images < 3 && n[Spread::rescaled_images] == 0 && n[Spread::only_declared] == 0;
   if (on_real || typing_slip) return {};
@@ -253,7 +253,7 @@ std::string_view Doubts::against(RuleId rule) const {
   return reasons[lost && reasons[boxes].empty() ? invalid : boxes];
 }
 
-Assessment Isolation::conclude(const CauseEvidence& evidence, const Traits& traits) const {
+Assessment Isolation::conclude(const CauseEvidence& evidence, const Storage& storage) const {
   Assessment result;
   Suspicion suspicion;
   Spread all;
@@ -263,7 +263,7 @@ Assessment Isolation::conclude(const CauseEvidence& evidence, const Traits& trai
       if (!suspicion.reason.empty()) suspicion.reason.insert(0, prefix);
     }
     const std::array<std::string, Doubts::kKinds> found{"",
-                                                        doubt_sizes(spread, traits),
+                                                        doubt_sizes(spread, storage),
                                                         doubt_invalid(spread),
                                                         doubt_unreadable(spread),
                                                         doubt_broken_points(spread),
@@ -279,7 +279,7 @@ Assessment Isolation::conclude(const CauseEvidence& evidence, const Traits& trai
   }
   result.doubts.reasons[Doubts::boxes] = suspicion.reason;
 
-  Causes causes = judge_causes(evidence, traits);
+  Causes causes = judge_causes(evidence, storage);
   result.certain = !causes.problems.empty();
   result.undo = causes.undo;
   if (result.certain) {
@@ -287,7 +287,7 @@ Assessment Isolation::conclude(const CauseEvidence& evidence, const Traits& trai
         "one mistake runs through the whole dataset, and must be undone first";
     // Fractions that were computed from a wrong size must be undone with that size, before it is replaced.
     if (std::ranges::count(causes.problems, RuleId("size-transposed"), &Problem::rule) > 0 &&
-        traits.unit == Unit::fraction)
+        storage.unit == Unit::fraction)
       result.doubts.reasons[Doubts::sizes] = result.doubts.reasons[Doubts::boxes];
   }
   if (causes.undo && causes.doubt.empty()) causes.doubt = doubt_undo(*causes.undo, all, suspicion);

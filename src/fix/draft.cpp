@@ -13,21 +13,21 @@ namespace {
 constexpr std::string_view kOverflow = "the result would be too large to be a number";
 
 /// A float32 is told as the short decimal that it stands for: 0.8, not 0.800000011920929.
-std::optional<double> told(const Value& value, const Traits& traits) {
+std::optional<double> told(const Value& value, const Storage& storage) {
   if (!value.present()) return std::nullopt;
-  if (!traits.float32) return value.number;
+  if (!storage.float32) return value.number;
   return parse_value(fmt::format("{}", static_cast<float>(value.number)), 0).number;
 }
 
-ChangedField field(std::string_view name, const Value& before, const Value& after, const Traits& traits) {
-  return {std::string(name), told(before, traits), told(after, traits)};
+ChangedField field(std::string_view name, const Value& before, const Value& after, const Storage& storage) {
+  return {std::string(name), told(before, storage), told(after, storage)};
 }
 
 }  // namespace
 
-Draft::Draft(const Sample& original, const Traits& traits, bool insist)
+Draft::Draft(const Sample& original, const Storage& storage, bool insist)
     : original_(original),
-      traits_(traits),
+      storage_(storage),
       insist_(insist),
       result_{.fixed = original},
       dropped_(original.objects.size()) {
@@ -35,7 +35,7 @@ Draft::Draft(const Sample& original, const Traits& traits, bool insist)
 }
 
 void Draft::measure_frame() {
-  frame_ = frame_of(result_.fixed, traits_);
+  frame_ = frame_of(result_.fixed, storage_);
   frame_.overrun = frame_.overrun && !insist_;
 }
 
@@ -43,11 +43,11 @@ void Draft::set_size(std::string_view action, std::string_view rule, const Value
                      const Value& height) {
   Sample& fixed = result_.fixed;
   if (unchanged(fixed.width, width) && unchanged(fixed.height, height)) return;
-  if (!traits_.editable.size) return refuse(action, "these labels have no place for an image's size");
+  if (!storage_.editable.size) return refuse(action, "these labels have no place for an image's size");
   result_.steps.push_back({.action = action,
                            .rule = rule,
-                           .fields = {field("width", fixed.width, width, traits_),
-                                      field("height", fixed.height, height, traits_)}});
+                           .fields = {field("width", fixed.width, width, storage_),
+                                      field("height", fixed.height, height, storage_)}});
   fixed.width = width;
   fixed.height = height;
   measure_frame();
@@ -57,9 +57,9 @@ void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_
   if (!std::ranges::all_of(box, &Value::finite)) return refuse(action, kOverflow, object);
   Box& current = *result_.fixed.objects[object].box;
   FixStep step{.action = action, .rule = rule, .object = object};
-  const auto names = value_names(traits_.convention);
+  const auto names = value_names(storage_.convention);
   for (std::size_t i = 0; i < box.size(); ++i) {
-    if (!unchanged(current[i], box[i])) step.fields.push_back(field(names[i], current[i], box[i], traits_));
+    if (!unchanged(current[i], box[i])) step.fields.push_back(field(names[i], current[i], box[i], storage_));
   }
   if (step.fields.empty()) return;
   result_.steps.push_back(std::move(step));
@@ -75,7 +75,7 @@ void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t
                            rule,
                            object,
                            point,
-                           {field("x", current.x, x, traits_), field("y", current.y, y, traits_)}});
+                           {field("x", current.x, x, storage_), field("y", current.y, y, storage_)}});
   current.x = x;
   current.y = y;
 }
@@ -83,7 +83,7 @@ void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t
 void Draft::set_class_id(std::uint32_t object, std::int64_t id) {
   std::optional<std::int64_t>& current = result_.fixed.objects[object].class_id;
   if (current == id) return;
-  if (!traits_.editable.class_ids)
+  if (!storage_.editable.class_ids)
     return refuse("relabel", "this format's class ids cannot be rewritten", object);
   result_.steps.push_back(
       {.action = "relabel",
@@ -96,18 +96,18 @@ void Draft::set_class_id(std::uint32_t object, std::int64_t id) {
 void Draft::clear_point(std::string_view rule, std::uint32_t object, std::uint32_t point) {
   Object& owner = result_.fixed.objects[object];
   Keypoint& current = owner.keypoints[point];
-  if (state_of(current, traits_) == PointState::unlabelled) return;
-  if (!traits_.editable.clears_points)
+  if (state_of(current, storage_) == PointState::unlabelled) return;
+  if (!storage_.editable.clears_points)
     return refuse("clear-keypoint", "this format cannot mark a point as not labelled", object);
   const bool flagged = current.visibility.state != Value::State::missing || current.visibility.length > 0;
-  const Value nowhere = traits_.unlabelled == Traits::Unlabelled::by_flag ? Value::computed(0) : Value{};
+  const Value nowhere = storage_.unlabelled == Storage::Unlabelled::by_flag ? Value::computed(0) : Value{};
   const Keypoint cleared{nowhere, nowhere, flagged ? Value::computed(0) : Value{}};
   FixStep step{"clear-keypoint",
                rule,
                object,
                point,
-               {field("x", current.x, nowhere, traits_), field("y", current.y, nowhere, traits_)}};
-  if (flagged) step.fields.push_back(field("visibility", current.visibility, cleared.visibility, traits_));
+               {field("x", current.x, nowhere, storage_), field("y", current.y, nowhere, storage_)}};
+  if (flagged) step.fields.push_back(field("visibility", current.visibility, cleared.visibility, storage_));
   result_.steps.push_back(std::move(step));
   current = cleared;
   // The rewriter counts the points again.
@@ -165,7 +165,7 @@ void Draft::add_edits() {
   }
   for (const auto& [i, p] : points) {
     const Keypoint& point = fixed.objects[i].keypoints[p];
-    if (state_of(point, traits_) == PointState::unlabelled) {
+    if (state_of(point, storage_) == PointState::unlabelled) {
       result_.edits.emplace_back(ClearPoint{i, p});
     } else {
       result_.edits.emplace_back(SetPoint{i, p, point.x, point.y});
@@ -177,13 +177,13 @@ void Draft::add_edits() {
 }
 
 void Draft::add_drop_steps() {
-  const auto names = value_names(traits_.convention);
+  const auto names = value_names(storage_.convention);
   for (std::uint32_t i = 0; i < object_count(); ++i) {
     const Object& object = original_.objects[i];
     if (!is_dropped(i) && !(gone_ && object.bounds() != nullptr)) continue;
     FixStep step{.action = "drop-object", .rule = is_dropped(i) ? dropped_[i] : gone_rule_, .object = i};
     for (std::size_t v = 0; object.bounds() != nullptr && v < names.size(); ++v) {
-      step.fields.push_back(field(names[v], (*object.bounds())[v], {}, traits_));
+      step.fields.push_back(field(names[v], (*object.bounds())[v], {}, storage_));
     }
     result_.steps.push_back(std::move(step));
   }

@@ -16,9 +16,7 @@ bool is_dropped(const Repairs& repairs, std::string_view rule) {
 
 /// A dataset without a map does not stop the others from being relabelled.
 void require_label_map(const Workload& workload, std::vector<std::string>& warnings) {
-  const auto has_ids = [](const Job& job) {
-    return job.dataset.traits.class_key == Traits::ClassKey::text_then_id;
-  };
+  const auto has_ids = [](const Job& job) { return job.loader.class_key == Loader::ClassKey::text_then_id; };
   const bool any =
       std::ranges::any_of(workload.jobs, [&](const Job& job) { return has_ids(job) && job.label_map; });
   for (const Job& job : workload.jobs) {
@@ -49,14 +47,14 @@ void add_late_findings(const Repairs& repairs, Workload& workload, Environment& 
 }  // namespace
 
 FixPlan plan_from(const Repairs& repairs, const Job& job, const DatasetState& state, const Options& options) {
-  const Assessment assessment = state.isolation.conclude(state.causes, job.dataset.traits);
+  const Assessment assessment = state.isolation.conclude(state.causes, job.dataset.storage);
   FixPlan plan{.repairs = repairs, .doubts = assessment.doubts};
   if (repairs.normalize && (assessment.undo_is_safe || repairs.insist)) plan.undo = assessment.undo;
   if (repairs.insist && (!assessment.certain || plan.undo)) plan.doubts = {};
   if (plan.undo) {
     plan.doubts.reasons[Doubts::boxes].clear();
     // Undoing this exchanges the size itself, and needs the old one for that.
-    if (*plan.undo == Explanation::transposed && job.dataset.traits.unit == Unit::fraction)
+    if (*plan.undo == Explanation::transposed && job.dataset.storage.unit == Unit::fraction)
       plan.repairs.fix_sizes = false;
   }
   // The images are somewhere else, not lost.
@@ -86,11 +84,11 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
     const Job& job = workload.jobs[i];
     DatasetState state = read(i, false);
-    Assessment assessment = state.isolation.conclude(state.causes, job.dataset.traits);
+    Assessment assessment = state.isolation.conclude(state.causes, job.dataset.storage);
     // Sizes are fixed first, and that can settle a cause or change which explanation fits.
     if (repairs.fix_sizes && assessment.certain && assessment.doubts.reasons[Doubts::sizes].empty()) {
       state.causes = read(i, true).causes;
-      assessment = state.isolation.conclude(state.causes, job.dataset.traits);
+      assessment = state.isolation.conclude(state.causes, job.dataset.storage);
     }
     const FixPlan& plan = result.plans.emplace_back(plan_from(repairs, job, state, environment.options));
     if (assessment.undo_is_safe && !plan.undo) {

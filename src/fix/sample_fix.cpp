@@ -17,10 +17,10 @@ bool reaches_past_fractions(const Box& box) {
   return std::ranges::any_of(box, [](const Value& value) { return value.number > kPastFractions; });
 }
 
-bool points_reach_past_fractions(const Sample& sample, const Traits& traits) {
+bool points_reach_past_fractions(const Sample& sample, const Storage& storage) {
   return std::ranges::any_of(sample.objects, [&](const Object& object) {
     return std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
-      return state_of(point, traits) == PointState::labelled &&
+      return state_of(point, storage) == PointState::labelled &&
              std::max(point.x.number, point.y.number) > kPastFractions;
     });
   });
@@ -34,8 +34,8 @@ class Fixer {
         plan_(plan),
         asked_(plan.repairs),
         context_(context),
-        traits_(context.traits),
-        draft_(sample, context.traits, plan.repairs.insist) {}
+        storage_(context.storage),
+        draft_(sample, context.storage, plan.repairs.insist) {}
 
   SampleFix run() {
     if (original_.kind == Sample::Kind::notice) {
@@ -62,7 +62,7 @@ class Fixer {
   const Sample& sample() const { return draft_.sample(); }
   const Frame& frame() const { return draft_.frame(); }
   BoxState box_state(std::uint32_t i) const {
-    return state_of(*sample().objects[i].bounds(), frame(), traits_);
+    return state_of(*sample().objects[i].bounds(), frame(), storage_);
   }
 
   /// Every repair passes here. It asks whether the defects of `rule` are isolated, and then for a `reason` in
@@ -87,7 +87,7 @@ class Fixer {
   }
 
   void fix_size() {
-    if (const auto size = size_to_declare(sample(), frame(), traits_)) {
+    if (const auto size = size_to_declare(sample(), frame(), storage_)) {
       const RuleId rule = frame().size_invalid ? RuleId("image-size-invalid") : "image-size-mismatch";
       if (!allowed("fix-sizes", rule, {}, {})) return;
       const auto keep_or = [](const Value& old, double side) {
@@ -103,23 +103,23 @@ class Fixer {
   }
 
   void undo(Explanation explanation) {
-    const auto reading = reading_under(explanation, sample(), frame(), traits_);
+    const auto reading = reading_under(explanation, sample(), frame(), storage_);
     if (!reading) return;
     const bool of_unit = explanation == Explanation::pixels || explanation == Explanation::fractions;
     // A few boxes may have been written in the right unit; and points may be right where boxes are not.
     const auto has_fault = [&](bool past_fractions) {
       return !of_unit || past_fractions == (explanation == Explanation::pixels);
     };
-    const bool points = has_fault(points_reach_past_fractions(sample(), traits_));
+    const bool points = has_fault(points_reach_past_fractions(sample(), storage_));
     const std::string_view rule = rule_of(explanation);
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
       const Object& object = sample().objects[i];
       const bool mask_vouches = object.mask.extent && has_finite_box(object) &&
-                                !bad_as_read(object, frame(), traits_) &&
-                                !fits(object, *reading, frame(), traits_);
+                                !bad_as_read(object, frame(), storage_) &&
+                                !fits(object, *reading, frame(), storage_);
       if (has_finite_box(object) && has_fault(reaches_past_fractions(*object.bounds())) &&
           why_not_swap(object).empty() && !mask_vouches) {
-        draft_.set_box("normalize", rule, i, reread(*object.bounds(), *reading, traits_));
+        draft_.set_box("normalize", rule, i, reread(*object.bounds(), *reading, storage_));
       }
       if (points) scale_points(i, *reading, rule);
     }
@@ -133,9 +133,9 @@ class Fixer {
     const std::vector<Keypoint>& points = sample().objects[i].keypoints;
     for (std::uint32_t p = 0; p < points.size(); ++p) {
       const Keypoint& point = points[p];
-      if (state_of(point, traits_) != PointState::labelled) continue;
-      draft_.set_point(rule, i, p, stored_value(point.x.number * reading.x_scale, point.x.decimals, traits_),
-                       stored_value(point.y.number * reading.y_scale, point.y.decimals, traits_));
+      if (state_of(point, storage_) != PointState::labelled) continue;
+      draft_.set_point(rule, i, p, stored_value(point.x.number * reading.x_scale, point.x.decimals, storage_),
+                       stored_value(point.y.number * reading.y_scale, point.y.decimals, storage_));
     }
   }
 
@@ -143,7 +143,7 @@ class Fixer {
     const Object& object = sample().objects[i];
     if (object.bounds() != nullptr && box_state(i).swapped &&
         allowed("swap-coords", "box-swapped", why_not_swap(object), i)) {
-      draft_.set_box("swap-coords", "box-swapped", i, with_corners_ordered(*object.bounds(), traits_));
+      draft_.set_box("swap-coords", "box-swapped", i, with_corners_ordered(*object.bounds(), storage_));
     }
   }
 
@@ -152,9 +152,9 @@ class Fixer {
     if (object.bounds() == nullptr) return;
     const BoxState state = box_state(i);
     if (state.overshoot == Overshoot::none ||
-        !allowed("clip", "box-out-of-bounds", why_not_clip(object, state, frame(), traits_), i))
+        !allowed("clip", "box-out-of-bounds", why_not_clip(object, state, frame(), storage_), i))
       return;
-    if (const auto box = clipped(*object.bounds(), sample(), frame(), traits_)) {
+    if (const auto box = clipped(*object.bounds(), sample(), frame(), storage_)) {
       draft_.set_box("clip", "box-out-of-bounds", i, *box);
     } else {
       draft_.refuse("clip", "none of the box would be left (see --drop-invalid)", i);
@@ -163,7 +163,7 @@ class Fixer {
 
   void clear_points(std::uint32_t i) {
     for (std::uint32_t p = 0; p < sample().objects[i].keypoints.size(); ++p) {
-      const PointState state = state_of(sample().objects[i].keypoints[p], traits_);
+      const PointState state = state_of(sample().objects[i].keypoints[p], storage_);
       if (!is_clearable(state)) continue;
       const RuleId rule = state == PointState::half_labelled ? RuleId("keypoint-half-labelled")
                           : state == PointState::not_finite  ? RuleId("keypoint-not-finite")
@@ -195,14 +195,14 @@ class Fixer {
       return;
     }
     const auto drop = [&](RuleId rule, std::uint32_t i) {
-      if (allowed("drop", rule, why_not_drop_invalid(sample().objects[i], sample(), frame(), traits_), i))
+      if (allowed("drop", rule, why_not_drop_invalid(sample().objects[i], sample(), frame(), storage_), i))
         draft_.drop_object(rule, i);
     };
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
       const RuleId rule = sample().objects[i].bounds() != nullptr ? invalid_rule(box_state(i)) : RuleId();
       if (!rule.empty()) drop(rule, i);
     }
-    for (const auto& [later, first, many] : duplicate_boxes(sample(), frame(), traits_)) {
+    for (const auto& [later, first, many] : duplicate_boxes(sample(), frame(), storage_)) {
       if (many && !asked_.insist) {
         draft_.refuse("drop", "the box stands three times or more, as if in the frames of a video", later);
       } else {
@@ -212,14 +212,14 @@ class Fixer {
   }
 
   void drop_small(const MinSize& least) {
-    const bool needs_size = least.in_pixels != (traits_.unit == Unit::pixel);
+    const bool needs_size = least.in_pixels != (storage_.unit == Unit::pixel);
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
       if (sample().objects[i].bounds() == nullptr || draft_.is_dropped(i)) continue;
       const BoxState state = box_state(i);
       if (!state.valid()) continue;
       if (needs_size && !frame().size) {
         draft_.refuse("drop", "the image's size is not known, so neither is the box's", i);
-      } else if (smaller_than(state.corners, least.value, least.in_pixels, frame(), traits_) &&
+      } else if (smaller_than(state.corners, least.value, least.in_pixels, frame(), storage_) &&
                  allowed("drop", "box-too-small", why_not_drop(sample(), frame()), i)) {
         draft_.drop_object("box-too-small", i);
       }
@@ -240,7 +240,7 @@ class Fixer {
   }
 
   void drop_image(std::string_view rule) {
-    if (traits_.unlisted_images_train && !sample().image_file.empty()) {
+    if (context_.loader.unlisted_images_train && !sample().image_file.empty()) {
       draft_.refuse(
           "drop", "the image file would stay and be trained on as background; move it away with its labels");
     } else {
@@ -269,17 +269,17 @@ class Fixer {
   bool no_point_is_labelled() const {
     return std::ranges::all_of(sample().objects, [&](const Object& object) {
       return std::ranges::all_of(object.keypoints, [&](const Keypoint& point) {
-        return state_of(point, traits_) == PointState::unlabelled;
+        return state_of(point, storage_) == PointState::unlabelled;
       });
     });
   }
 
   void settle_empty_image() {
     if (!draft_.is_changed() || draft_.is_gone() || draft_.object_count() == 0) return;
-    if (traits_.lists_all_points ? !no_point_is_labelled() : draft_.objects_left() > 0) return;
+    if (storage_.lists_all_points ? !no_point_is_labelled() : draft_.objects_left() > 0) return;
     if (asked_.drop_empty_images) {
       drop_image("");
-    } else if (traits_.image_needs_object) {
+    } else if (storage_.image_needs_object) {
       draft_.keep_object(draft_.object_count() - 1);
       draft_.refuse("drop", kLastObject, draft_.object_count() - 1);
     }
@@ -290,7 +290,7 @@ class Fixer {
   const FixPlan& plan_;
   const Repairs& asked_;
   const CheckContext& context_;
-  const Traits& traits_;
+  const Storage& storage_;
   Draft draft_;
 };
 

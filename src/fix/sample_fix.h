@@ -55,7 +55,7 @@ SampleFix fix_sample(const Sample& sample, SampleKey key, const FixPlan& plan, c
 class Draft {
  public:
   /// To `insist` is to take boxes far outside for slips.
-  Draft(const Sample& original, const Traits& traits, bool insist);
+  Draft(const Sample& original, const Storage& storage, bool insist);
 
   const Sample& sample() const { return result_.fixed; }
   const Frame& frame() const { return frame_; }
@@ -87,7 +87,7 @@ class Draft {
   void remove_dropped_objects();
 
   const Sample& original_;
-  const Traits& traits_;
+  const Storage& storage_;
   bool insist_;
   SampleFix result_;
   Frame frame_;

@@ -127,7 +127,7 @@ void read(const LabelFile& file, Sample& sample) {
 
 const dsvalidate::Format& dsvalidate::dota_format() {
   static const TextDriver format(
-      {.traits = {.format = "dota"},
+      {.storage = {.format = "dota"},
        .title = "DOTA",
        .extensions = {".txt"},
        .match = dota::match,

@@ -12,6 +12,7 @@
 #include "fs/file_system.h"
 #include "model/dataset.h"
 #include "model/edit.h"
+#include "model/loader.h"
 #include "model/sample.h"
 
 namespace dsvalidate {
@@ -78,8 +79,10 @@ class Format {
  public:
   virtual ~Format() = default;
 
-  /// Traits::format.
+  /// Storage::format.
   virtual std::string_view name() const = 0;
+  /// For loader_named().
+  virtual std::string_view usual_loader() const { return kAnyLoader; }
   /// Whether a file that the user named holds this format. `head` is its first 64 KiB, as stored.
   virtual bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const = 0;
   /// Whether the name alone suggests it. Asked when no format recognises the content.

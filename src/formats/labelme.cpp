@@ -227,7 +227,8 @@ class LabelMeSplicer : public JsonSplicer {
 
 const dsvalidate::Format& dsvalidate::labelme_format() {
   static const TextDriver format(
-      {.traits = {.format = "labelme", .exact_image_names = true, .editable = {.size = true}},
+      {.storage = {.format = "labelme", .editable = {.size = true}},
+       .usual_loader = "labelme",
        .title = "LabelMe",
        .extensions = {".json"},
        .match = labelme::match,

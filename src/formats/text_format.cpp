@@ -266,7 +266,7 @@ bool TextDriver::suggested_by_name(const std::string& path) const {
 }
 
 Dataset TextDriver::from_file(FileSystem& fs, const std::string& path) const {
-  return {.path = path, .traits = format_.traits, .files = {path}, .split = layout::split_of(fs, path)};
+  return {.path = path, .storage = format_.storage, .files = {path}, .split = layout::split_of(fs, path)};
 }
 
 bool TextDriver::is_candidate(const FolderEntry& entry) const {
@@ -352,7 +352,7 @@ std::vector<Dataset> TextDriver::search(FileSystem& fs, Folder& folder) const {
   std::ranges::move(below, std::back_inserter(files));
   if (files.empty()) return found;
   found.push_back({.path = folder.path,
-                   .traits = format_.traits,
+                   .storage = format_.storage,
                    .layout = Dataset::Layout::folder,
                    .root = folder.path,
                    .files = std::move(files),

@@ -43,7 +43,8 @@ class Entries {
 };
 
 struct TextFormat {
-  Traits traits;
+  Storage storage;
+  std::string_view usual_loader = kAnyLoader;
   std::string_view title;                    ///< "Pascal VOC".
   std::vector<std::string_view> extensions;  ///< Of the files that a search looks into.
   Match (*match)(const std::string& path, std::string_view head) = nullptr;
@@ -62,7 +63,7 @@ struct TextFormat {
 
   // Or a file holds many images, and is a dataset:
 
-  /// `file` outlives the result. It may fill in the dataset's classes, and traits that depend on the file.
+  /// `file` outlives the result. It may fill in the dataset's classes, and storage that depend on the file.
   std::unique_ptr<Entries> (*parse)(const LabelFile& file, Dataset& dataset, unsigned jobs) = nullptr;
 };
 
@@ -76,7 +77,8 @@ class TextDriver final : public Format {
  public:
   explicit TextDriver(TextFormat format) : format_(std::move(format)) {}
 
-  std::string_view name() const override { return format_.traits.format; }
+  std::string_view name() const override { return format_.storage.format; }
+  std::string_view usual_loader() const override { return format_.usual_loader; }
   bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const override;
   bool suggested_by_name(const std::string& path) const override;
   Dataset from_file(FileSystem& fs, const std::string& path) const override;

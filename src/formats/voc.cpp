@@ -165,7 +165,7 @@ class VocSplicer : public XmlSplicer {
 
 const dsvalidate::Format& dsvalidate::voc_format() {
   static const TextDriver format(
-      {.traits = {.format = "voc", .needs_size = true, .editable = {.size = true}},
+      {.storage = {.format = "voc", .needs_size = true, .editable = {.size = true}},
        .title = "Pascal VOC",
        .extensions = {".xml"},
        .match = voc::match,

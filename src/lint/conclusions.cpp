@@ -42,7 +42,7 @@ bool ids_count_from_one(const Dataset& dataset, const ClassUsage& usage) {
 }  // namespace
 
 bool images_absent(const Job& job, const DatasetState& state, const Options& options) {
-  return !job.dataset.traits.embeds_images && options.image_check != ImageCheck::none &&
+  return !job.dataset.storage.embeds_images && options.image_check != ImageCheck::none &&
          options.images.empty() && state.images > 0 && state.images_found == 0;
 }
 
@@ -79,7 +79,7 @@ std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassU
                     "Lower every id by 1; dropping the last class would leave the others wrong.",
                     job.dataset.path, usage.ids.rbegin()->first));
   }
-  if (!job.label_map || job.dataset.traits.class_key == Traits::ClassKey::none) return remarks;
+  if (!job.label_map || job.loader.class_key == Loader::ClassKey::none) return remarks;
   std::vector<std::string> unknown;
   for (const auto& [text, spelling] : usage.texts) {
     if (job.label_map->id_of(text)) continue;
@@ -100,7 +100,7 @@ void conclude_classes(const Workload& workload, std::span<const DatasetState> st
   for (std::size_t i = 0; i < states.size(); ++i) {
     const Job& job = workload.jobs[i];
     datasets.push_back({&states[i].classes, job.label_map ? &job.label_map->list() : &job.dataset.classes,
-                        job.dataset.traits.format});
+                        job.dataset.storage.format});
   }
   std::vector<LateProblem> problems;
   check_class_usage(datasets, problems);

@@ -34,19 +34,19 @@ class LintBatch final : public BatchHandler {
 
   void add(Sample& sample, SampleKey key) override {
     if (pass_.hooks.transform) pass_.hooks.transform(pass_.number, sample, key, pass_.context);
-    const Frame frame = frame_of(sample, pass_.context.traits);
-    state_.add(sample, key, frame, pass_.context.traits, pass_.job.splits);
+    const Frame frame = frame_of(sample, pass_.context.storage);
+    state_.add(sample, key, frame, pass_.context.storage, pass_.job.splits);
     if (!pass_.findings) return;
     problems_ = sample.problems;
     check_sample(sample, frame, pass_.context, problems_);
     findings_.clear();
     for (const Problem& problem : problems_) {
       const auto verdict =
-          pass_.settings.judge(problem, pass_.job.trainer.get(), pass_.context.traits.format);
+          pass_.settings.judge(problem, pass_.job.trainer.get(), pass_.context.storage.format);
       if (!verdict) continue;
       Finding finding = finding_in_sample(problem, *verdict, pass_.job.dataset, sample);
       finding.dataset = pass_.number;
-      finding.fix = flags_for(safe_repair(problem, sample, frame, pass_.context.traits), problem.rule);
+      finding.fix = flags_for(safe_repair(problem, sample, frame, pass_.context.storage), problem.rule);
       pack(finding, packed_);
       if (survey_) findings_.push_back(std::move(finding));
     }
@@ -136,7 +136,7 @@ void LintRun::emit(const Finding& finding) {
 
 void LintRun::emit(const LateProblem& late, const Trainer* trainer) {
   const auto verdict =
-      settings_.judge(late.problem, trainer, workload_.jobs[late.dataset].dataset.traits.format);
+      settings_.judge(late.problem, trainer, workload_.jobs[late.dataset].dataset.storage.format);
   if (!verdict) return;
   Finding finding =
       late_finding(late, *verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
@@ -149,7 +149,7 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
   const std::size_t number = states_.size();
   const Job& job = workload_.jobs[number];
   const DatasetState& kept = states_.emplace_back(std::move(state));
-  Assessment assessment = kept.isolation.conclude(kept.causes, job.dataset.traits);
+  Assessment assessment = kept.isolation.conclude(kept.causes, job.dataset.storage);
   for (LateProblem& cause : assessment.causes) {
     cause.dataset = number;
     if (cause.row >= kept.index.rows.size()) cause.row.reset();  // Only a doctored partial result has that.
@@ -180,7 +180,7 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
 void LintRun::describe(const Job& job, const DatasetState& state) {
   const Dataset& dataset = job.dataset;
   summary_.datasets.push_back({.path = dataset.path,
-                               .format = std::string(dataset.traits.format),
+                               .format = std::string(dataset.storage.format),
                                .split = dataset.split,
                                .images = state.images,
                                .objects = state.objects,

@@ -36,7 +36,8 @@ Scan::Scan(Job& job, Environment& environment)
       reader_(job.format->open(job.dataset, read_context_)) {
   if (!job.dataset.classes.classes.empty()) own_classes_.emplace(job.dataset.classes);
   const Options& options = environment.options;
-  context_ = {.traits = job.dataset.traits,
+  context_ = {.storage = job.dataset.storage,
+              .loader = job.loader,
               .min_size = options.min_size,
               .min_iou = options.min_iou,
               .trainer = job.trainer.get(),
@@ -50,14 +51,14 @@ Scan::Scan(Job& job, Environment& environment)
 void Scan::look_at_image(Sample& sample) const {
   const ImageCheck depth = environment_.options.image_check;
   if (depth == ImageCheck::none || sample.kind != Sample::Kind::image) return;
-  if (context_.traits.embeds_images || !sample.embedded_image.empty()) {
+  if (context_.storage.embeds_images || !sample.embedded_image.empty()) {
     if (sample.embedded_image.empty() || sample.raw_pixels) return;
     sample.probed = depth == ImageCheck::decode ? decode_image(sample.embedded_image)
                                                 : probe_image(sample.embedded_image);
     return;
   }
   if (sample.image_file.empty())
-    sample.image_file = environment_.finder.find(sample, context_.traits.exact_image_names);
+    sample.image_file = environment_.finder.find(sample, context_.loader.exact_image_names);
   if (sample.image_file.empty()) return;
   FileSystem& fs = environment_.fs;
   sample.probed = depth == ImageCheck::decode
@@ -77,7 +78,8 @@ void Scan::run(const std::function<std::unique_ptr<BatchHandler>()>& make_handle
           SampleKey key = first;
           batch.read([&](Sample& sample) {
             look_at_image(sample);
-            const bool is_record = context_.traits.embeds_images && sample.record;
+            if (sample.probed) sample.probed->exif_ignored = context_.loader.ignores_exif;
+            const bool is_record = context_.storage.records && sample.record;
             handler->add(sample, is_record ? RecordKey{sample.file, *sample.record}.packed() : key++);
           });
           return [this, handler, bytes = batch.input_bytes] {

@@ -100,7 +100,7 @@ bool is_stock(const Pipeline& pipeline) {
 /// A search can meet a folder of labels by itself, and again through a list that names it.
 void remove_contained_folders(std::vector<Job>& jobs) {
   const auto contains = [](const Dataset& whole, const Dataset& part) {
-    if (whole.traits.format != part.traits.format || part.layout != Dataset::Layout::folder ||
+    if (whole.storage.format != part.storage.format || part.layout != Dataset::Layout::folder ||
         part.files.empty() || whole.files.size() <= part.files.size()) {
       return false;
     }
@@ -364,7 +364,7 @@ class Discovery {
   /// Tells a dataset that was reached twice: by its format, how many files it has, and the least of them.
   std::tuple<std::string_view, std::size_t, std::string> identity(const Dataset& dataset) const {
     const std::string first = dataset.files.empty() ? dataset.path : std::ranges::min(dataset.files);
-    return {dataset.traits.format, dataset.files.size(), real_name(first)};
+    return {dataset.storage.format, dataset.files.size(), real_name(first)};
   }
 
   void add_job(Dataset dataset, const std::string& split, const std::string& pattern, TrainerPtr trainer,
@@ -380,16 +380,16 @@ class Discovery {
       }
       return;
     }
-    if (!map && options_.label_map.empty() && dataset.traits.zero_is_background)
+    const Format& format = format_named(dataset.storage.format);
+    const Loader& loader = loader_of(format, trainer.get());
+    if (!map && options_.label_map.empty() && loader.zero_is_background)
       map = label_map_beside(dataset, trainer);
     if (trainer == given_trainer_) check_class_count(options_.pipeline, given_count_line_, trainer, map);
-    if (!trainer && dataset.traits.default_anchors) {
+    if (!trainer && loader.default_anchors) {
       if (!default_trainer_) default_trainer_ = std::make_shared<const Trainer>(default_trainer());
       trainer = default_trainer_;
     }
-    Job job{.format = &format_named(dataset.traits.format),
-            .trainer = std::move(trainer),
-            .label_map = std::move(map)};
+    Job job{.format = &format, .loader = loader, .trainer = std::move(trainer), .label_map = std::move(map)};
     if (job.trainer) job.max_boxes = job.trainer->max_boxes;
     job.dataset = std::move(dataset);
     job.dataset.split = split;
@@ -416,6 +416,11 @@ class Discovery {
 Workload discover(FileSystem& fs, const Options& options) {
   EncodedFileSystem files(fs, options.encoding);
   return Discovery(files, options).run();
+}
+
+const Loader& loader_of(const Format& format, const Trainer* trainer) {
+  const Loader* own = trainer != nullptr ? trainer->loader_for(format.name()) : nullptr;
+  return own != nullptr ? *own : loader_named(format.usual_loader());
 }
 
 }  // namespace dsvalidate

@@ -17,12 +17,16 @@ namespace dsvalidate {
 struct Job {
   Dataset dataset;
   const Format* format = nullptr;
+  Loader loader;
   std::vector<std::string> splits;         ///< Two when a config both trains and evaluates on it.
   std::vector<std::string> patterns;       ///< The globs by which the user or a config named it.
   std::shared_ptr<const Trainer> trainer;  ///< Null for none.
   std::shared_ptr<const ClassTable> label_map;
   std::optional<std::uint64_t> max_boxes;  ///< How many of an image's boxes the trainer reads.
 };
+
+/// The trainer's own loader for that format, or else the format's usual one. `trainer` may be null.
+const Loader& loader_of(const Format& format, const Trainer* trainer);
 
 /// A problem of a config or a label map.
 struct SetupProblem {

@@ -17,16 +17,14 @@ struct Editable {
   bool clears_points = false;
 };
 
-/// What a format means and allows. Checks and fixes know formats only through this.
-struct Traits {
+/// What a format's bytes mean. Checks and fixes know formats only through this, and their Loader.
+struct Storage {
   /// How a point is marked as not labelled.
   enum class Unlabelled {
     by_flag,         ///< Visibility 0.
     by_flag_or_nan,  ///< Visibility 0, or NaN coordinates where there is no flag.
     by_empty_pair,   ///< Both cells empty; with one empty, the point is half-labelled.
   };
-  /// What names an object's class to a trainer.
-  enum class ClassKey { none, text, id, text_then_id };
 
   std::string_view format;  ///< As --input-format names it.
   Convention convention = Convention::corners;
@@ -34,18 +32,14 @@ struct Traits {
   double tolerance = 0.01;          ///< In `unit`: how far past the edge still counts as on it.
   bool float32 = false;             ///< Numbers are binary floats, not text.
   std::uint8_t least_decimals = 0;  ///< For a number that a fix computes.
-  bool embeds_images = false;
-  bool exact_image_names = false;   ///< Its tools try no other extension, letter case or folder.
-  bool needs_size = false;          ///< A sample must declare its image's size.
+  bool records = false;        ///< Binary records that each stand alone: no header, and any text as bytes.
+  bool embeds_images = false;  ///< Every sample holds its image, so no image file is looked for.
+  bool needs_size = false;     ///< A sample must declare its image's size.
   bool image_needs_object = false;  ///< An image is listed only through its objects, so the last one stays.
-  bool unlisted_images_train = false;  ///< An image file without labels is trained on, as background.
-  bool default_anchors = false;        ///< Checked against SSD 300's anchors when no model is named.
-  ClassKey class_key = ClassKey::text;
-  bool zero_is_background = false;
+  bool has_boxes = true;
+  bool video_frames = false;      ///< Images are frames, so that many look alike, and a file is one video's.
+  bool lists_all_points = false;  ///< A sample lists every animal and point, labelled or not.
   Unlabelled unlabelled = Unlabelled::by_flag;
-  bool edge_is_outside = false;  ///< A point exactly on the image's edge is lost, as one beyond it is.
-  /// Samples are frames that each list every animal and point, labelled or not.
-  bool lists_all_points = false;
   Editable editable;
 };
 
@@ -72,7 +66,7 @@ struct Dataset {
   };
 
   std::string path;  ///< How it is shown, and can be named again on a command line.
-  Traits traits;
+  Storage storage;
   Layout layout = Layout::file;
   std::string root;
   /// Every file that a sample or a problem can cite or that a fix can change. Images are not among them.

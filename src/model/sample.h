@@ -35,6 +35,8 @@ struct ImageInfo {
   std::uint64_t key = 0;
   std::optional<std::uint64_t> perceptual_hash;  ///< Only after decoding, and not for a blank picture.
 
+  bool exif_ignored = false;  ///< By the loader that it is checked for.
+
   bool has_size() const { return width > 0 && height > 0; }
   Size stored_size() const { return {static_cast<double>(width), static_cast<double>(height)}; }
   /// The size in a viewer, which applies the orientation.
@@ -42,6 +44,7 @@ struct ImageInfo {
     const Size stored = stored_size();
     return orientation >= 5 ? Size{stored.height, stored.width} : stored;
   }
+  Size loaded_size() const { return exif_ignored ? stored_size() : shown_size(); }
 };
 
 /// A defect as a reader or a check sees it, placed within its sample. The engine makes it a Finding: it adds
@@ -179,7 +182,7 @@ struct Sample {
 
   std::vector<Object> objects;
   std::string drop_blocker;       ///< Why no object can be removed from this sample. Mostly empty.
-  bool ids_from_zero = false;     ///< This record's layout has no background class, whatever the traits say.
+  bool ids_from_zero = false;     ///< This record's layout has no background class, whatever the loader says.
   std::vector<Problem> problems;  ///< What the reader found in the container and the structure.
   /// What the user should know that is no defect of the labels, such as that the trainer cannot read this
   /// file's encoding. Sentences that do not name the file: equal ones are reported once, with a count.

@@ -47,7 +47,7 @@ void add_merged(LintRun& run, const Job& job, std::size_t number, const std::vec
   if (!job.dataset.missing_files.empty()) {
     const Sample notice = tfrecord::missing_shards(job.dataset);
     const Problem& problem = notice.problems.front();
-    if (const auto verdict = run.settings().judge(problem, job.trainer.get(), job.dataset.traits.format)) {
+    if (const auto verdict = run.settings().judge(problem, job.trainer.get(), job.dataset.storage.format)) {
       Finding finding = finding_in_sample(problem, *verdict, job.dataset, notice);
       keep(finding);
     }
@@ -131,7 +131,7 @@ void require_parts(const Job& job, std::string_view doing) {
   if (has_parts(job)) return;
   throw Error(fmt::format(
       "{} is {} data, and only TFRecord files can be {}; --input-format tfrecord leaves it out of a search",
-      job.dataset.path, job.dataset.traits.format, doing));
+      job.dataset.path, job.dataset.storage.format, doing));
 }
 
 void add_datasets(LintRun& run, const Workload& workload, const PartTable& table,

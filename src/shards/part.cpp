@@ -188,8 +188,9 @@ void write_part(ChunkWriter& chunks, const Job& job, std::size_t file, const std
                 Environment& environment) {
   const std::string& name = file_name(job.dataset, file);
   const std::string& source = job.dataset.files[file];
-  Job alone{.dataset = {.path = name, .traits = job.dataset.traits, .files = {source}},
+  Job alone{.dataset = {.path = name, .storage = job.dataset.storage, .files = {source}},
             .format = job.format,
+            .loader = job.loader,
             .trainer = job.trainer,
             .label_map = job.label_map,
             .max_boxes = job.max_boxes};

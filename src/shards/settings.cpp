@@ -162,6 +162,7 @@ WorkerSetup setup_from(stored::Settings& settings, const std::string& file) {
     job.trainer = std::make_shared<const Trainer>(options.model.empty() ? default_trainer()
                                                                         : preset_trainer(options.model));
   }
+  job.loader = loader_of(*job.format, job.trainer.get());
   if (settings.has_label_map()) {
     files.add(settings.label_map().name(), settings.label_map().content());
     job.label_map =

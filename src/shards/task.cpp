@@ -66,7 +66,7 @@ class TrialRun {
     CauseEvidence causes;
     if (plan_.repairs.fix_sizes && sample.kind == Sample::Kind::image) {
       const Sample sized = with_real_size(sample, key, context);
-      causes.add(sized, frame_of(sized, context.traits), context.traits);
+      causes.add(sized, frame_of(sized, context.storage), context.storage);
     }
     const std::scoped_lock lock(mutex_);
     trial_.touched = trial_.touched || !fix.edits.empty() || !fix.refusals.empty();

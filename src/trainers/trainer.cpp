@@ -47,6 +47,13 @@ AnchorSettings torchvision_settings(const proto::Preset::Torchvision& config) {
 
 }  // namespace
 
+const Loader* Trainer::loader_for(std::string_view format) const {
+  const auto found = std::find_if(loaders.rbegin(), loaders.rend(), [&](const Loader& one) {
+    return one.format.empty() || one.format == format;
+  });
+  return found == loaders.rend() ? nullptr : &*found;
+}
+
 const Outcome* Trainer::outcome(std::string_view rule, std::string_view variant,
                                 std::string_view format) const {
   const auto of_rule = outcomes.find(rule);
@@ -80,6 +87,7 @@ void merge_named_preset(std::string_view name, proto::Preset& preset) {
 
 Trainer trainer_of(std::string_view name, const proto::Preset& preset, bool crops_at_random) {
   Trainer trainer{.name = std::string(name), .title = std::string(preset.title()), .named = true};
+  for (const auto& loader : preset.loader()) trainer.loaders.push_back(loader_named(loader));
   if (preset.has_max_boxes()) trainer.max_boxes = preset.max_boxes();
   for (const proto::Preset::Outcome& entry : preset.outcome()) {
     const Outcome outcome = outcome_of(entry, crops_at_random);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "dsvalidate/finding.h"
+#include "model/loader.h"
 #include "trainers/anchors.h"
 
 namespace dsvalidate {
@@ -33,9 +34,12 @@ struct Trainer {
   std::optional<std::uint64_t> max_boxes;
   std::optional<std::int64_t> num_classes;
   std::vector<std::string> remarks;  ///< What could not be modelled, in sentences.
+  std::vector<Loader> loaders;
   /// By rule, then by variant. The empty variant stands for those that are not listed.
   std::map<std::string, std::map<std::string, Outcome, std::less<>>, std::less<>> outcomes;
 
+  /// Null when the format's usual loader holds.
+  const Loader* loader_for(std::string_view format) const;
   /// Null when the rule's own page holds; a rule that needs a model then stays silent.
   /// Give the dataset's `format`: a wrong image size is harmless in a TFRecord, but not in the VOC file that
   /// one will be made from.

@@ -9,6 +9,13 @@
 namespace dsvalidate::test {
 namespace {
 
+TEST_CASE("a preset's loader holds only for the format that it reads") {
+  const Trainer trainer = preset_trainer("ssd-mobilenet");
+  REQUIRE(trainer.loader_for("tfrecord") != nullptr);
+  CHECK(trainer.loader_for("tfrecord")->zero_is_background);
+  CHECK(trainer.loader_for("voc") == nullptr);
+}
+
 TEST_CASE("every preset loads, and its errors are exactly what does harm") {
   for (const std::string& name : preset_names()) {
     CAPTURE(name);

@@ -93,10 +93,10 @@ std::uint32_t number_of(const std::string& label, SurveyedDataset& dataset) {
   return dataset.labels.try_emplace(label, static_cast<std::uint32_t>(dataset.labels.size())).first->second;
 }
 
-SurveyedBox surveyed(const Box& box, const Frame& frame, const Traits& traits) {
-  const BoxState state = state_of(box, frame, traits);
+SurveyedBox surveyed(const Box& box, const Frame& frame, const Storage& storage) {
+  const BoxState state = state_of(box, frame, storage);
   if (!state.valid()) return {.state = SurveyedBox::State::invalid};
-  const auto fractions = in_fractions(state.corners, traits.unit, frame.size);
+  const auto fractions = in_fractions(state.corners, storage.unit, frame.size);
   if (!fractions) return {.state = SurveyedBox::State::unsized};
   return {.box = {*fractions, frame.size}};
 }
@@ -108,7 +108,7 @@ void BoxSurvey::add(const SampleView& view) {
   if (view.frame.size) ++dataset.image_sizes[{view.frame.size->width, view.frame.size->height}];
   for (const Object& object : view.sample.objects) {
     if (object.bounds() == nullptr) continue;
-    dataset.boxes.push_back(surveyed(*object.bounds(), view.frame, view.job.dataset.traits));
+    dataset.boxes.push_back(surveyed(*object.bounds(), view.frame, view.job.dataset.storage));
     dataset.boxes.back().label = number_of(class_name(object, view.job), dataset);
   }
 }

@@ -35,13 +35,13 @@ bool is_about(const Finding& finding, const Sample& sample, const Dataset& datas
   if (finding.record != sample.record) return false;
   const Place place = place_in(dataset, sample, finding.object);
   // Two frames may share a name, and then only the row tells them apart.
-  if (dataset.traits.lists_all_points && finding.line && place.line != finding.line) return false;
+  if (dataset.storage.video_frames && finding.line && place.line != finding.line) return false;
   return place.file == finding.file && place.annotation == finding.annotation;
 }
 
 Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, const Pass& pass) {
   const auto thumbnail = [&](const Sample& shown, std::span<const Finding> marks) {
-    const Frame frame = frame_of(shown, pass.job.dataset.traits);
+    const Frame frame = frame_of(shown, pass.job.dataset.storage);
     return draw_thumbnail(scene_of({pass.fs, pass.job, finding.dataset, shown, frame, marks}, marks),
                           kThumbnailSide);
   };
@@ -107,7 +107,7 @@ void draw_dataset(Job& job, std::size_t number, Environment& environment, std::s
   }
   if (pass.orders.empty()) return;
   std::vector<std::string>& files = job.dataset.files;
-  const bool records = job.dataset.traits.embeds_images;
+  const bool records = job.dataset.storage.records;
   if (records)
     std::erase_if(files, [&](const std::string& file) { return file == "-" || !is_file(pass.fs, file); });
   if (has_cause) pass.normalize = normalize_plan(job, number, environment);

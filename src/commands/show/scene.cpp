@@ -16,10 +16,10 @@ namespace {
 
 /// The declared size tells which way up the annotator saw the image. Without that clue, TensorFlow ignores
 /// EXIF and the tools that read image files apply it.
-bool labelled_as_shown(const ImageInfo& image, const Frame& frame, const Traits& traits) {
+bool labelled_as_shown(const ImageInfo& image, const Frame& frame) {
   const bool as_stored = frame.declared == image.stored_size();
   const bool as_shown = frame.declared == image.shown_size();
-  return as_stored == as_shown ? !traits.embeds_images : as_shown;
+  return as_stored == as_shown ? !image.exif_ignored : as_shown;
 }
 
 /// For labels in pixels of an image whose size nothing tells.
@@ -38,16 +38,16 @@ Size room_for(const std::vector<Scene::Figure>& figures) {
 }
 
 Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job, Size scale) {
-  const Traits& traits = job.dataset.traits;
+  const Storage& storage = job.dataset.storage;
   const bool has_class = object.label || object.class_id;
   Scene::Figure figure{
       .label = fmt::format("{} {}", index, has_class ? class_name(object, job) : object.individual)};
   if (object.bounds() != nullptr)
-    figure.box = corners_of(*object.bounds(), traits.convention).scaled(scale.width, scale.height);
+    figure.box = corners_of(*object.bounds(), storage.convention).scaled(scale.width, scale.height);
   if (object.schema != nullptr) figure.bones = object.schema->skeleton;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
     const Keypoint& point = object.keypoints[i];
-    const double seen = state_of(point, traits) == PointState::unlabelled ? std::nan("") : 1;
+    const double seen = state_of(point, storage) == PointState::unlabelled ? std::nan("") : 1;
     figure.points.push_back({.x = point.x.number * scale.width * seen,
                              .y = point.y.number * scale.height * seen,
                              .name = std::string(point_name(object, i))});
@@ -58,10 +58,10 @@ Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job,
 std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Size frame) {
   const Trainer* trainer = view.job.trainer.get();
   if (trainer == nullptr || !trainer->anchors || object.bounds() == nullptr) return std::nullopt;
-  const Traits& traits = view.job.dataset.traits;
+  const Storage& storage = view.job.dataset.storage;
   const auto anchors = trainer->anchors->for_image(view.frame.size);
   const auto box =
-      in_fractions(corners_of(*object.bounds(), traits.convention), traits.unit, view.frame.size);
+      in_fractions(corners_of(*object.bounds(), storage.convention), storage.unit, view.frame.size);
   if (!anchors || !box) return std::nullopt;
   const AnchorMatch match = anchors->best(*box);
   if (match.iou == 0) return std::nullopt;
@@ -102,11 +102,11 @@ std::string title_of(const SampleView& view, const std::optional<Size>& size) {
 
 Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   const Sample& sample = view.sample;
-  const Traits& traits = view.job.dataset.traits;
+  const Storage& storage = view.job.dataset.storage;
   Scene scene;
   std::optional<Size> size = view.frame.size;
   if (sample.probed && sample.probed->has_size()) {
-    scene.apply_orientation = labelled_as_shown(*sample.probed, view.frame, traits);
+    scene.apply_orientation = labelled_as_shown(*sample.probed, view.frame);
     size = scene.apply_orientation ? sample.probed->shown_size() : sample.probed->stored_size();
     if (!sample.embedded_image.empty()) {
       scene.image = sample.embedded_image;
@@ -116,8 +116,8 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   }
   scene.title = title_of(view, size);
 
-  if (!size && traits.unit == Unit::fraction) size = Size{640, 640};
-  const Size scale = traits.unit == Unit::fraction ? *size : Size{1, 1};
+  if (!size && storage.unit == Unit::fraction) size = Size{640, 640};
+  const Size scale = storage.unit == Unit::fraction ? *size : Size{1, 1};
   for (const Object& object : sample.objects) {
     scene.figures.push_back(figure_of(object, scene.figures.size(), view.job, scale));
   }

@@ -70,15 +70,15 @@ std::size_t grid_index(double share) {
   return index > 0 ? static_cast<std::size_t>(std::min(index, ShapeGrid::kSide - 1.0)) : 0;
 }
 
-void add_box(BoxStatistics& boxes, const Box& box, const Frame& frame, const Traits& traits) {
-  const BoxState state = state_of(box, frame, traits);
+void add_box(BoxStatistics& boxes, const Box& box, const Frame& frame, const Storage& storage) {
+  const BoxState state = state_of(box, frame, storage);
   ++(state.valid() ? boxes.valid : boxes.invalid);
   if (!state.valid()) return;
-  if (const auto pixels = in_pixels(state.corners, traits.unit, frame.size)) {
+  if (const auto pixels = in_pixels(state.corners, storage.unit, frame.size)) {
     count_in(boxes.by_pixels, std::sqrt(pixels->width() * pixels->height()));
     count_in(boxes.by_shape, pixels->width() / pixels->height());
   }
-  if (const auto shares = in_fractions(state.corners, traits.unit, frame.size)) {
+  if (const auto shares = in_fractions(state.corners, storage.unit, frame.size)) {
     count_in(boxes.by_share, std::sqrt(shares->width() * shares->height()));
     ++boxes.grid[grid_index(shares->height()) * ShapeGrid::kSide + grid_index(shares->width())];
   }
@@ -124,9 +124,9 @@ std::span<const std::string> splits_of(const SampleView& view) {
 }
 
 /// Where every frame lists every animal, only those that are seen count.
-bool is_there(const Object& object, const Traits& traits) {
-  return !traits.lists_all_points || std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
-    return state_of(point, traits) == PointState::labelled;
+bool is_there(const Object& object, const Storage& storage) {
+  return !storage.lists_all_points || std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
+    return state_of(point, storage) == PointState::labelled;
   });
 }
 
@@ -156,14 +156,14 @@ PointCoverage& StatisticsSurvey::point_named(std::string_view name, std::size_t 
   return points[entry->second];
 }
 
-std::uint64_t StatisticsSurvey::add_points(const Object& object, const Traits& traits) {
-  const bool there = is_there(object, traits);
+std::uint64_t StatisticsSurvey::add_points(const Object& object, const Storage& storage) {
+  const bool there = is_there(object, storage);
   std::uint64_t labelled = 0;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
     const std::string_view name = point_name(object, i);
     PointCoverage& point = name.empty() ? point_named("point " + std::to_string(i), i) : point_named(name, i);
     if (there) ++point.objects;
-    if (state_of(object.keypoints[i], traits) != PointState::labelled) continue;
+    if (state_of(object.keypoints[i], storage) != PointState::labelled) continue;
     ++labelled;
     ++point.labelled;
     if (object.keypoints[i].visibility.number == 1) ++point.occluded;
@@ -175,14 +175,14 @@ void StatisticsSurvey::add(const SampleView& view) {
   job_ = &view.job;
   const Sample& sample = view.sample;
   if (sample.kind != Sample::Kind::image && sample.kind != Sample::Kind::orphans) return;
-  const Traits& traits = view.job.dataset.traits;
+  const Storage& storage = view.job.dataset.storage;
   SplitCounts counts;
   for (const Object& object : sample.objects) {
-    counts.keypoints += add_points(object, traits);
-    if (!is_there(object, traits)) continue;
+    counts.keypoints += add_points(object, storage);
+    if (!is_there(object, storage)) continue;
     ++counts.objects;
-    if (traits.class_key != Traits::ClassKey::none) ++counts.classes[class_name(object, view.job)];
-    if (object.bounds() != nullptr) add_box(statistics_.boxes, *object.bounds(), view.frame, traits);
+    if (view.job.loader.class_key != Loader::ClassKey::none) ++counts.classes[class_name(object, view.job)];
+    if (object.bounds() != nullptr) add_box(statistics_.boxes, *object.bounds(), view.frame, storage);
   }
   if (sample.kind == Sample::Kind::image) {
     counts.images = 1;

@@ -32,7 +32,7 @@ class StatisticsSurvey final : public Survey {
  private:
   PointCoverage& point_named(std::string_view name, std::size_t likely_index);
   /// Returns how many are labelled.
-  std::uint64_t add_points(const Object& object, const Traits& traits);
+  std::uint64_t add_points(const Object& object, const Storage& storage);
   void add_declarations(const Job& job);
 
   Statistics statistics_;

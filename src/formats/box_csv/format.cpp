@@ -249,7 +249,7 @@ class TableEntries : public Entries {
 std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset, unsigned jobs) {
   Table table = read_table(file, file.path, jobs);
   // The usual converter takes the size from the image, so a table may do without those columns.
-  dataset.traits.needs_size = dataset.traits.editable.size = table.header && table.header->has_size();
+  dataset.storage.needs_size = dataset.storage.editable.size = table.header && table.header->has_size();
   return std::make_unique<TableEntries>(std::move(table));
 }
 
@@ -266,7 +266,7 @@ Match match(const std::string& path, std::string_view head) {
 
 const dsvalidate::Format& dsvalidate::box_csv_format() {
   static const TextDriver format(
-      {.traits = {.format = "csv", .image_needs_object = true},
+      {.storage = {.format = "csv", .image_needs_object = true},
        .title = "box CSV",
        .extensions = {".csv", ".tsv"},
        .match = box_csv::match,

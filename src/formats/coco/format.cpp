@@ -140,10 +140,10 @@ namespace {
 
 using coco::Content;
 
-constexpr Traits kTraits{.format = "coco",
-                         .convention = Convention::corner_size,
-                         .needs_size = true,
-                         .editable = {.size = true, .clears_points = true}};
+constexpr Storage kStorage{.format = "coco",
+                           .convention = Convention::corner_size,
+                           .needs_size = true,
+                           .editable = {.size = true, .clears_points = true}};
 
 Content content_in_folder(FileSystem& fs, const std::string& path) {
   try {
@@ -156,7 +156,7 @@ Content content_in_folder(FileSystem& fs, const std::string& path) {
 
 class CocoFormat : public Format {
  public:
-  std::string_view name() const override { return kTraits.format; }
+  std::string_view name() const override { return kStorage.format; }
 
   bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const override {
     const std::string text = decode_head(head);
@@ -169,7 +169,7 @@ class CocoFormat : public Format {
 
   Dataset from_file(FileSystem& fs, const std::string& path) const override {
     return {.path = path,
-            .traits = kTraits,
+            .storage = kStorage,
             .root = path::parent(path),
             .files = {path},
             .split = layout::split_of(fs, path)};

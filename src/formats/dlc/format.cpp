@@ -17,13 +17,12 @@ namespace {
 
 constexpr std::string_view kConfigName = "config.yaml";
 
-constexpr Traits kTraits{.format = "dlc",
-                         .exact_image_names = true,
-                         .class_key = Traits::ClassKey::none,
-                         .unlabelled = Traits::Unlabelled::by_empty_pair,
-                         .edge_is_outside = true,
-                         .lists_all_points = true,
-                         .editable = {.clears_points = true}};
+constexpr Storage kStorage{.format = "dlc",
+                           .has_boxes = false,
+                           .video_frames = true,
+                           .lists_all_points = true,
+                           .unlabelled = Storage::Unlabelled::by_empty_pair,
+                           .editable = {.clears_points = true}};
 
 std::string head_of(FileSystem& fs, const std::string& file) {
   return read_range(*fs.open(file), 0, 16 << 10);
@@ -67,7 +66,7 @@ std::vector<std::string> label_files_under(FileSystem& fs, const std::string& ro
 
 Dataset project_at(FileSystem& fs, const std::string& root, const std::string& config) {
   Dataset dataset{.path = root,
-                  .traits = kTraits,
+                  .storage = kStorage,
                   .layout = Dataset::Layout::folder,
                   .root = root,
                   .files = label_files_under(fs, root)};
@@ -76,7 +75,7 @@ Dataset project_at(FileSystem& fs, const std::string& root, const std::string& c
 }
 
 Dataset pair_at(FileSystem& fs, const std::string& file) {
-  Dataset dataset{.path = file, .traits = kTraits, .root = path::parent(file), .files = {file}};
+  Dataset dataset{.path = file, .storage = kStorage, .root = path::parent(file), .files = {file}};
   const bool h5 = has_h5_extension(file);
   if (!h5 && path::extension(file) != ".csv") return dataset;
   const std::string stem = file.substr(0, file.rfind('.'));
@@ -112,7 +111,8 @@ std::optional<Dataset> take_project(FileSystem& fs, Folder& folder) {
 
 class DlcFormat : public Format {
  public:
-  std::string_view name() const override { return kTraits.format; }
+  std::string_view name() const override { return kStorage.format; }
+  std::string_view usual_loader() const override { return "deeplabcut"; }
 
   bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
     if (has_yaml_extension(path)) return looks_like_config(head);

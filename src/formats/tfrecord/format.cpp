@@ -96,19 +96,17 @@ std::unique_ptr<Reader> open_reader(FileSystem& fs, const Dataset& dataset) {
 namespace dsvalidate {
 namespace {
 
-constexpr Traits kTraits{.format = "tfrecord",
-                         .unit = Unit::fraction,
-                         .tolerance = 1e-6,
-                         .float32 = true,
-                         .embeds_images = true,
-                         .default_anchors = true,
-                         .class_key = Traits::ClassKey::text_then_id,
-                         .zero_is_background = true,
-                         .unlabelled = Traits::Unlabelled::by_flag_or_nan,
-                         .editable = {.size = true, .class_ids = true, .clears_points = true}};
+constexpr Storage kStorage{.format = "tfrecord",
+                           .unit = Unit::fraction,
+                           .tolerance = 1e-6,
+                           .float32 = true,
+                           .records = true,
+                           .embeds_images = true,
+                           .unlabelled = Storage::Unlabelled::by_flag_or_nan,
+                           .editable = {.size = true, .class_ids = true, .clears_points = true}};
 
-Dataset with_traits(Dataset dataset) {
-  dataset.traits = kTraits;
+Dataset with_storage(Dataset dataset) {
+  dataset.storage = kStorage;
   return dataset;
 }
 
@@ -124,7 +122,8 @@ std::string input_path(const Dataset& dataset, const std::string& output) {
 
 class TfRecordFormat final : public Format {
  public:
-  std::string_view name() const override { return kTraits.format; }
+  std::string_view name() const override { return kStorage.format; }
+  std::string_view usual_loader() const override { return "tensorflow"; }
 
   bool recognises(FileSystem& /*fs*/, const std::string& /*path*/, std::string_view head) const override {
     return tfrecord::starts_with_record(head);
@@ -133,12 +132,12 @@ class TfRecordFormat final : public Format {
   bool suggested_by_name(const std::string& path) const override { return tfrecord::has_record_name(path); }
 
   Dataset from_file(FileSystem& /*fs*/, const std::string& path) const override {
-    return with_traits({.path = path, .files = {path}});
+    return with_storage({.path = path, .files = {path}});
   }
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
     std::vector<Dataset> datasets = tfrecord::find_records(fs, folder);
-    for (Dataset& dataset : datasets) dataset.traits = kTraits;
+    for (Dataset& dataset : datasets) dataset.storage = kStorage;
     return datasets;
   }
 
@@ -179,7 +178,7 @@ std::optional<Dataset> tfrecord_shard_spec(FileSystem& fs, const std::string& sp
   }
   if (shards.empty()) return std::nullopt;
   // Of sets that differ in their suffix, one without any is listed first.
-  Dataset dataset = with_traits(tfrecord::shard_set(tfrecord::group_shards(std::move(shards)).front()));
+  Dataset dataset = with_storage(tfrecord::shard_set(tfrecord::group_shards(std::move(shards)).front()));
   dataset.path = spec;
   return dataset;
 }
@@ -190,7 +189,7 @@ std::vector<Dataset> group_record_files(FileSystem& fs, std::vector<std::string>
   std::vector<Dataset> datasets;
   for (std::vector<std::string>& group : tfrecord::group_shards(std::move(files))) {
     datasets.push_back(group.size() == 1 ? tfrecord_format().from_file(fs, group.front())
-                                         : with_traits(tfrecord::shard_set(std::move(group))));
+                                         : with_storage(tfrecord::shard_set(std::move(group))));
   }
   return datasets;
 }

@@ -57,7 +57,7 @@ std::optional<ShardName> parse_shard_name(std::string_view path);
 /// their first files.
 std::vector<std::vector<std::string>> group_shards(std::vector<std::string> paths);
 
-/// The dataset of one set's shards, without its traits.
+/// The dataset of one set's shards, without its storage.
 Dataset shard_set(std::vector<std::string> shards);
 
 /// Whether a file with these first bytes starts with a record, compressed or not.
@@ -66,7 +66,7 @@ bool starts_with_record(std::string_view head);
 /// Whether it is named as record files are, whatever its shard number and compression.
 bool has_record_name(std::string_view path);
 
-/// As Format::search, but the datasets have no traits yet.
+/// As Format::search, but the datasets have no storage yet.
 std::vector<Dataset> find_records(FileSystem& fs, Folder& folder);
 
 }  // namespace dsvalidate::tfrecord

@@ -134,18 +134,16 @@ namespace {
 using yolo::Entry;
 using yolo::Survey;
 
-constexpr Traits kTraits{.format = "yolo",
-                         .convention = Convention::center_size,
-                         .unit = Unit::fraction,
-                         .tolerance = 1e-5,
-                         .least_decimals = 6,
-                         .unlisted_images_train = true,
-                         .class_key = Traits::ClassKey::id,
-                         .editable = {.class_ids = true, .clears_points = true}};
+constexpr Storage kStorage{.format = "yolo",
+                           .convention = Convention::center_size,
+                           .unit = Unit::fraction,
+                           .tolerance = 1e-5,
+                           .least_decimals = 6,
+                           .editable = {.class_ids = true, .clears_points = true}};
 
 Dataset dataset_of(const Survey& survey) {
   Dataset dataset{.path = survey.config_file.empty() ? survey.root : survey.config_file,
-                  .traits = kTraits,
+                  .storage = kStorage,
                   .layout = Dataset::Layout::folder,
                   .root = survey.root,
                   .classes = survey.config.classes,
@@ -231,7 +229,8 @@ std::string how_to_train(const Dataset& dataset, const std::string& output) {
 
 class YoloFormat : public Format {
  public:
-  std::string_view name() const override { return kTraits.format; }
+  std::string_view name() const override { return kStorage.format; }
+  std::string_view usual_loader() const override { return "ultralytics"; }
 
   bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
     if (yolo::is_yaml_name(path)) return yolo::looks_like_config(decode_head(head));
@@ -247,7 +246,7 @@ class YoloFormat : public Format {
 
   Dataset from_file(FileSystem& fs, const std::string& path) const override {
     if (yolo::is_yaml_name(path)) return dataset_of(yolo::survey_config(fs, path));
-    return {.path = path, .traits = kTraits, .files = {path}};
+    return {.path = path, .storage = kStorage, .files = {path}};
   }
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {

@@ -30,7 +30,7 @@ TEST_CASE("coco: lists join in any order, by number or string ids") {
   CHECK(loaded.samples[0].image == "d\\a.jpg");
   CHECK(loaded.samples[0].line == 5);
   CHECK(loaded.samples[0].width.number == 60);
-  CHECK(corners_of(*loaded.samples[0].objects.at(0).box, loaded.dataset->traits.convention) ==
+  CHECK(corners_of(*loaded.samples[0].objects.at(0).box, loaded.dataset->storage.convention) ==
         Rect{5, 6, 12, 14});
   const Object& object = loaded.samples[1].objects.at(0);
   CHECK(object.id == "x");

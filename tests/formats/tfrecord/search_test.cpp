@@ -43,7 +43,7 @@ TEST_CASE("a search takes record files under any name, and leaves the rest") {
   CHECK(names_of(found.datasets, folder) ==
         Paths{"/bare", "/empty.record", "/odd.bin", "/packed.gz", "/train.record"});
   CHECK(found.left == Paths{"a.jpg", "ckpt.data-00000-of-00001", "events.out.tfevents.1.host", "other.bin"});
-  CHECK(found.datasets[0].traits.format == "tfrecord");
+  CHECK(found.datasets[0].storage.format == "tfrecord");
 }
 
 TEST_CASE("one-record files are one dataset, with their damaged kin but not with a split") {

@@ -1,0 +1,36 @@
+#include "model/loader.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <string>
+
+namespace dsvalidate {
+
+const Loader& loader_named(std::string_view name) {
+  using Key = Loader::ClassKey;
+  static constexpr auto kLoaders = std::to_array<Loader>({
+      {.name = kAnyLoader},
+      {.name = "tensorflow",
+       .format = "tfrecord",
+       .class_key = Key::text_then_id,
+       .zero_is_background = true,
+       .ignores_exif = true,
+       .strict_codecs = true,
+       .default_anchors = true},
+      {.name = "ultralytics", .format = "yolo", .class_key = Key::id, .unlisted_images_train = true},
+      {.name = "deeplabcut",
+       .format = "dlc",
+       .class_key = Key::none,
+       .exact_image_names = true,
+       .edge_is_outside = true,
+       .missing_image_remedy = "restore the frame, or remove its row with "
+                               "deeplabcut.dropannotationfileentriesduetodeletedimages"},
+      {.name = "labelme", .format = "labelme", .exact_image_names = true},
+  });
+  const auto* const found = std::ranges::find(kLoaders, name, &Loader::name);
+  if (found == kLoaders.end()) throw std::logic_error("no loader is named " + std::string(name));
+  return *found;
+}
+
+}  // namespace dsvalidate
