@@ -74,8 +74,6 @@ struct Dataset {
   std::vector<std::string> missing_files;  ///< Shards that the set's names promise, and that are absent.
   std::string split;                       ///< "train", "val", "test", or empty when nothing says.
   ClassList classes;                       ///< Its own. A reader may fill them in when it opens.
-  /// Its settings that, in a fixed copy, would still lead to the original files. For Format::next_step.
-  std::vector<std::string> pinned_settings;
 };
 
 }  // namespace dsvalidate

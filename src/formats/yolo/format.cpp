@@ -146,8 +146,7 @@ Dataset dataset_of(const Survey& survey) {
                   .storage = kStorage,
                   .layout = Dataset::Layout::folder,
                   .root = survey.root,
-                  .classes = survey.config.classes,
-                  .pinned_settings = survey.pinned_settings};
+                  .classes = survey.config.classes};
   if (!survey.config_file.empty()) dataset.files.push_back(survey.config_file);
   for (const yolo::ImageList& list : survey.lists) dataset.files.push_back(list.file);
   for (const Entry& entry : survey.entries()) {
@@ -213,20 +212,6 @@ bool is_config(const Dataset& dataset) {
   return dataset.layout == Dataset::Layout::folder && dataset.path != dataset.root;
 }
 
-std::string how_to_train(const Dataset& dataset, const std::string& output) {
-  if (!is_config(dataset)) return fmt::format("Use {} in place of {}.", output, dataset.path);
-  const std::string settings = join(dataset.pinned_settings, " and ");
-  if (!path::within(dataset.path, dataset.root)) {
-    return fmt::format("Change {} in {} to lead into {}: it still points at the original labels.", settings,
-                       dataset.path, output);
-  }
-  const std::string config = path::join(output, path::relative(dataset.path, dataset.root));
-  if (settings.empty()) return fmt::format("Train with {}.", config);
-  return fmt::format(
-      "Before training with {}, change {} there to lead into {}, and not to the original labels.", config,
-      settings, output);
-}
-
 class YoloFormat : public Format {
  public:
   std::string_view name() const override { return kStorage.format; }
@@ -274,10 +259,12 @@ class YoloFormat : public Format {
   }
 
   std::string next_step(const Dataset& dataset, const std::string& output) const override {
-    constexpr std::string_view kCaches =
-        "Delete any .cache file beside the labels: Ultralytics may not see the change.";
-    return output.empty() ? std::string(kCaches)
-                          : fmt::format("{} {}", how_to_train(dataset, output), kCaches);
+    if (output.empty()) return {};
+    if (!is_config(dataset)) return fmt::format("Use {} in place of {}.", output, dataset.path);
+    if (!path::within(dataset.path, dataset.root))
+      return fmt::format("Change the paths in {} to lead into {}: it is not in the copy.", dataset.path,
+                         output);
+    return fmt::format("Train with {}.", path::join(output, path::relative(dataset.path, dataset.root)));
   }
 };
 

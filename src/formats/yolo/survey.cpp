@@ -32,7 +32,6 @@ class ConfigSurveyor {
 
   void run() {
     const std::string base = path::forward_slashes(survey_.config.base);
-    if (path::normal(base) != ".") survey_.pinned_settings.emplace_back("path");
     for (const Source& source : survey_.config.sources) {
       const std::string own = path::forward_slashes(source.path);
       const std::string written = is_absolute(own) ? own : path::join(base, own);
@@ -42,7 +41,7 @@ class ConfigSurveyor {
                                    source.key, in_quotes(written)));
         continue;
       }
-      note_how_found(source.key, own, written, found);
+      if (is_absolute(written) && !exists(path::normal(path::under_wsl(written)))) remark_on_stale_paths();
       add_source(source, found);
     }
   }
@@ -102,18 +101,6 @@ class ConfigSurveyor {
     // YOLOv5 keeps configs in data/, and their paths start from the folder above.
     if (found.empty()) found = at(path::parent(home_), written);
     return found.empty() ? found : respelled(found);
-  }
-
-  void note_how_found(const std::string& key, const std::string& own, const std::string& written,
-                      const std::string& found) {
-    const bool as_written = exists(path::normal(path::join(home_, path::under_wsl(written))));
-    // Ultralytics itself tries again without the "../" that Roboflow writes.
-    const bool roboflow =
-        !as_written && own.starts_with("../") && found == path::normal(path::join(home_, own.substr(3)));
-    if (roboflow) return;
-    const bool climbs = path::normal(own).starts_with("..");
-    if (is_absolute(own) || climbs || (!as_written && written == own)) add_once(survey_.pinned_settings, key);
-    if (!as_written && is_absolute(written)) remark_on_stale_paths();
   }
 
   void remark_on_stale_paths() {
@@ -212,12 +199,8 @@ class ConfigSurveyor {
   }
 
   std::string locate_listed(const std::string& written, const std::string& list) {
-    std::string literal = path::normal(path::join(path::parent(list), written));
     std::string found = locate(written, path::parent(list));
-    if (found.empty()) return literal;
-    if (is_absolute(written) || found != literal) {
-      add_once(survey_.pinned_settings, fmt::format("the paths in {}", path::name(list)));
-    }
+    if (found.empty()) return path::normal(path::join(path::parent(list), written));
     if (is_absolute(written) && !exists(path::under_wsl(written))) remark_on_stale_paths();
     use(pairing_.labels_for(found), found);
     return found;
@@ -261,7 +244,6 @@ Survey survey_config(FileSystem& fs, const std::string& path) {
     while (!path::within(place, survey.root) && survey.root != path::parent(survey.root))
       survey.root = path::parent(survey.root);
   }
-  if (survey.pinned_settings.empty()) survey.pinned_settings.emplace_back("path");
   return survey;
 }
 

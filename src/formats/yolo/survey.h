@@ -95,7 +95,6 @@ struct Survey {
   std::string config_file;  ///< Empty when no data.yaml defines the dataset.
   Config config;            ///< With the problems of its paths added.
   std::vector<std::string> remarks;
-  std::vector<std::string> pinned_settings;
   std::vector<ImageList> lists;
   std::vector<std::string> label_folders;
   std::unique_ptr<Pairing> pairing;

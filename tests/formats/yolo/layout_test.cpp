@@ -50,21 +50,17 @@ const Names kSplits{"a.jpg train 1", "empty.png train 0", "b.JPG val 1"};
 TEST_CASE("a data.yaml's paths are found however they are written") {
   const TempFolder folder;
   write_splits(folder);
-  const std::vector<std::pair<std::string, Names>> cases{
-      {"train: train/images\nval: [valid]", {}},
-      {"train: ../train/images\nval: ../valid/images", {}},
-      {"path: /no/such/place\ntrain: train/images\nval: valid/images\ntest:", {"path"}},
-      {"path: " + folder.path() + "\ntrain: train/images\nval: valid/images", {"path"}},
-      {"train: C:\\Users\\me\\set\\train\\images\nval: valid\\images\\", {"train"}}};
-  for (const auto& [paths, pinned] : cases) {
+  const Names cases{"train: train/images\nval: [valid]", "train: ../train/images\nval: ../valid/images",
+                    "path: /no/such/place\ntrain: train/images\nval: valid/images\ntest:",
+                    "path: " + folder.path() + "\ntrain: train/images\nval: valid/images",
+                    "train: C:\\Users\\me\\set\\train\\images\nval: valid\\images\\"};
+  for (const std::string& paths : cases) {
     const Loaded loaded = load_config(folder, paths + "\nnames: [cat]");
     CHECK(rules_of(loaded.samples).empty());
     CHECK(summary_of(loaded) == kSplits);
     CHECK(loaded.samples.back().image_file == folder / "valid/images/b.JPG");
     CHECK(loaded.dataset->root == folder.path());
-    CHECK(loaded.dataset->pinned_settings == pinned);
-    CHECK(yolo_format().next_step(*loaded.dataset, "out").starts_with("Train with out/data.yaml") ==
-          pinned.empty());
+    CHECK(yolo_format().next_step(*loaded.dataset, "out") == "Train with out/data.yaml.");
   }
 }
 
@@ -106,7 +102,6 @@ TEST_CASE("YOLO lists choose the images, and lose those that are dropped") {
   const Loaded loaded = load_config(folder, "train: train.txt\nval: val.txt\nnc: 1");
   CHECK(summary_of(loaded) == Names{"a.jpg train val 1", "c.jpg train 0", "gone.jpg train 0", "b.jpg val 1"});
   CHECK(loaded.samples.at(3).image_file.empty());
-  CHECK(loaded.dataset->pinned_settings == Names{"the paths in val.txt"});
   CHECK(rewrite(yolo_format(), *loaded.dataset, EditsBySample{{1, {DropSample{}}}, {3, {DropSample{}}}}) ==
         Rewritten{{1, "./images/c.jpg\r\n"}, {2, "/old/set/images/b.jpg\n\n"}, {3, std::nullopt}});
 }
@@ -118,7 +113,7 @@ TEST_CASE("a config that lies apart from its labels makes their folder the root"
       yolo_format(), folder.write("cfg/pets.yaml", "path: ../sets/pets\ntrain: images/train\nnc: 1"));
   CHECK(summary_of(loaded) == Names{"a.jpg train 1"});
   CHECK(loaded.dataset->root.ends_with("/sets/pets"));
-  CHECK(yolo_format().next_step(*loaded.dataset, "out").starts_with("Change path in "));
+  CHECK(yolo_format().next_step(*loaded.dataset, "out").starts_with("Change the paths in "));
 }
 
 TEST_CASE("a search takes a data.yaml's labels once") {
