@@ -48,6 +48,10 @@ struct Finding : Place {
   /// A hash of the rule, the image and the object's content. It survives reordering and resharding.
   std::uint64_t fingerprint = 0;
   std::optional<double> best_iou;  ///< For box-no-anchor.
+  /// A hash of what else tells it from another defect with that fingerprint, such as how far a box is
+  /// outside.
+  std::uint64_t detail = 0;
+  std::uint64_t cases = 0;  ///< How many defects it sums up; 0 when it is about one.
 };
 
 }  // namespace dsvalidate

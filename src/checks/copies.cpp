@@ -91,6 +91,11 @@ class CopySearch {
       if (const auto copy = copies_.find(at); copy != copies_.end()) {
         problem = describe(at, copy->second);
         identity = copy->second.least_name;
+        // The first copy is not reported. It stands in for the least name, so that their order is all one.
+        const std::string_view own = index_of(at).name(row);
+        const Position first = copy->second.first;
+        problem.evidence = fmt::format("{} {}", own == identity ? index_of(first).name(row_of(first)) : own,
+                                       copy->second.exact ? row.content : 0);
       } else if (std::popcount(row.splits) > 1) {
         problem = {.rule = "split-leak",
                    .message = "the image is listed in " + join(splits_of(at), " and in ")};

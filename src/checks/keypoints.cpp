@@ -302,7 +302,8 @@ void add_outliers(const std::string& name, const PoseUsage::Part& part, std::vec
                                     .message = message,
                                     .object = c.object,
                                     .point = c.point,
-                                    .line = c.line},
+                                    .line = c.line,
+                                    .evidence = number_text(c.x) + " " + number_text(c.y)},
                         .row = c.row,
                         .label = c.label,
                         .individual = c.individual,
@@ -331,7 +332,10 @@ void check_point_counts(const PoseUsage& usage, std::vector<LateProblem>& proble
         fmt::format("each object has {} here, and {} in {}", counted(stretch.points, "keypoint"),
                     usual->first, counted(usual->second, "other record"));
     for (std::uint64_t row = stretch.first_row; row < stretch.first_row + stretch.rows; ++row)
-      problems.push_back({.problem = {.rule = "keypoint-count", .message = message}, .row = row});
+      problems.push_back({.problem = {.rule = "keypoint-count",
+                                      .message = message,
+                                      .evidence = std::to_string(stretch.points)},
+                          .row = row});
   }
 }
 
@@ -411,8 +415,8 @@ void check_pose_usage(const PoseUsage& usage, const Dataset& dataset, std::vecto
     if (counts.blank == 0) continue;
     const std::string message = fmt::format("{} of {} points {} left empty or NaN, which means not labelled",
                                             counts.blank, counts.points, counts.blank == 1 ? "is" : "are");
-    problems.push_back(
-        {.problem = {.rule = "keypoint-unlabelled", .message = message}, .file = file_name(dataset, file)});
+    problems.push_back({.problem = {.rule = "keypoint-unlabelled", .message = message, .cases = counts.blank},
+                        .file = file_name(dataset, file)});
   }
   if (dataset.storage.lists_all_points) check_body_parts(usage, dataset, problems);
   check_point_counts(usage, problems);

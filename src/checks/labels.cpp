@@ -114,11 +114,14 @@ void report_spelling(std::size_t dataset, const std::string& text, const ClassUs
       fmt::format("class {} ({}) differs only in case or spacing from {} ({})", in_quotes(text),
                   counted(spelling.count, "object"), in_quotes(usual), counted(usual_count, "object"));
   for (const ClassUsage::Use& use : spelling.first) {
-    problems.push_back(
-        {.problem = {.rule = "label-spelling", .message = message, .object = use.object, .line = use.line},
-         .dataset = dataset,
-         .row = use.row,
-         .label = text});
+    problems.push_back({.problem = {.rule = "label-spelling",
+                                    .message = message,
+                                    .object = use.object,
+                                    .line = use.line,
+                                    .cases = spelling.count > ClassUsage::kMostPlaces ? spelling.count : 1},
+                        .dataset = dataset,
+                        .row = use.row,
+                        .label = text});
     if (spelling.count > ClassUsage::kMostPlaces) break;
   }
 }

@@ -32,8 +32,14 @@ struct FileInfo {
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
   std::uint32_t permissions = 0;
+  /// When the file system last saw it change. Unlike `modified_ns`, no program can set it. 0 when unknown.
+  std::int64_t changed_ns = 0;
 
-  bool operator==(const FileInfo&) const = default;
+  /// Without `changed_ns`, which a new link to the file moves too.
+  bool operator==(const FileInfo& other) const {
+    return kind == other.kind && size == other.size && modified_ns == other.modified_ns &&
+           device == other.device && inode == other.inode && permissions == other.permissions;
+  }
 };
 
 struct FolderEntry {

@@ -216,15 +216,18 @@ class LocalFileSystem final : public FileSystem {
     }
 #ifdef __APPLE__
     const timespec modified = status.st_mtimespec;
+    const timespec changed = status.st_ctimespec;
 #else
     const timespec modified = status.st_mtim;
+    const timespec changed = status.st_ctim;
 #endif
     return FileInfo{.kind = kind_of(status.st_mode),
                     .size = static_cast<std::uint64_t>(status.st_size),
                     .modified_ns = modified.tv_sec * 1'000'000'000LL + modified.tv_nsec,
                     .device = static_cast<std::uint64_t>(status.st_dev),
                     .inode = status.st_ino,
-                    .permissions = status.st_mode & 07777U};
+                    .permissions = status.st_mode & 07777U,
+                    .changed_ns = changed.tv_sec * 1'000'000'000LL + changed.tv_nsec};
   }
 
   bool is_link(const std::string& path) override {

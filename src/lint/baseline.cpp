@@ -23,32 +23,24 @@
 /// The baseline on disk. Teams commit it, so every later release must read what this one writes.
 namespace dsvalidate {
 
-struct BaselineEntry {
-  std::uint64_t fingerprint = 0;
-  std::uint64_t count = 1;
-  const Rule* rule = nullptr;    ///< Null for one that this release lacks.
-  bool breaks_training = false;  ///< It did when it was accepted.
-};
-
-/// In the file's order. A file that is missing, damaged or of a later version is an Error.
-std::vector<BaselineEntry> read_baseline(FileSystem& fs, const std::string& file);
-
-class BaselineWriter {
- public:
-  /// Refuses a file that holds something other than a baseline.
-  BaselineWriter(FileSystem& fs, std::string file);
-
-  void add(const Finding& finding, bool breaks_training);
-  /// Whole or not at all.
-  void write() const;
-
- private:
-  FileSystem& fs_;
-  std::string file_;
-  std::map<std::string, std::uint64_t> counts_;  // By the entry's text, up to where its count goes.
-};
-
 namespace {
+
+/// What a team has accepted. The defaults are those of an entry that has only an id.
+struct Accepted {
+  std::uint64_t fingerprint = 0;
+  std::uint64_t detail = 0;  ///< 0 for any.
+  std::uint64_t cases = 0;
+  Severity severity = Severity::error;
+  bool breaks_training = false;  ///< It did when it was accepted.
+
+  auto operator<=>(const Accepted&) const = default;
+};
+
+struct BaselineEntry {
+  Accepted accepted;
+  std::uint64_t count = 1;
+  const Rule* rule = nullptr;  ///< Null for one that this release lacks.
+};
 
 using Json = nlohmann::json;
 
@@ -56,23 +48,32 @@ constexpr std::string_view kFormat = "dsvalidate-baseline";
 constexpr int kVersion = 1;
 constexpr std::size_t kIdDigits = 16;
 
+bool read_hash(const Json& text, std::uint64_t& hash) {
+  if (!text.is_string()) return false;
+  const auto& digits = text.get_ref<const std::string&>();
+  const char* end = digits.data() + digits.size();
+  return digits.size() == kIdDigits && std::from_chars(digits.data(), end, hash, 16).ptr == end;
+}
+
 /// Empty when it is not a well-formed entry.
 std::optional<BaselineEntry> entry_from(const Json& object) {
   if (!object.is_object()) return std::nullopt;
   const Json rule = object.value("rule", Json());
-  const Json id = object.value("id", Json());
   const Json count = object.value("count", Json(1U));
+  const Json cases = object.value("cases", Json(0U));
+  const Json level = object.value("severity", Json("error"));
   const Json breaks = object.value("breaks_training", Json(false));
-  if (!rule.is_string() || !id.is_string() || !count.is_number_unsigned() || !breaks.is_boolean())
+  const auto severity = level.is_string() ? severity_named(level.get<std::string>()) : std::nullopt;
+  if (!rule.is_string() || !count.is_number_unsigned() || !cases.is_number_unsigned() || !severity ||
+      !breaks.is_boolean())
     return std::nullopt;
-  BaselineEntry entry{.count = count.get<std::uint64_t>(),
-                      .rule = find_rule(rule.get_ref<const std::string&>()),
-                      .breaks_training = breaks.get<bool>()};
-  const auto& digits = id.get_ref<const std::string&>();
-  const char* end = digits.data() + digits.size();
-  if (digits.size() != kIdDigits || std::from_chars(digits.data(), end, entry.fingerprint, 16).ptr != end)
+  Accepted accepted{
+      .cases = cases.get<std::uint64_t>(), .severity = *severity, .breaks_training = breaks.get<bool>()};
+  if (!read_hash(object.value("id", Json()), accepted.fingerprint) ||
+      (object.contains("detail") && !read_hash(object["detail"], accepted.detail))) {
     return std::nullopt;
-  return entry;
+  }
+  return BaselineEntry{accepted, count.get<std::uint64_t>(), find_rule(rule.get_ref<const std::string&>())};
 }
 
 /// Takes the entries out of the document as it is parsed, so that a long list is never held as JSON.
@@ -119,8 +120,7 @@ void add_field(std::string& line, std::string_view key, std::string_view text) {
     line += fmt::format("\"{}\": {}, ", key, Json(text).dump(-1, ' ', true, Json::error_handler_t::replace));
 }
 
-}  // namespace
-
+/// A file that is missing, damaged or of a later version is an Error.
 std::vector<BaselineEntry> read_baseline(FileSystem& fs, const std::string& file) {
   if (!fs.info(file)) {
     throw Error(fmt::format(
@@ -141,16 +141,12 @@ std::vector<BaselineEntry> read_baseline(FileSystem& fs, const std::string& file
   throw Error(fmt::format("cannot use the baseline {}: {}", file, cause));
 }
 
-BaselineWriter::BaselineWriter(FileSystem& fs, std::string file) : fs_(fs), file_(std::move(file)) {
-  check_writable(fs_, file_);
-  if (!is_file(fs_, file_)) return;
-  const std::string head = decode_head(read_range(*fs_.open(file_), 0, 4096));
-  if (!trim(head).empty() && head.find(fmt::format("\"{}\"", kFormat)) == std::string::npos) {
-    throw Error(fmt::format("{} is not a baseline, so it was not replaced", file_));
-  }
+bool breaks_training(const Finding& finding) {
+  return finding.effect == Effect::nan_loss || finding.effect == Effect::crash;
 }
 
-void BaselineWriter::add(const Finding& finding, bool breaks_training) {
+/// An entry's text, up to where its count goes.
+std::string entry_for(const Finding& finding) {
   std::string line = "{";
   add_field(line, "rule", finding.rule);
   // Resharding changes the file, so it is given only where nothing else says what is meant.
@@ -161,26 +157,11 @@ void BaselineWriter::add(const Finding& finding, bool breaks_training) {
   add_field(line, "individual", finding.individual);
   add_field(line, "keypoint", finding.keypoint);
   line += fmt::format("\"id\": \"{:0{}x}\"", finding.fingerprint, kIdDigits);
-  if (breaks_training) line += ", \"breaks_training\": true";
-  ++counts_[std::move(line)];
-}
-
-void BaselineWriter::write() const {
-  write_streamed(fs_, file_, [&](WritableFile& out) {
-    out.append(fmt::format("{{\"format\": \"{}\", \"version\": {}, \"entries\": [", kFormat, kVersion));
-    const char* separator = "\n";
-    for (const auto& [line, count] : counts_) {
-      out.append(fmt::format("{}{}{}}}", std::exchange(separator, ",\n"), line,
-                             count > 1 ? fmt::format(", \"count\": {}", count) : ""));
-    }
-    out.append("\n]}\n");
-  });
-}
-
-namespace {
-
-bool breaks_training(const Finding& finding) {
-  return finding.effect == Effect::nan_loss || finding.effect == Effect::crash;
+  if (finding.detail != 0) line += fmt::format(", \"detail\": \"{:0{}x}\"", finding.detail, kIdDigits);
+  line += fmt::format(", \"severity\": \"{}\"", name_of(finding.severity));
+  if (finding.cases > 0) line += fmt::format(", \"cases\": {}", finding.cases);
+  if (breaks_training(finding)) line += ", \"breaks_training\": true";
+  return line;
 }
 
 void add_refusals(const BaselineSummary& counts, Summary& summary) {
@@ -194,28 +175,28 @@ void add_refusals(const BaselineSummary& counts, Summary& summary) {
 class StoredBaseline final : public Baseline {
  public:
   StoredBaseline(FileSystem& fs, const std::string& file, const RuleSettings& settings)
-      : entries_(read_baseline(fs, file)), counts_{.file = file} {
-    // A rule that does not run says nothing about its entries.
-    std::erase_if(entries_, [&](const BaselineEntry& entry) {
-      return entry.rule != nullptr && !settings.is_on(*entry.rule);
-    });
-    std::ranges::sort(entries_, {}, &BaselineEntry::fingerprint);
-    merge_equal_entries();
+      : counts_{.file = file} {
+    for (const BaselineEntry& entry : read_baseline(fs, file)) {
+      // A rule that does not run says nothing about its entries.
+      if (entry.count > 0 && (entry.rule == nullptr || settings.is_on(*entry.rule)))
+        left_[entry.accepted] += entry.count;
+    }
   }
 
   bool hides(const Finding& finding) override {
-    const auto entry =
-        std::ranges::lower_bound(entries_, finding.fingerprint, {}, &BaselineEntry::fingerprint);
-    if (entry == entries_.end() || entry->fingerprint != finding.fingerprint || entry->count == 0)
-      return false;
-    --entry->count;
-    const bool accepted = entry->breaks_training || !breaks_training(finding);
-    ++(accepted ? counts_.hidden : counts_.refused);
-    return accepted;
+    auto entry = find(finding, finding.detail);
+    if (entry == left_.end()) entry = find(finding, 0);
+    if (entry == left_.end()) return false;
+    const bool accepted = entry->first.breaks_training || !breaks_training(finding);
+    const bool hidden = accepted && finding.severity <= entry->first.severity;
+    if (!accepted) ++counts_.refused;
+    if (hidden) ++counts_.hidden;
+    if (--entry->second == 0) left_.erase(entry);
+    return hidden;
   }
 
   void finish(Summary& summary) override {
-    for (const BaselineEntry& entry : entries_) counts_.stale += entry.count;
+    for (const auto& [accepted, count] : left_) counts_.stale += count;
     std::string remark =
         fmt::format("The baseline {} hid {}", counts_.file, counted(counts_.hidden, "known finding"));
     if (counts_.stale > 0) {
@@ -228,34 +209,53 @@ class StoredBaseline final : public Baseline {
   }
 
  private:
-  /// Leaves the whole count with the first of them, which is the one that a search finds.
-  void merge_equal_entries() {
-    for (std::size_t i = entries_.size(); i-- > 1;) {
-      BaselineEntry& before = entries_[i - 1];
-      if (before.fingerprint != entries_[i].fingerprint) continue;
-      before.count += std::exchange(entries_[i].count, 0);
-      before.breaks_training |= entries_[i].breaks_training;
+  using Counts = std::map<Accepted, std::uint64_t>;
+
+  /// The entry with the fewest cases that are enough; of those, one that is severe enough if there is any.
+  Counts::iterator find(const Finding& finding, std::uint64_t detail) {
+    for (const Severity least : {finding.severity, Severity::note}) {
+      const auto entry =
+          left_.lower_bound({finding.fingerprint, detail, detail == 0 ? 0 : finding.cases, least});
+      if (entry != left_.end() && entry->first.fingerprint == finding.fingerprint &&
+          entry->first.detail == detail)
+        return entry;
     }
+    return left_.end();
   }
 
-  std::vector<BaselineEntry> entries_;
+  Counts left_;
   BaselineSummary counts_;
 };
 
 class NewBaseline final : public Baseline {
  public:
   NewBaseline(FileSystem& fs, const std::string& file, bool all)
-      : writer_(fs, file), all_(all), counts_{.file = file, .written = true} {}
+      : fs_(fs), all_(all), counts_{.file = file, .written = true} {
+    check_writable(fs, file);
+    if (!is_file(fs, file)) return;
+    const std::string head = decode_head(read_range(*fs.open(file), 0, 4096));
+    if (!trim(head).empty() && head.find(fmt::format("\"{}\"", kFormat)) == std::string::npos) {
+      throw Error(fmt::format("{} is not a baseline, so it was not replaced", file));
+    }
+  }
 
   bool hides(const Finding& finding) override {
     const bool accepted = all_ || !breaks_training(finding);
-    if (accepted) writer_.add(finding, breaks_training(finding));
+    if (accepted) ++entries_[entry_for(finding)];
     ++(accepted ? counts_.hidden : counts_.refused);
     return accepted;
   }
 
   void finish(Summary& summary) override {
-    writer_.write();
+    write_streamed(fs_, counts_.file, [&](WritableFile& out) {
+      out.append(fmt::format("{{\"format\": \"{}\", \"version\": {}, \"entries\": [", kFormat, kVersion));
+      const char* separator = "\n";
+      for (const auto& [line, count] : entries_) {
+        out.append(fmt::format("{}{}{}}}", std::exchange(separator, ",\n"), line,
+                               count > 1 ? fmt::format(", \"count\": {}", count) : ""));
+      }
+      out.append("\n]}\n");
+    });
     summary.remarks.push_back(
         fmt::format("Wrote {} to the baseline {}.", counted(counts_.hidden, "finding"), counts_.file));
     add_refusals(counts_, summary);
@@ -263,7 +263,8 @@ class NewBaseline final : public Baseline {
   }
 
  private:
-  BaselineWriter writer_;
+  FileSystem& fs_;
+  std::map<std::string, std::uint64_t> entries_;
   bool all_;
   BaselineSummary counts_;
 };

@@ -61,7 +61,8 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
                      .message = which + " found, so only the labels were checked; --images names the folder",
                      .severity = Severity::note,
                      .effect = Effect::advice,
-                     .consequence = "none, if the images are kept elsewhere"}});
+                     .consequence = "none, if the images are kept elsewhere",
+                     .cases = 1}});
   }
   check_pose_usage(state.pose, job.dataset, problems);
   for (LateProblem& problem : problems) {

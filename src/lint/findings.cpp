@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -112,6 +114,49 @@ std::string without_digits(std::string text) {
   return text;
 }
 
+/// Adds the numbers and the quoted texts of a message. Its other words may change between releases, and a
+/// number that gives a place changes as a dataset grows.
+void add_values(std::string_view message, Fingerprint& print) {
+  constexpr std::array<std::string_view, 6> kPlaces{"line", "column", "byte", "offset", "record", "object"};
+  bool quoted = false;
+  for (const std::string_view piece : split(message, '"')) {
+    if (std::exchange(quoted, !quoted)) {
+      print.add(piece);
+      continue;
+    }
+    std::string_view before;
+    for (std::string_view word : split(piece, ' ')) {
+      if (word.starts_with('(')) word.remove_prefix(1);
+      word = word.substr(0, word.find_last_not_of(",;:)") + 1);
+      const bool number = word.find_first_of("0123456789") <= (word.starts_with('-') ? 1U : 0U);
+      if (number && std::ranges::find(kPlaces, before) == kPlaces.end()) print.add(word);
+      before = word;
+    }
+  }
+}
+
+Fingerprint detail_of(const Problem& problem) {
+  Fingerprint print;
+  print.add(problem.variant).add(problem.evidence);
+  if (problem.point) print.add(static_cast<double>(*problem.point));
+  if (problem.evidence.empty() && problem.cases == 0) add_values(problem.message, print);
+  return print;
+}
+
+std::uint64_t detail_in_sample(const Problem& problem, const Sample& sample) {
+  Fingerprint print = detail_of(problem);
+  // Points that have lost their position are alike, and their objects are not.
+  if (problem.point && problem.object && *problem.object < sample.objects.size()) {
+    if (const std::optional<Box>& box = sample.objects[*problem.object].box) {
+      for (const Value& value : *box) print.add(value.number);
+    }
+  }
+  if (sample.kind == Sample::Kind::damage && sample.record) print.add(std::to_string(sample.source.offset));
+  const bool of_pixels = problem.rule.starts_with("image-") && problem.rule != "image-size-invalid";
+  if (of_pixels && sample.probed) print.add(std::to_string(sample.probed->key));
+  return print.value();
+}
+
 Finding make_finding(Place place, const Problem& problem, const Verdict& verdict) {
   Finding finding;
   static_cast<Place&>(finding) = std::move(place);
@@ -123,6 +168,7 @@ Finding make_finding(Place place, const Problem& problem, const Verdict& verdict
   finding.message = problem.message;
   finding.consequence = verdict.consequence;
   finding.best_iou = problem.best_iou;
+  finding.cases = problem.cases;
   return finding;
 }
 
@@ -164,6 +210,7 @@ Finding finding_in_sample(const Problem& problem, const Verdict& verdict, const 
   }
   if (sample.image.empty() && sample.embedded_crc) print.add(static_cast<double>(*sample.embedded_crc));
   finding.fingerprint = print.value();
+  finding.detail = detail_in_sample(problem, sample);
   return finding;
 }
 
@@ -185,6 +232,7 @@ Finding late_finding(const LateProblem& late, const Verdict& verdict, const Data
   Finding finding = make_finding(std::move(place), late.problem, verdict);
   finding.fingerprint =
       fingerprint_of(finding, late.identity.empty() ? finding.image : late.identity).value();
+  finding.detail = detail_of(late.problem).value();
   return finding;
 }
 

@@ -60,7 +60,7 @@ void for_each_field(F& f, const Visit& visit) {
   const auto all = [&](auto&... fields) { (visit(fields), ...); };
   all(f.file, f.record, f.line, f.offset, f.image, f.object, f.label, f.annotation, f.individual, f.point,
       f.keypoint, f.rule, f.severity, f.effect, f.message, f.consequence, f.fix, f.dataset, f.fingerprint,
-      f.best_iou);
+      f.best_iou, f.detail, f.cases);
 }
 
 template <typename T>

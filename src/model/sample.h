@@ -67,6 +67,11 @@ struct Problem {
   std::string_view consequence;
   std::optional<double> best_iou;
   Repair repair = Repair::none;  ///< What would clear it, if no guard objects.
+  /// A baseline tells this defect from others in its place by the values in the message. Where those would
+  /// not do, it takes this instead: the text of a bad row, say.
+  std::string evidence;
+  /// For a problem that sums up many: how many. A baseline then accepts no more, and ignores the message.
+  std::uint64_t cases = 0;
 };
 
 /// In its dataset's unit. `visibility` is missing where the format or the record has no flag.

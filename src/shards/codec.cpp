@@ -375,9 +375,12 @@ static FixCounts load(const stored::Tally& in) {
 void store(const Stamp& stamp, stored::Stamp& out) {
   out.set_size(stamp.size);
   if (stamp.modified) out.set_modified(*stamp.modified);
+  out.set_changed(stamp.changed);
 }
 
-Stamp load(const stored::Stamp& in) { return {in.size(), if_present(in.has_modified(), in.modified())}; }
+Stamp load(const stored::Stamp& in) {
+  return {in.size(), if_present(in.has_modified(), in.modified()), in.changed()};
+}
 
 void store(const Finding& finding, stored::Finding& out) {
   store(static_cast<const Place&>(finding), *out.mutable_place());
@@ -388,6 +391,8 @@ void store(const Finding& finding, stored::Finding& out) {
   out.set_consequence(finding.consequence);
   out.set_fix(finding.fix);
   out.set_fingerprint(finding.fingerprint);
+  out.set_detail(finding.detail);
+  out.set_cases(finding.cases);
   if (finding.best_iou) out.set_best_iou(*finding.best_iou);
 }
 
@@ -398,7 +403,8 @@ Finding load(const stored::Finding& in) {
     throw BadValue("this release does not know a finding of rule " + in_quotes(in.rule()));
   return {
       load(in.place()), in.rule(), *severity, *effect,          in.message(),
-      in.consequence(), in.fix(),  0,         in.fingerprint(), if_present(in.has_best_iou(), in.best_iou())};
+      in.consequence(), in.fix(),  0,         in.fingerprint(), if_present(in.has_best_iou(), in.best_iou()),
+      in.detail(),      in.cases()};
 }
 
 void store(const Change& change, stored::Change& out) {

@@ -26,6 +26,7 @@ namespace dsvalidate::shards {
 struct Stamp {
   std::uint64_t size = 0;
   std::optional<std::int64_t> modified;  ///< Empty when the file could change again and keep it.
+  std::int64_t changed = 0;              ///< FileInfo::changed_ns.
 
   bool operator==(const Stamp&) const = default;
 };

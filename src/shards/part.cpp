@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <limits>
+#include <thread>
 #include <utility>
 
 #include "base/little_endian.h"
@@ -46,12 +47,15 @@ PartHeader header_in(const ChunkReader& chunks) {
   return header;
 }
 
-/// A file can be written twice within one tick of its file system's clock.
-bool is_settled(std::int64_t modified_ns) {
+/// A file can be written twice within one tick of its file system's clock. A short tick is waited out.
+bool settle(std::int64_t time_ns) {
   using namespace std::chrono;
-  const nanoseconds modified(modified_ns);
-  const nanoseconds tick = modified % 1s == 0s ? 2s : nanoseconds(20ms);
-  return abs(system_clock::now().time_since_epoch() - modified) > tick;
+  constexpr nanoseconds kTick = 20ms;
+  const nanoseconds time(time_ns);
+  const nanoseconds age = abs(system_clock::now().time_since_epoch() - time);
+  if (time % 1s == 0s) return age > 2s;
+  std::this_thread::sleep_for(kTick - age);
+  return true;
 }
 
 }  // namespace
@@ -124,8 +128,9 @@ bool holds_parts(FileSystem& fs, const std::string& file) {
 std::optional<Stamp> stamp_of(FileSystem& fs, const std::string& file) {
   const std::optional<FileInfo> info = file == "-" ? std::nullopt : fs.info(file);
   if (!info) return std::nullopt;
-  Stamp stamp{.size = info->size};
-  if (info->modified_ns != 0 && (path::is_url(file) || is_settled(info->modified_ns)))
+  Stamp stamp{.size = info->size, .changed = info->changed_ns};
+  if (info->modified_ns != 0 &&
+      (path::is_url(file) || (settle(info->modified_ns) && settle(info->changed_ns))))
     stamp.modified = info->modified_ns;
   return stamp;
 }

@@ -2,8 +2,8 @@
 
 import json
 
-from datasets import BOX_FORMATS, Image, broken_images, csv_text, records, write_dataset
-from support import DATA, CliTest
+from datasets import BOX_FORMATS, Image, broken_images, coco_document, csv_text, records, write_dataset
+from support import DATA, CliTest, png
 
 GOOD = ("cat", 10, 10, 90, 60)
 TINY = ("dog", 100, 10, 101, 60)
@@ -38,6 +38,67 @@ class BaselineTest(CliTest):
         self.assertEqual([entry["count"] for entry in self.accept()], [2])
         self.label(GOOD, GOOD, GOOD, GOOD)
         self.assertEqual(self.gate(), ({"box-duplicate": 1}, [2, 0, 0]))
+
+    def comes_back(self, rule, name, accepted, later, *flags):
+        """The file is accepted in one state. Returns whether the rule is reported in the other."""
+        self.write(name, accepted)
+        self.accept("--baseline-all", *flags)
+        self.assertEqual(self.gate(*flags)[0], {})
+        self.write(name, later)
+        self.assertIn(rule, self.json("lint", *GATE, *flags)["summary"]["by_rule"])
+        return rule in self.gate(*flags)[0]
+
+    def test_an_error_that_grows_is_new(self):
+        table = "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,{},100,cat,10,10,230,60\n"
+        self.assertTrue(self.comes_back("box-out-of-bounds", "a.csv", table.format(220), table.format(212)))
+
+    def test_a_finding_that_is_made_more_severe_comes_back(self):
+        self.label(GOOD, TINY)
+        self.accept()
+        self.write("dsvalidate.yaml", "rules:\n  box-too-small: error\n")
+        self.assertEqual(self.gate()[0], {"box-too-small": 1})
+
+    def test_another_bad_row_of_the_same_file_is_new(self):
+        table = csv_text([Image("a.png", [GOOD])])
+        self.assertTrue(self.comes_back("file-malformed", "a.csv", table + "b.png,1\n", table + "c.png,1\n"))
+
+    def test_another_bad_polygon_is_new(self):
+        rows = "0 .1 .1 .3 .1 .3 .3 .1{}\n0 .6 .6 .9 .6 .9 .9 .6{}\n"
+        self.assertTrue(
+            self.comes_back("mask-invalid", "labels/a.txt", rows.format("", " .9"), rows.format(" .3", ""))
+        )
+
+    def test_a_second_bad_polygon_of_an_annotation_is_new(self):
+        document = coco_document([Image("a.png", [GOOD])])
+        states = []
+        for second in ([10, 10, 90, 10, 90, 60], [10, 10]):
+            document["annotations"][0]["segmentation"] = [[10, 10, 90], second]
+            states.append(json.dumps(document))
+        self.assertTrue(self.comes_back("mask-invalid", "a.json", *states))
+
+    def test_another_broken_point_is_new(self):
+        row = "0 .5 .5 .4 .4 {} 2 {} 2 .4 .6 2\n".format
+        states = row("nan nan", ".6 .4"), row(".4 .4", "nan nan")
+        self.assertTrue(self.comes_back("keypoint-not-finite", "labels/a.txt", *states))
+
+    def test_a_sum_may_fall_but_not_rise(self):
+        def mistyped(count, images):
+            document = coco_document([Image(f"{i}.png", [GOOD]) for i in range(images)])
+            for annotation in document["annotations"][:count]:
+                annotation["image_id"] = str(annotation["image_id"])
+            return json.dumps(document)
+
+        self.assertFalse(self.comes_back("field-type", "a.json", mistyped(3, 5), mistyped(2, 9)))
+        self.assertTrue(self.comes_back("field-type", "a.json", mistyped(3, 5), mistyped(4, 5)))
+
+    def test_another_image_behind_the_name_is_new(self):
+        self.label(GOOD)
+        flags = ("--image-check", "header")
+        self.write("a.png", png(300, 100))
+        self.cli("lint", *flags, "--write-baseline", "known.json", "--baseline-all")
+        self.write("a.png", png(400, 100))
+        summary = self.json("lint", *flags, "--baseline", "known.json")["summary"]
+        self.assertEqual(summary["by_rule"], {"image-size-mismatch": 1})
 
     def test_reordering_changes_no_byte(self):
         for kind in BOX_FORMATS:

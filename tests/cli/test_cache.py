@@ -36,10 +36,13 @@ class Cache(CliTest):
 
     def test_a_second_run_reads_no_record(self):
         self.assert_right(had=0)
-        before = self.json("lint", "data")
+        self.assert_right(had=8)
+
+    def test_a_shard_replaced_with_the_same_size_and_time_is_read_again(self):
+        self.assert_right(had=0)
         self.write_old(SHARD, self.damaged())
         self.assertIn("record-corrupt", self.rules("data"))
-        self.assertEqual(self.cached(had=8), before)
+        self.assert_right(had=7)
 
     def test_another_time_or_size_is_read_again(self):
         self.assert_right(had=0)

@@ -76,14 +76,15 @@ Problem sizes_differ(const Table& table, const Row& first, const Row& row) {
 
 Sample damage_of(const Table& table, const Row& row, Group::Fault fault) {
   Sample sample{.kind = Sample::Kind::damage, .line = row.line, .source = {row.offset, row.length}};
+  const std::string_view text = std::string_view(table.file.text).substr(row.offset, row.length);
   if (fault == Group::Fault::too_many_cells) {
     sample.drop_blocker = kRowNeedsQuotes;
   } else if (fault == Group::Fault::other_header) {
     sample.drop_blocker = "the rows below this header would be read by the wrong columns";
-  } else if (holds_numbers(std::string_view(table.file.text).substr(row.offset, row.length), 4)) {
+  } else if (holds_numbers(text, 4)) {
     sample.drop_blocker = "the row still holds a box, and only needs mending";
   }
-  sample.problems.push_back(problem_of(fault, *table.header));
+  sample.problems.emplace_back(problem_of(fault, *table.header)).evidence = trim(text);
   return sample;
 }
 

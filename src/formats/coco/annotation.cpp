@@ -98,8 +98,9 @@ class AnnotationReader {
   void read_mask() {
     Segmentation segmentation = fields_.segmentation();
     object_.mask = segmentation.mask;
-    if (!segmentation.fault.empty())
-      report("mask-invalid", Field::segmentation, std::move(segmentation.fault));
+    if (segmentation.fault.empty()) return;
+    report("mask-invalid", Field::segmentation, std::move(segmentation.fault));
+    sample_.problems.back().evidence = std::to_string(*segmentation.digest);
   }
 
   void read_keypoints(const KeypointSchema* schema) {
@@ -217,6 +218,7 @@ void report_common_gaps(const Census& census, std::vector<Problem>& problems) {
     if (!census.all_lack(field)) return;
     problem.message = fmt::format("none of the {} has {}: {}", counted(census.objects, "annotation"),
                                   in_quotes(name_of(field)), advice);
+    problem.cases = census.objects;
     problems.push_back(std::move(problem));
   };
   const auto missing = [](Field field) { return missing_member("annotation", field); };
@@ -237,7 +239,9 @@ void report_mistyped(Field field, std::uint64_t count, std::vector<Problem>& pro
       {.rule = "field-type",
        .message = fmt::format("in {}, {} and the id that it refers to differ in type, as \"1\" and 1 do, so "
                               "pycocotools does not match them: write both as numbers",
-                              counted(count, "annotation"), name_of(field))});
+                              counted(count, "annotation"), name_of(field)),
+       .evidence = std::string(name_of(field)),
+       .cases = count});
 }
 
 std::vector<std::string> remarks_on(const Contents& contents) {

@@ -1,6 +1,7 @@
 #include "formats/coco/row.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
@@ -214,7 +215,8 @@ constexpr std::array<std::string_view, kFieldCount> kNames{
     "caption", "segments_info"};
 static_assert(kFieldCount < ' ');
 
-/// The first byte of a packed segmentation. The parts that it announces follow, and then the fault.
+/// The first byte of a packed segmentation. The parts that it announces follow, and then any fault's digest
+/// and text.
 enum MaskBits : std::uint8_t { kUsable = 1, kExtent = 2, kSize = 4, kQuoted = 8 };
 
 Field field_spelled(std::string_view name) {
@@ -269,15 +271,23 @@ Plain take_plain(std::string_view& bytes) {
   return plain;
 }
 
-void put_segmentation(std::string& packed, std::size_t offset, const Segmentation& segmentation) {
+void put_segmentation(std::string& packed, std::size_t offset, Scanner& scanner) {
+  const char* const start = scanner.position();
+  Segmentation segmentation = read_segmentation(scanner);
+  if (!segmentation.fault.empty()) {
+    std::string text(start, scanner.position());
+    std::erase_if(text, is_space);
+    segmentation.digest = XXH3_64bits(text.data(), text.size());
+  }
+  const std::string_view digest = bytes_of(segmentation.digest);
   const Mask& mask = segmentation.mask;
   const std::string_view extent = bytes_of(mask.extent);
   const std::string_view size = bytes_of(mask.size);
   put_header(packed, Field::segmentation, offset,
-             1 + extent.size() + size.size() + segmentation.fault.size());
+             1 + extent.size() + size.size() + digest.size() + segmentation.fault.size());
   packed += static_cast<char>((mask.usable ? kUsable : 0) | (mask.extent ? kExtent : 0) |
                               (mask.size ? kSize : 0) | (segmentation.quoted_numbers ? kQuoted : 0));
-  packed.append(extent).append(size).append(segmentation.fault);
+  packed.append(extent).append(size).append(digest).append(segmentation.fault);
 }
 
 bool may_hold_angle(std::string_view key) {
@@ -314,7 +324,7 @@ Likeness pack_object(Scanner& scanner, std::string& packed) {
     const auto offset = static_cast<std::size_t>(scanner.position() - start);
     saw(field) = true;
     if (field == Field::segmentation) {
-      put_segmentation(packed, offset, read_segmentation(scanner));
+      put_segmentation(packed, offset, scanner);
       return;
     }
     if (may_hold_angle(key)) {
@@ -373,6 +383,7 @@ Segmentation Fields::segmentation() {
   Segmentation result{.mask = {.usable = (bits & kUsable) != 0}, .quoted_numbers = (bits & kQuoted) != 0};
   if ((bits & kExtent) != 0) result.mask.extent = take_plain<Rect>(bytes);
   if ((bits & kSize) != 0) result.mask.size = take_plain<Size>(bytes);
+  if (!bytes.empty()) result.digest = take_plain<std::uint64_t>(bytes);
   result.fault = bytes;
   quoted_numbers_ = quoted_numbers_ || result.quoted_numbers;
   return result;

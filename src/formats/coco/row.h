@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ struct Segmentation {
   Mask mask;
   std::string fault;  ///< The first thing wrong with it, as a message. Empty for none.
   bool quoted_numbers = false;
+  std::optional<std::uint64_t> digest;  ///< Of its text, once it is packed with a fault.
 };
 
 /// Consumes the value of a "segmentation" member, whatever it is.

@@ -407,9 +407,11 @@ void Walker::skip_damaged_entry(std::uint64_t offset, std::string_view expected)
   if (section_ == Section::annotations && resumption.one_entry && offset < window_.end()) {
     std::uint64_t end = window_.before_space(resumption.offset);
     if (resumption.at == Resumption::At::entry) end = window_.before_space(end - 1);
-    document_.damage.back().entries = {position_, end - position_};
-    document_.damage.back().holds_data = false;
-    document_.damage.back().holds_box = holds_numbers(window_.text(document_.damage.back().entries), 4);
+    Damage& damage = document_.damage.back();
+    damage.entries = {position_, end - position_};
+    damage.problem.evidence = window_.text(damage.entries);
+    damage.holds_data = false;
+    damage.holds_box = holds_numbers(damage.problem.evidence, 4);
   }
   resume(resumption);
 }

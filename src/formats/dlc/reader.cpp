@@ -117,7 +117,10 @@ class PairReader {
       Sample sample{
           .kind = Sample::Kind::damage, .file = *pair_.files.csv, .line = damage.line, .source = damage.span};
       sample.drop_blocker = damage.drop_blocker;
-      sample.problems.push_back({.rule = "file-malformed", .message = damage.cause});
+      sample.problems.push_back(
+          {.rule = "file-malformed",
+           .message = damage.cause,
+           .evidence = pair_.csv->file.text.substr(damage.span.offset, damage.span.length)});
       visit_(sample);
     }
   }

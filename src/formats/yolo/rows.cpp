@@ -131,6 +131,7 @@ class RowReader {
     if (unreadable_ > 0 && unreadable_ == sample_.objects.size()) {
       sample_.problems.resize(1);
       sample_.problems[0].object.reset();
+      sample_.problems[0].evidence = text_;
       sample_.problems[0].line = sample_.objects[0].line;
       sample_.objects.clear();
     } else if (written_end_line_ != 0) {
@@ -138,7 +139,8 @@ class RowReader {
           {.rule = "file-malformed",
            .message = "rows end in the two characters \\n, so no trainer can load the file; write a line "
                       "break in their place",
-           .line = written_end_line_});
+           .line = written_end_line_,
+           .cases = sample_.objects.size()});
     }
     if (commas_ != Commas::none) {
       sample_.remarks.push_back(
@@ -152,16 +154,19 @@ class RowReader {
                       "points; write it as a polygon",
            .line = first_box_line_,
            .severity = Severity::warning,
-           .effect = Effect::silently_wrong});
+           .effect = Effect::silently_wrong,
+           .cases = boxes_});
     }
   }
 
  private:
   void report(RuleId rule, std::string message, std::string_view variant = {}) {
+    const Span row = sample_.objects.back().source;
     sample_.problems.push_back({.rule = rule,
                                 .message = std::move(message),
                                 .variant = variant,
-                                .object = static_cast<std::uint32_t>(sample_.objects.size() - 1)});
+                                .object = static_cast<std::uint32_t>(sample_.objects.size() - 1),
+                                .evidence = std::string(trim(text_.substr(row.offset, row.length)))});
   }
 
   void read_class(Object& object) {
@@ -189,7 +194,7 @@ class RowReader {
     if (!pose && count >= kTriangleValues) return read_polygon(values, object);
     object.box = {values[0], values[1], values[2], values[3]};
     if (pose) return read_points(values.subspan(kBoxValues), *pose, object);
-    if (first_box_line_ == 0) first_box_line_ = object.line;
+    if (boxes_++ == 0) first_box_line_ = object.line;
     if (count > kBoxValues) {
       object.doubt = "the row has a sixth value, which may be an angle";
       report("file-malformed",
@@ -241,6 +246,7 @@ class RowReader {
   std::vector<Value> values_;
   Commas commas_ = Commas::none;
   std::size_t unreadable_ = 0;
+  std::uint64_t boxes_ = 0;
   std::uint64_t first_box_line_ = 0;
   std::uint64_t written_end_line_ = 0;
   bool has_polygon_ = false;
