@@ -179,21 +179,6 @@ class AnnotationReader {
   Object& object_;
 };
 
-}  // namespace
-
-bool add_annotation(const Contents& contents, std::uint32_t row, Sample& sample) {
-  const Row& annotation = contents.document.annotations().rows()[row];
-  Fields fields(annotation);
-  if (!is_object(fields)) return false;
-  Object& object = sample.objects.emplace_back();
-  object.line = annotation.line;
-  object.source = annotation.span();
-  AnnotationReader(contents, row, fields, sample).read();
-  return fields.saw_quoted_numbers();
-}
-
-namespace {
-
 void report_missing_lists(const Contents& contents, std::vector<Problem>& problems) {
   const Document& document = contents.document;
   // In a malformed file a list may merely be lost.
@@ -266,6 +251,17 @@ std::vector<std::string> remarks_on(const Contents& contents) {
 }
 
 }  // namespace
+
+bool add_annotation(const Contents& contents, std::uint32_t row, Sample& sample) {
+  const Row& annotation = contents.document.annotations().rows()[row];
+  Fields fields(annotation);
+  if (!is_object(fields)) return false;
+  Object& object = sample.objects.emplace_back();
+  object.line = annotation.line;
+  object.source = annotation.span();
+  AnnotationReader(contents, row, fields, sample).read();
+  return fields.saw_quoted_numbers();
+}
 
 std::vector<Sample> notices_of(const Contents& contents) {
   const Census& census = contents.join.census();

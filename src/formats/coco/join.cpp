@@ -22,50 +22,6 @@ std::optional<std::int64_t> plain_integer(std::string_view text) {
   return number;
 }
 
-}  // namespace
-
-bool is_id(std::string_view value) { return !value.empty() && (value[0] == '"' || starts_number(value[0])); }
-
-std::optional<std::int64_t> whole_id(std::string_view value) {
-  constexpr double kLargestExact = 0x1p53;
-  if (!is_id(value)) return std::nullopt;
-  if (value[0] == '"') return plain_integer(value.substr(1, value.size() - 2));
-  if (const auto integer = plain_integer(value)) return integer;
-  const double number = parse_value(value, 0).number;
-  if (std::abs(number) <= kLargestExact && number == std::floor(number))
-    return static_cast<std::int64_t>(number);
-  return std::nullopt;
-}
-
-std::optional<std::int64_t> IdKeys::key(std::string_view value) {
-  if (!is_id(value)) return std::nullopt;
-  if (const auto whole = whole_id(value); whole && *whole < kFirstOtherKey) return whole;
-  return others_.try_emplace(text_of(value), kFirstOtherKey + std::ssize(others_)).first->second;
-}
-
-IdIndex::IdIndex(std::vector<Entry> entries) : entries_(std::move(entries)) {
-  if (!std::ranges::is_sorted(entries_)) std::ranges::sort(entries_);
-}
-
-std::uint32_t IdIndex::find(std::int64_t key) const {
-  const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
-  return found != entries_.end() && found->first == key ? found->second : kNoRow;
-}
-
-std::unordered_map<std::uint32_t, std::uint32_t> IdIndex::repeats() const {
-  std::unordered_map<std::uint32_t, std::uint32_t> first_rows;
-  for (std::size_t i = 1, first = 0; i < entries_.size(); ++i) {
-    if (entries_[i].first != entries_[first].first) {
-      first = i;
-    } else {
-      first_rows.emplace(entries_[i].second, entries_[first].second);
-    }
-  }
-  return first_rows;
-}
-
-namespace {
-
 /// The images or the categories, as annotations refer to them.
 class Targets {
  public:
@@ -133,6 +89,46 @@ std::uint32_t group_orphans(const IdIndex& orphans, std::vector<std::uint32_t>& 
 }
 
 }  // namespace
+
+bool is_id(std::string_view value) { return !value.empty() && (value[0] == '"' || starts_number(value[0])); }
+
+std::optional<std::int64_t> whole_id(std::string_view value) {
+  constexpr double kLargestExact = 0x1p53;
+  if (!is_id(value)) return std::nullopt;
+  if (value[0] == '"') return plain_integer(value.substr(1, value.size() - 2));
+  if (const auto integer = plain_integer(value)) return integer;
+  const double number = parse_value(value, 0).number;
+  if (std::abs(number) <= kLargestExact && number == std::floor(number))
+    return static_cast<std::int64_t>(number);
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> IdKeys::key(std::string_view value) {
+  if (!is_id(value)) return std::nullopt;
+  if (const auto whole = whole_id(value); whole && *whole < kFirstOtherKey) return whole;
+  return others_.try_emplace(text_of(value), kFirstOtherKey + std::ssize(others_)).first->second;
+}
+
+IdIndex::IdIndex(std::vector<Entry> entries) : entries_(std::move(entries)) {
+  if (!std::ranges::is_sorted(entries_)) std::ranges::sort(entries_);
+}
+
+std::uint32_t IdIndex::find(std::int64_t key) const {
+  const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
+  return found != entries_.end() && found->first == key ? found->second : kNoRow;
+}
+
+std::unordered_map<std::uint32_t, std::uint32_t> IdIndex::repeats() const {
+  std::unordered_map<std::uint32_t, std::uint32_t> first_rows;
+  for (std::size_t i = 1, first = 0; i < entries_.size(); ++i) {
+    if (entries_[i].first != entries_[first].first) {
+      first = i;
+    } else {
+      first_rows.emplace(entries_[i].second, entries_[first].second);
+    }
+  }
+  return first_rows;
+}
 
 bool is_object(const Fields& annotation) {
   if (!annotation.has(Field::caption) && !annotation.has(Field::segments_info)) return true;

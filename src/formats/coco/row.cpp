@@ -186,27 +186,8 @@ Segmentation read_run_lengths(Scanner& scanner) {
   return result;
 }
 
-}  // namespace
-
-Segmentation read_segmentation(Scanner& scanner) {
-  const char first = scanner.peek();
-  if (first == '{') return read_run_lengths(scanner);
-  if (first == '[') {
-    Segmentation polygons = read_polygons(scanner);
-    polygons.quoted_numbers = scanner.saw_quoted_number();
-    return polygons;
-  }
-  const std::string_view text = scanner.skip();
-  if (text == "null" || text == "\"\"") return {};
-  return {.fault = fmt::format("segmentation is {}, not polygons or run lengths", kind_of(first))};
-}
-
-}  // namespace dsvalidate::coco
-
 // A packed member is its Field in one byte, its offset in the object and its length as varints, then its
 // text. Field::none ends a row. So a control character follows each text, as Scanner needs.
-namespace dsvalidate::coco {
-namespace {
 
 constexpr std::array<std::string_view, kFieldCount> kNames{
     "",        "id",           "image_id",  "category_id",   "bbox",      "area",
@@ -312,6 +293,19 @@ bool read_is_rotated(Scanner& scanner, std::string_view key) {
 }
 
 }  // namespace
+
+Segmentation read_segmentation(Scanner& scanner) {
+  const char first = scanner.peek();
+  if (first == '{') return read_run_lengths(scanner);
+  if (first == '[') {
+    Segmentation polygons = read_polygons(scanner);
+    polygons.quoted_numbers = scanner.saw_quoted_number();
+    return polygons;
+  }
+  const std::string_view text = scanner.skip();
+  if (text == "null" || text == "\"\"") return {};
+  return {.fault = fmt::format("segmentation is {}, not polygons or run lengths", kind_of(first))};
+}
 
 std::string_view name_of(Field field) { return kNames[static_cast<std::size_t>(field)]; }
 

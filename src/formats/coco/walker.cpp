@@ -6,6 +6,17 @@
 #include <utility>
 
 namespace dsvalidate::coco {
+
+/// Where to go on after a syntax error. Quotes and brackets cannot be trusted there, so the search is for
+/// text that is plainly the next entry or the next list.
+struct Resumption {
+  enum class At { entry, list_end, list_name, file_end };
+
+  At at = At::file_end;
+  std::uint64_t offset = 0;
+  bool one_entry = false;  ///< What was passed over is a single entry, and parted from the next.
+};
+
 namespace {
 
 using At = Resumption::At;
@@ -51,6 +62,19 @@ Candidate try_object(Window& window, std::uint64_t offset) {
   const Scanned scanned =
       window.scan(offset, [&](Scanner& scanner) { likeness = pack_object(scanner, packed); });
   return {scanned, scanned.ok() ? likeness : Likeness::unknown};
+}
+
+/// Whether `"images": [`, or the like for another list that `document` lacks so far, stands at `offset`.
+bool starts_new_list(Window& window, std::uint64_t offset, const Document& document) {
+  if (document.results || window.at(offset) != '"') return false;
+  for (std::size_t i = 0; i < kSectionNames.size(); ++i) {
+    const std::uint64_t quote = offset + 1 + kSectionNames[i].size();
+    if (document.lists[i].present || !window.has(offset + 1, kSectionNames[i]) || window.at(quote) != '"')
+      continue;
+    const std::uint64_t colon = window.after_space(quote + 1);
+    return window.at(colon) == ':' && window.at(window.after_space(colon + 1)) == '[';
+  }
+  return false;
 }
 
 /// A search through one damaged entry.
@@ -125,20 +149,8 @@ std::string_view likely_cause(std::string_view found) {
   return {};
 }
 
-}  // namespace
-
-bool starts_new_list(Window& window, std::uint64_t offset, const Document& document) {
-  if (document.results || window.at(offset) != '"') return false;
-  for (std::size_t i = 0; i < kSectionNames.size(); ++i) {
-    const std::uint64_t quote = offset + 1 + kSectionNames[i].size();
-    if (document.lists[i].present || !window.has(offset + 1, kSectionNames[i]) || window.at(quote) != '"')
-      continue;
-    const std::uint64_t colon = window.after_space(quote + 1);
-    return window.at(colon) == ':' && window.at(window.after_space(colon + 1)) == '[';
-  }
-  return false;
-}
-
+/// After an error outside the lists. A stray bracket may have closed the `last` one early, so a further entry
+/// of that also serves.
 Resumption next_list(Window& window, std::uint64_t from, Section last, const Document& document) {
   const bool may_go_on = last == Section::images || last == Section::annotations;
   for (std::uint64_t at = from; at < window.end(); ++at) {
@@ -151,10 +163,12 @@ Resumption next_list(Window& window, std::uint64_t from, Section last, const Doc
   return {At::file_end, window.end()};
 }
 
+/// After an error in the entry of `section` that starts at `start`.
 Resumption next_entry(Window& window, std::uint64_t start, Section section, const Document& document) {
   return EntrySearch(window, start, section).run(document);
 }
 
+/// The message for finding something other than `expected` at `offset`.
 std::string describe_error(Window& window, std::uint64_t offset, std::string_view expected) {
   constexpr std::size_t kShown = 20;
   if (offset >= window.end()) {
@@ -176,8 +190,6 @@ std::string describe_error(Window& window, std::uint64_t offset, std::string_vie
   return fmt::format("not JSON: expected {}, found `{}`{}", expected, found,
                      stray_comma ? "; remove the comma before it" : likely_cause(found));
 }
-
-namespace {
 
 Section section_named(std::string_view name) {
   return static_cast<Section>(std::ranges::find(kSectionNames, name) - kSectionNames.begin());

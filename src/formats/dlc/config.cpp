@@ -86,12 +86,6 @@ class HeaderReader {
   std::map<std::string_view, std::size_t> animals_;
 };
 
-}  // namespace
-
-Header read_header(const Table& table) { return HeaderReader().read(table); }
-
-namespace {
-
 using Names = std::vector<std::string>;
 
 std::string text_of(const YamlNode& root, std::string_view key) {
@@ -205,6 +199,8 @@ void compare_individuals(const Config& config, const Header& header, Names& foun
 }
 
 }  // namespace
+
+Header read_header(const Table& table) { return HeaderReader().read(table); }
 
 bool looks_like_config(std::string_view head) {
   const std::string text = decode_head(head);

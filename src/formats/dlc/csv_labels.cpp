@@ -215,36 +215,6 @@ class Parser {
   bool short_rows_ = false;
 };
 
-}  // namespace
-
-CsvContent classify_csv(std::string_view head) {
-  const std::string text = decode_head(head);
-  CsvReader reader(text, dialect_of(text), {});
-  CsvRow row;
-  if (!find_scorer_row(reader, row) || !next_filled(reader, row)) return CsvContent::other;
-  if (!is_named(row, "individuals") && !is_named(row, "bodyparts")) return CsvContent::other;
-  // A wide file's coords row lies past the head, but a network's name as the scorer tells as much.
-  const bool predicted =
-      text.find("likelihood") != std::string::npos || text.find(",DLC_") != std::string::npos;
-  return predicted ? CsvContent::predictions : CsvContent::labels;
-}
-
-CsvLabels read_csv_labels(TextFile file, const std::string& path) {
-  if (file.text.starts_with("PK\3\4"))
-    throw Malformed("this is an Excel workbook under a CSV's name; save it as CSV");
-  CsvLabels labels{.file = std::move(file)};
-  const std::string& text = labels.file.text;
-  if (!labels.file.error.empty()) throw Malformed(labels.file.error, line_at(text, text.size()));
-  if (trim(text).empty()) throw Malformed("the file is empty");
-  labels.dialect = dialect_of(text);
-  if (labels.dialect.separator != ',') labels.quirks.insert("is not separated by commas");
-  if (labels.dialect.decimal_mark != '.') labels.quirks.insert("has decimal commas");
-  Parser(labels, path).read();
-  return labels;
-}
-
-namespace {
-
 bool ends_line(std::string_view text) { return text.ends_with('\n') || text.ends_with('\r'); }
 
 std::string_view line_end(const CsvLabels& csv) {
@@ -332,6 +302,32 @@ std::vector<Splice> joined(std::vector<Splice> splices) {
 }
 
 }  // namespace
+
+CsvContent classify_csv(std::string_view head) {
+  const std::string text = decode_head(head);
+  CsvReader reader(text, dialect_of(text), {});
+  CsvRow row;
+  if (!find_scorer_row(reader, row) || !next_filled(reader, row)) return CsvContent::other;
+  if (!is_named(row, "individuals") && !is_named(row, "bodyparts")) return CsvContent::other;
+  // A wide file's coords row lies past the head, but a network's name as the scorer tells as much.
+  const bool predicted =
+      text.find("likelihood") != std::string::npos || text.find(",DLC_") != std::string::npos;
+  return predicted ? CsvContent::predictions : CsvContent::labels;
+}
+
+CsvLabels read_csv_labels(TextFile file, const std::string& path) {
+  if (file.text.starts_with("PK\3\4"))
+    throw Malformed("this is an Excel workbook under a CSV's name; save it as CSV");
+  CsvLabels labels{.file = std::move(file)};
+  const std::string& text = labels.file.text;
+  if (!labels.file.error.empty()) throw Malformed(labels.file.error, line_at(text, text.size()));
+  if (trim(text).empty()) throw Malformed("the file is empty");
+  labels.dialect = dialect_of(text);
+  if (labels.dialect.separator != ',') labels.quirks.insert("is not separated by commas");
+  if (labels.dialect.decimal_mark != '.') labels.quirks.insert("has decimal commas");
+  Parser(labels, path).read();
+  return labels;
+}
 
 std::vector<Splice> revise_csv(const CsvLabels& csv, const Revision& revision, std::vector<Splice> splices) {
   const std::vector<Row>& rows = csv.table.rows;

@@ -229,23 +229,6 @@ class Decoder {
   std::multimap<Name, H5Labels::Slot> slots_;
 };
 
-}  // namespace
-
-H5Labels read_h5_labels(std::string_view bytes, const std::string& path) {
-  if (bytes.empty()) throw Malformed("the file is empty");
-  if (bytes.starts_with("version https://git-lfs")) {
-    throw Malformed("this is a Git LFS pointer, not the labels themselves; run `git lfs pull`");
-  }
-  if (!bytes.starts_with(kHdf5Signature)) throw Malformed("this is not an HDF5 file");
-  H5Labels labels;
-  StoredColumns columns;
-  read_stored(bytes, path, labels, columns);
-  Decoder(labels, path).decode(columns);
-  return labels;
-}
-
-namespace {
-
 constexpr std::size_t kNewRow = std::numeric_limits<std::size_t>::max();
 
 /// Changes copies of the stored arrays, then writes those that changed.
@@ -361,6 +344,19 @@ class Patcher {
 };
 
 }  // namespace
+
+H5Labels read_h5_labels(std::string_view bytes, const std::string& path) {
+  if (bytes.empty()) throw Malformed("the file is empty");
+  if (bytes.starts_with("version https://git-lfs")) {
+    throw Malformed("this is a Git LFS pointer, not the labels themselves; run `git lfs pull`");
+  }
+  if (!bytes.starts_with(kHdf5Signature)) throw Malformed("this is not an HDF5 file");
+  H5Labels labels;
+  StoredColumns columns;
+  read_stored(bytes, path, labels, columns);
+  Decoder(labels, path).decode(columns);
+  return labels;
+}
 
 std::string revise_h5(std::string_view bytes, const std::string& path, const H5Labels& labels,
                       const Revision& revision) {

@@ -20,11 +20,13 @@
 #include "dsvalidate/error.h"
 #include "formats/dlc/table.h"
 
-/// Between the HDF5 library's handles and Array. Only for code that runs inside an Hdf5File.
-namespace dsvalidate::dlc::hdf5 {
+namespace dsvalidate::dlc {
+namespace {
 
 /// Throws Malformed, saying that `what` is damaged.
-[[noreturn]] void damaged(std::string_view what);
+[[noreturn]] void damaged(std::string_view what) {
+  throw Malformed(fmt::format("the HDF5 file is damaged: {} is missing or cannot be read", in_quotes(what)));
+}
 
 /// Passes on the result of a library call, unless it failed.
 template <typename Result>
@@ -53,17 +55,6 @@ class Handle {
   hid_t id_ = -1;
 };
 
-/// The form, fields and size of what has this type and dataspace, without its bytes.
-Array describe(hid_t type, hid_t space, std::string_view what);
-
-/// The type that stores an element of `array`, or one of its records.
-Handle type_of(const Array& array);
-
-}  // namespace dsvalidate::dlc::hdf5
-
-namespace dsvalidate::dlc {
-namespace {
-
 std::size_t shift_of(const Field& field, std::size_t byte) {
   return 8 * (field.big_endian ? field.size - 1 - byte : byte);
 }
@@ -85,86 +76,6 @@ std::uint64_t bits_of(double value, const Field& field) {
   if (field.size == sizeof(float)) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   return std::bit_cast<std::uint64_t>(value);
 }
-
-}  // namespace
-
-double Array::number(std::size_t row, std::size_t field, std::size_t position) const {
-  const Field& type = fields[field];
-  const std::uint64_t bits = load(&bytes[row * stride + type.offset + position * type.size], type);
-  if (type.kind == Field::Kind::real) {
-    if (type.size == sizeof(float)) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    return std::bit_cast<double>(bits);
-  }
-  if (type.kind == Field::Kind::unsigned_integer) return static_cast<double>(bits);
-  const std::size_t unused = 64 - 8 * type.size;
-  return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
-}
-
-std::string Array::text(std::size_t row, std::size_t field) const {
-  const Field& type = fields[field];
-  if (!type.is_text()) return fmt::format("{}", number(row, field));
-  const std::string_view padded(&bytes[row * stride + type.offset], type.size);
-  return std::string(padded.substr(0, padded.find('\0')));
-}
-
-bool Array::holds(std::size_t field, double value) const {
-  const Field& type = fields[field];
-  if (type.kind == Field::Kind::real) return true;
-  const double limit = std::ldexp(1.0, static_cast<int>(8 * type.size) - 1);
-  return value == std::floor(value) && value < limit &&
-         value >= (type.kind == Field::Kind::integer ? -limit : 0);
-}
-
-void Array::set_number(std::size_t row, std::size_t field, std::size_t position, double value) {
-  const Field& type = fields[field];
-  char* element = &bytes[row * stride + type.offset + position * type.size];
-  const std::uint64_t bits = bits_of(value, type);
-  for (std::size_t i = 0; i < type.size; ++i) element[i] = static_cast<char>(bits >> shift_of(type, i));
-}
-
-void Array::set_text(std::size_t row, std::size_t field, std::string_view value) {
-  if (value.size() > fields[field].size) retype(field, Field::Kind::text, value.size());
-  char* element = &bytes[row * stride + fields[field].offset];
-  std::fill_n(element, fields[field].size, '\0');
-  std::ranges::copy(value, element);
-}
-
-void Array::retype(std::size_t field, Field::Kind kind, std::size_t size) {
-  const Array old = *this;
-  fields[field].kind = kind;
-  fields[field].size = size;
-  stride = 0;
-  for (Field& each : fields) {
-    each.offset = stride;
-    stride += each.size * each.count;
-  }
-  bytes.assign(rows * stride, '\0');
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      const Field& from = old.fields[i];
-      if (i != field || from.is_text()) {
-        std::copy_n(&old.bytes[row * old.stride + from.offset], from.size * from.count,
-                    &bytes[row * stride + fields[i].offset]);
-      } else {
-        for (std::size_t k = 0; k < from.count; ++k) set_number(row, i, k, old.number(row, i, k));
-      }
-    }
-  }
-}
-
-void Array::select_rows(const std::vector<std::size_t>& sources) {
-  std::string selected(sources.size() * stride, '\0');
-  for (std::size_t row = 0; row < sources.size(); ++row) {
-    if (sources[row] < rows) std::copy_n(&bytes[sources[row] * stride], stride, &selected[row * stride]);
-  }
-  bytes = std::move(selected);
-  rows = sources.size();
-}
-
-}  // namespace dsvalidate::dlc
-
-namespace dsvalidate::dlc::hdf5 {
-namespace {
 
 constexpr std::string_view kType = "a data type";
 /// Keeps every product of two sizes far from overflow.
@@ -225,12 +136,7 @@ Handle element_type(const Field& field) {
   return type;
 }
 
-}  // namespace
-
-void damaged(std::string_view what) {
-  throw Malformed(fmt::format("the HDF5 file is damaged: {} is missing or cannot be read", in_quotes(what)));
-}
-
+/// The form, fields and size of what has this type and dataspace, without its bytes.
 Array describe(hid_t type, hid_t space, std::string_view what) {
   std::array<hsize_t, H5S_MAX_RANK> shape{1, 1};
   const int rank = checked(H5Sget_simple_extent_dims(space, shape.data(), nullptr), what);
@@ -251,6 +157,7 @@ Array describe(hid_t type, hid_t space, std::string_view what) {
   return array;
 }
 
+/// The type that stores an element of `array`, or one of its records.
 Handle type_of(const Array& array) {
   if (array.form != Array::Form::records) return element_type(array.fields[0]);
   Handle record(H5Tcreate(H5T_COMPOUND, array.stride), kType);
@@ -262,15 +169,6 @@ Handle type_of(const Array& array) {
   }
   return record;
 }
-
-}  // namespace dsvalidate::dlc::hdf5
-
-namespace dsvalidate::dlc {
-namespace {
-
-using hdf5::checked;
-using hdf5::damaged;
-using hdf5::Handle;
 
 constexpr std::string_view kFile = "its superblock";
 
@@ -388,6 +286,79 @@ Handle create_like(hid_t file, hid_t like, hid_t type, const Array& array, const
 
 }  // namespace
 
+double Array::number(std::size_t row, std::size_t field, std::size_t position) const {
+  const Field& type = fields[field];
+  const std::uint64_t bits = load(&bytes[row * stride + type.offset + position * type.size], type);
+  if (type.kind == Field::Kind::real) {
+    if (type.size == sizeof(float)) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    return std::bit_cast<double>(bits);
+  }
+  if (type.kind == Field::Kind::unsigned_integer) return static_cast<double>(bits);
+  const std::size_t unused = 64 - 8 * type.size;
+  return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
+}
+
+std::string Array::text(std::size_t row, std::size_t field) const {
+  const Field& type = fields[field];
+  if (!type.is_text()) return fmt::format("{}", number(row, field));
+  const std::string_view padded(&bytes[row * stride + type.offset], type.size);
+  return std::string(padded.substr(0, padded.find('\0')));
+}
+
+bool Array::holds(std::size_t field, double value) const {
+  const Field& type = fields[field];
+  if (type.kind == Field::Kind::real) return true;
+  const double limit = std::ldexp(1.0, static_cast<int>(8 * type.size) - 1);
+  return value == std::floor(value) && value < limit &&
+         value >= (type.kind == Field::Kind::integer ? -limit : 0);
+}
+
+void Array::set_number(std::size_t row, std::size_t field, std::size_t position, double value) {
+  const Field& type = fields[field];
+  char* element = &bytes[row * stride + type.offset + position * type.size];
+  const std::uint64_t bits = bits_of(value, type);
+  for (std::size_t i = 0; i < type.size; ++i) element[i] = static_cast<char>(bits >> shift_of(type, i));
+}
+
+void Array::set_text(std::size_t row, std::size_t field, std::string_view value) {
+  if (value.size() > fields[field].size) retype(field, Field::Kind::text, value.size());
+  char* element = &bytes[row * stride + fields[field].offset];
+  std::fill_n(element, fields[field].size, '\0');
+  std::ranges::copy(value, element);
+}
+
+void Array::retype(std::size_t field, Field::Kind kind, std::size_t size) {
+  const Array old = *this;
+  fields[field].kind = kind;
+  fields[field].size = size;
+  stride = 0;
+  for (Field& each : fields) {
+    each.offset = stride;
+    stride += each.size * each.count;
+  }
+  bytes.assign(rows * stride, '\0');
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const Field& from = old.fields[i];
+      if (i != field || from.is_text()) {
+        std::copy_n(&old.bytes[row * old.stride + from.offset], from.size * from.count,
+                    &bytes[row * stride + fields[i].offset]);
+      } else {
+        for (std::size_t k = 0; k < from.count; ++k) set_number(row, i, k, old.number(row, i, k));
+      }
+    }
+  }
+}
+
+void Array::select_rows(const std::vector<std::size_t>& sources) {
+  std::string selected(sources.size() * stride, '\0');
+  for (std::size_t row = 0; row < sources.size(); ++row) {
+    if (sources[row] < rows) std::copy_n(&bytes[sources[row] * stride], stride, &selected[row * stride]);
+  }
+  bytes = std::move(selected);
+  rows = sources.size();
+}
+
 struct Hdf5File::State {
   State(std::string_view image, std::string name) : bytes(image), path(std::move(name)) {}
 
@@ -455,7 +426,7 @@ std::string Hdf5File::attribute(const std::string& node, const std::string& name
       H5Aopen_by_name(state_->group, node.c_str(), name.c_str(), H5P_DEFAULT, link_access()), name);
   const Handle type(H5Aget_type(attribute), name);
   const Handle space(H5Aget_space(attribute), name);
-  Array value = hdf5::describe(type, space, name);
+  Array value = describe(type, space, name);
   if (value.rows != 1 || value.form != Array::Form::list || value.stride > state_->bytes.size())
     damaged(name);
   value.bytes.resize(value.stride);
@@ -469,7 +440,7 @@ Array Hdf5File::read(const std::string& dataset) const {
   const haddr_t offset = H5Dget_offset(node);
   if (offset == HADDR_UNDEF) check_storage(node, dataset);
   const Handle type(H5Dget_type(node), dataset);
-  Array array = hdf5::describe(type, Handle(H5Dget_space(node), dataset), dataset);
+  Array array = describe(type, Handle(H5Dget_space(node), dataset), dataset);
   const std::uint64_t size = array.rows * array.stride;
   const std::string_view image = state_->bytes;
   if (offset != HADDR_UNDEF && (offset > image.size() || size > image.size() - offset)) damaged(dataset);
@@ -487,11 +458,11 @@ void Hdf5File::write(const std::string& dataset, const Array& array) {
   const Handle old = state_->open(dataset);
   check_storage(old, dataset);
   const Handle old_type(H5Dget_type(old), dataset);
-  if (same_layout(array, hdf5::describe(old_type, Handle(H5Dget_space(old), dataset), dataset))) {
+  if (same_layout(array, describe(old_type, Handle(H5Dget_space(old), dataset), dataset))) {
     checked(H5Dwrite(old, old_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.bytes.data()), dataset);
     return;
   }
-  const Handle type = hdf5::type_of(array);
+  const Handle type = type_of(array);
   const Handle fresh = create_like(state_->file, old, type, array, dataset);
   checked(H5Dwrite(fresh, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.bytes.data()), dataset);
   copy_attributes(old, fresh);

@@ -11,13 +11,6 @@
 
 namespace dsvalidate::tfrecord {
 
-/// Adds what is wrong with a record's keys, types and list lengths, at most once a rule. Also sets the
-/// sample's drop_blocker, and remarks on a record that has no detection keys.
-void check_structure(const Fields& fields, Sample& sample);
-
-/// How many keypoints each object has. 0 if there are none, or if they cannot be shared out.
-std::size_t points_per_object(const Fields& fields);
-
 namespace {
 
 /// Gives the sample a problem of this rule, or adds to the message of the one that it has. So the first
@@ -122,6 +115,13 @@ void check_optional_lists(const Fields& fields, Sample& sample) {
   if (!pixels_of_each) check(Field::mask, "other");
 }
 
+/// How many keypoints each object has. 0 if there are none, or if they cannot be shared out.
+std::size_t points_per_object(const Fields& fields) {
+  const std::size_t count = fields.object_count();
+  const std::size_t xs = fields.size(Field::point_x);
+  return count > 0 && xs % count == 0 && xs == fields.size(Field::point_y) ? xs / count : 0;
+}
+
 void check_keypoints(const Fields& fields, Sample& sample) {
   if (fields.mistyped(Field::point_x) || fields.mistyped(Field::point_y)) return;
   const std::size_t xs = fields.size(Field::point_x);
@@ -166,14 +166,8 @@ std::string drop_blocker(const Fields& fields) {
   return {};
 }
 
-}  // namespace
-
-std::size_t points_per_object(const Fields& fields) {
-  const std::size_t count = fields.object_count();
-  const std::size_t xs = fields.size(Field::point_x);
-  return count > 0 && xs % count == 0 && xs == fields.size(Field::point_y) ? xs / count : 0;
-}
-
+/// Adds what is wrong with a record's keys, types and list lengths, at most once a rule. Also sets the
+/// sample's drop_blocker, and remarks on a record that has no detection keys.
 void check_structure(const Fields& fields, Sample& sample) {
   check_types(fields, sample);
   if (check_coordinates(fields, sample)) {
@@ -189,8 +183,6 @@ void check_structure(const Fields& fields, Sample& sample) {
         "background image, or not in a detection layout.");
   }
 }
-
-namespace {
 
 std::string_view single(const Fields& fields, Field field) {
   List list = fields.list(field);

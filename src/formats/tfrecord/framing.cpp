@@ -33,6 +33,18 @@ constexpr auto kByteShifts = [] {
   return powers;
 }();
 
+constexpr std::size_t kLengthBytes = 8;
+constexpr std::size_t kPiece = 64 << 10;
+
+/// Where the first header in `bytes` starts. Empty records do not count, which makes zeros quick to pass.
+std::optional<std::size_t> find_header(std::string_view bytes) {
+  for (std::size_t at = 0; at + kHeaderBytes <= bytes.size(); ++at) {
+    const auto length = load_little_endian<std::uint64_t>(bytes.data() + at);
+    if (length - 1 < limits::kRecordBytes && declared_length(bytes.substr(at))) return at;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::uint32_t crc32c(std::string_view bytes, std::uint32_t before) {
@@ -80,7 +92,7 @@ std::string_view StreamWindow::view(std::uint64_t offset, std::size_t count) {
 }
 
 void StreamWindow::read_more() {
-  constexpr std::size_t kPiece = 256 << 10;
+  constexpr std::size_t kReadBytes = 256 << 10;
 
   throw_if_interrupted();
   // Moving no more than is freed keeps the copying linear.
@@ -90,27 +102,11 @@ void StreamWindow::read_more() {
     start_ += spent;
     filled_ -= spent;
   }
-  if (buffer_.size() < filled_ + kPiece) buffer_.resize(filled_ + kPiece);
-  const std::size_t got = stream_.read({buffer_.data() + filled_, kPiece});
+  if (buffer_.size() < filled_ + kReadBytes) buffer_.resize(filled_ + kReadBytes);
+  const std::size_t got = stream_.read({buffer_.data() + filled_, kReadBytes});
   filled_ += got;
-  ended_ = got < kPiece;
+  ended_ = got < kReadBytes;
 }
-
-namespace {
-
-constexpr std::size_t kLengthBytes = 8;
-constexpr std::size_t kPiece = 64 << 10;
-
-/// Where the first header in `bytes` starts. Empty records do not count, which makes zeros quick to pass.
-std::optional<std::size_t> find_header(std::string_view bytes) {
-  for (std::size_t at = 0; at + kHeaderBytes <= bytes.size(); ++at) {
-    const auto length = load_little_endian<std::uint64_t>(bytes.data() + at);
-    if (length - 1 < limits::kRecordBytes && declared_length(bytes.substr(at))) return at;
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 std::optional<std::uint64_t> declared_length(std::string_view bytes) {
   if (bytes.size() < kHeaderBytes) return std::nullopt;
@@ -145,7 +141,7 @@ std::string framed(std::string_view payload) {
   return record;
 }
 
-std::optional<Frame> Scanner::next() {
+std::optional<Chunk> Scanner::next() {
   window_.release(position_);
   std::optional<std::uint64_t> length = std::exchange(length_here_, std::nullopt);
   std::size_t header_bytes = kHeaderBytes;
@@ -155,16 +151,16 @@ std::optional<Frame> Scanner::next() {
     header_bytes = header.size();
     length = declared_length(header);
   }
-  const Frame::Kind otherwise = header_bytes < kHeaderBytes ? Frame::Kind::cut : Frame::Kind::bad_header;
-  const Frame frame = length ? frame_with_header(*length) : damage(otherwise, position_ + 1, 0);
-  position_ = frame.span.end();
-  return frame;
+  const Chunk::Kind otherwise = header_bytes < kHeaderBytes ? Chunk::Kind::cut : Chunk::Kind::bad_header;
+  const Chunk chunk = length ? chunk_with_header(*length) : damage(otherwise, position_ + 1, 0);
+  position_ = chunk.span.end();
+  return chunk;
 }
 
 // A right header does not prove that its record is all there: a copy may have lost bytes, or a writer may
 // have died and another appended. Hopping over it would then hide healthy records, so the landing place is
 // checked.
-Frame Scanner::frame_with_header(std::uint64_t length) {
+Chunk Scanner::chunk_with_header(std::uint64_t length) {
   constexpr std::uint64_t kBeyondAnyFile = 1ULL << 62;
   const Span span{position_, kHeaderBytes + std::min(length, kBeyondAnyFile) + kFooterBytes};
   const bool too_long = length > limits::kRecordBytes;
@@ -172,16 +168,16 @@ Frame Scanner::frame_with_header(std::uint64_t length) {
 
   const std::string_view landing = window_.view(span.end() - 1, 1 + kHeaderBytes);
   if (landing.empty()) {
-    Frame frame = damage(Frame::Kind::bad_payload, position_ + kHeaderBytes, length);
-    if (frame.ends_input) frame.kind = Frame::Kind::cut;
-    return frame;
+    Chunk chunk = damage(Chunk::Kind::bad_payload, position_ + kHeaderBytes, length);
+    if (chunk.ends_input) chunk.kind = Chunk::Kind::cut;
+    return chunk;
   }
   if (too_long) refuse("a record");
   length_here_ = declared_length(landing.substr(1));
   if (length_here_ || landing.size() == 1 || payload_may_be_whole(length)) {
     return {.span = span, .declared = length};
   }
-  return damage(Frame::Kind::bad_payload, position_ + kHeaderBytes, length);
+  return damage(Chunk::Kind::bad_payload, position_ + kHeaderBytes, length);
 }
 
 bool Scanner::payload_may_be_whole(std::uint64_t length) {
@@ -197,7 +193,7 @@ bool Scanner::payload_may_be_whole(std::uint64_t length) {
   return footer.size() == kFooterBytes && footer_matches(footer, crc);
 }
 
-Frame Scanner::damage(Frame::Kind kind, std::uint64_t search_from, std::uint64_t declared) {
+Chunk Scanner::damage(Chunk::Kind kind, std::uint64_t search_from, std::uint64_t declared) {
   // The pieces grow, so that damage every few bytes costs few bytes each time.
   for (std::size_t piece = 64;; piece = std::min(2 * piece, kPiece)) {
     throw_if_interrupted();

@@ -13,20 +13,34 @@
 #include "fs/compression.h"
 #include "model/sample.h"
 
-/// Samples for what is not a record. Their file and record number are left to the caller.
 namespace dsvalidate::tfrecord {
 
-/// Enough of a file's first bytes to say what else it is.
-inline constexpr std::size_t kHeadBytes = 64;
+/// What one batch covers.
+struct Stretch {
+  /// A record to decode, or a sample that the scan has already made.
+  struct Piece {
+    Span span;
+    std::uint64_t record = 0;
+    bool first_of_file = false;
+    std::unique_ptr<Sample> ready;
+  };
 
-/// For a frame that is no record. A file that never held records gives a notice, so that no fix empties it.
-Sample frame_damage(const Frame& frame, std::string_view head);
+  void add(Sample sample) {
+    sample.file = index;
+    pieces.push_back({.ready = std::make_unique<Sample>(std::move(sample))});
+  }
 
-/// `rest` is what was decoded after the last whole record. Where undecoded bytes lie behind the fault, this
-/// is a notice: they may hold any number of records, and no fix gives those up.
-Sample stream_damage(const StreamFault& fault, Compression compression, Span rest);
+  std::string path;
+  std::uint32_t index = 0;
+  std::vector<Piece> pieces;
+  std::shared_ptr<const ReadableFile> file;  ///< Null when the records are carried.
+  std::string carried;                       ///< The records, end to end.
+};
 
 namespace {
+
+/// Enough of a file's first bytes to say what else it is.
+constexpr std::size_t kHeadBytes = 64;
 
 Sample sample_of(Sample::Kind kind, Span span, RuleId rule, std::string message) {
   Sample sample{.kind = kind, .source = span};
@@ -67,18 +81,18 @@ std::string_view foreign_content(std::string_view head) {
   return std::ranges::count(head.substr(4, 4), '\0') >= 3 ? "" : "some other kind of data";
 }
 
-std::string describe(const Frame& frame) {
-  const std::string length = counted(frame.span.length, "byte");
-  const std::string_view until = frame.ends_input ? "the end of the file" : "the next record";
-  if (frame.kind == Frame::Kind::bad_header) {
+std::string describe(const Chunk& chunk) {
+  const std::string length = counted(chunk.span.length, "byte");
+  const std::string_view until = chunk.ends_input ? "the end of the file" : "the next record";
+  if (chunk.kind == Chunk::Kind::bad_header) {
     return fmt::format("the record's length does not match its checksum, so the {} up to {} cannot be read",
                        length, until);
   }
-  if (frame.span.length < kHeaderBytes) {
+  if (chunk.span.length < kHeaderBytes) {
     return fmt::format("the file ends {} into a record's header", length);
   }
-  const std::string declared = counted(frame.declared, "byte");
-  if (frame.kind == Frame::Kind::cut) {
+  const std::string declared = counted(chunk.declared, "byte");
+  if (chunk.kind == Chunk::Kind::cut) {
     return fmt::format(
         "the file ends {} into a record of {} plus 16 of framing: its writer was not closed, or a copy was "
         "cut short",
@@ -89,20 +103,21 @@ std::string describe(const Frame& frame) {
       length, until);
 }
 
-}  // namespace
-
-Sample frame_damage(const Frame& frame, std::string_view head) {
-  if (frame.span.offset == 0 && frame.ends_input && !declared_length(head)) {
+/// For a chunk that is no record. A file that never held records gives a notice, so that no fix empties it.
+Sample chunk_damage(const Chunk& chunk, std::string_view head) {
+  if (chunk.span.offset == 0 && chunk.ends_input && !declared_length(head)) {
     const std::string_view content = foreign_content(head);
     if (!content.empty()) {
-      return sample_of(Sample::Kind::notice, frame.span, "file-malformed",
+      return sample_of(Sample::Kind::notice, chunk.span, "file-malformed",
                        fmt::format("this is not a TFRecord file but {}", content));
     }
   }
-  const RuleId rule = frame.kind == Frame::Kind::cut ? RuleId("record-truncated") : RuleId("record-corrupt");
-  return sample_of(Sample::Kind::damage, frame.span, rule, describe(frame));
+  const RuleId rule = chunk.kind == Chunk::Kind::cut ? RuleId("record-truncated") : RuleId("record-corrupt");
+  return sample_of(Sample::Kind::damage, chunk.span, rule, describe(chunk));
 }
 
+/// `rest` is what was decoded after the last whole record. Where undecoded bytes lie behind the fault, this
+/// is a notice: they may hold any number of records, and no fix gives those up.
 Sample stream_damage(const StreamFault& fault, Compression compression, Span rest) {
   const std::string_view name = name_of(compression);
   if (fault.kind == StreamFault::Kind::cut) {
@@ -123,30 +138,6 @@ Sample stream_damage(const StreamFault& fault, Compression compression, Span res
                   "checked; restore the file, or decompress what can be and fix that",
                   name, fault.offset));
 }
-
-/// What one batch covers.
-struct Stretch {
-  /// A record to decode, or a sample that the scan has already made.
-  struct Piece {
-    Span span;
-    std::uint64_t record = 0;
-    bool first_of_file = false;
-    std::unique_ptr<Sample> ready;
-  };
-
-  void add(Sample sample) {
-    sample.file = index;
-    pieces.push_back({.ready = std::make_unique<Sample>(std::move(sample))});
-  }
-
-  std::string path;
-  std::uint32_t index = 0;
-  std::vector<Piece> pieces;
-  std::shared_ptr<const ReadableFile> file;  ///< Null when the records are carried.
-  std::string carried;                       ///< The records, end to end.
-};
-
-namespace {
 
 Sample notice(RuleId rule, std::string message) {
   Sample sample{.kind = Sample::Kind::notice};
@@ -303,13 +294,13 @@ std::optional<Batch> RecordFile::next_batch() {
   // images.
   const std::uint64_t most_bytes = stream_ ? kBatchBytes : 4 * kBatchBytes;
   while (!ended_ && scanner_->position() - start < most_bytes && stretch->pieces.size() < kBatchPieces) {
-    const std::optional<Frame> frame = scanner_->next();
-    if (!frame) {
+    const std::optional<Chunk> chunk = scanner_->next();
+    if (!chunk) {
       add_ending(*stretch);
-    } else if (frame->kind == Frame::Kind::record) {
-      add_record(*frame, *stretch);
+    } else if (chunk->kind == Chunk::Kind::record) {
+      add_record(*chunk, *stretch);
     } else {
-      add_damage(*frame, *stretch);
+      add_damage(*chunk, *stretch);
     }
   }
   const std::uint64_t used = input_used();
@@ -319,19 +310,19 @@ std::optional<Batch> RecordFile::next_batch() {
                .read = [stretch](const SampleVisitor& visit) { StretchReader(*stretch, visit).read(); }};
 }
 
-void RecordFile::add_record(const Frame& frame, Stretch& stretch) {
+void RecordFile::add_record(const Chunk& chunk, Stretch& stretch) {
   stretch.pieces.push_back(
-      {.span = frame.span, .record = next_record_++, .first_of_file = !std::exchange(seen_record_, true)});
+      {.span = chunk.span, .record = next_record_++, .first_of_file = !std::exchange(seen_record_, true)});
   if (!stream_) return;
-  if (stretch.carried.empty()) stretch.carried.reserve(kBatchBytes + frame.span.length);
-  stretch.carried += window_->view(frame.span.offset, frame.span.length);
+  if (stretch.carried.empty()) stretch.carried.reserve(kBatchBytes + chunk.span.length);
+  stretch.carried += window_->view(chunk.span.offset, chunk.span.length);
 }
 
-void RecordFile::add_damage(const Frame& frame, Stretch& stretch) {
+void RecordFile::add_damage(const Chunk& chunk, Stretch& stretch) {
   // Where the stream broke off, that is the cause, and the broken record only its symptom.
-  fault_reported_ = frame.ends_input && fault() && fault()->kind != StreamFault::Kind::checksum;
+  fault_reported_ = chunk.ends_input && fault() && fault()->kind != StreamFault::Kind::checksum;
   Sample sample =
-      fault_reported_ ? stream_damage(*fault(), compression_, frame.span) : frame_damage(frame, head_);
+      fault_reported_ ? stream_damage(*fault(), compression_, chunk.span) : chunk_damage(chunk, head_);
   if (sample.kind == Sample::Kind::damage) sample.record = next_record_++;
   stretch.add(std::move(sample));
 }
