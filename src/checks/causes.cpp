@@ -222,7 +222,8 @@ Causes judge_causes(const CauseEvidence& evidence, const Storage& storage) {
       causes.undo = explanation;
       causes.doubt = doubt_of(explanation, evidence);
     }
-    causes.problems.push_back({.rule = rule_of(explanation), .message = std::move(message)});
+    causes.problems.push_back(
+        {.rule = rule_of(explanation), .message = std::move(message), .cases = evidence.bad});
   }
   return causes;
 }

@@ -20,7 +20,8 @@ bool reaches_past_fractions(const Box& box) {
 bool points_reach_past_fractions(const Sample& sample, const Storage& storage) {
   return std::ranges::any_of(sample.objects, [&](const Object& object) {
     return std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
-      return state_of(point, storage) == PointState::labelled &&
+      const PointState state = state_of(point, storage);
+      return (state == PointState::labelled || state == PointState::bad_flag) &&
              std::max(point.x.number, point.y.number) > kPastFractions;
     });
   });
@@ -133,7 +134,8 @@ class Fixer {
     const std::vector<Keypoint>& points = sample().objects[i].keypoints;
     for (std::uint32_t p = 0; p < points.size(); ++p) {
       const Keypoint& point = points[p];
-      if (state_of(point, storage_) != PointState::labelled) continue;
+      const PointState state = state_of(point, storage_);
+      if (state != PointState::labelled && state != PointState::bad_flag) continue;
       draft_.set_point(rule, i, p, stored_value(point.x.number * reading.x_scale, point.x.decimals, storage_),
                        stored_value(point.y.number * reading.y_scale, point.y.decimals, storage_));
     }

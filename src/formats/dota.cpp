@@ -75,8 +75,11 @@ Match match(const std::string& path, std::string_view text) {
 void read_row(const TextLine& line, const Row& row, Sample& sample) {
   const auto index = static_cast<std::uint32_t>(sample.objects.size());
   const auto report = [&](RuleId rule, std::string message, std::string_view variant = {}) {
-    sample.problems.push_back(
-        {.rule = rule, .message = std::move(message), .variant = variant, .object = index});
+    sample.problems.push_back({.rule = rule,
+                               .message = std::move(message),
+                               .variant = variant,
+                               .object = index,
+                               .evidence = std::string(line.text)});
   };
   Object& object = sample.objects.emplace_back();
   object.source = line.span;

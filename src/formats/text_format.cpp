@@ -253,7 +253,10 @@ class EntriesReader : public Reader {
 }  // namespace
 
 Problem LabelFile::malformed(std::string message, std::size_t offset) const {
-  return {.rule = "file-malformed", .message = std::move(message), .line = line_at(text, offset)};
+  return {.rule = "file-malformed",
+          .message = std::move(message),
+          .line = line_at(text, offset),
+          .evidence = std::string(text)};
 }
 
 bool TextDriver::recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const {
