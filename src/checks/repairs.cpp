@@ -202,6 +202,9 @@ RuleId invalid_rule(const BoxState& state) {
 
 std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Storage& storage) {
   if (!(frame.size_invalid || frame.size_mismatch) || !sample.probed) return std::nullopt;
+  // Its rows may be those of another photo with the same name.
+  const auto in_doubt = [](const Object& object) { return !object.doubt.empty(); };
+  if (frame.size_mismatch && std::ranges::any_of(sample.objects, in_doubt)) return std::nullopt;
   const Size stored = sample.probed->stored_size();
   if (std::min(stored.width, stored.height) < kLeastImageSide) return std::nullopt;
   for (const Size& size : {sample.probed->loaded_size(), stored}) {

@@ -141,7 +141,7 @@ std::string framed(std::string_view payload) {
   return record;
 }
 
-std::optional<Chunk> Scanner::next() {
+std::optional<Slot> Scanner::next() {
   window_.release(position_);
   std::optional<std::uint64_t> length = std::exchange(length_here_, std::nullopt);
   std::size_t header_bytes = kHeaderBytes;
@@ -151,16 +151,16 @@ std::optional<Chunk> Scanner::next() {
     header_bytes = header.size();
     length = declared_length(header);
   }
-  const Chunk::Kind otherwise = header_bytes < kHeaderBytes ? Chunk::Kind::cut : Chunk::Kind::bad_header;
-  const Chunk chunk = length ? chunk_with_header(*length) : damage(otherwise, position_ + 1, 0);
-  position_ = chunk.span.end();
-  return chunk;
+  const Slot::Kind otherwise = header_bytes < kHeaderBytes ? Slot::Kind::cut : Slot::Kind::bad_header;
+  const Slot slot = length ? slot_with_header(*length) : damage(otherwise, position_ + 1, 0);
+  position_ = slot.span.end();
+  return slot;
 }
 
 // A right header does not prove that its record is all there: a copy may have lost bytes, or a writer may
 // have died and another appended. Hopping over it would then hide healthy records, so the landing place is
 // checked.
-Chunk Scanner::chunk_with_header(std::uint64_t length) {
+Slot Scanner::slot_with_header(std::uint64_t length) {
   constexpr std::uint64_t kBeyondAnyFile = 1ULL << 62;
   const Span span{position_, kHeaderBytes + std::min(length, kBeyondAnyFile) + kFooterBytes};
   const bool too_long = length > limits::kRecordBytes;
@@ -168,16 +168,16 @@ Chunk Scanner::chunk_with_header(std::uint64_t length) {
 
   const std::string_view landing = window_.view(span.end() - 1, 1 + kHeaderBytes);
   if (landing.empty()) {
-    Chunk chunk = damage(Chunk::Kind::bad_payload, position_ + kHeaderBytes, length);
-    if (chunk.ends_input) chunk.kind = Chunk::Kind::cut;
-    return chunk;
+    Slot slot = damage(Slot::Kind::bad_payload, position_ + kHeaderBytes, length);
+    if (slot.ends_input) slot.kind = Slot::Kind::cut;
+    return slot;
   }
   if (too_long) refuse("a record");
   length_here_ = declared_length(landing.substr(1));
   if (length_here_ || landing.size() == 1 || payload_may_be_whole(length)) {
     return {.span = span, .declared = length};
   }
-  return damage(Chunk::Kind::bad_payload, position_ + kHeaderBytes, length);
+  return damage(Slot::Kind::bad_payload, position_ + kHeaderBytes, length);
 }
 
 bool Scanner::payload_may_be_whole(std::uint64_t length) {
@@ -193,7 +193,7 @@ bool Scanner::payload_may_be_whole(std::uint64_t length) {
   return footer.size() == kFooterBytes && footer_matches(footer, crc);
 }
 
-Chunk Scanner::damage(Chunk::Kind kind, std::uint64_t search_from, std::uint64_t declared) {
+Slot Scanner::damage(Slot::Kind kind, std::uint64_t search_from, std::uint64_t declared) {
   // The pieces grow, so that damage every few bytes costs few bytes each time.
   for (std::size_t piece = 64;; piece = std::min(2 * piece, kPiece)) {
     throw_if_interrupted();

@@ -87,7 +87,7 @@ bool footer_matches(std::string_view record, std::uint32_t payload_crc);
 std::string framed(std::string_view payload);
 
 /// One record, or the damaged bytes up to the next one.
-struct Chunk {
+struct Slot {
   enum class Kind {
     record,       ///< Its payload's CRC is still to be checked.
     bad_header,   ///< No length can be trusted here.
@@ -101,7 +101,7 @@ struct Chunk {
   bool ends_input = false;     ///< Damage that no record follows.
 };
 
-/// Divides its input into chunks. It reads only the headers of healthy records, and takes linear time
+/// Divides its input into slots. It reads only the headers of healthy records, and takes linear time
 /// whatever the damage.
 class Scanner {
  public:
@@ -109,13 +109,13 @@ class Scanner {
   Scanner(Window& window, std::string path) : window_(window), path_(std::move(path)) {}
 
   /// A record's bytes stay in the window until the next call.
-  std::optional<Chunk> next();
+  std::optional<Slot> next();
   std::uint64_t position() const { return position_; }
 
  private:
-  Chunk chunk_with_header(std::uint64_t length);
+  Slot slot_with_header(std::uint64_t length);
   bool payload_may_be_whole(std::uint64_t length);
-  Chunk damage(Chunk::Kind kind, std::uint64_t search_from, std::uint64_t declared);
+  Slot damage(Slot::Kind kind, std::uint64_t search_from, std::uint64_t declared);
   [[noreturn]] void refuse(std::string_view what) const;
 
   Window& window_;

@@ -81,18 +81,18 @@ std::string_view foreign_content(std::string_view head) {
   return std::ranges::count(head.substr(4, 4), '\0') >= 3 ? "" : "some other kind of data";
 }
 
-std::string describe(const Chunk& chunk) {
-  const std::string length = counted(chunk.span.length, "byte");
-  const std::string_view until = chunk.ends_input ? "the end of the file" : "the next record";
-  if (chunk.kind == Chunk::Kind::bad_header) {
+std::string describe(const Slot& slot) {
+  const std::string length = counted(slot.span.length, "byte");
+  const std::string_view until = slot.ends_input ? "the end of the file" : "the next record";
+  if (slot.kind == Slot::Kind::bad_header) {
     return fmt::format("the record's length does not match its checksum, so the {} up to {} cannot be read",
                        length, until);
   }
-  if (chunk.span.length < kHeaderBytes) {
+  if (slot.span.length < kHeaderBytes) {
     return fmt::format("the file ends {} into a record's header", length);
   }
-  const std::string declared = counted(chunk.declared, "byte");
-  if (chunk.kind == Chunk::Kind::cut) {
+  const std::string declared = counted(slot.declared, "byte");
+  if (slot.kind == Slot::Kind::cut) {
     return fmt::format(
         "the file ends {} into a record of {} plus 16 of framing: its writer was not closed, or a copy was "
         "cut short",
@@ -103,17 +103,17 @@ std::string describe(const Chunk& chunk) {
       length, until);
 }
 
-/// For a chunk that is no record. A file that never held records gives a notice, so that no fix empties it.
-Sample chunk_damage(const Chunk& chunk, std::string_view head) {
-  if (chunk.span.offset == 0 && chunk.ends_input && !declared_length(head)) {
+/// For a slot that is no record. A file that never held records gives a notice, so that no fix empties it.
+Sample slot_damage(const Slot& slot, std::string_view head) {
+  if (slot.span.offset == 0 && slot.ends_input && !declared_length(head)) {
     const std::string_view content = foreign_content(head);
     if (!content.empty()) {
-      return sample_of(Sample::Kind::notice, chunk.span, "file-malformed",
+      return sample_of(Sample::Kind::notice, slot.span, "file-malformed",
                        fmt::format("this is not a TFRecord file but {}", content));
     }
   }
-  const RuleId rule = chunk.kind == Chunk::Kind::cut ? RuleId("record-truncated") : RuleId("record-corrupt");
-  return sample_of(Sample::Kind::damage, chunk.span, rule, describe(chunk));
+  const RuleId rule = slot.kind == Slot::Kind::cut ? RuleId("record-truncated") : RuleId("record-corrupt");
+  return sample_of(Sample::Kind::damage, slot.span, rule, describe(slot));
 }
 
 /// `rest` is what was decoded after the last whole record. Where undecoded bytes lie behind the fault, this
@@ -294,13 +294,13 @@ std::optional<Batch> RecordFile::next_batch() {
   // images.
   const std::uint64_t most_bytes = stream_ ? kBatchBytes : 4 * kBatchBytes;
   while (!ended_ && scanner_->position() - start < most_bytes && stretch->pieces.size() < kBatchPieces) {
-    const std::optional<Chunk> chunk = scanner_->next();
-    if (!chunk) {
+    const std::optional<Slot> slot = scanner_->next();
+    if (!slot) {
       add_ending(*stretch);
-    } else if (chunk->kind == Chunk::Kind::record) {
-      add_record(*chunk, *stretch);
+    } else if (slot->kind == Slot::Kind::record) {
+      add_record(*slot, *stretch);
     } else {
-      add_damage(*chunk, *stretch);
+      add_damage(*slot, *stretch);
     }
   }
   const std::uint64_t used = input_used();
@@ -310,19 +310,19 @@ std::optional<Batch> RecordFile::next_batch() {
                .read = [stretch](const SampleVisitor& visit) { StretchReader(*stretch, visit).read(); }};
 }
 
-void RecordFile::add_record(const Chunk& chunk, Stretch& stretch) {
+void RecordFile::add_record(const Slot& slot, Stretch& stretch) {
   stretch.pieces.push_back(
-      {.span = chunk.span, .record = next_record_++, .first_of_file = !std::exchange(seen_record_, true)});
+      {.span = slot.span, .record = next_record_++, .first_of_file = !std::exchange(seen_record_, true)});
   if (!stream_) return;
-  if (stretch.carried.empty()) stretch.carried.reserve(kBatchBytes + chunk.span.length);
-  stretch.carried += window_->view(chunk.span.offset, chunk.span.length);
+  if (stretch.carried.empty()) stretch.carried.reserve(kBatchBytes + slot.span.length);
+  stretch.carried += window_->view(slot.span.offset, slot.span.length);
 }
 
-void RecordFile::add_damage(const Chunk& chunk, Stretch& stretch) {
+void RecordFile::add_damage(const Slot& slot, Stretch& stretch) {
   // Where the stream broke off, that is the cause, and the broken record only its symptom.
-  fault_reported_ = chunk.ends_input && fault() && fault()->kind != StreamFault::Kind::checksum;
+  fault_reported_ = slot.ends_input && fault() && fault()->kind != StreamFault::Kind::checksum;
   Sample sample =
-      fault_reported_ ? stream_damage(*fault(), compression_, chunk.span) : chunk_damage(chunk, head_);
+      fault_reported_ ? stream_damage(*fault(), compression_, slot.span) : slot_damage(slot, head_);
   if (sample.kind == Sample::Kind::damage) sample.record = next_record_++;
   stretch.add(std::move(sample));
 }

@@ -31,8 +31,8 @@ class RecordFile {
 
  private:
   void open_stream(std::unique_ptr<ByteStream> stored);
-  void add_record(const Chunk& chunk, Stretch& stretch);
-  void add_damage(const Chunk& chunk, Stretch& stretch);
+  void add_record(const Slot& slot, Stretch& stretch);
+  void add_damage(const Slot& slot, Stretch& stretch);
   void add_ending(Stretch& stretch);
   std::optional<StreamFault> fault() const;
   std::uint64_t input_used() const;
