@@ -32,6 +32,12 @@ file(WRITE ${generated}/rule_ids.new "#pragma once
 #include <string_view>
 namespace dsvalidate {
 inline constexpr std::string_view kRuleIds[] = {\n${rule_ids}};
+consteval bool has_page(std::string_view id) {
+  for (const std::string_view known : kRuleIds) {
+    if (known == id) return true;
+  }
+  return false;
+}
 }
 ")
 if(EXISTS ${generated}/rule_ids.h AND NOT gone_ids)

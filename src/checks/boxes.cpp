@@ -67,7 +67,7 @@ std::string values_text(const Box& box, Convention convention) {
   return join(parts, ", ");
 }
 
-std::string describe_overshoot(const Object& object, const BoxState& state, const Frame& frame,
+std::string describe_overshoot(const Object& object, const BoxState& state, const Canvas& canvas,
                                const Storage& storage) {
   const auto names = value_names(Convention::corners);
   const Rect& c = state.corners;
@@ -75,7 +75,7 @@ std::string describe_overshoot(const Object& object, const BoxState& state, cons
   const bool pixels = storage.unit == Unit::pixel;
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const double side = i % 2 == 0 ? frame.bounds->width : frame.bounds->height;
+    const double side = i % 2 == 0 ? canvas.bounds->width : canvas.bounds->height;
     const double excess = std::max(-values[i], values[i] - side);
     if (excess <= storage.tolerance) continue;
     constexpr std::array kEdges{"left", "top", "right", "bottom"};
@@ -83,22 +83,22 @@ std::string describe_overshoot(const Object& object, const BoxState& state, cons
                                 excess, pixels ? " px" : "", kEdges[i % 2 + (values[i] < 0 ? 0 : 2)]));
   }
   std::string text = join(parts, ", ");
-  text += pixels ? fmt::format(" of the {} image", size_text(*frame.bounds)) : " of [0, 1]";
+  text += pixels ? fmt::format(" of the {} image", size_text(*canvas.bounds)) : " of [0, 1]";
   // Those corners were computed, so a search of the file would not find them.
   if (storage.convention != Convention::corners && !object.outline_box)
     text += fmt::format(" ({})", values_text(*object.bounds(), storage.convention));
-  if (!frame.doubt().empty()) return fmt::format("{}; do not clip: {}", text, frame.doubt());
+  if (!canvas.doubt().empty()) return fmt::format("{}; do not clip: {}", text, canvas.doubt());
   return state.outside ? text + "; none of the box is inside" : text;
 }
 
-Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& frame,
+Problem out_of_bounds(const Object& object, const BoxState& state, const Canvas& canvas,
                       const Storage& storage) {
   Problem problem{.rule = "box-out-of-bounds", .repair = state.outside ? Repair::drop_invalid : Repair::clip};
   if (storage.unit == Unit::fraction && looks_like_pixels(ordered(state.corners))) {
     problem.message = fmt::format("{} look like pixels; divide x by the image's width and y by its height",
                                   values_text(*object.bounds(), storage.convention));
   } else {
-    problem.message = describe_overshoot(object, state, frame, storage);
+    problem.message = describe_overshoot(object, state, canvas, storage);
   }
   problem.variant = state.overshoot == Overshoot::far ? "far" : "near";
   if (state.overshoot == Overshoot::slight) {
@@ -110,11 +110,11 @@ Problem out_of_bounds(const Object& object, const BoxState& state, const Frame& 
   return problem;
 }
 
-Problem too_small(const Rect& corners, const Frame& frame, const CheckContext& context) {
+Problem too_small(const Rect& corners, const Canvas& canvas, const CheckContext& context) {
   const MinSize& least = context.min_size;
   const Unit unit = context.storage.unit;
   const Rect r =
-      *(least.in_pixels ? in_pixels(corners, unit, frame.size) : in_fractions(corners, unit, frame.size));
+      *(least.in_pixels ? in_pixels(corners, unit, canvas.size) : in_fractions(corners, unit, canvas.size));
   const std::string size = least.in_pixels
                                ? fmt::format("{:.4g}x{:.4g} px", r.width(), r.height())
                                : fmt::format("{:.3g}% of the image's width and {:.3g}% of its height",
@@ -130,10 +130,10 @@ std::string rect_text(const Rect& r) {
   return fmt::format("({:.6g}, {:.6g}) to ({:.6g}, {:.6g})", r.xmin, r.ymin, r.xmax, r.ymax);
 }
 
-void check_box(const Object& object, const Frame& frame, const CheckContext& context, Problems& problems) {
+void check_box(const Object& object, const Canvas& canvas, const CheckContext& context, Problems& problems) {
   const Storage& storage = context.storage;
   const Box& box = *object.bounds();
-  const BoxState state = state_of(box, frame, storage);
+  const BoxState state = state_of(box, canvas, storage);
   if (!state.finite) {
     problems.push_back(not_finite(box, storage.convention));
     return;
@@ -144,10 +144,10 @@ void check_box(const Object& object, const Frame& frame, const CheckContext& con
                         .repair = Repair::swap_coords});
   }
   if (state.empty) problems.push_back(empty_box(box, state.corners, storage.convention));
-  if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(object, state, frame, storage));
+  if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(object, state, canvas, storage));
   if (state.valid() &&
-      smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, frame, storage)) {
-    problems.push_back(too_small(state.corners, frame, context));
+      smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, canvas, storage)) {
+    problems.push_back(too_small(state.corners, canvas, context));
   }
   if (object.mask.extent && !object.outline_box &&
       disagrees_with_mask(ordered(state.corners), *object.mask.extent, kMaskMismatchIou)) {
@@ -157,16 +157,16 @@ void check_box(const Object& object, const Frame& frame, const CheckContext& con
   }
 }
 
-void check_mask_size(const Mask& mask, const Frame& frame, Problems& problems) {
-  if (!mask.size || !frame.declared || *mask.size == *frame.declared) return;
+void check_mask_size(const Mask& mask, const Canvas& canvas, Problems& problems) {
+  if (!mask.size || !canvas.declared || *mask.size == *canvas.declared) return;
   problems.push_back({.rule = "mask-size-mismatch",
                       .message = fmt::format("the mask is {}, but its image is declared as {}",
-                                             size_text(*mask.size), size_text(*frame.declared))});
+                                             size_text(*mask.size), size_text(*canvas.declared))});
 }
 
 }  // namespace
 
-std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Storage& storage) {
+std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Canvas& canvas, const Storage& storage) {
   std::vector<Duplicate> copies;
   const std::vector<Object>& objects = sample.objects;
   // Orphans come from many images.
@@ -200,7 +200,7 @@ std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame,
   for (std::size_t first = 0, i = 1; i < order.size(); ++i) {
     if (compare(order[i], order[first]) != 0) {
       first = i;
-    } else if (state_of(*objects[order[i]].bounds(), frame, storage).valid()) {
+    } else if (state_of(*objects[order[i]].bounds(), canvas, storage).valid()) {
       const bool third = i > first + 1 || (i + 1 < order.size() && compare(order[i + 1], order[i]) == 0);
       copies.push_back({order[i], order[first], third});
     }
@@ -209,19 +209,20 @@ std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame,
   return copies;
 }
 
-void check_boxes(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems) {
+void check_boxes(const Sample& sample, const Canvas& canvas, const CheckContext& context,
+                 Problems& problems) {
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     const Object& object = sample.objects[i];
     const std::size_t first = problems.size();
-    if (object.bounds() != nullptr) check_box(object, frame, context, problems);
-    check_mask_size(object.mask, frame, problems);
+    if (object.bounds() != nullptr) check_box(object, canvas, context, problems);
+    check_mask_size(object.mask, canvas, problems);
     if (object.weight.present() && !object.weight.finite()) {
       problems.push_back(
           {.rule = "weight-not-finite", .message = "the object's weight is " + value_text(object.weight)});
     }
     for (std::size_t p = first; p < problems.size(); ++p) problems[p].object = i;
   }
-  for (const auto& [later, first, many] : duplicate_boxes(sample, frame, context.storage)) {
+  for (const auto& [later, first, many] : duplicate_boxes(sample, canvas, context.storage)) {
     problems.push_back({.rule = "box-duplicate",
                         .message = fmt::format("same class and box as object {}", first),
                         .object = later,

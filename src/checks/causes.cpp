@@ -20,16 +20,16 @@ std::size_t index_of(Explanation explanation) { return static_cast<std::size_t>(
 
 bool has_own_mask(const Object& object) { return object.mask.extent && !object.outline_box; }
 
-bool good(const Rect& corners, const std::optional<Rect>& extent, double least_iou, const Frame& frame,
+bool good(const Rect& corners, const std::optional<Rect>& extent, double least_iou, const Canvas& canvas,
           const Storage& storage) {
-  if (!state_of(corners, frame, storage).valid()) return false;
+  if (!state_of(corners, canvas, storage).valid()) return false;
   if (storage.unit == Unit::pixel && looks_like_fractions(corners)) return false;
   return !extent || !disagrees_with_mask(corners, *extent, least_iou);
 }
 
-std::optional<Reading> transposed(const Sample& sample, const Frame& frame, const Storage& storage) {
-  if (!frame.declared || frame.size_invalid) return std::nullopt;
-  const auto [width, height] = *frame.declared;
+std::optional<Reading> transposed(const Sample& sample, const Canvas& canvas, const Storage& storage) {
+  if (!canvas.declared || canvas.size_invalid) return std::nullopt;
+  const auto [width, height] = *canvas.declared;
   if (sample.probed && sample.probed->has_size()) {
     const Size exchanged{height, width};
     if (exchanged != sample.probed->stored_size() && exchanged != sample.probed->shown_size())
@@ -47,23 +47,23 @@ bool fits_any_size(Explanation explanation, const Rect& corners, const Storage& 
 }
 
 /// Whether rewriting this box alone would leave the object right.
-bool can_undo(Explanation explanation, const Object& object, const Sample& sample, const Frame& frame) {
+bool can_undo(Explanation explanation, const Object& object, const Sample& sample, const Canvas& canvas) {
   if (object.outline_box || !object.doubt.empty()) return false;
   if (explanation == Explanation::corners || explanation == Explanation::corner_size) return true;
   if (explanation == Explanation::transposed) {
     // Unless the image shows its size, it may as well be the boxes whose x and y are exchanged.
-    return sample.probed && sample.probed->has_size() && !(frame.rotated && sample.probed->exif_ignored);
+    return sample.probed && sample.probed->has_size() && !(canvas.rotated && sample.probed->exif_ignored);
   }
   // Which sides to scale by is in doubt; or the polygon has the same fault, and is not rewritten.
   const bool mask_in_fractions = has_own_mask(object) && looks_like_fractions(*object.mask.extent);
-  return !frame.size_mismatch && !(frame.rotated && !frame.declared) && !mask_in_fractions;
+  return !canvas.size_mismatch && !(canvas.rotated && !canvas.declared) && !mask_in_fractions;
 }
 
 /// Label Studio counts in percent, and vision-language models in thousandths. On a larger image, such boxes
 /// pass for pixels in its top left corner.
-bool may_be_percent(const Rect& corners, const Frame& frame) {
-  if (!frame.size) return false;
-  const double side = std::max(frame.size->width, frame.size->height);
+bool may_be_percent(const Rect& corners, const Canvas& canvas) {
+  if (!canvas.size) return false;
+  const double side = std::max(canvas.size->width, canvas.size->height);
   const double reach = std::max(corners.xmax, corners.ymax);
   return (side > 110 && reach <= 101) || (side > 1100 && reach <= 1010);
 }
@@ -110,45 +110,45 @@ RuleId rule_of(Explanation explanation) {
   return kRules.at(index_of(explanation));
 }
 
-std::optional<Reading> reading_under(Explanation explanation, const Sample& sample, const Frame& frame,
+std::optional<Reading> reading_under(Explanation explanation, const Sample& sample, const Canvas& canvas,
                                      const Storage& storage) {
   const bool fractions = storage.unit == Unit::fraction;
-  const Size size = frame.size.value_or(Size{});
+  const Size size = canvas.size.value_or(Size{});
   switch (explanation) {
     case Explanation::pixels:
-      if (!fractions || !frame.size) return std::nullopt;
+      if (!fractions || !canvas.size) return std::nullopt;
       return Reading{storage.convention, 1 / size.width, 1 / size.height};
     case Explanation::fractions:
-      if (fractions || !frame.size) return std::nullopt;
+      if (fractions || !canvas.size) return std::nullopt;
       return Reading{storage.convention, size.width, size.height};
     case Explanation::corners:
     case Explanation::corner_size: {
       const Convention other =
           explanation == Explanation::corners ? Convention::corners : Convention::corner_size;
-      if (other == storage.convention || (!fractions && !frame.size)) return std::nullopt;
+      if (other == storage.convention || (!fractions && !canvas.size)) return std::nullopt;
       return Reading{.convention = other};
     }
     case Explanation::transposed:
-      return transposed(sample, frame, storage);
+      return transposed(sample, canvas, storage);
     case Explanation::crossed_sides:
-      if (!fractions || !frame.size || frame.size_mismatch) return std::nullopt;
+      if (!fractions || !canvas.size || canvas.size_mismatch) return std::nullopt;
       return Reading{storage.convention, size.height / size.width, size.width / size.height};
   }
   return std::nullopt;
 }
 
-bool bad_as_read(const Object& object, const Frame& frame, const Storage& storage) {
+bool bad_as_read(const Object& object, const Canvas& canvas, const Storage& storage) {
   if (!is_finite(*object.bounds())) return true;
   const auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
-  return !good(corners_of(*object.bounds(), storage.convention), extent, kMaskMismatchIou, frame, storage);
+  return !good(corners_of(*object.bounds(), storage.convention), extent, kMaskMismatchIou, canvas, storage);
 }
 
-bool fits(const Object& object, const Reading& reading, const Frame& frame, const Storage& storage) {
+bool fits(const Object& object, const Reading& reading, const Canvas& canvas, const Storage& storage) {
   if (!is_finite(*object.bounds())) return false;
   if (object.outline_box && reading.convention != storage.convention) return false;
-  Frame judged = frame;
+  Canvas judged = canvas;
   if (storage.unit == Unit::pixel) {
-    judged.bounds = frame.size;
+    judged.bounds = canvas.size;
     if (reading.exchange_size) std::swap(judged.bounds->width, judged.bounds->height);
   }
   auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
@@ -158,29 +158,29 @@ bool fits(const Object& object, const Reading& reading, const Frame& frame, cons
   return good(corners, extent, kMaskAgreementIou, judged, storage);
 }
 
-void CauseEvidence::add(const Sample& sample, const Frame& frame, const Storage& storage) {
+void CauseEvidence::add(const Sample& sample, const Canvas& canvas, const Storage& storage) {
   std::array<std::optional<Reading>, kExplanations> readings;
   for (const Explanation explanation : kAll) {
-    readings[index_of(explanation)] = reading_under(explanation, sample, frame, storage);
+    readings[index_of(explanation)] = reading_under(explanation, sample, canvas, storage);
   }
   for (const Object& object : sample.objects) {
     if (object.bounds() == nullptr) continue;
-    const bool is_bad = bad_as_read(object, frame, storage);
+    const bool is_bad = bad_as_read(object, canvas, storage);
     ++boxes;
     bad += is_bad ? 1 : 0;
     const Rect corners = corners_of(*object.bounds(), storage.convention);
-    like_percent += may_be_percent(corners, frame) ? 1 : 0;
+    like_percent += may_be_percent(corners, canvas) ? 1 : 0;
     for (const Explanation explanation : kAll) {
       const std::size_t i = index_of(explanation);
       // Any box of fractions is also a tiny box of pixels, which is no evidence.
       if (explanation == Explanation::pixels && !looks_like_pixels(corners)) continue;
-      if (!(readings[i] ? fits(object, *readings[i], frame, storage)
+      if (!(readings[i] ? fits(object, *readings[i], canvas, storage)
                         : fits_any_size(explanation, corners, storage))) {
         refuting[i] += is_bad ? 0 : 1;
         continue;
       }
       ++fitting[i];
-      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, sample, frame)) ? 1 : 0;
+      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, sample, canvas)) ? 1 : 0;
     }
   }
 }

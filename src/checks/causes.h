@@ -31,14 +31,14 @@ struct Reading {
 };
 
 /// Empty when the explanation cannot hold for this sample, or needs a size that is not known.
-std::optional<Reading> reading_under(Explanation explanation, const Sample& sample, const Frame& frame,
+std::optional<Reading> reading_under(Explanation explanation, const Sample& sample, const Canvas& canvas,
                                      const Storage& storage);
 
 /// Whether a box is wrong as it stands: it has an error, lies within one pixel, or misses its mask.
-bool bad_as_read(const Object& object, const Frame& frame, const Storage& storage);
+bool bad_as_read(const Object& object, const Canvas& canvas, const Storage& storage);
 
 /// Whether it is a good box when read so.
-bool fits(const Object& object, const Reading& reading, const Frame& frame, const Storage& storage);
+bool fits(const Object& object, const Reading& reading, const Canvas& canvas, const Storage& storage);
 
 /// Counts alone, so that any split of a dataset merges to the same verdict.
 struct CauseEvidence {
@@ -50,7 +50,7 @@ struct CauseEvidence {
   std::array<std::uint64_t, kExplanations> stuck{};
   std::array<std::uint64_t, kExplanations> refuting{};  ///< Good boxes that do not fit.
 
-  void add(const Sample& sample, const Frame& frame, const Storage& storage);
+  void add(const Sample& sample, const Canvas& canvas, const Storage& storage);
   void merge(const CauseEvidence& other);
 };
 

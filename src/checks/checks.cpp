@@ -25,11 +25,12 @@ std::optional<std::int64_t> ClassTable::id_of(const std::string& text) const {
   return found->second;
 }
 
-void check_sample(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems) {
-  if (sample.kind == Sample::Kind::image) check_image(sample, frame, context, problems);
-  check_boxes(sample, frame, context, problems);
-  check_model_limits(sample, frame, context, problems);
-  check_keypoints(sample, frame, context, problems);
+void check_sample(const Sample& sample, const Canvas& canvas, const CheckContext& context,
+                  Problems& problems) {
+  if (sample.kind == Sample::Kind::image) check_image(sample, canvas, context, problems);
+  check_boxes(sample, canvas, context, problems);
+  check_model_limits(sample, canvas, context, problems);
+  check_keypoints(sample, canvas, context, problems);
   check_labels(sample, context, problems);
   if (problems.size() > 1) std::ranges::stable_sort(problems, {}, &Problem::object);
 }

@@ -56,13 +56,14 @@ struct CheckContext {
 using Problems = std::vector<Problem>;
 
 /// Appends what every sample check finds.
-void check_sample(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems);
+void check_sample(const Sample& sample, const Canvas& canvas, const CheckContext& context,
+                  Problems& problems);
 
-void check_image(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems);
-void check_boxes(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems);
-void check_model_limits(const Sample& sample, const Frame& frame, const CheckContext& context,
+void check_image(const Sample& sample, const Canvas& canvas, const CheckContext& context, Problems& problems);
+void check_boxes(const Sample& sample, const Canvas& canvas, const CheckContext& context, Problems& problems);
+void check_model_limits(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                         Problems& problems);
-void check_keypoints(const Sample& sample, const Frame& frame, const CheckContext& context,
+void check_keypoints(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                      Problems& problems);
 void check_labels(const Sample& sample, const CheckContext& context, Problems& problems);
 
@@ -74,6 +75,6 @@ struct Duplicate {
 };
 
 /// In the order of the objects.
-std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Frame& frame, const Storage& storage);
+std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Canvas& canvas, const Storage& storage);
 
 }  // namespace dsvalidate

@@ -23,11 +23,11 @@ bool is_unreadable(const Problem& problem) {
 
 }  // namespace
 
-void DatasetState::add(const Sample& sample, SampleKey key, const Frame& frame, const Storage& storage,
+void DatasetState::add(const Sample& sample, SampleKey key, const Canvas& canvas, const Storage& storage,
                        const std::vector<std::string>& splits) {
   for (const std::string& text : sample.remarks) merge_remark(remarks[text], {1, sample.file, sample.file});
   unreadable += static_cast<std::uint64_t>(std::ranges::count_if(sample.problems, is_unreadable));
-  if (sample.kind != Sample::Kind::notice) isolation.add(sample, index.rows.size(), frame, storage);
+  if (sample.kind != Sample::Kind::notice) isolation.add(sample, index.rows.size(), canvas, storage);
   if (sample.kind != Sample::Kind::image && sample.kind != Sample::Kind::orphans) return;
 
   images += sample.kind == Sample::Kind::image ? 1 : 0;
@@ -42,7 +42,7 @@ void DatasetState::add(const Sample& sample, SampleKey key, const Frame& frame, 
     objects += !storage.lists_all_points || labelled > 0 ? 1 : 0;
   }
   const std::uint64_t row = index.add(sample, key, splits);
-  causes.add(sample, frame, storage);
+  causes.add(sample, canvas, storage);
   classes.add(sample, row);
   pose.add(sample, row, storage);
 }

@@ -35,7 +35,7 @@ struct DatasetState {
   std::map<std::string, Remark> remarks;
 
   /// `splits` are the dataset's, for a sample that names none.
-  void add(const Sample& sample, SampleKey key, const Frame& frame, const Storage& storage,
+  void add(const Sample& sample, SampleKey key, const Canvas& canvas, const Storage& storage,
            const std::vector<std::string>& splits);
   void merge(const DatasetState& later);
 };

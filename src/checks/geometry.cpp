@@ -27,7 +27,7 @@ bool is_overrun(const Sample& sample, const Size& bounds, const Storage& storage
 
 }  // namespace
 
-std::string_view Frame::doubt() const {
+std::string_view Canvas::doubt() const {
   if (size_invalid) return "the image's declared size is invalid";
   if (size_mismatch) return "the image's declared size is not its real one";
   if (rotated) return "the image is EXIF-rotated, so its edges depend on who opens it";
@@ -35,28 +35,28 @@ std::string_view Frame::doubt() const {
   return {};
 }
 
-Frame frame_of(const Sample& sample, const Storage& storage) {
-  Frame frame;
+Canvas canvas_of(const Sample& sample, const Storage& storage) {
+  Canvas canvas;
   const Size given{sample.width.number, sample.height.number};
   if (sample.width.finite() && sample.height.finite() && given.width > 0 && given.height > 0) {
-    frame.declared = given;
+    canvas.declared = given;
   }
   const auto invalid = [&](const Value& side) {
     if (side.state == Value::State::missing) return storage.needs_size;
     return !side.finite() || side.number < kLeastImageSide;
   };
-  frame.size_invalid =
+  canvas.size_invalid =
       sample.kind == Sample::Kind::image && (invalid(sample.width) || invalid(sample.height));
-  if (!frame.size_invalid) frame.size = frame.declared;
+  if (!canvas.size_invalid) canvas.size = canvas.declared;
   if (sample.probed && sample.probed->has_size()) {
     const ImageInfo& real = *sample.probed;
-    frame.rotated = real.orientation > 1;
-    frame.size_mismatch = frame.size && given != real.stored_size() && given != real.shown_size();
-    if (!frame.size) frame.size = real.loaded_size();
+    canvas.rotated = real.orientation > 1;
+    canvas.size_mismatch = canvas.size && given != real.stored_size() && given != real.shown_size();
+    if (!canvas.size) canvas.size = real.loaded_size();
   }
-  frame.bounds = storage.unit == Unit::fraction ? Size{1, 1} : frame.declared;
-  frame.overrun = frame.bounds && is_overrun(sample, *frame.bounds, storage);
-  return frame;
+  canvas.bounds = storage.unit == Unit::fraction ? Size{1, 1} : canvas.declared;
+  canvas.overrun = canvas.bounds && is_overrun(sample, *canvas.bounds, storage);
+  return canvas;
 }
 
 std::optional<Rect> in_pixels(const Rect& rect, Unit unit, const std::optional<Size>& size) {
@@ -103,18 +103,18 @@ bool stands_for_no_box(const Box& box) {
          std::ranges::all_of(box, [&](const Value& v) { return v.number == box[0].number; });
 }
 
-BoxState state_of(const Rect& corners, const Frame& frame, const Storage& storage) {
+BoxState state_of(const Rect& corners, const Canvas& canvas, const Storage& storage) {
   BoxState state{.corners = corners, .finite = true};
   state.swapped = corners.width() < 0 || corners.height() < 0;
   state.empty = !state.swapped && (corners.width() == 0 || corners.height() == 0);
-  if (!frame.bounds) return state;
+  if (!canvas.bounds) return state;
 
   Size pixel{1, 1};
   if (storage.unit == Unit::fraction) {
-    pixel = frame.size ? Size{1 / frame.size->width, 1 / frame.size->height} : Size{};
+    pixel = canvas.size ? Size{1 / canvas.size->width, 1 / canvas.size->height} : Size{};
   }
   const Rect r = ordered(corners);
-  const auto [width, height] = *frame.bounds;
+  const auto [width, height] = *canvas.bounds;
   state.overshoot = std::max(overshoot_of(r.xmin, r.xmax, width, pixel.width, storage.tolerance),
                              overshoot_of(r.ymin, r.ymax, height, pixel.height, storage.tolerance));
   state.outside = state.overshoot != Overshoot::none &&
@@ -122,9 +122,9 @@ BoxState state_of(const Rect& corners, const Frame& frame, const Storage& storag
   return state;
 }
 
-BoxState state_of(const Box& box, const Frame& frame, const Storage& storage) {
+BoxState state_of(const Box& box, const Canvas& canvas, const Storage& storage) {
   if (!is_finite(box)) return {};
-  return state_of(corners_of(box, storage.convention), frame, storage);
+  return state_of(corners_of(box, storage.convention), canvas, storage);
 }
 
 Rect ordered(const Rect& rect) {
@@ -138,15 +138,15 @@ std::array<std::string_view, 4> value_names(Convention convention) {
   return {"x_center", "y_center", "width", "height"};
 }
 
-bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame,
+bool smaller_than(const Rect& corners, double least, bool pixels, const Canvas& canvas,
                   const Storage& storage) {
-  const auto rect =
-      pixels ? in_pixels(corners, storage.unit, frame.size) : in_fractions(corners, storage.unit, frame.size);
+  const auto rect = pixels ? in_pixels(corners, storage.unit, canvas.size)
+                           : in_fractions(corners, storage.unit, canvas.size);
   if (!rect) return false;
   // A box of exactly the least size must pass, however its corners were rounded to fractions.
   double slack = kNoise;
   if (storage.unit == Unit::fraction) {
-    slack = storage.tolerance / 5 * (pixels ? std::max(frame.size->width, frame.size->height) : 1);
+    slack = storage.tolerance / 5 * (pixels ? std::max(canvas.size->width, canvas.size->height) : 1);
   }
   return std::min(rect->width(), rect->height()) < least - slack;
 }

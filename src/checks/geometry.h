@@ -15,7 +15,7 @@ namespace dsvalidate {
 inline constexpr double kLeastImageSide = 4;
 
 /// What is known of the picture that a sample's coordinates refer to.
-struct Frame {
+struct Canvas {
   std::optional<Size> declared;  ///< When both sides are above 0.
   std::optional<Size> size;      ///< In pixels: the declared size if it is valid, else the real one.
   /// The far corner that boxes are held against, in the dataset's unit.
@@ -29,7 +29,7 @@ struct Frame {
   std::string_view doubt() const;
 };
 
-Frame frame_of(const Sample& sample, const Storage& storage);
+Canvas canvas_of(const Sample& sample, const Storage& storage);
 
 /// `rect`, given in `unit`, in the other terms. Empty when that needs a size and there is none.
 std::optional<Rect> in_pixels(const Rect& rect, Unit unit, const std::optional<Size>& size);
@@ -67,8 +67,8 @@ bool is_finite(const Box& box);
 /// Four zeros or minus ones, which some scripts write for an image without objects.
 bool stands_for_no_box(const Box& box);
 
-BoxState state_of(const Rect& corners, const Frame& frame, const Storage& storage);
-BoxState state_of(const Box& box, const Frame& frame, const Storage& storage);
+BoxState state_of(const Rect& corners, const Canvas& canvas, const Storage& storage);
+BoxState state_of(const Box& box, const Canvas& canvas, const Storage& storage);
 
 /// With each minimum before its maximum.
 Rect ordered(const Rect& rect);
@@ -78,7 +78,8 @@ std::array<std::string_view, 4> value_names(Convention convention);
 
 /// Whether a valid box's width or height is under `least`, in pixels or as a share of the image's. False when
 /// that needs a size and there is none.
-bool smaller_than(const Rect& corners, double least, bool pixels, const Frame& frame, const Storage& storage);
+bool smaller_than(const Rect& corners, double least, bool pixels, const Canvas& canvas,
+                  const Storage& storage);
 
 /// No fraction comes near this, however far its box overshoots; nearly every box in pixels passes it.
 inline constexpr double kPastFractions = 2;

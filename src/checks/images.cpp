@@ -96,13 +96,13 @@ Problem size_mismatch(const ImageInfo& image, const Size& declared) {
           .repair = Repair::fix_sizes};
 }
 
-Problem exif_rotated(const ImageInfo& image, const Frame& frame) {
+Problem exif_rotated(const ImageInfo& image, const Canvas& canvas) {
   std::string message = fmt::format("the image has EXIF orientation {}", image.orientation);
   if (image.stored_size() != image.shown_size()) {
     message += fmt::format(": it is stored as {} and shown as {}", size_text(image.stored_size()),
                            size_text(image.shown_size()));
-    if (frame.declared == image.stored_size()) message += "; the stored size is declared";
-    if (frame.declared == image.shown_size()) message += "; the shown size is declared";
+    if (canvas.declared == image.stored_size()) message += "; the stored size is declared";
+    if (canvas.declared == image.shown_size()) message += "; the shown size is declared";
   }
   return {.rule = "image-exif-rotated", .message = message};
 }
@@ -126,8 +126,9 @@ void check_presence(const Sample& sample, const CheckContext& context, Problems&
 
 }  // namespace
 
-void check_image(const Sample& sample, const Frame& frame, const CheckContext& context, Problems& problems) {
-  if (frame.size_invalid) problems.push_back(size_invalid(sample));
+void check_image(const Sample& sample, const Canvas& canvas, const CheckContext& context,
+                 Problems& problems) {
+  if (canvas.size_invalid) problems.push_back(size_invalid(sample));
   check_presence(sample, context, problems);
   if (!sample.probed) return;
   check_format(*sample.probed, context.loader, problems);
@@ -135,8 +136,8 @@ void check_image(const Sample& sample, const Frame& frame, const CheckContext& c
   if (context.loader.strict_codecs && !sample.embedded_image.empty() &&
       sample.probed->format == ImageFormat::bmp && sample.probed->damage.empty())
     check_embedded_bmp(sample.embedded_image, problems);
-  if (frame.size_mismatch) problems.push_back(size_mismatch(*sample.probed, *frame.declared));
-  if (frame.rotated) problems.push_back(exif_rotated(*sample.probed, frame));
+  if (canvas.size_mismatch) problems.push_back(size_mismatch(*sample.probed, *canvas.declared));
+  if (canvas.rotated) problems.push_back(exif_rotated(*sample.probed, canvas));
 }
 
 namespace {

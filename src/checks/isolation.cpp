@@ -102,12 +102,12 @@ std::int64_t bits_for_swapped(Misreading misreading) { return misreading == Misr
 /// One image's evidence about the geometry of its boxes.
 class BoxWitness {
  public:
-  BoxWitness(Spread& spread, std::int64_t row, const Sample& sample, const Frame& frame,
+  BoxWitness(Spread& spread, std::int64_t row, const Sample& sample, const Canvas& canvas,
              const Storage& storage)
-      : spread_(spread), storage_(storage), size_(frame.size), outside_{.first_row = row} {
+      : spread_(spread), storage_(storage), size_(canvas.size), outside_{.first_row = row} {
     images_.fill(outside_);
     // Where two sizes are in play, only what passes both says anything.
-    if (size_ && sample.probed && sample.probed->has_size() && (frame.size_mismatch || frame.rotated)) {
+    if (size_ && sample.probed && sample.probed->has_size() && (canvas.size_mismatch || canvas.rotated)) {
       for (const Size& real : {sample.probed->stored_size(), sample.probed->shown_size()})
         size_ = Size{std::max(size_->width, real.width), std::max(size_->height, real.height)};
     }
@@ -207,8 +207,8 @@ class BoxWitness {
 };
 
 /// Which of an image's two sizes its boxes were drawn on.
-void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const Storage& storage) {
-  const Size declared = *frame.declared;
+void add_sizes(Spread& spread, const Sample& sample, const Canvas& canvas, const Storage& storage) {
+  const Size declared = *canvas.declared;
   const Size real = sample.probed->loaded_size();
   const double x = real.width / declared.width;
   const double y = real.height / declared.height;
@@ -232,12 +232,12 @@ void add_sizes(Spread& spread, const Sample& sample, const Frame& frame, const S
     ++spread.counts[std::abs(x / y - 1) <= 0.01 ? Spread::rescaled_images : Spread::reshaped_images];
 }
 
-void add_points(Spread& spread, const Sample& sample, const Object& object, const Frame& frame,
+void add_points(Spread& spread, const Sample& sample, const Object& object, const Canvas& canvas,
                 const Storage& storage) {
   std::vector<Spread::Share>& shares =
       spread.broken_points[{storage.video_frames ? sample.file : 0, object.individual}];
   shares.resize(std::max(shares.size(), object.keypoints.size()));
-  const std::optional<Size>& bounds = storage.unit == Unit::fraction ? frame.bounds : frame.size;
+  const std::optional<Size>& bounds = storage.unit == Unit::fraction ? canvas.bounds : canvas.size;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
     const Keypoint& point = object.keypoints[i];
     const PointState state = state_of(point, storage);
@@ -308,7 +308,7 @@ void Spread::merge(const Spread& later, std::int64_t rows_before) {
   }
 }
 
-void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame, const Storage& storage) {
+void Isolation::add(const Sample& sample, std::uint64_t row, const Canvas& canvas, const Storage& storage) {
   static const std::string kNoSplit;
   Spread& spread = splits[sample.splits.empty() ? kNoSplit : sample.splits.front()];
   const auto first_row = static_cast<std::int64_t>(row);
@@ -316,10 +316,10 @@ void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame,
   const auto entries = std::max<std::int64_t>(storage.records ? 1 : std::ssize(sample.objects), 1);
   spread.unreadable.add({kSound * entries, entries, 0, first_row});
 
-  BoxWitness witness(spread, first_row, sample, frame, storage);
+  BoxWitness witness(spread, first_row, sample, canvas, storage);
   Stretch invalid{.first_row = first_row};
   for (const Object& object : sample.objects) {
-    if (!object.keypoints.empty()) add_points(spread, sample, object, frame, storage);
+    if (!object.keypoints.empty()) add_points(spread, sample, object, canvas, storage);
     if (object.bounds() == nullptr || !object.doubt.empty()) continue;
     if (sample.objects.size() == 1 && stands_for_no_box(*object.bounds())) {
       ++spread.counts[Spread::placeholders];
@@ -335,7 +335,7 @@ void Isolation::add(const Sample& sample, std::uint64_t row, const Frame& frame,
   }
   witness.finish();
   if (invalid.all > 0) spread.invalid.add(invalid);
-  if (frame.size_mismatch && frame.declared) add_sizes(spread, sample, frame, storage);
+  if (canvas.size_mismatch && canvas.declared) add_sizes(spread, sample, canvas, storage);
 }
 
 void Isolation::merge(const Isolation& later, std::uint64_t rows_before) {

@@ -117,7 +117,7 @@ struct Isolation {
   std::map<std::string, Spread> splits;
 
   /// `row` is the sample's in the ImageIndex; for damage, the next one's.
-  void add(const Sample& sample, std::uint64_t row, const Frame& frame, const Storage& storage);
+  void add(const Sample& sample, std::uint64_t row, const Canvas& canvas, const Storage& storage);
   void merge(const Isolation& later, std::uint64_t rows_before);
   Assessment conclude(const CauseEvidence& causes, const Storage& storage) const;
 };

@@ -59,12 +59,12 @@ Problem broken_point(const Keypoint& point, PointState state, const Storage& sto
   return problem;
 }
 
-std::optional<Problem> misplaced_point(const Keypoint& point, const Frame& frame,
+std::optional<Problem> misplaced_point(const Keypoint& point, const Canvas& canvas,
                                        const CheckContext& context) {
   const Storage& storage = context.storage;
   const double x = point.x.number;
   const double y = point.y.number;
-  const Rect pixels = in_pixels({x, y, x, y}, storage.unit, frame.size).value_or(Rect{x * 1e4, y * 1e4});
+  const Rect pixels = in_pixels({x, y, x, y}, storage.unit, canvas.size).value_or(Rect{x * 1e4, y * 1e4});
   if (x >= 0 && y >= 0 && pixels.xmin < 1 && pixels.ymin < 1) {
     return Problem{
         .rule = "keypoint-at-origin",
@@ -72,7 +72,7 @@ std::optional<Problem> misplaced_point(const Keypoint& point, const Frame& frame
   }
   // With no size, the top and left edges are still known.
   constexpr double kUnknown = std::numeric_limits<double>::infinity();
-  const std::optional<Size> known = frame.bounds ? frame.bounds : frame.size;
+  const std::optional<Size> known = canvas.bounds ? canvas.bounds : canvas.size;
   const Size bounds = known.value_or(Size{kUnknown, kUnknown});
   const double excess = std::max({-x, -y, x - bounds.width, y - bounds.height});
   if (context.loader.edge_is_outside ? excess < 0 : excess <= storage.tolerance) return std::nullopt;
@@ -97,14 +97,14 @@ struct Labelled {
   }
 };
 
-std::optional<Problem> no_scale(const Labelled& points, const Frame& frame, const Storage& storage) {
+std::optional<Problem> no_scale(const Labelled& points, const Canvas& canvas, const Storage& storage) {
   if (points.count == 0) return std::nullopt;
   if (points.count < 3) {
     return Problem{.rule = "keypoint-no-scale",
                    .message = fmt::format("only {}: too few to tell the instance's scale",
                                           counted(points.count, "point is labelled", "points are labelled"))};
   }
-  const auto pixels = in_pixels(points.extent, storage.unit, frame.size);
+  const auto pixels = in_pixels(points.extent, storage.unit, canvas.size);
   const Rect extent = pixels.value_or(points.extent);
   // OpenPifPaf gives up on a scale, the root of this area, under 0.1.
   if (extent.width() * extent.height() > (pixels ? 0.01 : 0)) return std::nullopt;
@@ -113,7 +113,8 @@ std::optional<Problem> no_scale(const Labelled& points, const Frame& frame, cons
 }
 
 /// Returns whether any point of the object is marked, well or badly.
-bool check_object(const Object& object, const Frame& frame, const CheckContext& context, Problems& problems) {
+bool check_object(const Object& object, const Canvas& canvas, const CheckContext& context,
+                  Problems& problems) {
   const Storage& storage = context.storage;
   Labelled labelled;
   std::uint64_t marked = 0;
@@ -123,7 +124,7 @@ bool check_object(const Object& object, const Frame& frame, const CheckContext& 
     if (state == PointState::unlabelled) continue;
     ++marked;
     if (state == PointState::labelled) labelled.add(point.x.number, point.y.number);
-    auto problem = state == PointState::labelled ? misplaced_point(point, frame, context)
+    auto problem = state == PointState::labelled ? misplaced_point(point, canvas, context)
                                                  : broken_point(point, state, storage);
     if (!problem) continue;
     problem->point = p;
@@ -136,20 +137,20 @@ bool check_object(const Object& object, const Frame& frame, const CheckContext& 
                                 counted(marked, "point is labelled", "points are labelled"))});
   }
   if (!storage.lists_all_points && object.keypoints.size() >= 3) {
-    if (auto problem = no_scale(labelled, frame, storage)) problems.push_back(std::move(*problem));
+    if (auto problem = no_scale(labelled, canvas, storage)) problems.push_back(std::move(*problem));
   }
   return marked > 0;
 }
 
 }  // namespace
 
-void check_keypoints(const Sample& sample, const Frame& frame, const CheckContext& context,
+void check_keypoints(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                      Problems& problems) {
   bool any_marked = false;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     if (sample.objects[i].keypoints.empty()) continue;
     const std::size_t first = problems.size();
-    any_marked |= check_object(sample.objects[i], frame, context, problems);
+    any_marked |= check_object(sample.objects[i], canvas, context, problems);
     for (std::size_t p = first; p < problems.size(); ++p) problems[p].object = i;
   }
   if (context.storage.lists_all_points && sample.kind == Sample::Kind::image && !any_marked) {

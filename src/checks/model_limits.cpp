@@ -10,10 +10,11 @@
 namespace dsvalidate {
 namespace {
 
-Problem no_anchor(const Rect& fractions, double best_iou, const Frame& frame, const CheckContext& context) {
-  const std::string size = frame.size ? fmt::format("{:.0f}x{:.0f} px", fractions.width() * frame.size->width,
-                                                    fractions.height() * frame.size->height)
-                                      : fmt::format("{:.3g}x{:.3g}", fractions.width(), fractions.height());
+Problem no_anchor(const Rect& fractions, double best_iou, const Canvas& canvas, const CheckContext& context) {
+  const std::string size = canvas.size
+                               ? fmt::format("{:.0f}x{:.0f} px", fractions.width() * canvas.size->width,
+                                             fractions.height() * canvas.size->height)
+                               : fmt::format("{:.3g}x{:.3g}", fractions.width(), fractions.height());
   // 0.297 must not read as "0.30, under 0.3".
   const int decimals = context.min_iou - best_iou < 0.005 ? 4 : 2;
   return {.rule = "box-no-anchor",
@@ -22,24 +23,24 @@ Problem no_anchor(const Rect& fractions, double best_iou, const Frame& frame, co
           .best_iou = best_iou};
 }
 
-void check_anchors(const Sample& sample, const Frame& frame, const CheckContext& context,
+void check_anchors(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                    Problems& problems) {
-  const auto anchors = context.trainer->anchors->for_image(frame.size);
+  const auto anchors = context.trainer->anchors->for_image(canvas.size);
   if (!anchors) return;
   if (anchors->count() == 0) {
     problems.push_back(
         {.rule = "image-no-anchor",
          .message = fmt::format("once the {} image is resized, no anchor of {} fits inside it",
-                                size_text(frame.size.value_or(Size{})), context.trainer->title)});
+                                size_text(canvas.size.value_or(Size{})), context.trainer->title)});
     return;
   }
   if (!context.check_anchors) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     if (sample.objects[i].bounds() == nullptr) continue;
-    const BoxState state = state_of(*sample.objects[i].bounds(), frame, context.storage);
-    const auto fractions = in_fractions(state.corners, context.storage.unit, frame.size);
+    const BoxState state = state_of(*sample.objects[i].bounds(), canvas, context.storage);
+    const auto fractions = in_fractions(state.corners, context.storage.unit, canvas.size);
     if (!state.valid() || !fractions || anchors->reaches(*fractions, context.min_iou)) continue;
-    problems.push_back(no_anchor(*fractions, anchors->best(*fractions).iou, frame, context));
+    problems.push_back(no_anchor(*fractions, anchors->best(*fractions).iou, canvas, context));
     problems.back().object = i;
   }
 }
@@ -65,10 +66,10 @@ void check_zero_corners(const Sample& sample, const CheckContext& context, Probl
 
 }  // namespace
 
-void check_model_limits(const Sample& sample, const Frame& frame, const CheckContext& context,
+void check_model_limits(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                         Problems& problems) {
   if (context.trainer == nullptr || sample.kind != Sample::Kind::image) return;
-  if (context.trainer->anchors && context.storage.has_boxes) check_anchors(sample, frame, context, problems);
+  if (context.trainer->anchors && context.storage.has_boxes) check_anchors(sample, canvas, context, problems);
   check_zero_corners(sample, context, problems);
   const std::uint64_t most = context.max_boxes.value_or(sample.objects.size());
   for (std::uint64_t i = most; i < sample.objects.size(); ++i) {

@@ -65,11 +65,12 @@ Box with_corners_ordered(const Box& box, const Storage& storage) {
   return result;
 }
 
-std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& frame, const Storage& storage) {
+std::optional<Box> clipped(const Box& box, const Sample& sample, const Canvas& canvas,
+                           const Storage& storage) {
   Box result = box;
   const Rect corners = corners_of(box, storage.convention);
   for (std::size_t axis = 0; axis < 2; ++axis) {
-    const double side = axis == 0 ? frame.bounds->width : frame.bounds->height;
+    const double side = axis == 0 ? canvas.bounds->width : canvas.bounds->height;
     const auto cut = [&](double value) {
       return std::max(-value, value - side) > storage.tolerance ? std::clamp(value, 0.0, side) : value;
     };
@@ -96,7 +97,7 @@ std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& fr
       set(result[axis + 2], after.to - after.from, decimals(axis_decimals(box, axis)), storage);
     }
   }
-  const BoxState state = state_of(result, frame, storage);
+  const BoxState state = state_of(result, canvas, storage);
   const bool has_area = state.corners.width() != 0 && state.corners.height() != 0;
   if (!has_area || state.overshoot != Overshoot::none) return std::nullopt;
   return result;
@@ -140,23 +141,23 @@ Rect inside(const Rect& r, const Size& size) {
 }
 
 bool all_boxes_fit(const Sample& sample, const Size& size, const Storage& storage) {
-  const Frame frame{
+  const Canvas canvas{
       .declared = size, .size = size, .bounds = storage.unit == Unit::pixel ? size : Size{1, 1}};
   return std::ranges::all_of(sample.objects, [&](const Object& object) {
     if (object.mask.size && *object.mask.size != size) return false;
     if (object.bounds() == nullptr) return true;
     Rect corners = corners_of(*object.bounds(), storage.convention);
     if (is_in_pixels_by_mistake(object, storage)) corners = *in_fractions(corners, Unit::pixel, size);
-    return !is_finite(*object.bounds()) || state_of(corners, frame, storage).overshoot <= Overshoot::slight;
+    return !is_finite(*object.bounds()) || state_of(corners, canvas, storage).overshoot <= Overshoot::slight;
   });
 }
 
-bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& frame,
+bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Canvas& canvas,
                         const Storage& storage) {
-  if (!why_not_drop_invalid(sample.objects[index], sample, frame, storage).empty()) return false;
+  if (!why_not_drop_invalid(sample.objects[index], sample, canvas, storage).empty()) return false;
   if (!storage.image_needs_object || index + 1 < sample.objects.size()) return true;
   return !std::ranges::all_of(sample.objects, [&](const Object& object) {
-    return object.bounds() != nullptr && !invalid_rule(state_of(*object.bounds(), frame, storage)).empty();
+    return object.bounds() != nullptr && !invalid_rule(state_of(*object.bounds(), canvas, storage)).empty();
   });
 }
 
@@ -164,26 +165,26 @@ bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Frame& 
 
 std::string_view why_not_swap(const Object& object) { return object.outline_box ? kDerived : object.doubt; }
 
-std::string_view why_not_clip(const Object& object, const BoxState& state, const Frame& frame,
+std::string_view why_not_clip(const Object& object, const BoxState& state, const Canvas& canvas,
                               const Storage& storage) {
   if (!why_not_swap(object).empty()) return why_not_swap(object);
-  if (!frame.doubt().empty()) return frame.doubt();
+  if (!canvas.doubt().empty()) return canvas.doubt();
   const Rect corners = ordered(state.corners);
   if (is_in_pixels_by_mistake(object, storage)) return kPixels;
   if (object.mask.extent &&
       (disagrees_with_mask(corners, *object.mask.extent, kMaskMismatchIou) ||
-       disagrees_with_mask(inside(corners, *frame.bounds), inside(*object.mask.extent, *frame.bounds),
+       disagrees_with_mask(inside(corners, *canvas.bounds), inside(*object.mask.extent, *canvas.bounds),
                            kMaskAgreementIou))) {
     return "the box disagrees with its polygon, and should be computed from it again";
   }
   return {};
 }
 
-std::string_view why_not_drop(const Sample& sample, const Frame& frame) {
-  return sample.drop_blocker.empty() ? frame.doubt() : sample.drop_blocker;
+std::string_view why_not_drop(const Sample& sample, const Canvas& canvas) {
+  return sample.drop_blocker.empty() ? canvas.doubt() : sample.drop_blocker;
 }
 
-std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
+std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Canvas& canvas,
                                       const Storage& storage) {
   if (!object.doubt.empty()) return object.doubt;
   if (std::ranges::any_of(*object.bounds(), &Value::garbled))
@@ -191,7 +192,7 @@ std::string_view why_not_drop_invalid(const Object& object, const Sample& sample
   if (is_in_pixels_by_mistake(object, storage)) return kPixels;
   if (has_labelled_point(object)) return "the object has labelled keypoints";
   if (object.mask.usable) return "the object has a usable mask";
-  return why_not_drop(sample, frame);
+  return why_not_drop(sample, canvas);
 }
 
 RuleId invalid_rule(const BoxState& state) {
@@ -200,11 +201,11 @@ RuleId invalid_rule(const BoxState& state) {
   return state.outside ? RuleId("box-out-of-bounds") : RuleId();
 }
 
-std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Storage& storage) {
-  if (!(frame.size_invalid || frame.size_mismatch) || !sample.probed) return std::nullopt;
+std::optional<Size> size_to_declare(const Sample& sample, const Canvas& canvas, const Storage& storage) {
+  if (!(canvas.size_invalid || canvas.size_mismatch) || !sample.probed) return std::nullopt;
   // Its rows may be those of another photo with the same name.
   const auto in_doubt = [](const Object& object) { return !object.doubt.empty(); };
-  if (frame.size_mismatch && std::ranges::any_of(sample.objects, in_doubt)) return std::nullopt;
+  if (canvas.size_mismatch && std::ranges::any_of(sample.objects, in_doubt)) return std::nullopt;
   const Size stored = sample.probed->stored_size();
   if (std::min(stored.width, stored.height) < kLeastImageSide) return std::nullopt;
   for (const Size& size : {sample.probed->loaded_size(), stored}) {
@@ -224,24 +225,25 @@ std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sam
   return id > 0 ? id : std::nullopt;
 }
 
-Repair safe_repair(const Problem& problem, const Sample& sample, const Frame& frame, const Storage& storage) {
+Repair safe_repair(const Problem& problem, const Sample& sample, const Canvas& canvas,
+                   const Storage& storage) {
   if (sample.kind == Sample::Kind::damage)
     return sample.drop_blocker.empty() ? Repair::drop_invalid : Repair::none;
   const auto is_safe = [&] {
     switch (problem.repair) {
       case Repair::fix_sizes:
-        return size_to_declare(sample, frame, storage).has_value();
+        return size_to_declare(sample, canvas, storage).has_value();
       case Repair::swap_coords:
         return why_not_swap(sample.objects[*problem.object]).empty();
       case Repair::clip: {
         const Object& object = sample.objects[*problem.object];
-        return why_not_clip(object, state_of(*object.bounds(), frame, storage), frame, storage).empty() &&
-               clipped(*object.bounds(), sample, frame, storage).has_value();
+        return why_not_clip(object, state_of(*object.bounds(), canvas, storage), canvas, storage).empty() &&
+               clipped(*object.bounds(), sample, canvas, storage).has_value();
       }
       case Repair::drop_invalid:
-        return drop_invalid_takes(*problem.object, sample, frame, storage);
+        return drop_invalid_takes(*problem.object, sample, canvas, storage);
       case Repair::drop:
-        return frame.doubt().empty();
+        return canvas.doubt().empty();
       default:
         return true;
     }

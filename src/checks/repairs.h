@@ -17,7 +17,8 @@ Value stored_value(double number, std::uint8_t decimals, const Storage& storage)
 Box with_corners_ordered(const Box& box, const Storage& storage);
 
 /// Cut to the image. Empty when no area would be left.
-std::optional<Box> clipped(const Box& box, const Sample& sample, const Frame& frame, const Storage& storage);
+std::optional<Box> clipped(const Box& box, const Sample& sample, const Canvas& canvas,
+                           const Storage& storage);
 
 /// The box that `reading` takes these numbers for, in the format's own convention and unit.
 Box reread(const Box& box, const Reading& reading, const Storage& storage);
@@ -29,20 +30,21 @@ inline constexpr std::string_view kLastObject =
     "it is the image's last row, and the image would go with it (see --drop-empty-images)";
 
 std::string_view why_not_swap(const Object& object);
-std::string_view why_not_clip(const Object& object, const BoxState& state, const Frame& frame,
+std::string_view why_not_clip(const Object& object, const BoxState& state, const Canvas& canvas,
                               const Storage& storage);
-std::string_view why_not_drop(const Sample& sample, const Frame& frame);
-std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Frame& frame,
+std::string_view why_not_drop(const Sample& sample, const Canvas& canvas);
+std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Canvas& canvas,
                                       const Storage& storage);
 
 /// The rule under which --drop-invalid takes a box, duplicates aside. Empty when it does not.
 RuleId invalid_rule(const BoxState& state);
 
 /// The image's real size, if every box fits it.
-std::optional<Size> size_to_declare(const Sample& sample, const Frame& frame, const Storage& storage);
+std::optional<Size> size_to_declare(const Sample& sample, const Canvas& canvas, const Storage& storage);
 
 /// The problem's own repair, unless something in its sample stands against that. Doubts has the rest.
-Repair safe_repair(const Problem& problem, const Sample& sample, const Frame& frame, const Storage& storage);
+Repair safe_repair(const Problem& problem, const Sample& sample, const Canvas& canvas,
+                   const Storage& storage);
 
 /// The id that --relabel gives an object. Empty when it gives none.
 std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sample,

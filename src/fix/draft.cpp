@@ -31,12 +31,12 @@ Draft::Draft(const Sample& original, const Storage& storage, bool insist)
       insist_(insist),
       result_{.fixed = original},
       dropped_(original.objects.size()) {
-  measure_frame();
+  measure_canvas();
 }
 
-void Draft::measure_frame() {
-  frame_ = frame_of(result_.fixed, storage_);
-  frame_.overrun = frame_.overrun && !insist_;
+void Draft::measure_canvas() {
+  canvas_ = canvas_of(result_.fixed, storage_);
+  canvas_.overrun = canvas_.overrun && !insist_;
 }
 
 void Draft::set_size(std::string_view action, std::string_view rule, const Value& width,
@@ -50,7 +50,7 @@ void Draft::set_size(std::string_view action, std::string_view rule, const Value
                                       field("height", fixed.height, height, storage_)}});
   fixed.width = width;
   fixed.height = height;
-  measure_frame();
+  measure_canvas();
 }
 
 void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box) {

@@ -61,9 +61,9 @@ class Fixer {
 
  private:
   const Sample& sample() const { return draft_.sample(); }
-  const Frame& frame() const { return draft_.frame(); }
+  const Canvas& canvas() const { return draft_.canvas(); }
   BoxState box_state(std::uint32_t i) const {
-    return state_of(*sample().objects[i].bounds(), frame(), storage_);
+    return state_of(*sample().objects[i].bounds(), canvas(), storage_);
   }
 
   /// Every repair passes here. It asks whether the defects of `rule` are isolated, and then for a `reason` in
@@ -88,15 +88,15 @@ class Fixer {
   }
 
   void fix_size() {
-    if (const auto size = size_to_declare(sample(), frame(), storage_)) {
-      const RuleId rule = frame().size_invalid ? RuleId("image-size-invalid") : "image-size-mismatch";
+    if (const auto size = size_to_declare(sample(), canvas(), storage_)) {
+      const RuleId rule = canvas().size_invalid ? RuleId("image-size-invalid") : "image-size-mismatch";
       if (!allowed("fix-sizes", rule, {}, {})) return;
       const auto keep_or = [](const Value& old, double side) {
         return old.number == side ? old : Value::computed(side);
       };
       draft_.set_size("fix-sizes", rule, keep_or(sample().width, size->width),
                       keep_or(sample().height, size->height));
-    } else if (frame().size_invalid || frame().size_mismatch) {
+    } else if (canvas().size_invalid || canvas().size_mismatch) {
       const bool seen = sample().probed && sample().probed->has_size();
       draft_.refuse("fix-sizes",
                     seen ? "the labels do not fit the real image" : "the image was not found (see --images)");
@@ -104,7 +104,7 @@ class Fixer {
   }
 
   void undo(Explanation explanation) {
-    const auto reading = reading_under(explanation, sample(), frame(), storage_);
+    const auto reading = reading_under(explanation, sample(), canvas(), storage_);
     if (!reading) return;
     const bool of_unit = explanation == Explanation::pixels || explanation == Explanation::fractions;
     // A few boxes may have been written in the right unit; and points may be right where boxes are not.
@@ -116,8 +116,8 @@ class Fixer {
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
       const Object& object = sample().objects[i];
       const bool mask_vouches = object.mask.extent && has_finite_box(object) &&
-                                !bad_as_read(object, frame(), storage_) &&
-                                !fits(object, *reading, frame(), storage_);
+                                !bad_as_read(object, canvas(), storage_) &&
+                                !fits(object, *reading, canvas(), storage_);
       if (has_finite_box(object) && has_fault(reaches_past_fractions(*object.bounds())) &&
           why_not_swap(object).empty() && !mask_vouches) {
         draft_.set_box("normalize", rule, i, reread(*object.bounds(), *reading, storage_));
@@ -126,7 +126,7 @@ class Fixer {
     }
     if (reading->exchange_size)
       draft_.set_size("normalize", rule, Value(sample().height), Value(sample().width));
-    draft_.measure_frame();
+    draft_.measure_canvas();
   }
 
   void scale_points(std::uint32_t i, const Reading& reading, std::string_view rule) {
@@ -154,9 +154,9 @@ class Fixer {
     if (object.bounds() == nullptr) return;
     const BoxState state = box_state(i);
     if (state.overshoot == Overshoot::none ||
-        !allowed("clip", "box-out-of-bounds", why_not_clip(object, state, frame(), storage_), i))
+        !allowed("clip", "box-out-of-bounds", why_not_clip(object, state, canvas(), storage_), i))
       return;
-    if (const auto box = clipped(*object.bounds(), sample(), frame(), storage_)) {
+    if (const auto box = clipped(*object.bounds(), sample(), canvas(), storage_)) {
       draft_.set_box("clip", "box-out-of-bounds", i, *box);
     } else {
       draft_.refuse("clip", "none of the box would be left (see --drop-invalid)", i);
@@ -197,14 +197,14 @@ class Fixer {
       return;
     }
     const auto drop = [&](RuleId rule, std::uint32_t i) {
-      if (allowed("drop", rule, why_not_drop_invalid(sample().objects[i], sample(), frame(), storage_), i))
+      if (allowed("drop", rule, why_not_drop_invalid(sample().objects[i], sample(), canvas(), storage_), i))
         draft_.drop_object(rule, i);
     };
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
       const RuleId rule = sample().objects[i].bounds() != nullptr ? invalid_rule(box_state(i)) : RuleId();
       if (!rule.empty()) drop(rule, i);
     }
-    for (const auto& [later, first, many] : duplicate_boxes(sample(), frame(), storage_)) {
+    for (const auto& [later, first, many] : duplicate_boxes(sample(), canvas(), storage_)) {
       if (many && !asked_.insist) {
         draft_.refuse("drop", "the box stands three times or more, as if in the frames of a video", later);
       } else {
@@ -219,10 +219,10 @@ class Fixer {
       if (sample().objects[i].bounds() == nullptr || draft_.is_dropped(i)) continue;
       const BoxState state = box_state(i);
       if (!state.valid()) continue;
-      if (needs_size && !frame().size) {
+      if (needs_size && !canvas().size) {
         draft_.refuse("drop", "the image's size is not known, so neither is the box's", i);
-      } else if (smaller_than(state.corners, least.value, least.in_pixels, frame(), storage_) &&
-                 allowed("drop", "box-too-small", why_not_drop(sample(), frame()), i)) {
+      } else if (smaller_than(state.corners, least.value, least.in_pixels, canvas(), storage_) &&
+                 allowed("drop", "box-too-small", why_not_drop(sample(), canvas()), i)) {
         draft_.drop_object("box-too-small", i);
       }
     }
@@ -233,11 +233,11 @@ class Fixer {
     if (const auto late = plan_.late.find(key_); late != plan_.late.end()) {
       problems.insert(problems.end(), late->second.begin(), late->second.end());
     }
-    check_sample(sample(), frame(), context_, problems);
+    check_sample(sample(), canvas(), context_, problems);
     if (!drop_problems(problems)) return;
     // Clearing points can leave a frame or an object with a finding that it did not have.
     problems.clear();
-    check_keypoints(sample(), frame(), context_, problems);
+    check_keypoints(sample(), canvas(), context_, problems);
     drop_problems(problems);
   }
 
@@ -258,10 +258,10 @@ class Fixer {
       if (!problem.object || *problem.object >= draft_.object_count()) {
         if (allowed("drop", problem.rule, {}, {})) drop_image(problem.rule);
       } else if (problem.point) {
-        if (!allowed("drop", problem.rule, frame().doubt(), *problem.object)) continue;
+        if (!allowed("drop", problem.rule, canvas().doubt(), *problem.object)) continue;
         draft_.clear_point(problem.rule, *problem.object, *problem.point);
         cleared = true;
-      } else if (allowed("drop", problem.rule, why_not_drop(sample(), frame()), *problem.object)) {
+      } else if (allowed("drop", problem.rule, why_not_drop(sample(), canvas()), *problem.object)) {
         draft_.drop_object(problem.rule, *problem.object);
       }
     }

@@ -58,7 +58,7 @@ class Draft {
   Draft(const Sample& original, const Storage& storage, bool insist);
 
   const Sample& sample() const { return result_.fixed; }
-  const Frame& frame() const { return frame_; }
+  const Canvas& canvas() const { return canvas_; }
   std::uint32_t object_count() const { return static_cast<std::uint32_t>(dropped_.size()); }
   bool is_dropped(std::uint32_t object) const { return !dropped_[object].empty(); }
   bool is_gone() const { return gone_; }
@@ -66,7 +66,7 @@ class Draft {
   std::uint32_t objects_left() const { return object_count() - drops_; }
 
   /// After a change to all of the boxes.
-  void measure_frame();
+  void measure_canvas();
   void set_size(std::string_view action, std::string_view rule, const Value& width, const Value& height);
   void set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box);
   void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
@@ -90,7 +90,7 @@ class Draft {
   const Storage& storage_;
   bool insist_;
   SampleFix result_;
-  Frame frame_;
+  Canvas canvas_;
   std::vector<std::string_view> dropped_;  // The rule that each object is dropped under.
   std::uint32_t drops_ = 0;
   bool gone_ = false;

@@ -34,11 +34,11 @@ class LintBatch final : public BatchHandler {
 
   void add(Sample& sample, SampleKey key) override {
     if (pass_.hooks.transform) pass_.hooks.transform(pass_.number, sample, key, pass_.context);
-    const Frame frame = frame_of(sample, pass_.context.storage);
-    state_.add(sample, key, frame, pass_.context.storage, pass_.job.splits);
+    const Canvas canvas = canvas_of(sample, pass_.context.storage);
+    state_.add(sample, key, canvas, pass_.context.storage, pass_.job.splits);
     if (!pass_.findings) return;
     problems_ = sample.problems;
-    check_sample(sample, frame, pass_.context, problems_);
+    check_sample(sample, canvas, pass_.context, problems_);
     findings_.clear();
     for (const Problem& problem : problems_) {
       const auto verdict =
@@ -46,11 +46,11 @@ class LintBatch final : public BatchHandler {
       if (!verdict) continue;
       Finding finding = finding_in_sample(problem, *verdict, pass_.job.dataset, sample);
       finding.dataset = pass_.number;
-      finding.fix = flags_for(safe_repair(problem, sample, frame, pass_.context.storage), problem.rule);
+      finding.fix = flags_for(safe_repair(problem, sample, canvas, pass_.context.storage), problem.rule);
       pack(finding, packed_);
       if (survey_) findings_.push_back(std::move(finding));
     }
-    if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, frame, findings_});
+    if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, canvas, findings_});
   }
 
   void commit() override {

@@ -75,7 +75,7 @@ struct SampleView {
   const Job& job;
   std::size_t dataset;  ///< Index into Summary::datasets.
   const Sample& sample;
-  const Frame& frame;
+  const Canvas& canvas;
   /// Those of this sample alone. Findings that span samples, such as duplicates, reach only the sink; and
   /// only there is Finding::fix emptied when a whole-dataset cause stands.
   std::span<const Finding> findings;

@@ -19,10 +19,7 @@ class RuleId : public std::string_view {
   constexpr RuleId() = default;
   RuleId(const Rule& rule) : std::string_view(rule.id) {}
   consteval RuleId(const char* id) : std::string_view(id) {
-    for (const std::string_view known : kRuleIds) {
-      if (compare(known) == 0) return;
-    }
-    no_page_under_rules_has_this_id();
+    if (!has_page(id)) no_page_under_rules_has_this_id();
   }
 
   friend constexpr bool operator==(RuleId a, RuleId b) { return a.compare(b) == 0; }

@@ -93,22 +93,22 @@ std::uint32_t number_of(const std::string& label, SurveyedDataset& dataset) {
   return dataset.labels.try_emplace(label, static_cast<std::uint32_t>(dataset.labels.size())).first->second;
 }
 
-SurveyedBox surveyed(const Box& box, const Frame& frame, const Storage& storage) {
-  const BoxState state = state_of(box, frame, storage);
+SurveyedBox surveyed(const Box& box, const Canvas& canvas, const Storage& storage) {
+  const BoxState state = state_of(box, canvas, storage);
   if (!state.valid()) return {.state = SurveyedBox::State::invalid};
-  const auto fractions = in_fractions(state.corners, storage.unit, frame.size);
+  const auto fractions = in_fractions(state.corners, storage.unit, canvas.size);
   if (!fractions) return {.state = SurveyedBox::State::unsized};
-  return {.box = {*fractions, frame.size}};
+  return {.box = {*fractions, canvas.size}};
 }
 
 void BoxSurvey::add(const SampleView& view) {
   SurveyedDataset& dataset = datasets[view.dataset];
   if (!dataset.trainer) dataset.trainer = view.job.trainer;
   if (view.sample.kind != Sample::Kind::image) return;
-  if (view.frame.size) ++dataset.image_sizes[{view.frame.size->width, view.frame.size->height}];
+  if (view.canvas.size) ++dataset.image_sizes[{view.canvas.size->width, view.canvas.size->height}];
   for (const Object& object : view.sample.objects) {
     if (object.bounds() == nullptr) continue;
-    dataset.boxes.push_back(surveyed(*object.bounds(), view.frame, view.job.dataset.storage));
+    dataset.boxes.push_back(surveyed(*object.bounds(), view.canvas, view.job.dataset.storage));
     dataset.boxes.back().label = number_of(class_name(object, view.job), dataset);
   }
 }

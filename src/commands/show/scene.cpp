@@ -16,9 +16,9 @@ namespace {
 
 /// The declared size tells which way up the annotator saw the image. Without that clue, TensorFlow ignores
 /// EXIF and the tools that read image files apply it.
-bool labelled_as_shown(const ImageInfo& image, const Frame& frame) {
-  const bool as_stored = frame.declared == image.stored_size();
-  const bool as_shown = frame.declared == image.shown_size();
+bool labelled_as_shown(const ImageInfo& image, const Canvas& canvas) {
+  const bool as_stored = canvas.declared == image.stored_size();
+  const bool as_shown = canvas.declared == image.shown_size();
   return as_stored == as_shown ? !image.exif_ignored : as_shown;
 }
 
@@ -55,17 +55,17 @@ Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job,
   return figure;
 }
 
-std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Size frame) {
+std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Size canvas) {
   const Trainer* trainer = view.job.trainer.get();
   if (trainer == nullptr || !trainer->anchors || object.bounds() == nullptr) return std::nullopt;
   const Storage& storage = view.job.dataset.storage;
-  const auto anchors = trainer->anchors->for_image(view.frame.size);
+  const auto anchors = trainer->anchors->for_image(view.canvas.size);
   const auto box =
-      in_fractions(corners_of(*object.bounds(), storage.convention), storage.unit, view.frame.size);
+      in_fractions(corners_of(*object.bounds(), storage.convention), storage.unit, view.canvas.size);
   if (!anchors || !box) return std::nullopt;
   const AnchorMatch match = anchors->best(*box);
   if (match.iou == 0) return std::nullopt;
-  return match.anchor.scaled(frame.width, frame.height);
+  return match.anchor.scaled(canvas.width, canvas.height);
 }
 
 void mark(Scene& scene, const SampleView& view, const Finding& finding) {
@@ -77,7 +77,7 @@ void mark(Scene& scene, const SampleView& view, const Finding& finding) {
   }
   figure.marked = true;
   if (finding.rule == RuleId("box-no-anchor")) {
-    figure.anchor = best_anchor(view, view.sample.objects[*finding.object], scene.frame);
+    figure.anchor = best_anchor(view, view.sample.objects[*finding.object], scene.canvas);
   }
 }
 
@@ -104,9 +104,9 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   const Sample& sample = view.sample;
   const Storage& storage = view.job.dataset.storage;
   Scene scene;
-  std::optional<Size> size = view.frame.size;
+  std::optional<Size> size = view.canvas.size;
   if (sample.probed && sample.probed->has_size()) {
-    scene.apply_orientation = labelled_as_shown(*sample.probed, view.frame);
+    scene.apply_orientation = labelled_as_shown(*sample.probed, view.canvas);
     size = scene.apply_orientation ? sample.probed->shown_size() : sample.probed->stored_size();
     if (!sample.embedded_image.empty()) {
       scene.image = sample.embedded_image;
@@ -121,7 +121,7 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   for (const Object& object : sample.objects) {
     scene.figures.push_back(figure_of(object, scene.figures.size(), view.job, scale));
   }
-  scene.frame = size ? *size : room_for(scene.figures);
+  scene.canvas = size ? *size : room_for(scene.figures);
   for (const Finding& finding : findings) {
     mark(scene, view, finding);
     scene.notes.push_back(note_of(finding));

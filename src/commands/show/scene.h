@@ -36,7 +36,7 @@ struct Scene {
     std::string text;
   };
 
-  Size frame;
+  Size canvas;
   /// An image file's bytes, stretched over the frame. If they are none, or no use, the frame is blank.
   std::string image;
   bool apply_orientation = false;  ///< The labels mean the image as its EXIF tag turns it.

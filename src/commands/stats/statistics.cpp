@@ -70,15 +70,15 @@ std::size_t grid_index(double share) {
   return index > 0 ? static_cast<std::size_t>(std::min(index, ShapeGrid::kSide - 1.0)) : 0;
 }
 
-void add_box(BoxStatistics& boxes, const Box& box, const Frame& frame, const Storage& storage) {
-  const BoxState state = state_of(box, frame, storage);
+void add_box(BoxStatistics& boxes, const Box& box, const Canvas& canvas, const Storage& storage) {
+  const BoxState state = state_of(box, canvas, storage);
   ++(state.valid() ? boxes.valid : boxes.invalid);
   if (!state.valid()) return;
-  if (const auto pixels = in_pixels(state.corners, storage.unit, frame.size)) {
+  if (const auto pixels = in_pixels(state.corners, storage.unit, canvas.size)) {
     count_in(boxes.by_pixels, std::sqrt(pixels->width() * pixels->height()));
     count_in(boxes.by_shape, pixels->width() / pixels->height());
   }
-  if (const auto shares = in_fractions(state.corners, storage.unit, frame.size)) {
+  if (const auto shares = in_fractions(state.corners, storage.unit, canvas.size)) {
     count_in(boxes.by_share, std::sqrt(shares->width() * shares->height()));
     ++boxes.grid[grid_index(shares->height()) * ShapeGrid::kSide + grid_index(shares->width())];
   }
@@ -182,13 +182,13 @@ void StatisticsSurvey::add(const SampleView& view) {
     if (!is_there(object, storage)) continue;
     ++counts.objects;
     if (view.job.loader.class_key != Loader::ClassKey::none) ++counts.classes[class_name(object, view.job)];
-    if (object.bounds() != nullptr) add_box(statistics_.boxes, *object.bounds(), view.frame, storage);
+    if (object.bounds() != nullptr) add_box(statistics_.boxes, *object.bounds(), view.canvas, storage);
   }
   if (sample.kind == Sample::Kind::image) {
     counts.images = 1;
     counts.empty_images = counts.objects == 0 ? 1 : 0;
     ++statistics_.images_by_objects[counts.objects];
-    if (view.frame.size) ++statistics_.image_sizes[{view.frame.size->width, view.frame.size->height}];
+    if (view.canvas.size) ++statistics_.image_sizes[{view.canvas.size->width, view.canvas.size->height}];
   }
   add_counts(statistics_.total, counts);
   for (const std::string& split : splits_of(view)) add_counts(statistics_.splits[split], counts);
