@@ -11,7 +11,8 @@
 
 namespace dsvalidate {
 
-/// Which repairs to make. They run in the order sizes, normalize, swap, clip, drop.
+/// Which repairs to make. They run in the order text, paths, fields, classes, sizes, normalize, swap, clip,
+/// drop.
 struct Repairs {
   bool fix_sizes = false;
   bool normalize = false;
@@ -25,6 +26,12 @@ struct Repairs {
   bool drop_empty_images = false;
   std::string sync_from;  ///< "h5" or "csv": which copy of DeepLabCut's labels wins where they differ.
   bool insist = false;    ///< Also repairs where a wider mistake is only suspected.
+  bool fix_text = false;
+  bool fix_paths = false;
+  bool fix_fields = false;
+  bool mend_errors = false;  ///< Makes those three repairs only where they clear an error.
+  std::map<std::string, std::string> map_class;  ///< New names, by the old ones.
+  bool align_classes = false;
 
   /// What a bare `fix` does. It drops no object.
   static Repairs safe() { return {.swap_coords = true, .clip = true, .clear_keypoints = true}; }
@@ -44,12 +51,16 @@ struct ChangedField {
   std::string name;
   std::optional<double> before;
   std::optional<double> after;
+  /// In place of the numbers, for a value that is text.
+  std::optional<std::string> text_before;
+  std::optional<std::string> text_after;
 };
 
 /// One thing that a fix did. The place is that in the input.
 struct Change : Place {
-  /// "fix-sizes", "normalize", "swap-coords", "clip", "clear-keypoint", "relabel", "drop-object",
-  /// "drop-image", "drop-record" or "sync".
+  /// "fix-text", "fix-paths", "fix-fields", "map-class", "align-classes", "fix-sizes", "normalize",
+  /// "swap-coords", "clip", "clear-keypoint", "relabel", "drop-object", "drop-image", "drop-record" or
+  /// "sync".
   std::string action;
   std::string rule;  ///< The finding that it answers, if any.
   std::vector<ChangedField> fields;

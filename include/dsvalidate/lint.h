@@ -13,6 +13,16 @@
 
 namespace dsvalidate {
 
+/// What a trainer's loader yields of one split, before augmentation.
+struct Load {
+  std::string split;
+  std::uint64_t images = 0;
+  std::uint64_t objects = 0;
+  std::uint64_t backgrounds = 0;    ///< Those of `images` that come with no object.
+  std::uint64_t listed_images = 0;  ///< What the split holds, loaded or not.
+  std::uint64_t listed_objects = 0;
+};
+
 /// What was read of one dataset, and what it was held against.
 struct DatasetSummary {
   std::string path;
@@ -25,6 +35,7 @@ struct DatasetSummary {
   std::string model;                 ///< Empty when it was held against none.
   bool model_assumed = false;        ///< None was named, so only this one's anchors were used.
   std::string label_map;
+  std::vector<Load> loads;  ///< Empty unless the trainer is known, and reads this format itself.
 };
 
 /// What a baseline did in a run.
@@ -44,10 +55,12 @@ struct Summary {
   std::uint64_t notes = 0;
   std::map<std::string, std::uint64_t> by_rule;  ///< Without zeros.
   std::map<std::string, std::uint64_t> by_fix;   ///< By Finding::fix, where there is one.
-  /// Sentences on what was passed over, assumed or not checked, and on files that a trainer cannot read.
+  /// Sentences on what was passed over, assumed or not checked.
   std::vector<std::string> remarks;
   std::string config;  ///< Options::config.
   std::optional<BaselineSummary> baseline;
+  std::map<std::string, std::uint64_t> errors_by_fix;   ///< As `by_fix`, of errors alone.
+  std::map<std::string, std::uint64_t> errors_by_hand;  ///< By rule: those that no flag clears.
 
   /// Whether any finding is at least this severe.
   bool reaches(Severity severity) const {

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ._api import fix, lint
     from ._errors import Error
     from ._options import FixOptions, LintOptions
-    from ._records import Baseline, Change, Dataset, Finding, FixSummary, LeftAlone, Place, Summary
+    from ._records import Baseline, Change, Dataset, Finding, FixSummary, LeftAlone, Load, Place, Summary
     from ._report import FindingsError, FixReport, Report
 
     __version__: str
@@ -45,6 +45,7 @@ __all__ = [
     "FixReport",
     "FixSummary",
     "LeftAlone",
+    "Load",
     "LintOptions",
     "Place",
     "Report",

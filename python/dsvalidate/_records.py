@@ -65,8 +65,8 @@ class Change(Place):
 
     action: str = ""
     rule: str | None = None
-    old: Mapping[str, float | None] | None = field(default=None, hash=False)
-    new: Mapping[str, float | None] | None = field(default=None, hash=False)
+    old: Mapping[str, float | str | None] | None = field(default=None, hash=False)
+    new: Mapping[str, float | str | None] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,6 +76,16 @@ class LeftAlone(Place):
     action: str = ""
     reason: str = ""
     count: int = 0
+
+
+@dataclass(frozen=True)
+class Load:
+    """What the trainer's loader yields of one split, before augmentation."""
+
+    split: str
+    images: int
+    objects: int
+    backgrounds: int
 
 
 @dataclass(frozen=True)
@@ -92,6 +102,7 @@ class Dataset:
     model: str | None = None
     assumed_model: str | None = None
     label_map: str | None = None
+    loads: tuple[Load, ...] = ()
 
 
 @dataclass(frozen=True)

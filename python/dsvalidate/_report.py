@@ -16,6 +16,7 @@ from ._records import (
     Finding,
     FixSummary,
     LeftAlone,
+    Load,
     Place,
     Summary,
     build,
@@ -158,7 +159,10 @@ class FixReport(Report):
 
 def _shared_fields(document: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        "datasets": tuple(build(Dataset, each) for each in document["datasets"]),
+        "datasets": tuple(
+            build(Dataset, each, loads=tuple(build(Load, load) for load in each.get("loads", ())))
+            for each in document["datasets"]
+        ),
         "findings": tuple(build(Finding, each) for each in document["findings"]),
         "remarks": tuple(document.get("remarks", ())),
         "config": document.get("config"),

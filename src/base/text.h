@@ -58,6 +58,9 @@ std::size_t utf8_sequence_length(std::string_view text);
 /// Dataset text for a message: in double quotes, and cut when long. Reporters escape what they print.
 std::string in_quotes(std::string_view text);
 
+/// "1,207".
+std::string with_commas(std::uint64_t count);
+
 /// "1 box", "1,207 boxes". The plural defaults to the singular with an s.
 std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {});
 

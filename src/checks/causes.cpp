@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "checks/geometry.h"
+#include "checks/stored.h"
 
 namespace dsvalidate {
 namespace {
@@ -158,7 +159,11 @@ bool fits(const Object& object, const Reading& reading, const Canvas& canvas, co
   return good(corners, extent, kMaskAgreementIou, judged, storage);
 }
 
-void CauseEvidence::add(const Sample& sample, const Canvas& canvas, const Storage& storage) {
+void CauseEvidence::add(const Seen& seen) {
+  if (!seen.has_row()) return;
+  const Sample& sample = seen.sample;
+  const Canvas& canvas = seen.canvas;
+  const Storage& storage = seen.storage;
   std::array<std::optional<Reading>, kExplanations> readings;
   for (const Explanation explanation : kAll) {
     readings[index_of(explanation)] = reading_under(explanation, sample, canvas, storage);
@@ -185,16 +190,35 @@ void CauseEvidence::add(const Sample& sample, const Canvas& canvas, const Storag
   }
 }
 
-void CauseEvidence::merge(const CauseEvidence& other) {
-  boxes += other.boxes;
-  bad += other.bad;
-  like_percent += other.like_percent;
+void CauseEvidence::merge(const CauseEvidence& later, std::uint64_t /*rows_before*/) {
+  boxes += later.boxes;
+  bad += later.bad;
+  like_percent += later.like_percent;
   for (std::size_t i = 0; i < kExplanations; ++i) {
-    fitting[i] += other.fitting[i];
-    stuck[i] += other.stuck[i];
-    refuting[i] += other.refuting[i];
+    fitting[i] += later.fitting[i];
+    stuck[i] += later.stuck[i];
+    refuting[i] += later.refuting[i];
   }
 }
+
+void CauseEvidence::store(stored::Causes& out) const {
+  out.set_boxes(boxes);
+  out.set_bad(bad);
+  out.set_like_percent(like_percent);
+  store_counts(fitting, *out.mutable_fitting());
+  store_counts(stuck, *out.mutable_stuck());
+  store_counts(refuting, *out.mutable_refuting());
+}
+
+void CauseEvidence::load(const stored::Causes& in) {
+  *this = {.boxes = in.boxes(), .bad = in.bad(), .like_percent = in.like_percent()};
+  load_counts(in.fitting(), fitting);
+  load_counts(in.stuck(), stuck);
+  load_counts(in.refuting(), refuting);
+}
+
+void CauseEvidence::store(stored::State& out) const { store(*out.mutable_causes()); }
+void CauseEvidence::load(const stored::State& in, const Origin& /*origin*/) { load(in.causes()); }
 
 Causes judge_causes(const CauseEvidence& evidence, const Storage& storage) {
   Causes causes;

@@ -5,11 +5,15 @@
 #include <optional>
 #include <vector>
 
-#include "checks/geometry.h"
+#include "checks/fold.h"
 #include "model/rules.h"
 
 /// Whole-dataset causes: one mistake that runs through every box.
 namespace dsvalidate {
+
+namespace stored {
+class Causes;
+}
 
 /// What the numbers may really be.
 enum class Explanation {
@@ -50,8 +54,12 @@ struct CauseEvidence {
   std::array<std::uint64_t, kExplanations> stuck{};
   std::array<std::uint64_t, kExplanations> refuting{};  ///< Good boxes that do not fit.
 
-  void add(const Sample& sample, const Canvas& canvas, const Storage& storage);
-  void merge(const CauseEvidence& other);
+  void add(const Seen& seen);
+  void merge(const CauseEvidence& later, std::uint64_t rows_before);
+  void store(stored::State& out) const;
+  void load(const stored::State& in, const Origin& origin);
+  void store(stored::Causes& out) const;
+  void load(const stored::Causes& in);
 };
 
 struct Causes {

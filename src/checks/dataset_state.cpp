@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks/geometry.h"
+#include "checks/stored.h"
 
 namespace dsvalidate {
 namespace {
@@ -21,30 +22,32 @@ bool is_unreadable(const Problem& problem) {
          problem.rule == "file-malformed" || (problem.rule == "text-encoding" && problem.variant == "unread");
 }
 
+template <typename Visit>
+void each_fold(Visit visit) {
+  std::apply([&]<Fold... State>(State DatasetState::*... fold) { (visit(fold), ...); }, DatasetState::kFolds);
+}
+
 }  // namespace
 
-void DatasetState::add(const Sample& sample, SampleKey key, const Canvas& canvas, const Storage& storage,
-                       const std::vector<std::string>& splits) {
+void DatasetState::add(Seen seen, SampleKey key, const std::vector<std::string>& splits) {
+  const Sample& sample = seen.sample;
   for (const std::string& text : sample.remarks) merge_remark(remarks[text], {1, sample.file, sample.file});
   unreadable += static_cast<std::uint64_t>(std::ranges::count_if(sample.problems, is_unreadable));
-  if (sample.kind != Sample::Kind::notice) isolation.add(sample, index.rows.size(), canvas, storage);
-  if (sample.kind != Sample::Kind::image && sample.kind != Sample::Kind::orphans) return;
+  seen.row = index.rows.size();
+  each_fold([&](auto fold) { (this->*fold).add(seen); });
+  if (!seen.has_row()) return;
 
   images += sample.kind == Sample::Kind::image ? 1 : 0;
   images_found += sample.image_file.empty() && !sample.decoded_image ? 0 : 1;
   images_probed += sample.probed ? 1 : 0;
   for (const Object& object : sample.objects) {
     const auto labelled = std::ranges::count_if(object.keypoints, [&](const Keypoint& point) {
-      return state_of(point, storage) == PointState::labelled;
+      return state_of(point, seen.storage) == PointState::labelled;
     });
     keypoints += static_cast<std::uint64_t>(labelled);
-    // Where every frame lists every animal, only those that are seen count.
-    objects += !storage.lists_all_points || labelled > 0 ? 1 : 0;
+    objects += is_seen(object, seen.storage) ? 1 : 0;
   }
-  const std::uint64_t row = index.add(sample, key, splits);
-  causes.add(sample, canvas, storage);
-  classes.add(sample, row);
-  pose.add(sample, row, storage);
+  index.add(sample, key, splits);
 }
 
 void DatasetState::merge(const DatasetState& later) {
@@ -54,12 +57,29 @@ void DatasetState::merge(const DatasetState& later) {
   images_found += later.images_found;
   images_probed += later.images_probed;
   unreadable += later.unreadable;
-  causes.merge(later.causes);
-  isolation.merge(later.isolation, index.rows.size());
-  classes.merge(later.classes, index.rows.size());
-  pose.merge(later.pose, index.rows.size());
+  each_fold([&](auto fold) { (this->*fold).merge(later.*fold, index.rows.size()); });
   index.merge(later.index);
   for (const auto& [text, remark] : later.remarks) merge_remark(remarks[text], remark);
+}
+
+void DatasetState::store(stored::State& out) const {
+  out.set_images(images);
+  out.set_objects(objects);
+  out.set_keypoints(keypoints);
+  out.set_images_probed(images_probed);
+  out.set_unreadable(unreadable);
+  for (const auto& [text, remark] : remarks) out.add_remarks(text);
+  each_fold([&](auto fold) { (this->*fold).store(out); });
+}
+
+void DatasetState::load(const stored::State& in, std::uint32_t file) {
+  images = in.images();
+  objects = in.objects();
+  keypoints = in.keypoints();
+  images_probed = in.images_probed();
+  unreadable = in.unreadable();
+  for (const std::string& text : in.remarks()) remarks[text] = {1, file, file};
+  each_fold([&](auto fold) { (this->*fold).load(in, {file, index}); });
 }
 
 }  // namespace dsvalidate

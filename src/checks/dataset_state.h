@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "checks/causes.h"
 #include "checks/images.h"
 #include "checks/isolation.h"
 #include "checks/keypoints.h"
 #include "checks/labels.h"
+#include "checks/loads.h"
 
 namespace dsvalidate {
 
@@ -27,17 +29,24 @@ struct DatasetState {
   std::uint64_t images_found = 0;
   std::uint64_t images_probed = 0;
   std::uint64_t unreadable = 0;  ///< Damaged records, and files or parts of them that are malformed.
+  std::map<std::string, Remark> remarks;
+  ImageIndex index;
+
   CauseEvidence causes;
   Isolation isolation;
-  ImageIndex index;
   ClassUsage classes;
   PoseUsage pose;
-  std::map<std::string, Remark> remarks;
+  Loads loads;
+  /// Each is a Fold.
+  static constexpr std::tuple kFolds{&DatasetState::causes, &DatasetState::isolation, &DatasetState::classes,
+                                     &DatasetState::pose, &DatasetState::loads};
 
-  /// `splits` are the dataset's, for a sample that names none.
-  void add(const Sample& sample, SampleKey key, const Canvas& canvas, const Storage& storage,
-           const std::vector<std::string>& splits);
+  /// It sets `seen.row`. `splits` are the dataset's, for a sample that names none.
+  void add(Seen seen, SampleKey key, const std::vector<std::string>& splits);
   void merge(const DatasetState& later);
+  /// Without the index, which load() needs to be there.
+  void store(stored::State& out) const;
+  void load(const stored::State& in, std::uint32_t file);
 };
 
 }  // namespace dsvalidate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
@@ -140,6 +141,13 @@ inline PointState state_of(const Keypoint& point, const Storage& storage) {
   }
   // With no flag, TensorFlow takes a point as visible unless its x is NaN.
   return is_blank(point.x) && point.y.finite() ? PointState::unlabelled : PointState::not_finite;
+}
+
+/// Where every frame lists every animal, only those with a labelled point are objects.
+inline bool is_seen(const Object& object, const Storage& storage) {
+  return !storage.lists_all_points || std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
+    return state_of(point, storage) == PointState::labelled;
+  });
 }
 
 /// Empty when the dataset gives the point no name.

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "checks/geometry.h"
+#include "checks/stored.h"
 
 namespace dsvalidate {
 namespace {
@@ -308,10 +309,14 @@ void Spread::merge(const Spread& later, std::int64_t rows_before) {
   }
 }
 
-void Isolation::add(const Sample& sample, std::uint64_t row, const Canvas& canvas, const Storage& storage) {
+void Isolation::add(const Seen& seen) {
+  const Sample& sample = seen.sample;
+  const Canvas& canvas = seen.canvas;
+  const Storage& storage = seen.storage;
+  if (sample.kind == Sample::Kind::notice) return;
   static const std::string kNoSplit;
   Spread& spread = splits[sample.splits.empty() ? kNoSplit : sample.splits.front()];
-  const auto first_row = static_cast<std::int64_t>(row);
+  const auto first_row = static_cast<std::int64_t>(seen.row);
   if (sample.kind == Sample::Kind::damage) return spread.unreadable.add({3 * kBit, 1, 1, first_row});
   const auto entries = std::max<std::int64_t>(storage.records ? 1 : std::ssize(sample.objects), 1);
   spread.unreadable.add({kSound * entries, entries, 0, first_row});
@@ -341,6 +346,96 @@ void Isolation::add(const Sample& sample, std::uint64_t row, const Canvas& canva
 void Isolation::merge(const Isolation& later, std::uint64_t rows_before) {
   for (const auto& [name, spread] : later.splits)
     splits[name].merge(spread, static_cast<std::int64_t>(rows_before));
+}
+
+namespace {
+
+using Scores = google::protobuf::RepeatedField<std::int64_t>;
+
+void write_to(const Streak& streak, Scores& out) {
+  for (const Stretch& stretch : {streak.whole, streak.head, streak.tail, streak.best}) {
+    for (const std::int64_t number : {stretch.score, stretch.all, stretch.bad, stretch.first_row})
+      out.Add(number);
+  }
+}
+
+void read_from(const Scores& in, std::span<std::int64_t> numbers) {
+  // Far beyond any dataset, and far from overflowing when summed.
+  constexpr std::int64_t kMost = 1LL << 44;
+  if (in.size() > std::ssize(numbers) ||
+      std::ranges::any_of(in, [](auto n) { return n > kMost || n < -kMost; }))
+    throw BadValue("a list of scores is out of range");
+  std::copy(in.begin(), in.end(), numbers.begin());
+}
+
+Streak load_streak(const Scores& in, std::size_t rows) {
+  std::array<std::int64_t, 16> n{};
+  read_from(in, n);
+  const auto stretch = [&](std::size_t i) {
+    if (n[i + 3] < 0 || std::cmp_greater(n[i + 3], rows))
+      throw BadValue("it cites an image that it does not list");
+    return Stretch{n[i], n[i + 1], n[i + 2], n[i + 3]};
+  };
+  return {stretch(0), stretch(4), stretch(8), stretch(12)};
+}
+
+void write_to(const std::string& name, std::span<const Spread::Share> shares, stored::Spread::Shares& out) {
+  out.set_name(name);
+  for (const auto [all, bad] : shares) {
+    out.add_all_and_bad(all);
+    out.add_all_and_bad(bad);
+  }
+}
+
+std::vector<Spread::Share> read_from(const stored::Spread::Shares& in) {
+  std::vector<std::int64_t> numbers(in.all_and_bad_size() + 1);
+  read_from(in.all_and_bad(), numbers);
+  std::vector<Spread::Share> shares;
+  for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) shares.push_back({numbers[i], numbers[i + 1]});
+  return shares;
+}
+
+void write_to(const Spread& spread, stored::Spread& out) {
+  out.mutable_counts()->Add(spread.counts.begin(), spread.counts.end());
+  for (const Support& support : spread.readings) {
+    stored::Spread::Support& entry = *out.add_readings();
+    entry.mutable_counts()->Add(support.counts.begin(), support.counts.end());
+    write_to(support.streak, *entry.mutable_streak());
+  }
+  write_to(spread.outside, *out.mutable_outside());
+  write_to(spread.invalid, *out.mutable_invalid());
+  write_to(spread.unreadable, *out.mutable_unreadable());
+  for (const auto& [name, share] : spread.invalid_by_class)
+    write_to(name, {&share, 1}, *out.add_invalid_by_class());
+  for (const auto& [animal, shares] : spread.broken_points)
+    write_to(animal.second, shares, *out.add_broken_points());
+}
+
+Spread read_from(const stored::Spread& in, std::size_t rows) {
+  Spread spread{.outside = load_streak(in.outside(), rows),
+                .invalid = load_streak(in.invalid(), rows),
+                .unreadable = load_streak(in.unreadable(), rows)};
+  read_from(in.counts(), spread.counts);
+  for (int i = 0; i < std::min<int>(in.readings_size(), kMisreadings); ++i) {
+    read_from(in.readings(i).counts(), spread.readings[i].counts);
+    spread.readings[i].streak = load_streak(in.readings(i).streak(), rows);
+  }
+  for (const auto& entry : in.invalid_by_class()) {
+    for (const Spread::Share& share : read_from(entry)) spread.invalid_by_class[entry.name()] = share;
+  }
+  for (const auto& entry : in.broken_points()) spread.broken_points[{0, entry.name()}] = read_from(entry);
+  return spread;
+}
+
+}  // namespace
+
+void Isolation::store(stored::State& out) const {
+  // A record names no split of its own, so there is one at most.
+  for (const auto& [split, spread] : splits) write_to(spread, *out.mutable_spread());
+}
+
+void Isolation::load(const stored::State& in, const Origin& origin) {
+  splits[""] = read_from(in.spread(), origin.index.rows.size());
 }
 
 }  // namespace dsvalidate

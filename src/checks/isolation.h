@@ -116,9 +116,10 @@ struct Assessment {
 struct Isolation {
   std::map<std::string, Spread> splits;
 
-  /// `row` is the sample's in the ImageIndex; for damage, the next one's.
-  void add(const Sample& sample, std::uint64_t row, const Canvas& canvas, const Storage& storage);
+  void add(const Seen& seen);
   void merge(const Isolation& later, std::uint64_t rows_before);
+  void store(stored::State& out) const;
+  void load(const stored::State& in, const Origin& origin);
   Assessment conclude(const CauseEvidence& causes, const Storage& storage) const;
 };
 

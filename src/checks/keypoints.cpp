@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "checks/checks.h"
 #include "checks/geometry.h"
+#include "checks/stored.h"
 
 namespace dsvalidate {
 namespace {
@@ -375,7 +376,11 @@ double LogHistogram::quantile(double share) const {
   return 0;
 }
 
-void PoseUsage::add(const Sample& sample, std::uint64_t row, const Storage& storage) {
+void PoseUsage::add(const Seen& seen) {
+  if (!seen.has_row()) return;
+  const Sample& sample = seen.sample;
+  const Storage& storage = seen.storage;
+  const std::uint64_t row = seen.row;
   // A record of its own has no header to declare the number, and shares its points equally among its objects.
   if (storage.records && !sample.objects.empty() && !sample.objects[0].keypoints.empty())
     append(stretches, {row, 1, sample.objects[0].keypoints.size()});
@@ -422,6 +427,71 @@ void check_pose_usage(const PoseUsage& usage, const Dataset& dataset, std::vecto
   if (dataset.storage.lists_all_points) check_body_parts(usage, dataset, problems);
   check_point_counts(usage, problems);
   check_outliers(usage, problems);
+}
+
+void PoseUsage::store(stored::State& out) const {
+  stored::Pose& pose = *out.mutable_pose();
+  for (const auto& [file, counts] : files) {
+    pose.set_points(counts.points);
+    pose.set_blank(counts.blank);
+  }
+  for (const auto& [name, part] : parts) {
+    stored::Pose::BodyPart& entry = *pose.add_parts();
+    entry.set_name(name);
+    entry.set_labelled(part.labelled);
+    store_counts(part.gaps.bins, *entry.mutable_gaps());
+    store_counts(part.spans.bins, *entry.mutable_spans());
+    for (const Candidate& candidate : part.candidates) {
+      stored::Pose::Candidate& point = *entry.add_candidates();
+      point.set_label(candidate.label);
+      point.set_row(candidate.row);
+      point.set_object(candidate.object);
+      point.set_point(candidate.point);
+      point.set_all_labelled(candidate.all_labelled);
+      point.set_x(candidate.x);
+      point.set_y(candidate.y);
+      point.set_gap(candidate.gap);
+      point.set_span(candidate.span);
+    }
+  }
+  for (const Stretch& stretch : stretches) {
+    stored::Pose::Stretch& entry = *pose.add_stretches();
+    entry.set_first_row(stretch.first_row);
+    entry.set_rows(stretch.rows);
+    entry.set_points(stretch.points);
+  }
+}
+
+static LogHistogram load_histogram(const List<stored::NumberCount>& in) {
+  LogHistogram histogram;
+  load_counts(in, histogram.bins);
+  for (const auto& [bin, count] : histogram.bins) histogram.count += count;
+  return histogram;
+}
+
+void PoseUsage::load(const stored::State& in, const Origin& origin) {
+  const stored::Pose& pose = in.pose();
+  const ImageIndex& index = origin.index;
+  if (pose.has_points()) files[origin.file] = {pose.points(), pose.blank()};
+  for (const stored::Pose::BodyPart& entry : pose.parts()) {
+    Part& part = parts[entry.name()];
+    part = {entry.labelled(), load_histogram(entry.gaps()), load_histogram(entry.spans()), {}};
+    for (const stored::Pose::Candidate& point : entry.candidates()) {
+      part.candidates.push_back({.label = point.label(),
+                                 .row = checked_row(point.row(), index),
+                                 .object = point.object(),
+                                 .point = point.point(),
+                                 .all_labelled = point.all_labelled(),
+                                 .x = point.x(),
+                                 .y = point.y(),
+                                 .gap = point.gap(),
+                                 .span = point.span()});
+    }
+  }
+  for (const stored::Pose::Stretch& entry : pose.stretches()) {
+    checked_row(checked_row(entry.first_row(), index) + checked_row(entry.rows() - 1, index), index);
+    stretches.push_back({entry.first_row(), entry.rows(), entry.points()});
+  }
 }
 
 }  // namespace dsvalidate

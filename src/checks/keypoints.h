@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "checks/fold.h"
 #include "checks/images.h"
 #include "model/dataset.h"
 
@@ -61,8 +62,10 @@ struct PoseUsage {
   std::map<std::string, Part, std::less<>> parts;  ///< By name; by "#" and number where points have none.
   std::vector<Stretch> stretches;
 
-  void add(const Sample& sample, std::uint64_t row, const Storage& storage);
+  void add(const Seen& seen);
   void merge(const PoseUsage& later, std::uint64_t rows_before);
+  void store(stored::State& out) const;
+  void load(const stored::State& in, const Origin& origin);
 };
 
 /// keypoint-unlabelled, bodypart-unlabelled, keypoint-outlier, and keypoint-count between images.

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/checks.h"
+#include "checks/stored.h"
 #include "syntax/text_file.h"
 #include "trainers/trainer.h"
 
@@ -187,13 +188,15 @@ void check_unused(std::span<const ClassesOfDataset> datasets, std::vector<LatePr
 
 }  // namespace
 
-void ClassUsage::add(const Sample& sample, std::uint64_t row) {
+void ClassUsage::add(const Seen& seen) {
+  if (!seen.has_row()) return;
+  const Sample& sample = seen.sample;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     const Object& object = sample.objects[i];
     if (object.label) {
       Spelling& spelling = texts[*object.label];
       if (spelling.count++ < kMostPlaces)
-        spelling.first.push_back({row, i, static_cast<std::uint32_t>(object.line)});
+        spelling.first.push_back({seen.row, i, static_cast<std::uint32_t>(object.line)});
     } else if (object.class_id && !sample.ids_from_zero) {
       ++ids[*object.class_id];
     }
@@ -211,6 +214,30 @@ void ClassUsage::merge(const ClassUsage& later, std::uint64_t rows_before) {
     }
   }
   for (const auto& [id, count] : later.ids) ids[id] += count;
+}
+
+void ClassUsage::store(stored::State& out) const {
+  for (const auto& [text, spelling] : texts) {
+    stored::Spelling& entry = *out.add_spellings();
+    entry.set_text(text);
+    entry.set_count(spelling.count);
+    for (const Use& use : spelling.first) {
+      stored::Spelling::Use& place = *entry.add_first();
+      place.set_row(use.row);
+      place.set_object(use.object);
+    }
+  }
+  store_counts(ids, *out.mutable_class_ids());
+}
+
+void ClassUsage::load(const stored::State& in, const Origin& origin) {
+  for (const stored::Spelling& entry : in.spellings()) {
+    Spelling& spelling = texts[entry.text()];
+    spelling.count = entry.count();
+    for (const stored::Spelling::Use& place : entry.first())
+      spelling.first.push_back({.row = checked_row(place.row(), origin.index), .object = place.object()});
+  }
+  load_counts(in.class_ids(), ids);
 }
 
 void check_class_usage(std::span<const ClassesOfDataset> datasets, std::vector<LateProblem>& problems) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "checks/fold.h"
 #include "checks/images.h"
 #include "model/dataset.h"
 
@@ -29,9 +30,10 @@ struct ClassUsage {
   std::map<std::string, Spelling> texts;
   std::map<std::int64_t, std::uint64_t> ids;  ///< Of the objects that have no text.
 
-  void add(const Sample& sample, std::uint64_t row);
-  /// `rows_before` is how many rows the index had before `later`'s.
+  void add(const Seen& seen);
   void merge(const ClassUsage& later, std::uint64_t rows_before);
+  void store(stored::State& out) const;
+  void load(const stored::State& in, const Origin& origin);
 };
 
 /// One dataset's part in the checks that span a run.

@@ -227,6 +227,7 @@ std::optional<std::int64_t> id_from_text(const Object& object, const Sample& sam
 
 Repair safe_repair(const Problem& problem, const Sample& sample, const Canvas& canvas,
                    const Storage& storage) {
+  if (is_mend(problem.repair)) return problem.repair;
   if (sample.kind == Sample::Kind::damage)
     return sample.drop_blocker.empty() ? Repair::drop_invalid : Repair::none;
   const auto is_safe = [&] {

@@ -26,6 +26,10 @@ Argument text_option(std::string names, std::string value_name, std::string help
 Argument choice_option(std::string names, std::vector<std::string> choices, std::string help,
                        std::string& target) {
   Argument argument = text_option(std::move(names), join(choices, "|"), std::move(help), target);
+  argument.set = [choices, set = std::move(argument.set)](const std::string& value) {
+    require_choice(value, choices);
+    set(value);
+  };
   argument.choices = std::move(choices);
   return argument;
 }

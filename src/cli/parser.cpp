@@ -17,7 +17,6 @@ namespace {
 
 void set_value(const Argument& argument, const std::string& value) {
   try {
-    require_choice(value, argument.choices);
     argument.set(value);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", split(argument.names, ',').back(), error.what()));

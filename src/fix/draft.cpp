@@ -39,6 +39,20 @@ void Draft::measure_canvas() {
   canvas_.overrun = canvas_.overrun && !insist_;
 }
 
+void Draft::mend(std::size_t problem) {
+  const Problem& found = original_.problems[problem];
+  const std::string_view flag = std::ranges::find(repair_flags(), found.repair, &RepairFlag::repair)->flag;
+  FixStep step{.action = flag.substr(2), .rule = found.rule, .object = found.object};
+  for (const Mend& part : found.mends) {
+    if (part.field.empty()) continue;
+    step.fields.push_back({.name = std::string(part.field),
+                           .text_before = part.before,
+                           .text_after = part.after.value_or(part.text)});
+  }
+  result_.steps.push_back(std::move(step));
+  mended_.push_back(problem);
+}
+
 void Draft::set_size(std::string_view action, std::string_view rule, const Value& width,
                      const Value& height) {
   Sample& fixed = result_.fixed;
@@ -150,7 +164,7 @@ void Draft::add_edits() {
       points.emplace(*step.object, *step.point);
     } else if (step.action == "relabel") {
       result_.edits.emplace_back(SetClassId{*step.object, *fixed.objects[*step.object].class_id});
-    } else if (step.object) {
+    } else if (step.object && fixed.objects[*step.object].box) {
       boxes.insert(*step.object);
     }
   }
@@ -171,6 +185,13 @@ void Draft::add_edits() {
       result_.edits.emplace_back(SetPoint{i, p, point.x, point.y});
     }
   }
+  for (const std::size_t number : mended_) {
+    const Problem& problem = original_.problems[number];
+    if (problem.object && is_dropped(*problem.object)) continue;
+    result_.edits.insert(result_.edits.end(), problem.mends.begin(), problem.mends.end());
+  }
+  for (std::size_t i = mended_.size(); i-- > 0;)
+    result_.fixed.problems.erase(result_.fixed.problems.begin() + static_cast<std::ptrdiff_t>(mended_[i]));
   for (std::uint32_t i = 0; i < object_count(); ++i) {
     if (is_dropped(i)) result_.edits.emplace_back(DropObject{i});
   }

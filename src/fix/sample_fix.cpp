@@ -5,6 +5,7 @@
 
 #include "checks/geometry.h"
 #include "checks/repairs.h"
+#include "trainers/verdict.h"
 
 namespace dsvalidate {
 namespace {
@@ -39,6 +40,7 @@ class Fixer {
         draft_(sample, context.storage, plan.repairs.insist) {}
 
   SampleFix run() {
+    mend();
     if (original_.kind == Sample::Kind::notice) {
       if (!asked_.sync_from.empty()) sync();
       return finish_notice();
@@ -75,6 +77,20 @@ class Fixer {
     return reason.empty();
   }
 
+  void mend() {
+    for (std::size_t i = 0; i < original_.problems.size(); ++i) {
+      const Problem& problem = original_.problems[i];
+      if (problem.mends.empty()) continue;
+      const auto is_error = [&] {
+        const Verdict verdict = verdict_on(problem, context_.trainer, storage_.format);
+        return verdict.reported && verdict.severity == Severity::error;
+      };
+      const bool named =
+          asked_.*std::ranges::find(repair_flags(), problem.repair, &RepairFlag::repair)->asked;
+      if (named || (asked_.mend_errors && is_error())) draft_.mend(i);
+    }
+  }
+
   static bool is_about_copies(const Problem& problem) { return problem.rule == "dlc-h5-mismatch"; }
 
   void sync() {
@@ -83,7 +99,7 @@ class Fixer {
 
   SampleFix finish_notice() {
     SampleFix result = draft_.finish();
-    if (!result.edits.empty()) std::erase_if(result.fixed.problems, is_about_copies);
+    if (!asked_.sync_from.empty()) std::erase_if(result.fixed.problems, is_about_copies);
     return result;
   }
 

@@ -67,6 +67,8 @@ class Draft {
 
   /// After a change to all of the boxes.
   void measure_canvas();
+  /// Makes the mends of one of the reader's problems.
+  void mend(std::size_t problem);
   void set_size(std::string_view action, std::string_view rule, const Value& width, const Value& height);
   void set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box);
   void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
@@ -92,6 +94,7 @@ class Draft {
   SampleFix result_;
   Canvas canvas_;
   std::vector<std::string_view> dropped_;  // The rule that each object is dropped under.
+  std::vector<std::size_t> mended_;
   std::uint32_t drops_ = 0;
   bool gone_ = false;
   std::string_view gone_rule_;

@@ -25,6 +25,7 @@ struct ReadContext {
   std::string sync_from;
   /// Tells the progress bar of input bytes read outside any batch, while opening. May be empty.
   std::function<void(std::uint64_t bytes)> advance;
+  Loader loader;  ///< The one that the dataset is held against.
 };
 
 /// Takes each sample in turn, and may change it or move from it.

@@ -47,7 +47,8 @@ void Splicer::add(const Sample& sample, std::span<const Edit> edits) {
                             if (!lies_in(object.source, sample.source)) removed_.push_back(object.source);
                           }
                         },
-                        [](const SyncCopies&) { cannot_edit(); }};
+                        [&](const Mend& mend) { splice(splice_of(mend)); },
+                        [](const auto&) { cannot_edit(); }};
   for (const Edit& edit : edits) std::visit(make, edit);
 }
 

@@ -108,6 +108,20 @@ void conclude_classes(const Workload& workload, std::span<const DatasetState> st
   for (const LateProblem& problem : problems) report(problem);
 }
 
+void conclude_splits(const Workload& workload, std::span<const DatasetState> states,
+                     const std::vector<bool>& has_error, const LateSink& report) {
+  std::vector<LoadsOfDataset> datasets;
+  datasets.reserve(states.size());
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    const Job& job = workload.jobs[i];
+    const bool counted_all = states[i].loads.images == states[i].images;
+    datasets.push_back({&job.dataset, states[i].loads.conclude(job.splits), has_error[i] || !counted_all});
+  }
+  std::vector<LateProblem> problems;
+  check_splits(datasets, problems);
+  for (const LateProblem& problem : problems) report(problem);
+}
+
 void conclude_copies(const Workload& workload, std::span<const DatasetState> states, Environment& environment,
                      const LateSink& report) {
   std::vector<ImagesOfDataset> datasets;

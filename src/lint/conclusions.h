@@ -25,6 +25,10 @@ std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassU
 
 void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const LateSink& report);
 
+/// `has_error` has an entry for each dataset.
+void conclude_splits(const Workload& workload, std::span<const DatasetState> states,
+                     const std::vector<bool>& has_error, const LateSink& report);
+
 /// Reads the image files that may be copies of each other.
 void conclude_copies(const Workload& workload, std::span<const DatasetState> states, Environment& environment,
                      const LateSink& report);

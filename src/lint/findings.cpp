@@ -58,20 +58,11 @@ RuleSettings::RuleSettings(const Options& options)
 
 bool RuleSettings::is_on(RuleId rule) const { return settings_[number_of(rule_named(rule))].on; }
 
-std::optional<Verdict> RuleSettings::judge(const Problem& problem, const Trainer* trainer,
-                                           std::string_view format) const {
-  const Rule& rule = rule_named(problem.rule);
-  const Setting& setting = settings_[number_of(rule)];
-  const Outcome* outcome = trainer != nullptr ? trainer->outcome(rule.id, problem.variant, format) : nullptr;
-  if (!setting.on || (rule.needs_model && outcome == nullptr)) return std::nullopt;
-
-  Verdict verdict{problem.severity.value_or(rule.severity), problem.effect.value_or(rule.effect),
-                  problem.consequence.empty() ? rule.consequence : problem.consequence};
-  // A case that is only a note says what was not checked, which no trainer or level makes a defect.
-  if (problem.severity == Severity::note) return verdict;
-  if (outcome != nullptr)
-    verdict = {outcome->severity.value_or(verdict.severity), outcome->effect, outcome->consequence};
-  verdict.severity = setting.level.value_or(verdict.severity);
+Verdict RuleSettings::judge(const Problem& problem, const Trainer* trainer, std::string_view format) const {
+  const Setting& setting = settings_[number_of(rule_named(problem.rule))];
+  Verdict verdict = verdict_on(problem, trainer, format);
+  verdict.reported = verdict.reported && setting.on;
+  if (problem.severity != Severity::note) verdict.severity = setting.level.value_or(verdict.severity);
   return verdict;
 }
 

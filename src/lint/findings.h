@@ -12,26 +12,19 @@
 #include "model/dataset.h"
 #include "model/sample.h"
 #include "trainers/trainer.h"
+#include "trainers/verdict.h"
 
 namespace dsvalidate {
 
-/// How much a problem matters.
-struct Verdict {
-  Severity severity = Severity::error;
-  Effect effect = Effect::advice;
-  std::string_view consequence;
-};
-
-/// Which rules are on, and how severe. Each of these overrides the one before: the rule's page, the problem
-/// itself, the named trainer, the user.
+/// Which rules the user has on, and the levels that replace those of verdict_on().
 class RuleSettings {
  public:
   /// A name that fits no rule is an Error.
   explicit RuleSettings(const Options& options);
 
   bool is_on(RuleId rule) const;
-  /// Empty when the problem is not to be reported.
-  std::optional<Verdict> judge(const Problem& problem, const Trainer* trainer, std::string_view format) const;
+  /// What a loader loses is the same whether or not it is reported.
+  Verdict judge(const Problem& problem, const Trainer* trainer, std::string_view format) const;
 
  private:
   struct Setting {

@@ -63,8 +63,8 @@ std::vector<Option> declare_options() {
       {.flag = "--pipeline", .key = "pipeline", .kind = Kind::path, .value_name = "FILE",
        .help = "Hold the data against this Object Detection API config",
        .field = option_field(&Options::pipeline), .stored = false, .suggested = true},
-      {.flag = "--model", .key = "model", .value_name = "PRESET", .choices = preset_names(),
-       .help = "Judge as this trainer would: " + join(preset_names(), ", "),
+      {.flag = "--model", .key = "model", .value_name = "PRESET", .choices = preset_names(), .several = true,
+       .help = "Judge as this trainer would, or the worst of several; `dsvalidate models` lists them",
        .field = option_field(&Options::model)},
       {.flag = "--label-map", .key = "label-map", .kind = Kind::path, .value_name = "FILE",
        .help = "The .pbtxt label map (default: the config's, or the one beside the records)",
@@ -106,7 +106,8 @@ std::vector<Option> declare_options() {
 void Option::apply(Options& options, const std::string& value) const {
   // An unset shell variable must not pass for "not given".
   if (value.empty() && !is_list()) throw Error("the value is empty");
-  require_choice(value, choices);
+  for (const std::string_view one : several ? split(value, ',') : std::vector<std::string_view>{value})
+    require_choice(std::string(several ? trim(one) : one), choices);
   if (field.set) field.set(options, value);
 }
 

@@ -29,6 +29,7 @@ struct Option {
   Kind kind = Kind::value;
   std::string value_name;
   std::vector<std::string> choices;
+  bool several = false;  ///< The value may be several choices, with commas between.
   std::string help;
   Field field;
   /// False only where the value cannot change a record file's findings, or reaches them through the Job or

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
@@ -35,22 +36,9 @@ class LintBatch final : public BatchHandler {
   void add(Sample& sample, SampleKey key) override {
     if (pass_.hooks.transform) pass_.hooks.transform(pass_.number, sample, key, pass_.context);
     const Canvas canvas = canvas_of(sample, pass_.context.storage);
-    state_.add(sample, key, canvas, pass_.context.storage, pass_.job.splits);
-    if (!pass_.findings) return;
-    problems_ = sample.problems;
-    check_sample(sample, canvas, pass_.context, problems_);
-    findings_.clear();
-    for (const Problem& problem : problems_) {
-      const auto verdict =
-          pass_.settings.judge(problem, pass_.job.trainer.get(), pass_.context.storage.format);
-      if (!verdict) continue;
-      Finding finding = finding_in_sample(problem, *verdict, pass_.job.dataset, sample);
-      finding.dataset = pass_.number;
-      finding.fix = flags_for(safe_repair(problem, sample, canvas, pass_.context.storage), problem.rule);
-      pack(finding, packed_);
-      if (survey_) findings_.push_back(std::move(finding));
-    }
-    if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, canvas, findings_});
+    Losses losses{.max_boxes = pass_.job.max_boxes};
+    if (pass_.findings) check(sample, canvas, losses);
+    state_.add({sample, canvas, pass_.context.storage, pass_.job.loader, 0, losses}, key, pass_.job.splits);
   }
 
   void commit() override {
@@ -60,11 +48,34 @@ class LintBatch final : public BatchHandler {
   }
 
  private:
+  void check(const Sample& sample, const Canvas& canvas, Losses& losses) {
+    problems_ = sample.problems;
+    check_sample(sample, canvas, pass_.context, problems_);
+    findings_.clear();
+    lost_.clear();
+    for (const Problem& problem : problems_) {
+      const Verdict verdict =
+          pass_.settings.judge(problem, pass_.job.trainer.get(), pass_.context.storage.format);
+      losses.whole = std::max(losses.whole, verdict.loss);
+      // The problems come in the order of their objects.
+      if (verdict.loss == Loss::object && problem.object) lost_.push_back(*problem.object);
+      if (!verdict.reported) continue;
+      Finding finding = finding_in_sample(problem, verdict, pass_.job.dataset, sample);
+      finding.dataset = pass_.number;
+      finding.fix = flags_for(safe_repair(problem, sample, canvas, pass_.context.storage), problem.rule);
+      pack(finding, packed_);
+      if (survey_) findings_.push_back(std::move(finding));
+    }
+    losses.objects = lost_;
+    if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, canvas, findings_});
+  }
+
   Pass& pass_;
   std::unique_ptr<Survey> survey_;
   DatasetState state_;
   std::string packed_;
   Problems problems_;
+  std::vector<std::uint32_t> lost_;
   std::vector<Finding> findings_;
 };
 
@@ -125,21 +136,25 @@ void LintRun::read_dataset(const LintHooks& hooks) {
 }
 
 void LintRun::emit(const Finding& finding) {
+  const bool error = finding.severity == Severity::error;
+  if (error && finding.dataset < has_error_.size()) has_error_[finding.dataset] = true;
   if (baseline_ && baseline_->hides(finding)) return;
+  if (error)
+    ++(finding.fix.empty() ? summary_.errors_by_hand[finding.rule] : summary_.errors_by_fix[finding.fix]);
   ++summary_.by_rule[finding.rule];
   if (!finding.fix.empty()) ++summary_.by_fix[finding.fix];
-  if (finding.severity == Severity::error) ++summary_.errors;
+  if (error) ++summary_.errors;
   if (finding.severity == Severity::warning) ++summary_.warnings;
   if (finding.severity == Severity::note) ++summary_.notes;
   if (sink_) sink_(finding);
 }
 
 void LintRun::emit(const LateProblem& late, const Trainer* trainer) {
-  const auto verdict =
+  const Verdict verdict =
       settings_.judge(late.problem, trainer, workload_.jobs[late.dataset].dataset.storage.format);
-  if (!verdict) return;
+  if (!verdict.reported) return;
   Finding finding =
-      late_finding(late, *verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
+      late_finding(late, verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
   finding.dataset = late.dataset;
   finding.fix = flags_for(late.problem.repair, late.problem.rule);
   emit(finding);
@@ -149,6 +164,7 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
   const std::size_t number = states_.size();
   const Job& job = workload_.jobs[number];
   const DatasetState& kept = states_.emplace_back(std::move(state));
+  has_error_.push_back(false);
   Assessment assessment = kept.isolation.conclude(kept.causes, job.dataset.storage);
   for (LateProblem& cause : assessment.causes) {
     cause.dataset = number;
@@ -189,6 +205,10 @@ void LintRun::describe(const Job& job, const DatasetState& state) {
                                .model = job.trainer ? job.trainer->title : "",
                                .model_assumed = job.trainer && !job.trainer->named,
                                .label_map = job.label_map ? job.label_map->list().file : ""});
+  const Loader* loader =
+      job.trainer && job.trainer->named ? job.trainer->loader_for(dataset.storage.format) : nullptr;
+  if (loader != nullptr && !loader->format.empty() && state.loads.images == state.images)
+    summary_.datasets.back().loads = state.loads.conclude(job.splits);
   for (const auto& [text, remark] : state.remarks) {
     const std::string& file = file_name(dataset, remark.first_file);
     const std::string others =
@@ -198,10 +218,6 @@ void LintRun::describe(const Job& job, const DatasetState& state) {
   if (settings_.is_on("label-unknown")) {
     for (std::string& text : remarks_on_unknown_classes(job, state.classes))
       summary_.remarks.push_back(std::move(text));
-  }
-  if (state.images > 0 && state.objects == 0) {
-    summary_.remarks.push_back(
-        fmt::format("{}: No image has any object, so there was little to check.", dataset.path));
   }
 }
 
@@ -213,6 +229,7 @@ Summary LintRun::finish() {
     emit(late, workload_.jobs[late.dataset].trainer.get());
   };
   conclude_classes(workload_, states_, report);
+  conclude_splits(workload_, states_, has_error_, report);
   if (settings_.is_on("image-duplicate") || settings_.is_on("split-leak")) {
     conclude_copies(workload_, states_, environment_, report);
   }

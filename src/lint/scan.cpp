@@ -32,7 +32,7 @@ void Environment::advance(std::uint64_t bytes) {
 Scan::Scan(Job& job, Environment& environment)
     : environment_(environment),
       read_context_{environment.fs, environment.jobs, environment.sync_from,
-                    [&environment](std::uint64_t bytes) { environment.advance(bytes); }},
+                    [&environment](std::uint64_t bytes) { environment.advance(bytes); }, job.loader},
       reader_(job.format->open(job.dataset, read_context_)) {
   if (!job.dataset.classes.classes.empty()) own_classes_.emplace(job.dataset.classes);
   const Options& options = environment.options;

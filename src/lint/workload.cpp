@@ -367,6 +367,12 @@ class Discovery {
     return {dataset.storage.format, dataset.files.size(), real_name(first)};
   }
 
+  const TrainerPtr& implied_trainer(std::string_view preset) {
+    TrainerPtr& trainer = implied_trainers_[preset];
+    if (!trainer) trainer = adopt(preset_trainer(preset), {});
+    return trainer;
+  }
+
   void add_job(Dataset dataset, const std::string& split, const std::string& pattern, TrainerPtr trainer,
                TablePtr map, bool from_config) {
     const auto [known, added] = job_numbers_.try_emplace(identity(dataset), workload_.jobs.size());
@@ -381,10 +387,12 @@ class Discovery {
       return;
     }
     const Format& format = format_named(dataset.storage.format);
+    const bool given = trainer == given_trainer_;
+    if (!trainer && !dataset.implied_model.empty()) trainer = implied_trainer(dataset.implied_model);
     const Loader& loader = loader_of(format, trainer.get());
     if (!map && options_.label_map.empty() && loader.zero_is_background)
       map = label_map_beside(dataset, trainer);
-    if (trainer == given_trainer_) check_class_count(options_.pipeline, given_count_line_, trainer, map);
+    if (given) check_class_count(options_.pipeline, given_count_line_, trainer, map);
     if (!trainer && loader.default_anchors) {
       if (!default_trainer_) default_trainer_ = std::make_shared<const Trainer>(default_trainer());
       trainer = default_trainer_;
@@ -403,6 +411,7 @@ class Discovery {
   Workload workload_;
   TrainerPtr given_trainer_;
   TrainerPtr default_trainer_;
+  std::map<std::string_view, TrainerPtr> implied_trainers_;
   TablePtr given_map_;
   std::uint64_t given_count_line_ = 0;
   std::set<std::string> configured_files_;

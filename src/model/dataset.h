@@ -74,6 +74,7 @@ struct Dataset {
   std::vector<std::string> missing_files;  ///< Shards that the set's names promise, and that are absent.
   std::string split;                       ///< "train", "val", "test", or empty when nothing says.
   ClassList classes;                       ///< Its own. A reader may fill them in when it opens.
+  std::string_view implied_model;  ///< The preset that its own config is for. It holds where none is named.
 };
 
 }  // namespace dsvalidate

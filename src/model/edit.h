@@ -54,7 +54,7 @@ struct DropSample {};
 /// winner.
 struct SyncCopies {};
 
-using Edit =
-    std::variant<SetValue, SetPoint, SetSize, SetClassId, ClearPoint, DropObject, DropSample, SyncCopies>;
+using Edit = std::variant<SetValue, SetPoint, SetSize, SetClassId, ClearPoint, DropObject, DropSample,
+                          SyncCopies, Mend>;
 
 }  // namespace dsvalidate

@@ -10,12 +10,18 @@ struct Loader {
   /// What names an object's class to the trainer.
   enum class ClassKey { none, text, id, text_then_id };
 
+  /// What it takes from an object. `any` leaves that to the files.
+  enum class Task { any, detect, segment, pose, obb };
+
   std::string_view name;
   std::string_view format;  ///< The one that it reads. Empty for any.
   ClassKey class_key = ClassKey::text;
+  Task task = Task::any;
   bool zero_is_background = false;
   bool exact_image_names = false;      ///< It tries no other extension, letter case or folder.
   bool unlisted_images_train = false;  ///< An image file without labels is trained on, as background.
+  bool skips_backgrounds = false;      ///< An image that is left with no object is not trained on.
+  bool skips_crowds = false;
   bool ignores_exif = false;
   bool strict_codecs = false;    ///< It decodes only JPEG, PNG and plain BMP.
   bool edge_is_outside = false;  ///< A point exactly on the image's edge is lost, as one beyond it is.

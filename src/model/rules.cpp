@@ -60,6 +60,12 @@ const Rule* find_rule(std::string_view id) {
 
 std::span<const RepairFlag> repair_flags() {
   static constexpr auto kFlags = std::to_array<RepairFlag>({
+      {Repair::fix_text, "--fix-text", &Repairs::fix_text, false,
+       "Save files as their trainer reads them: encoding, separators, decimal commas, quoted numbers"},
+      {Repair::fix_paths, "--fix-paths", &Repairs::fix_paths, false,
+       "Mend the paths and keys of a data.yaml, and backslashes or stale folders in image names"},
+      {Repair::fix_fields, "--fix-fields", &Repairs::fix_fields, false,
+       "Recompute what follows from the rest: area, iscrowd, annotation ids, num_keypoints"},
       {Repair::fix_sizes, "--fix-sizes", &Repairs::fix_sizes, true,
        "Take the declared size from the image, where the boxes were drawn at that size"},
       {Repair::normalize, "--normalize", &Repairs::normalize, true,

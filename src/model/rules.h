@@ -37,6 +37,10 @@ inline bool is_cause_rule(std::string_view rule) {
 /// What clears a problem, in the order in which repairs run.
 enum class Repair {
   none,
+  fix_text,
+  fix_paths,
+  fix_fields,
+  align_classes,
   fix_sizes,
   normalize,
   swap_coords,
@@ -46,6 +50,9 @@ enum class Repair {
   drop_invalid,
   drop
 };
+
+/// Whether the reader works a repair out, as the mends of a Problem.
+inline bool is_mend(Repair repair) { return repair >= Repair::fix_text && repair <= Repair::fix_fields; }
 
 /// A repair that one flag turns on.
 struct RepairFlag {

@@ -47,6 +47,15 @@ struct ImageInfo {
   Size loaded_size() const { return exif_ignored ? stored_size() : shown_size(); }
 };
 
+/// What a trainer's loader leaves out, in rising order.
+enum class Loss : std::uint8_t {
+  none,
+  object,  ///< The one that the problem is about.
+  labels,  ///< All of the image's objects. It is trained on as background.
+  image,
+  all,  ///< The loader yields nothing of the dataset.
+};
+
 /// A defect as a reader or a check sees it, placed within its sample. The engine makes it a Finding: it adds
 /// the place, and the severity and effect that the rule's page, the trainer and the user give it.
 /// The views are string literals.
@@ -72,6 +81,7 @@ struct Problem {
   std::string evidence;
   /// For a problem that sums up many: how many. A baseline then accepts no more, and ignores the message.
   std::uint64_t cases = 0;
+  std::vector<Mend> mends;  ///< The repair itself, where is_mend() holds for it.
 };
 
 /// In its dataset's unit. `visibility` is missing where the format or the record has no flag.
@@ -132,6 +142,7 @@ struct Object {
   bool crowd = false;
   std::optional<std::string> label;  ///< The class as text.
   std::optional<std::int64_t> class_id;
+  Span class_source;  ///< The bytes that give the class: its id where it has one, else its text.
   Value weight;
   Mask mask;
   std::vector<Keypoint> keypoints;
@@ -189,8 +200,10 @@ struct Sample {
   std::string drop_blocker;       ///< Why no object can be removed from this sample. Mostly empty.
   bool ids_from_zero = false;     ///< This record's layout has no background class, whatever the loader says.
   std::vector<Problem> problems;  ///< What the reader found in the container and the structure.
-  /// What the user should know that is no defect of the labels, such as that the trainer cannot read this
-  /// file's encoding. Sentences that do not name the file: equal ones are reported once, with a count.
+  /// What the loader leaves out for a cause that is reported once, elsewhere, such as a folder's name.
+  Loss loss = Loss::none;
+  /// What was not checked. Whatever predicts harm is a Problem instead. Sentences that do not name the file:
+  /// equal ones are reported once, with a count.
   std::vector<std::string> remarks;
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,16 @@ struct Span {
 
   std::uint64_t end() const { return offset + length; }
   bool operator==(const Span&) const = default;
+};
+
+/// A change to a sample's text that its reader worked out. It gives way to any other edit of the same bytes.
+struct Mend {
+  Span span;
+  std::string text;        ///< What stands there afterwards, in the file's own syntax.
+  std::string_view field;  ///< What it is, for the user: "area". Empty for a part of the mend before.
+  std::optional<std::string> before;  ///< For the user. Empty for something that was absent.
+  std::optional<std::string> after;   ///< For the user, where that is not `text`.
+  bool to_utf8 = false;               ///< In place of a span: the whole file is saved as plain UTF-8.
 };
 
 /// One number of a dataset, as it was read, with the place it came from.

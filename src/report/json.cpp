@@ -60,8 +60,9 @@ Json change_json(const Change& change) {
   put_place(object, change);
   object["old"] = object["new"] = nullptr;
   for (const ChangedField& field : change.fields) {
-    object["old"][field.name] = number_json(field.before);
-    if (!change.action.starts_with("drop-")) object["new"][field.name] = number_json(field.after);
+    object["old"][field.name] = field.text_before ? Json(*field.text_before) : number_json(field.before);
+    if (change.action.starts_with("drop-")) continue;
+    object["new"][field.name] = field.text_after ? Json(*field.text_after) : number_json(field.after);
   }
   return object;
 }
@@ -75,6 +76,12 @@ Json datasets_json(const Summary& summary) {
     put(object, "split", dataset.split);
     put(object, dataset.model_assumed ? "assumed_model" : "model", dataset.model);
     put(object, "label_map", dataset.label_map);
+    for (const Load& load : dataset.loads) {
+      object["loads"].push_back({{"split", load.split},
+                                 {"images", load.images},
+                                 {"objects", load.objects},
+                                 {"backgrounds", load.backgrounds}});
+    }
     list.push_back(std::move(object));
   }
   return list;

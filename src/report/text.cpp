@@ -52,8 +52,11 @@ class TextReporter final : public Reporter {
     const Style style(options_.colour);
     findings_.write(summary, write);
     std::string text;
-    for (const DatasetSummary& dataset : summary.datasets)
+    for (const DatasetSummary& dataset : summary.datasets) {
       text += fmt::format("Checked {}\n", printable(dataset_text(dataset)));
+      for (const Load& load : dataset.loads)
+        text += fmt::format("  {}\n", printable(load_text(dataset, load)));
+    }
     text += remarks_text(summary.remarks);
     if (summary.by_rule.empty()) {
       text +=
@@ -166,7 +169,10 @@ struct ActionWords {
 };
 
 /// In the order that the repairs run.
-constexpr std::array<ActionWords, 10> kActions{{
+constexpr std::array<ActionWords, 13> kActions{{
+    {"fix-text", "mended the text in", "place", "places"},
+    {"fix-paths", "mended", "path or key", "paths or keys"},
+    {"fix-fields", "recomputed", "field", "fields"},
     {"sync", "brought into step", "pair of CSV and .h5", "pairs of CSV and .h5"},
     {"fix-sizes", "corrected", "image size", "image sizes"},
     {"normalize", "converted", "box, point or size", "boxes, points or sizes"},
@@ -185,7 +191,8 @@ std::string values_text(const Change& change, std::optional<double> ChangedField
     const std::optional<double>& value = field.*side;
     std::string number = "empty";
     if (value) number = std::isnan(*value) ? "NaN" : fmt::format("{}", *value);
-    parts.push_back(fmt::format("{} {}", field.name, number));
+    const auto& text = side == &ChangedField::before ? field.text_before : field.text_after;
+    parts.push_back(fmt::format("{} {}", field.name, text ? printable(in_quotes(*text)) : number));
   }
   return join(parts, ", ");
 }

@@ -142,6 +142,18 @@ std::string dataset_text(const DatasetSummary& dataset) {
   return text;
 }
 
+std::string load_text(const DatasetSummary& dataset, const Load& load) {
+  const auto share = [](std::uint64_t part, std::uint64_t whole, std::string_view noun) {
+    return part == whole ? counted(whole, noun)
+                         : fmt::format("{} of {}", with_commas(part), counted(whole, noun));
+  };
+  std::string text = fmt::format("{}{}{} loads {} and {}", load.split, load.split.empty() ? "" : ": ",
+                                 dataset.model, share(load.images, load.listed_images, "image"),
+                                 share(load.objects, load.listed_objects, "object"));
+  if (load.backgrounds > 0) text += fmt::format(" ({} as background)", counted(load.backgrounds, "image"));
+  return text;
+}
+
 std::string fix_command(const Finding& finding, const Summary& summary, const ReportOptions& options) {
   if (finding.fix.empty()) return {};
   const DatasetSummary& dataset = summary.datasets.at(finding.dataset);

@@ -49,6 +49,9 @@ std::string remarks_text(const std::vector<std::string>& remarks);
 /// "train.record (tfrecord): 3 images, 7 objects; ...": what was read, and what it was held against.
 std::string dataset_text(const DatasetSummary& dataset);
 
+/// "train: Ultralytics loads 420 of 530 images and 1,203 of 1,480 objects".
+std::string load_text(const DatasetSummary& dataset, const Load& load);
+
 /// The command that clears one finding. Empty when none does.
 std::string fix_command(const Finding& finding, const Summary& summary, const ReportOptions& options);
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 
 #include "checks/dataset_state.h"
@@ -44,11 +43,6 @@ struct Totals {
   Statistics statistics;
   Trial trial;
   FixCounts fixed;
-};
-
-/// A stored value that no release writes.
-struct BadValue : std::runtime_error {
-  using std::runtime_error::runtime_error;
 };
 
 void store(const Stamp& stamp, stored::Stamp& out);

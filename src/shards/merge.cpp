@@ -47,8 +47,9 @@ void add_merged(LintRun& run, const Job& job, std::size_t number, const std::vec
   if (!job.dataset.missing_files.empty()) {
     const Sample notice = tfrecord::missing_shards(job.dataset);
     const Problem& problem = notice.problems.front();
-    if (const auto verdict = run.settings().judge(problem, job.trainer.get(), job.dataset.storage.format)) {
-      Finding finding = finding_in_sample(problem, *verdict, job.dataset, notice);
+    const Verdict verdict = run.settings().judge(problem, job.trainer.get(), job.dataset.storage.format);
+    if (verdict.reported) {
+      Finding finding = finding_in_sample(problem, verdict, job.dataset, notice);
       keep(finding);
     }
   }

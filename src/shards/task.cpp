@@ -66,11 +66,11 @@ class TrialRun {
     CauseEvidence causes;
     if (plan_.repairs.fix_sizes && sample.kind == Sample::Kind::image) {
       const Sample sized = with_real_size(sample, key, context);
-      causes.add(sized, frame_of(sized, context.storage), context.storage);
+      causes.add({sized, canvas_of(sized, context.storage), context.storage, context.loader});
     }
     const std::scoped_lock lock(mutex_);
     trial_.touched = trial_.touched || !fix.edits.empty() || !fix.refusals.empty();
-    trial_.with_real_sizes.merge(causes);
+    trial_.with_real_sizes.merge(causes, 0);
     count_classes(sample, trial_.objects_by_class);
   }
 

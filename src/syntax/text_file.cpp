@@ -193,6 +193,12 @@ void check_encoding(const Encoding& encoding, const TextLoader& loader, std::vec
                       .severity = loader.severity,
                       .effect = loader.effect,
                       .consequence = loader.consequence});
+  if (!encoding.fault.empty()) return;
+  problems.back().repair = Repair::fix_text;
+  problems.back().mends = {{.field = "encoding",
+                            .before = encoding.name + (encoding.bom ? " with a byte-order mark" : ""),
+                            .after = std::string(kUtf8),
+                            .to_utf8 = true}};
 }
 
 Problem unreadable(const TextFile& file) {
@@ -202,7 +208,25 @@ Problem unreadable(const TextFile& file) {
           .line = line_at(file.text, file.text.size())};
 }
 
+bool settle(std::vector<Splice>& splices) {
+  const bool to_utf8 = std::erase_if(splices, [](const Splice& splice) { return splice.to_utf8; }) > 0;
+  std::ranges::stable_sort(splices, {}, [](const Splice& splice) {
+    return std::pair(splice.span.offset, splice.span.length > 0);
+  });
+  std::vector<Splice> kept;
+  kept.reserve(splices.size());
+  for (Splice& next : splices) {
+    const auto overlaps = [&] { return !kept.empty() && next.span.offset < kept.back().span.end(); };
+    if (next.yields && overlaps()) continue;
+    while (overlaps() && kept.back().yields) kept.pop_back();
+    kept.push_back(std::move(next));
+  }
+  splices = std::move(kept);
+  return to_utf8;
+}
+
 std::string apply_splices(std::string_view text, std::vector<Splice> splices) {
+  settle(splices);
   sort_splices(splices);
   std::size_t added = 0;
   for (const Splice& splice : splices) added += splice.text.size();
@@ -223,6 +247,13 @@ std::string apply_splices(std::string_view text, std::vector<Splice> splices) {
 
 std::string splice_file(const std::string& path, std::string_view original, const Encoding& encoding,
                         std::vector<Splice> splices) {
+  if (settle(splices)) {
+    std::string text =
+        apply_splices(decode_text(std::string(original), encoding.name).text, std::move(splices));
+    if (!encoding.declared) return text;
+    const std::size_t name = text.find_first_of("'\"", text.find("encoding")) + 1;
+    return text.replace(name, text.find_first_of("'\"", name) - name, kUtf8);
+  }
   for (Splice& splice : splices) splice.span.offset += encoding.bom ? kUtf8Mark.size() : 0;
   if (encoding.name == kUtf8) return apply_splices(original, std::move(splices));
   const auto encoded = [&](std::string_view text) {

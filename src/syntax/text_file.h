@@ -78,9 +78,17 @@ Problem unreadable(const TextFile& file);
 struct Splice {
   Span span;
   std::string text;
+  bool yields = false;   ///< It is left out where another overlaps it.
+  bool to_utf8 = false;  ///< As Mend::to_utf8.
 };
 
-/// `text` with the splices made. They may come in any order and must not overlap.
+inline Splice splice_of(const Mend& mend) { return {mend.span, mend.text, true, mend.to_utf8}; }
+
+/// Sorts splices by their place, and takes out those that yield to another. Returns whether one asks for
+/// UTF-8.
+bool settle(std::vector<Splice>& splices);
+
+/// `text` with the splices made. They may come in any order, and only those that yield may overlap.
 std::string apply_splices(std::string_view text, std::vector<Splice> splices);
 
 /// The bytes of the file `original` with splices made in its decoded text: same encoding, same mark, and

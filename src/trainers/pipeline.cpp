@@ -277,7 +277,8 @@ Pipeline read_pipeline(FileSystem& fs, const std::string& path, std::string_view
   proto::Pipeline config;
   if (auto error = parse_text_format(file.text, config, UnknownFields::pass_over))
     return {.error = std::move(error)};
-  Pipeline pipeline = ConfigReader(path, file.text, config).read(preset);
+  Pipeline pipeline = ConfigReader(path, file.text, config).read(preset.substr(0, preset.find(',')));
+  add_other_presets(preset, pipeline.trainer);
   if (!file.encoding.plain) {
     pipeline.problems.push_back(
         {.rule = "text-encoding",

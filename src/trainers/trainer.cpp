@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "base/embedded.h"
@@ -18,7 +19,16 @@ namespace {
 constexpr std::string_view kFolder = "rules/models/";
 constexpr std::string_view kExtension = ".txtpb";
 
+Loss loss_named(std::string_view name) {
+  constexpr std::array<std::string_view, 5> kNames{"", "object", "labels", "image", "all"};
+  const auto* const found = std::ranges::find(kNames, name);
+  if (found == kNames.end()) throw std::logic_error(fmt::format("no loader loses {}", in_quotes(name)));
+  return static_cast<Loss>(found - kNames.begin());
+}
+
 Outcome outcome_of(const proto::Preset::Outcome& entry, bool crops_at_random) {
+  if (entry.severity() == "none")
+    return {.format = std::string(entry.format()), .loss = loss_named(entry.loses()), .reported = false};
   const Effect effect = effect_named(entry.effect()).value();
   const Severity by_effect = effect == Effect::advice ? Severity::warning : Severity::error;
   std::string consequence(entry.consequence());
@@ -26,7 +36,8 @@ Outcome outcome_of(const proto::Preset::Outcome& entry, bool crops_at_random) {
   return {.severity = entry.has_severity() ? severity_named(entry.severity()).value() : by_effect,
           .effect = effect,
           .consequence = std::move(consequence),
-          .format = std::string(entry.format())};
+          .format = std::string(entry.format()),
+          .loss = loss_named(entry.loses())};
 }
 
 AnchorSettings torchvision_settings(const proto::Preset::Torchvision& config) {
@@ -86,7 +97,11 @@ void merge_named_preset(std::string_view name, proto::Preset& preset) {
 }
 
 Trainer trainer_of(std::string_view name, const proto::Preset& preset, bool crops_at_random) {
-  Trainer trainer{.name = std::string(name), .title = std::string(preset.title()), .named = true};
+  Trainer trainer{.name = std::string(name),
+                  .title = std::string(preset.title()),
+                  .family = std::string(preset.has_family() ? preset.family() : preset.title()),
+                  .version = std::string(preset.version()),
+                  .named = true};
   for (const auto& loader : preset.loader()) trainer.loaders.push_back(loader_named(loader));
   if (preset.has_max_boxes()) trainer.max_boxes = preset.max_boxes();
   for (const proto::Preset::Outcome& entry : preset.outcome()) {
@@ -110,7 +125,20 @@ Trainer default_trainer() {
           .anchors = std::make_shared<const AnchorModel>(std::move(settings))};
 }
 
-Trainer preset_trainer(std::string_view name) {
+void add_other_presets(std::string_view names, Trainer& first) {
+  const std::vector<std::string_view> all = split(names, ',');
+  for (std::size_t i = 1; i < all.size(); ++i) {
+    Trainer other = preset_trainer(trim(all[i]));
+    first.title += (i + 1 < all.size() ? ", " : " and ") + other.title;
+    if (other.max_boxes && other.max_boxes < first.max_boxes.value_or(*other.max_boxes + 1))
+      first.max_boxes = other.max_boxes;
+    first.loaders.insert(first.loaders.begin(), other.loaders.begin(), other.loaders.end());
+    first.others.push_back(std::move(other));
+  }
+}
+
+Trainer preset_trainer(std::string_view names) {
+  const std::string_view name = trim(names.substr(0, names.find(',')));
   proto::Preset preset;
   merge_named_preset(name, preset);
   Trainer trainer = trainer_of(name, preset, false);
@@ -121,6 +149,7 @@ Trainer preset_trainer(std::string_view name) {
     trainer.anchors = std::make_shared<const AnchorModel>(std::move(*anchors.settings));
     trainer.matched_threshold = anchors.matched_threshold;
   }
+  add_other_presets(names, trainer);
   return trainer;
 }
 

@@ -11,6 +11,7 @@
 
 #include "dsvalidate/finding.h"
 #include "model/loader.h"
+#include "model/sample.h"
 #include "trainers/anchors.h"
 
 namespace dsvalidate {
@@ -21,12 +22,16 @@ struct Outcome {
   Effect effect = Effect::advice;
   std::string consequence;
   std::string format;  ///< When set, it holds only for data in that format.
+  Loss loss = Loss::none;
+  bool reported = true;
 };
 
 /// The model and the training code that a dataset is held against.
 struct Trainer {
-  std::string name;                            ///< The preset's, or else the config's kind of model.
-  std::string title;                           ///< "SSD MobileNet 300x300".
+  std::string name;    ///< The preset's, or else the config's kind of model.
+  std::string title;   ///< "SSD MobileNet 300x300".
+  std::string family;  ///< "torchvision".
+  std::string version;
   std::string config;                          ///< The file that it was read from. Empty for a preset.
   bool named = false;                          ///< False for the default.
   std::shared_ptr<const AnchorModel> anchors;  ///< Null when it has none, or they are not modelled.
@@ -37,6 +42,8 @@ struct Trainer {
   std::vector<Loader> loaders;
   /// By rule, then by variant. The empty variant stands for those that are not listed.
   std::map<std::string, std::map<std::string, Outcome, std::less<>>, std::less<>> outcomes;
+  std::vector<Trainer>
+      others;  ///< Named after it. The worst outcome counts, and the anchors are the first's.
 
   /// Null when the format's usual loader holds.
   const Loader* loader_for(std::string_view format) const;
@@ -49,8 +56,11 @@ struct Trainer {
 /// The anchors of SSD MobileNet 300x300, and nothing else of that model.
 Trainer default_trainer();
 
-/// One of rules/models/. An unknown name is an Error that lists them.
-Trainer preset_trainer(std::string_view name);
+/// One of rules/models/, or several with commas between. An unknown name is an Error that lists them.
+Trainer preset_trainer(std::string_view names);
+
+/// Adds the presets that follow the first of `names`.
+void add_other_presets(std::string_view names, Trainer& first);
 
 /// Sorted.
 std::vector<std::string> preset_names();

@@ -95,10 +95,10 @@ class Painter {
         scale_x_(canvas_.cols / view.width()),
         scale_y_(canvas_.rows / view.height()) {}
 
-  void backdrop(Size canvas, const cv::Mat& picture) {
+  void backdrop(Size bounds, const cv::Mat& picture) {
     canvas_.setTo(cv::Scalar(kBackground));
     const cv::Point2d origin = place(0, 0);
-    const cv::Point2d end = place(canvas.width, canvas.height);
+    const cv::Point2d end = place(bounds.width, bounds.height);
     const cv::Rect shown(cv::Point(within(origin, 0)), cv::Point(within(end, 0)));
     if (shown.empty()) return;
     cv::Mat target = canvas_(shown);
@@ -314,7 +314,7 @@ void paint_panel(cv::Mat canvas, const Rect& view, const Scene& scene, const cv:
                  Detail detail) {
   // A close-up simply crops: what it leaves out is not outside the image.
   Painter painter(std::move(canvas), view, detail == Detail::close_up ? -6 : 6);
-  painter.backdrop(scene.canvas, backdrop);
+  painter.backdrop(scene.bounds, backdrop);
   constexpr int kWeight = 2;  // A thumbnail's JPEG would wash the colour out of a thinner line.
   for (const Scene::Figure& figure : scene.figures) {
     if (figure.anchor) painter.box(*figure.anchor, kAnchor, kWeight, true);
@@ -416,7 +416,7 @@ struct Extent {
 
 /// The frame and what lies around it, with a margin.
 Rect whole_view(const Scene& scene) {
-  const auto [width, height] = scene.canvas;
+  const auto [width, height] = scene.bounds;
   Extent extent{{0, 0, width, height}, {-0.4 * width, -0.4 * height, 1.4 * width, 1.4 * height}};
   for (const Scene::Figure& figure : scene.figures) {
     extent.add(figure.box);
@@ -431,7 +431,7 @@ Rect whole_view(const Scene& scene) {
 /// Marked tiny boxes; or, when nothing is marked, all tiny boxes.
 std::vector<const Scene::Figure*> tiny_figures(const Scene& scene, const Rect& view) {
   const bool any_marked = std::ranges::any_of(scene.figures, &Scene::Figure::marked);
-  const double tiny = (any_marked ? kTiny : kTiny / 3) * std::max(scene.canvas.width, scene.canvas.height);
+  const double tiny = (any_marked ? kTiny : kTiny / 3) * std::max(scene.bounds.width, scene.bounds.height);
   std::vector<const Scene::Figure*> found;
   for (const Scene::Figure& figure : scene.figures) {
     if (!figure.box || figure.marked != any_marked || found.size() == kMostInsets) continue;
@@ -499,19 +499,19 @@ image::RgbView view_of(const cv::Mat& picture) {
           static_cast<std::uint32_t>(picture.rows)};
 }
 
-bool is_drawable(Size canvas) {
-  return std::min(canvas.width, canvas.height) >= 1 && canvas.width + canvas.height <= 1e10;
+bool is_drawable(Size bounds) {
+  return std::min(bounds.width, bounds.height) >= 1 && bounds.width + bounds.height <= 1e10;
 }
 
 Scene on_stand_in_frame(Scene scene) {
-  scene.canvas = {640, 480};
+  scene.bounds = {640, 480};
   return scene;
 }
 
 }  // namespace
 
 std::string draw_png(const Scene& scene) {
-  if (!is_drawable(scene.canvas)) return draw_png(on_stand_in_frame(scene));
+  if (!is_drawable(scene.bounds)) return draw_png(on_stand_in_frame(scene));
   keep_opencv_on_one_thread();
   const Rect view = whole_view(scene);
   const std::vector<const Scene::Figure*> tiny = tiny_figures(scene, view);
@@ -549,7 +549,7 @@ std::string draw_png(const Scene& scene) {
 }
 
 std::string draw_thumbnail(const Scene& scene, int side) {
-  if (!is_drawable(scene.canvas)) return draw_thumbnail(on_stand_in_frame(scene), side);
+  if (!is_drawable(scene.bounds)) return draw_thumbnail(on_stand_in_frame(scene), side);
   keep_opencv_on_one_thread();
   const Rect whole = whole_view(scene);
   const std::vector<const Scene::Figure*> tiny = tiny_figures(scene, whole);

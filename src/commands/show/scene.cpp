@@ -55,7 +55,7 @@ Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job,
   return figure;
 }
 
-std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Size canvas) {
+std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Size bounds) {
   const Trainer* trainer = view.job.trainer.get();
   if (trainer == nullptr || !trainer->anchors || object.bounds() == nullptr) return std::nullopt;
   const Storage& storage = view.job.dataset.storage;
@@ -65,7 +65,7 @@ std::optional<Rect> best_anchor(const SampleView& view, const Object& object, Si
   if (!anchors || !box) return std::nullopt;
   const AnchorMatch match = anchors->best(*box);
   if (match.iou == 0) return std::nullopt;
-  return match.anchor.scaled(canvas.width, canvas.height);
+  return match.anchor.scaled(bounds.width, bounds.height);
 }
 
 void mark(Scene& scene, const SampleView& view, const Finding& finding) {
@@ -77,7 +77,7 @@ void mark(Scene& scene, const SampleView& view, const Finding& finding) {
   }
   figure.marked = true;
   if (finding.rule == RuleId("box-no-anchor")) {
-    figure.anchor = best_anchor(view, view.sample.objects[*finding.object], scene.canvas);
+    figure.anchor = best_anchor(view, view.sample.objects[*finding.object], scene.bounds);
   }
 }
 
@@ -121,7 +121,7 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   for (const Object& object : sample.objects) {
     scene.figures.push_back(figure_of(object, scene.figures.size(), view.job, scale));
   }
-  scene.canvas = size ? *size : room_for(scene.figures);
+  scene.bounds = size ? *size : room_for(scene.figures);
   for (const Finding& finding : findings) {
     mark(scene, view, finding);
     scene.notes.push_back(note_of(finding));

@@ -13,7 +13,7 @@
 
 namespace dsvalidate {
 
-/// A picture of one sample, as plain data. Coordinates are pixels of `frame`, and may be any double.
+/// A picture of one sample, as plain data. Coordinates are pixels within `bounds`, and may be any double.
 struct Scene {
   struct Point {
     double x = 0;  ///< A point that is not labelled has NaN here, and keeps its place for `bones`.
@@ -36,7 +36,7 @@ struct Scene {
     std::string text;
   };
 
-  Size canvas;
+  Size bounds;
   /// An image file's bytes, stretched over the frame. If they are none, or no use, the frame is blank.
   std::string image;
   bool apply_orientation = false;  ///< The labels mean the image as its EXIF tag turns it.

@@ -92,6 +92,8 @@ class CocoRewriter : public Rewriter {
                     contents_.source.path()));
   }
 
+  void make(const Sample& /*sample*/, const Mend& mend) { splices_.push_back(splice_of(mend)); }
+
   /// A COCO file has no second copy.
   static void make(const Sample&, const SyncCopies&) {}
 

@@ -57,6 +57,8 @@ class PairEditor {
       for (std::size_t point = 0; point < header_.animals.at(drop->object).points.size(); ++point) {
         set_point(row_of(sample), drop->object, point, kEmpty, kEmpty);
       }
+    } else if (const auto* mend = std::get_if<Mend>(&edit)) {
+      csv_splices_.push_back(splice_of(*mend));
     } else if (std::holds_alternative<SyncCopies>(edit)) {
       sync_ = pair_.both() && !context_.sync_from.empty();
     } else if (!std::holds_alternative<DropSample>(edit)) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <variant>
@@ -73,7 +74,7 @@ class Editor {
 
   void operator()(const DropObject& edit) { dropped_.at(edit.object) = true; }
   void operator()(const DropSample& /*edit*/) {}
-  void operator()(const SyncCopies& /*edit*/) {}
+  void operator()(const auto& /*edit*/) { throw std::logic_error("a record cannot take this edit"); }
 
   std::string result() {
     recount_points();

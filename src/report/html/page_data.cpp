@@ -135,7 +135,9 @@ std::string page_data(const std::vector<RuleGroup>& groups, const Statistics& st
   Json rules = Json::array();
   for (const RuleGroup& group : groups) rules.push_back(rule_json(group));
   const auto dataset_line = [](const DatasetSummary& dataset) {
-    return sentence_text(dataset_text(dataset));
+    std::string text = dataset_text(dataset);
+    for (const Load& load : dataset.loads) text += ". " + load_text(dataset, load);
+    return sentence_text(text);
   };
   const Json data{{"rules", std::move(rules)},
                   {"datasets", capped(summary.datasets, kMostLines, dataset_line)},
