@@ -11,6 +11,7 @@
 #include "checks/keypoints.h"
 #include "checks/labels.h"
 #include "checks/loads.h"
+#include "checks/needs.h"
 
 namespace dsvalidate {
 
@@ -37,9 +38,10 @@ struct DatasetState {
   ClassUsage classes;
   PoseUsage pose;
   Loads loads;
+  Extras extras;
   /// Each is a Fold.
   static constexpr std::tuple kFolds{&DatasetState::causes, &DatasetState::isolation, &DatasetState::classes,
-                                     &DatasetState::pose, &DatasetState::loads};
+                                     &DatasetState::pose,   &DatasetState::loads,     &DatasetState::extras};
 
   /// It sets `seen.row`. `splits` are the dataset's, for a sample that names none.
   void add(Seen seen, SampleKey key, const std::vector<std::string>& splits);

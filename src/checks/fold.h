@@ -20,6 +20,7 @@ struct Losses {
   Loss whole = Loss::none;
   std::span<const std::uint32_t> objects;  ///< Sorted.
   std::optional<std::uint64_t> max_boxes;
+  bool by_error = false;  ///< The trainer calls a problem of it an error, whether or not that is reported.
 };
 
 /// One sample, as a fold is given it.

@@ -43,6 +43,7 @@ Load load_of(const Seen& seen) {
 
 void Loads::add(const Seen& seen) {
   stopped = stopped || std::max(seen.losses.whole, seen.sample.loss) == Loss::all;
+  by_error = by_error || seen.losses.by_error;
   if (!seen.has_row()) return;
   const Load one = load_of(seen);
   images += one.listed_images;
@@ -54,6 +55,7 @@ void Loads::merge(const Loads& later, std::uint64_t /*rows_before*/) {
   for (const auto& [split, theirs] : later.splits) add_load(splits[split], theirs);
   images += later.images;
   stopped = stopped || later.stopped;
+  by_error = by_error || later.by_error;
 }
 
 void Loads::store(stored::State& out) const {
@@ -62,10 +64,12 @@ void Loads::store(stored::State& out) const {
     for (const auto count : kLoadCounts) out.add_load(one.*count);
   }
   out.set_loader_stopped(stopped);
+  out.set_lost_by_error(by_error);
 }
 
 void Loads::load(const stored::State& in, const Origin& /*origin*/) {
   stopped = in.loader_stopped();
+  by_error = in.lost_by_error();
   if (in.load().empty()) return;
   std::array<std::uint64_t, kLoadCounts.size()> counts{};
   load_counts(in.load(), counts);

@@ -17,6 +17,7 @@ struct Loads {
   std::map<std::string, Load> splits;  ///< Under "", the samples that name none.
   std::uint64_t images = 0;            ///< Fewer than the dataset's where a stored part has no counts.
   bool stopped = false;                ///< The loader yields nothing at all.
+  bool by_error = false;               ///< As Losses::by_error, of any sample.
 
   void add(const Seen& seen);
   void merge(const Loads& later, std::uint64_t rows_before);

@@ -2,6 +2,8 @@
 // than it reads.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "checks/checks.h"
 #include "checks/geometry.h"
 #include "trainers/anchors.h"
@@ -23,18 +25,19 @@ Problem no_anchor(const Rect& fractions, double best_iou, const Canvas& canvas, 
           .best_iou = best_iou};
 }
 
-void check_anchors(const Sample& sample, const Canvas& canvas, const CheckContext& context,
-                   Problems& problems) {
-  const auto anchors = context.trainer->anchors->for_image(canvas.size);
+void check_anchors(const Sample& sample, const Canvas& canvas, const Trainer& trainer,
+                   const CheckContext& context, Problems& problems) {
+  if (!trainer.anchors || !context.storage.has_boxes) return;
+  const auto anchors = trainer.anchors->for_image(canvas.size);
   if (!anchors) return;
   if (anchors->count() == 0) {
-    problems.push_back(
-        {.rule = "image-no-anchor",
-         .message = fmt::format("once the {} image is resized, no anchor of {} fits inside it",
-                                size_text(canvas.size.value_or(Size{})), context.trainer->title)});
+    problems.push_back({.rule = "image-no-anchor",
+                        .message = fmt::format("once the {} image is resized, no anchor of {} fits inside it",
+                                               size_text(canvas.size.value_or(Size{})), trainer.title)});
     return;
   }
-  if (!context.check_anchors) return;
+  // How well boxes fit is advice, which the first of several models gives.
+  if (!context.check_anchors || &trainer != context.trainer) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     if (sample.objects[i].bounds() == nullptr) continue;
     const BoxState state = state_of(*sample.objects[i].bounds(), canvas, context.storage);
@@ -48,7 +51,10 @@ void check_anchors(const Sample& sample, const Canvas& canvas, const CheckContex
 void check_zero_corners(const Sample& sample, const CheckContext& context, Problems& problems) {
   constexpr RuleId kRule = "box-at-zero";
   // Healthy data is full of these, so they are not even worded for a trainer that does not mind.
-  if (context.trainer->outcome(kRule, {}, context.storage.format) == nullptr) return;
+  const auto minds = [&](const Trainer& one) {
+    return one.outcome(kRule, {}, context.storage.format) != nullptr;
+  };
+  if (!minds(*context.trainer) && std::ranges::none_of(context.trainer->others, minds)) return;
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     const Box* box = sample.objects[i].bounds();
     if (box == nullptr || !is_finite(*box)) continue;
@@ -69,7 +75,9 @@ void check_zero_corners(const Sample& sample, const CheckContext& context, Probl
 void check_model_limits(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                         Problems& problems) {
   if (context.trainer == nullptr || sample.kind != Sample::Kind::image) return;
-  if (context.trainer->anchors && context.storage.has_boxes) check_anchors(sample, canvas, context, problems);
+  check_anchors(sample, canvas, *context.trainer, context, problems);
+  for (const Trainer& other : context.trainer->others)
+    check_anchors(sample, canvas, other, context, problems);
   check_zero_corners(sample, context, problems);
   const std::uint64_t most = context.max_boxes.value_or(sample.objects.size());
   for (std::uint64_t i = most; i < sample.objects.size(); ++i) {

@@ -29,7 +29,7 @@ std::optional<Stretch> too_many(const Streak& streak) {
 }
 
 std::string share_text(std::int64_t bad, std::int64_t all, std::string_view one, std::string_view many = {}) {
-  return fmt::format("{} of {}", bad, counted(all, one, many));
+  return fmt::format("{} of {}", with_commas(bad), counted(all, one, many));
 }
 
 struct Suspicion {

@@ -9,6 +9,7 @@
 #include "lint/findings.h"
 #include "report/json.h"
 #include "report/wording.h"
+#include "trainers/trainer.h"
 
 namespace dsvalidate::cli {
 namespace {
@@ -53,6 +54,45 @@ class RulesCommand final : public Command {
   std::string format_;
 };
 
+class ModelsCommand final : public Command {
+ public:
+  ModelsCommand() : Command("models", "List the presets of --model, with the version of each that was run") {}
+
+  Arguments arguments() override { return {format_option(format_)}; }
+
+  int run() override {
+    std::vector<Trainer> all;
+    for (const std::string& name : preset_names()) all.push_back(preset_trainer(name));
+    write_output(format_ == "json" ? json_of(all) : text_of(all));
+    return kExitClean;
+  }
+
+ private:
+  static std::string text_of(const std::vector<Trainer>& all) {
+    std::size_t names = 0;
+    std::size_t titles = 0;
+    for (const Trainer& trainer : all) {
+      names = std::max(names, trainer.name.size());
+      titles = std::max(titles, trainer.title.size());
+    }
+    std::string text;
+    for (const Trainer& trainer : all)
+      text +=
+          fmt::format("{:<{}}  {:<{}}  {}\n", trainer.name, names, trainer.title, titles, trainer.version);
+    return text;
+  }
+
+  static std::string json_of(const std::vector<Trainer>& all) {
+    Json document{{"schema", kSchema}};
+    for (const Trainer& trainer : all)
+      document["models"].push_back(
+          {{"name", trainer.name}, {"title", trainer.title}, {"version", trainer.version}});
+    return dump(document, 1) + "\n";
+  }
+
+  std::string format_;
+};
+
 class ExplainCommand final : public Command {
  public:
   ExplainCommand()
@@ -80,6 +120,7 @@ class ExplainCommand final : public Command {
 void add_rule_commands(Commands& all) {
   all.push_back(std::make_unique<RulesCommand>());
   all.push_back(std::make_unique<ExplainCommand>());
+  all.push_back(std::make_unique<ModelsCommand>());
 }
 
 }  // namespace dsvalidate::cli

@@ -65,6 +65,11 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
                      .cases = 1}});
   }
   check_pose_usage(state.pose, job.dataset, problems);
+  if (job.trainer) {
+    const auto needs = job.trainer->needs.find(job.dataset.split.empty() ? "train" : job.dataset.split);
+    if (needs != job.trainer->needs.end())
+      state.extras.conclude(needs->second, job.dataset.storage, problems);
+  }
   for (LateProblem& problem : problems) {
     problem.dataset = number;
     report(problem);
@@ -115,7 +120,8 @@ void conclude_splits(const Workload& workload, std::span<const DatasetState> sta
   for (std::size_t i = 0; i < states.size(); ++i) {
     const Job& job = workload.jobs[i];
     const bool counted_all = states[i].loads.images == states[i].images;
-    datasets.push_back({&job.dataset, states[i].loads.conclude(job.splits), has_error[i] || !counted_all});
+    datasets.push_back({&job.dataset, states[i].loads.conclude(job.splits),
+                        has_error[i] || states[i].loads.by_error || !counted_all});
   }
   std::vector<LateProblem> problems;
   check_splits(datasets, problems);

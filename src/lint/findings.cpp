@@ -58,9 +58,8 @@ RuleSettings::RuleSettings(const Options& options)
 
 bool RuleSettings::is_on(RuleId rule) const { return settings_[number_of(rule_named(rule))].on; }
 
-Verdict RuleSettings::judge(const Problem& problem, const Trainer* trainer, std::string_view format) const {
+Verdict RuleSettings::adjust(const Problem& problem, Verdict verdict) const {
   const Setting& setting = settings_[number_of(rule_named(problem.rule))];
-  Verdict verdict = verdict_on(problem, trainer, format);
   verdict.reported = verdict.reported && setting.on;
   if (problem.severity != Severity::note) verdict.severity = setting.level.value_or(verdict.severity);
   return verdict;

@@ -24,7 +24,10 @@ class RuleSettings {
 
   bool is_on(RuleId rule) const;
   /// What a loader loses is the same whether or not it is reported.
-  Verdict judge(const Problem& problem, const Trainer* trainer, std::string_view format) const;
+  Verdict judge(const Problem& problem, const Trainer* trainer, std::string_view format) const {
+    return adjust(problem, verdict_on(problem, trainer, format));
+  }
+  Verdict adjust(const Problem& problem, Verdict verdict) const;
 
  private:
   struct Setting {

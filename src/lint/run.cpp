@@ -54,8 +54,10 @@ class LintBatch final : public BatchHandler {
     findings_.clear();
     lost_.clear();
     for (const Problem& problem : problems_) {
-      const Verdict verdict =
-          pass_.settings.judge(problem, pass_.job.trainer.get(), pass_.context.storage.format);
+      Verdict verdict = verdict_on(problem, pass_.job.trainer.get(), pass_.context.storage.format);
+      const bool loses = verdict.loss != Loss::none || sample.kind != Sample::Kind::image;
+      losses.by_error = losses.by_error || (loses && verdict.reported && verdict.severity == Severity::error);
+      verdict = pass_.settings.adjust(problem, std::move(verdict));
       losses.whole = std::max(losses.whole, verdict.loss);
       // The problems come in the order of their objects.
       if (verdict.loss == Loss::object && problem.object) lost_.push_back(*problem.object);

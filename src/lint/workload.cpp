@@ -233,8 +233,6 @@ class Discovery {
         fmt::format("{} {} {}", key, in_quotes(written.text),
                     placeholder ? "is still the stock config's placeholder" : "matches no file here");
     if (found.stand_in) message += fmt::format("; {} was checked in its place", found.pattern);
-    // The config may be meant for another machine, such as a notebook's.
-    if (!severity && found.stand_in && !placeholder) severity = Severity::warning;
     problem(config,
             {.rule = "config-path-missing", .message = message, .line = written.line, .severity = severity},
             severity ? nullptr : trainer);

@@ -127,6 +127,7 @@ using Outline = std::variant<std::monostate, RotatedBox, Polygon, Bitmap>;
 /// A summary of an object's outline. It is all that COCO and TFRecord keep of theirs.
 struct Mask {
   bool usable = false;         ///< There is one, and nothing is known against it.
+  bool png = false;            ///< In a record, where it may also be floats.
   std::optional<Rect> extent;  ///< In the dataset's unit, where the reader can tell.
   std::optional<Size> size;    ///< The image size that a run-length mask declares.
 };

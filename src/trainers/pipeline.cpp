@@ -121,6 +121,13 @@ class ConfigReader {
         });
   }
 
+  bool predicts_masks(const TextField& block) const {
+    return std::ranges::any_of(block.fields, [&](const TextField& field) {
+      const bool on = field.name == "predict_instance_masks" && spelling(field).find_first_of("tT1") == 0;
+      return on || field.name == "mask_estimation_task" || predicts_masks(field);
+    });
+  }
+
   /// The file of rules/models/ for today's trainer with this kind of model.
   std::string_view outcomes_file() const {
     if (config_.model().has_ssd()) return "shared/ssd";
@@ -186,20 +193,24 @@ class ConfigReader {
     return trainer;
   }
 
-  ConfiguredPath configured_path(std::string_view value, const TextField* field, Trainer& trainer) const {
+  ConfiguredPath configured_path(std::string_view value, const TextField* field, Pipeline& pipeline) const {
     if (field == nullptr) return {std::string(value)};
     if (has_accidental_escape(spelling(*field))) {
-      trainer.remarks.push_back(
-          fmt::format("The trainer reads a backslash in the {} on line {} as an escape, and will not find "
-                      "the file. Write the path with forward slashes.",
-                      field->name, field->line));
+      pipeline.problems.push_back(
+          {.rule = "config-path-missing",
+           .message =
+               fmt::format("the trainer reads a backslash in this {} as an escape, and will not find the "
+                           "file; write the path with forward slashes",
+                           field->name),
+           .line = field->line});
     }
     return {std::string(value), field->line};
   }
 
   /// `blocks` are merged into `reader`.
   PipelineInput read_input(std::string split, const proto::Pipeline::Reader& reader,
-                           const std::vector<const TextField*>& blocks, Trainer& trainer) const {
+                           const std::vector<const TextField*>& blocks, Pipeline& pipeline) const {
+    Trainer& trainer = pipeline.trainer;
     std::vector<const TextField*> paths;
     const TextField* label_map = nullptr;
     for (const TextField* block : blocks) {
@@ -212,24 +223,28 @@ class ConfigReader {
     for (const auto& value : reader.tf_record_input_reader().input_path()) {
       const std::size_t index = input.input_paths.size();
       input.input_paths.push_back(
-          configured_path(value, index < paths.size() ? paths[index] : nullptr, trainer));
+          configured_path(value, index < paths.size() ? paths[index] : nullptr, pipeline));
     }
     if (!reader.label_map_path().empty())
-      input.label_map = configured_path(reader.label_map_path(), label_map, trainer);
+      input.label_map = configured_path(reader.label_map_path(), label_map, pipeline);
+    trainer.needs[input.split] = {.loads_masks = reader.load_instance_masks(),
+                                  .png_masks = reader.mask_type() == proto::Pipeline::Reader::PNG_MASKS,
+                                  .learns_masks = reader.load_instance_masks() && predicts_masks(root_),
+                                  .keypoints = reader.num_keypoints()};
     if (trainer.max_boxes) input.max_boxes = reader.max_number_of_boxes();
     return input;
   }
 
   void read_inputs(Pipeline& pipeline) const {
     if (config_.has_train_input_reader()) {
-      pipeline.inputs.push_back(read_input("train", config_.train_input_reader(),
-                                           root_.all({"train_input_reader"}), pipeline.trainer));
+      pipeline.inputs.push_back(
+          read_input("train", config_.train_input_reader(), root_.all({"train_input_reader"}), pipeline));
       pipeline.trainer.max_boxes = pipeline.inputs.back().max_boxes;
     }
     const auto blocks = root_.all({"eval_input_reader"});
     for (int i = 0; i < config_.eval_input_reader_size() && i < std::ssize(blocks); ++i) {
-      pipeline.inputs.push_back(read_input("val", config_.eval_input_reader(i),
-                                           {blocks[static_cast<std::size_t>(i)]}, pipeline.trainer));
+      pipeline.inputs.push_back(
+          read_input("val", config_.eval_input_reader(i), {blocks[static_cast<std::size_t>(i)]}, pipeline));
     }
   }
 

@@ -26,6 +26,14 @@ struct Outcome {
   bool reported = true;
 };
 
+/// What an input reader of a pipeline config takes from each object, besides its box.
+struct Needs {
+  bool loads_masks = false;
+  bool png_masks = false;     ///< Else as floats.
+  bool learns_masks = false;  ///< So every object must have one.
+  std::uint32_t keypoints = 0;
+};
+
 /// The model and the training code that a dataset is held against.
 struct Trainer {
   std::string name;    ///< The preset's, or else the config's kind of model.
@@ -40,10 +48,10 @@ struct Trainer {
   std::optional<std::int64_t> num_classes;
   std::vector<std::string> remarks;  ///< What could not be modelled, in sentences.
   std::vector<Loader> loaders;
+  std::map<std::string, Needs> needs;  ///< By split.
   /// By rule, then by variant. The empty variant stands for those that are not listed.
   std::map<std::string, std::map<std::string, Outcome, std::less<>>, std::less<>> outcomes;
-  std::vector<Trainer>
-      others;  ///< Named after it. The worst outcome counts, and the anchors are the first's.
+  std::vector<Trainer> others;  ///< Named after it. The worst outcome counts.
 
   /// Null when the format's usual loader holds.
   const Loader* loader_for(std::string_view format) const;

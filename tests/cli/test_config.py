@@ -56,7 +56,7 @@ class ConfigTest(CliTest):
 
     def test_min_size_makes_fix_drop_nothing(self):
         self.configure("datasets: data\nmin-size: 8px")
-        summary = self.json("fix", "--all")["summary"]
+        summary = self.json("fix", "--all", "--ignore", "image-missing")["summary"]
         self.assertEqual((summary["changes"], summary["by_rule"]), (0, {"box-too-small": 1}))
 
     def test_the_suggested_command_works(self):

@@ -45,13 +45,15 @@ class Encodings(CliTest):
         for flags, checked in (([], 1), (["--encoding", "utf-8"], 0)):
             self.assertEqual(self.json("lint", folder, *flags)["datasets"][0]["images_checked"], checked)
 
-    def test_the_suggested_fix_keeps_the_flag_and_the_encoding(self):
+    def test_the_suggested_fix_keeps_the_flag_and_saves_utf8(self):
         folder = self.dataset("a.csv", "gbk")
         lines = self.cli("lint", folder, "--encoding", "gbk").stdout.splitlines()
         command = shlex.split(next(line for line in lines if line.strip().startswith("dsvalidate fix")))
         self.assertIn("--encoding", command)
         self.cli(*command[1:])
         fixed = csv_text([Image(PUPPY.name, [("狗", 50, 20, 150, 80)])])
+        self.assertEqual((self.dir / folder / "a.fixed.csv").read_bytes(), fixed.encode())
+        self.cli("fix", folder, "--encoding", "gbk", "--force")
         self.assertEqual((self.dir / folder / "a.fixed.csv").read_bytes(), fixed.encode("gbk"))
 
     def test_utf16_without_a_mark_is_named_and_never_dropped(self):

@@ -84,15 +84,17 @@ class Paths(Workspace):
 
     def test_a_single_backslash_is_followed_and_pointed_out(self):
         self.config(r"data\a.record")
-        self.assertEqual(self.lint()[0], BOTH)
-        self.assertIn("forward slashes", self.cli("lint", CONFIG).stdout)
+        datasets, findings = self.lint(status=1)
+        self.assertEqual(datasets, BOTH)
+        self.assert_found(findings, ("error", "config-path-missing", TRAIN_LINE))
+        self.assertIn("forward slashes", findings[0]["message"])
 
-    def test_another_machines_path_is_a_warning_and_the_local_file_is_checked(self):
+    def test_another_machines_path_is_an_error_and_the_local_file_is_checked(self):
         for start in ["/content/drive/My Drive/ws/", "C:\\\\Users\\\\me\\\\", "C:/ws/", "gs://bucket/"]:
             self.config(start + "data/a.record")
-            datasets, findings = self.lint(status=0)
+            datasets, findings = self.lint(status=1)
             self.assertEqual(datasets, BOTH, start)
-            self.assert_found(findings, ("warning", "config-path-missing", TRAIN_LINE))
+            self.assert_found(findings, ("error", "config-path-missing", TRAIN_LINE))
             self.assertIn("ws/data/a.record", findings[0]["message"])
 
     def test_a_path_that_finds_nothing_is_an_error_and_the_rest_is_checked(self):
@@ -211,7 +213,7 @@ class Settings(Workspace):
         self.assert_found(report["findings"], ("note", "config-path-missing", MAP_LINE))
 
     def test_a_fix_writes_beside_the_records_and_names_the_path_to_edit(self):
-        self.record("ws/data/a.record", 5, [("cat", 90, 10, 10, 60)])
+        self.record("ws/data/a.record", 5, [("cat", 190, 10, 110, 60)])
         self.config()
         self.assertIn("input_path", self.cli("fix", CONFIG, status=0).stdout)
         self.config("data/a.fixed.record")

@@ -49,9 +49,7 @@ class DeepLabCutReports(PoseTest):
     def test_a_negative_coordinate_is_a_lost_point_that_fix_can_blank(self):
         labels = self.project([[-40, 20]])
         text = self.cli("lint", "project", "--select", "keypoint").stdout
-        self.assert_says(
-            text, "vid/img0.png", '"nose"', "outside", "dropped", "--drop keypoint-out-of-bounds"
-        )
+        self.assert_says(text, "vid/img0.png", '"nose"', "outside", "drops", "--drop keypoint-out-of-bounds")
         self.assertNotIn("Ultralytics", text)
         self.assertEqual(self.one("keypoint", "project", "--model", "deeplabcut")["severity"], "error")
         self.cli("fix", "project", "--in-place", "--drop", "keypoint-out-of-bounds")
@@ -132,7 +130,7 @@ class CocoReports(PoseTest):
         path = self.people([20, 20, 2, 40, 50, 2, 0, 0, 0], [20, 20, 2, 40, 20, 2, 60, 20, 2])
         for model, level in [([], "2 notes"), (["--model", "openpifpaf"], "2 warnings")]:
             text = self.cli("lint", path, "--select", "keypoint", *model, status=0).stdout
-            self.assert_says(text, level, "stock COCO", "learning rate")
+            self.assert_says(text, level, "stock COCO")
 
     def test_a_box_without_height_keeps_its_person(self):
         path = self.people([20, 20, 2, 40, 50, 2, 60, 30, 2], box=(10, 10, 15, 10))
@@ -143,9 +141,9 @@ class CocoReports(PoseTest):
             self.cli("explain", "box-empty").stdout, "ZeroDivisionError", "box around those points"
         )
 
-    def test_a_point_outside_costs_the_image_and_is_zeroed_not_clamped(self):
+    def test_a_point_outside_is_zeroed_not_clamped(self):
         path = self.people([20, 20, 2, 40, 50, 2, 120, 30, 2])
-        self.assertIn("in Ultralytics the whole image", self.cli("lint", path).stdout)
+        self.assertNotIn("Ultralytics", self.cli("lint", path).stdout)
         self.cli("fix", path, "--in-place", "--drop", "keypoint-out-of-bounds", status=0)
         person = json.loads(path.read_text())["annotations"][0]
         self.assertEqual((person["keypoints"][6:], person["num_keypoints"]), ([0, 0, 0], 2))
@@ -226,7 +224,7 @@ class Projects(PoseTest):
 
     def test_a_fixed_copy_lists_every_cleared_point_and_warns_of_its_project_path(self):
         self.project([["", 20]] * 60 + [[10, 20]] * 300, frames=False, more="project_path: /lab/project\n")
-        text = self.cli("fix", "project", status=0).stdout
+        text = self.cli("fix", "project", "--ignore", "dlc-h5-missing", status=0).stdout
         self.assert_says(text, *(f"vid/img{i}.png" for i in range(60)))
         self.assert_says(text, "project.fixed/config.yaml", "/lab/project", "not on this machine")
         # DeepLabCut writes into the config as it opens a project, which must not reach the original.

@@ -65,7 +65,7 @@ TEST_CASE("Windows paths keep their backslashes") {
   const auto path = [](std::string_view literal) {
     const Pipeline pipeline = pipeline_from(with_input_path(literal));
     REQUIRE_FALSE(pipeline.error);
-    return std::pair(pipeline.inputs.at(0).input_paths.at(0).text, remarks_on(pipeline, "forward slashes"));
+    return std::pair(pipeline.inputs.at(0).input_paths.at(0).text, !pipeline.problems.empty());
   };
   using Read = std::pair<std::string, bool>;
   CHECK(path(R"("C:\Users\new\2019\train.record")") == Read(R"(C:\Users\new\2019\train.record)", true));

@@ -101,7 +101,14 @@ Names list_of(const YamlNode& root, std::string_view key) {
                     node->line);
   }
   Names names;
-  for (const YamlNode& item : node->items) names.emplace_back(trim(item.text));
+  std::set<std::string_view> seen;
+  for (const YamlNode& item : node->items) {
+    names.emplace_back(trim(item.text));
+    if (seen.insert(trim(item.text)).second) continue;
+    throw Malformed(fmt::format("{} lists {} twice, and DeepLabCut stops with \"Values must be unique\"", key,
+                                in_quotes(names.back())),
+                    item.line);
+  }
   return names;
 }
 
@@ -166,35 +173,37 @@ std::string near_matches(const Names& unknown, const Names& absent) {
 }
 
 /// Order does not matter: DeepLabCut takes columns by name.
-void compare(std::string_view key, const Names& listed, const Names& labelled, Names& found) {
+void compare(std::string_view key, const Names& listed, const Names& labelled, Departures& found) {
   const Names absent = without(listed, labelled);
   const Names unknown = without(labelled, listed);
   if (!unknown.empty()) {
-    found.push_back(fmt::format("{} in config.yaml lacks {}, whose labels are then left out{}", key,
-                                some_of(unknown), near_matches(unknown, absent)));
+    found.messages.push_back(fmt::format("{} in config.yaml lacks {}, whose labels are then left out{}", key,
+                                         some_of(unknown), near_matches(unknown, absent)));
   }
   if (!absent.empty()) {
-    found.push_back(
+    found.stops = true;
+    found.messages.push_back(
         fmt::format("{} in config.yaml lists {}, which this file has no columns for", key, some_of(absent)));
   }
 }
 
-void compare_individuals(const Config& config, const Header& header, Names& found) {
+void compare_individuals(const Config& config, const Header& header, Departures& found) {
   Names individuals;
   Names unique;
-  Names parts;
+  Departures parts;
   for (const Animal& animal : header.animals) {
     if (animal.name == kSingle) {
       unique = animal.schema.names;
       continue;
     }
     individuals.push_back(animal.name);
-    if (parts.empty()) compare("multianimalbodyparts", config.bodyparts, animal.schema.names, parts);
+    if (parts.messages.empty()) compare("multianimalbodyparts", config.bodyparts, animal.schema.names, parts);
   }
   if (!config.bodyparts.empty() || !individuals.empty()) {
     compare("individuals", without(config.individuals, {std::string(kSingle)}), individuals, found);
   }
-  found.insert(found.end(), parts.begin(), parts.end());
+  found.messages.insert(found.messages.end(), parts.messages.begin(), parts.messages.end());
+  found.stops = found.stops || parts.stops;
   compare("uniquebodyparts", config.unique_bodyparts, unique, found);
 }
 
@@ -243,16 +252,19 @@ void add_bones(const Config& config, Header& header) {
   }
 }
 
-std::vector<std::string> departures(const Config& config, const Table& table, const Header& header) {
-  Names found;
+Departures departures(const Config& config, const Table& table, const Header& header) {
+  Departures found;
   const auto other = std::ranges::find_if(
       table.columns, [&](const Column& column) { return column.scorer != config.scorer; });
   if (other != table.columns.end()) {
-    found.push_back(fmt::format("the scorer is {} here and {} in config.yaml, so DeepLabCut skips the folder",
-                                in_quotes(other->scorer), in_quotes(config.scorer)));
+    found.skipped = true;
+    found.messages.push_back(
+        fmt::format("the scorer is {} here and {} in config.yaml, so DeepLabCut skips the folder",
+                    in_quotes(other->scorer), in_quotes(config.scorer)));
   }
   if (config.multi_animal != table.multi_animal) {
-    found.emplace_back(
+    found.stops = true;
+    found.messages.emplace_back(
         config.multi_animal
             ? "config.yaml is multi-animal, and this file has no individuals (deeplabcut.convert2_maDLC adds "
               "them)"

@@ -65,7 +65,13 @@ std::optional<Config> read_config(FileSystem& fs, const std::string& path);
 /// Gives each animal those bones of the config's skeleton whose two body parts it has.
 void add_bones(const Config& config, Header& header);
 
-/// Each way in which a table's header departs from the config, with what DeepLabCut then does.
-std::vector<std::string> departures(const Config& config, const Table& table, const Header& header);
+/// The ways in which a table's header departs from the config.
+struct Departures {
+  std::vector<std::string> messages;
+  bool skipped = false;  ///< DeepLabCut passes over the whole file.
+  bool stops = false;
+};
+
+Departures departures(const Config& config, const Table& table, const Header& header);
 
 }  // namespace dsvalidate::dlc

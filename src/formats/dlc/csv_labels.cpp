@@ -19,6 +19,8 @@ constexpr std::array kNotAvailable{"#N/A"sv,   "#N/A N/A"sv, "#NA"sv,  "-1.#IND"
                                    "1.#IND"sv, "1.#QNAN"sv,  "<NA>"sv, "N/A"sv,     "NA"sv,
                                    "NULL"sv,   "None"sv,     "n/a"sv,  "null"sv};
 
+constexpr std::string_view kSpaces = "has spaces between its separators";
+
 bool is_blank(const CsvCell& cell) { return trim(cell.raw).empty(); }
 
 bool blank_from(const CsvRow& row, std::size_t first) {
@@ -205,7 +207,6 @@ class Parser {
 
   static constexpr std::string_view kCapitals = "has capital letters in the header's own words";
   static constexpr std::string_view kEmptyColumns = "has empty columns after the last body part";
-  static constexpr std::string_view kSpaces = "has spaces between its separators";
 
   CsvLabels& labels_;
   Table& table_;
@@ -327,6 +328,42 @@ CsvLabels read_csv_labels(TextFile file, const std::string& path) {
   if (labels.dialect.decimal_mark != '.') labels.quirks.insert("has decimal commas");
   Parser(labels, path).read();
   return labels;
+}
+
+Problem saved_otherwise(const CsvLabels& csv) {
+  const std::string quirks = join(std::vector<std::string>(csv.quirks.begin(), csv.quirks.end()), ", and ");
+  Problem problem{.rule = "text-syntax",
+                  .message = "DeepLabCut's convertcsv2h5 cannot read a CSV that " + quirks,
+                  .severity = Severity::warning,
+                  .consequence = "training reads the .h5, which cannot be made again from this CSV"};
+  if (!csv.damage.empty()) return problem;
+  problem.repair = Repair::fix_text;
+  problem.mends = {{.field = "the file", .before = quirks, .after = "is as pandas writes it"}};
+  return problem;
+}
+
+std::string plain_csv(const CsvLabels& csv, std::string_view text, const std::string& path) {
+  const CsvLabels now = read_csv_labels({.text = std::string(text)}, path);
+  const std::size_t width = now.index_width + now.table.columns.size();
+  const std::string_view line_end = text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
+  const bool padded = csv.quirks.contains(kSpaces);
+  CsvReader reader(text, now.dialect, path);
+  std::string plain;
+  for (CsvRow row; reader.next(row);) {
+    if (row.blank() || row.span.offset < now.header.offset) continue;
+    const bool header = row.span.offset < now.header.end();
+    for (std::size_t i = 0; i < std::min(width, row.cells.size()); ++i) {
+      std::string cell = row.cells[i].text();
+      const bool number = !header && i >= now.index_width;
+      if (padded || header || number) cell = std::string(trim(cell));
+      if (header && (i == 0 || is_named(row, "coords"))) cell = to_lower(cell);
+      if (number && parse_value(cell, 0, now.dialect.decimal_mark).present())
+        std::ranges::replace(cell, ',', '.');
+      plain += (i > 0 ? "," : "") + as_cell(cell, {});
+    }
+    plain += line_end;
+  }
+  return plain;
 }
 
 std::vector<Splice> revise_csv(const CsvLabels& csv, const Revision& revision, std::vector<Splice> splices) {

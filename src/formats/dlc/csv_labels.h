@@ -40,6 +40,12 @@ CsvContent classify_csv(std::string_view head);
 /// Throws Malformed when there is no usable header.
 CsvLabels read_csv_labels(TextFile file, const std::string& path);
 
+/// The problem of a CSV that has quirks. Its mend stands for plain_csv(), and has no text of its own.
+Problem saved_otherwise(const CsvLabels& csv);
+
+/// The same table as pandas writes it. `text` is that of `csv`, with or without a revision.
+std::string plain_csv(const CsvLabels& csv, std::string_view text, const std::string& path);
+
 /// The splices that make `revision` in a CSV, in the file's own dialect, joined with `splices`, which lie
 /// outside its rows.
 std::vector<Splice> revise_csv(const CsvLabels& csv, const Revision& revision, std::vector<Splice> splices);

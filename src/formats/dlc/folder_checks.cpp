@@ -85,12 +85,17 @@ std::vector<Problem> check_header(const Project& project, const Table& table, co
                    "labels; to make labels of some, run deeplabcut.extract_outlier_frames and refine them"
                  : "it has likelihood columns, as a network's predictions do, and labels may hold only x "
                    "and y; delete those columns from the CSV and run deeplabcut.convertcsv2h5, or upgrade "
-                   "DeepLabCut"});
+                   "DeepLabCut",
+         .variant = per_video ? "video" : "columns"});
     if (per_video) return problems;
   }
   if (!project.has_usable_config()) return problems;
-  if (const auto found = departures(*project.config, table, header); !found.empty()) {
-    problems.push_back({.rule = "dlc-config-mismatch", .message = join(found, "; ")});
+  if (const auto found = departures(*project.config, table, header); !found.messages.empty()) {
+    problems.push_back({.rule = "dlc-config-mismatch",
+                        .message = join(found.messages, "; "),
+                        .variant = found.skipped ? "skipped"
+                                   : found.stops ? "stops"
+                                                 : "lost"});
   }
   return problems;
 }

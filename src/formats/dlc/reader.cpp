@@ -65,9 +65,12 @@ class PairReader {
  private:
   void report_files() {
     const std::uint32_t file = pair_.source_file();
-    notify(visit_, file, 0,
-           check_location(project_, location_, dataset_.files[file], pair_.files.h5.has_value()));
+    std::vector<Problem> of_place =
+        check_location(project_, location_, dataset_.files[file], pair_.files.h5.has_value());
     std::vector<Problem> in_header = check_header(project_, pair_.source(), shared_.header);
+    if (!of_place.empty() || std::ranges::count(in_header, "skipped", &Problem::variant) > 0)
+      loss_ = Loss::image;
+    notify(visit_, file, 0, std::move(of_place));
     const auto predictions = std::ranges::find(in_header, RuleId("dlc-predictions"), &Problem::rule);
     if (predictions != in_header.end() && pair_.both()) {
       predictions->message +=
@@ -77,16 +80,14 @@ class PairReader {
     notify(visit_, file, pair_.from_h5 ? 0 : pair_.csv->header_line, std::move(in_header));
     if (!pair_.csv) return;
     Sample notice{.kind = Sample::Kind::notice, .file = *pair_.files.csv};
-    for (const std::string_view quirk : pair_.csv->quirks) {
-      notice.remarks.push_back(fmt::format("DeepLabCut's convertcsv2h5 cannot read a CSV that {}.", quirk));
-    }
+    if (!pair_.csv->quirks.empty()) notice.problems.push_back(saved_otherwise(*pair_.csv));
     check_encoding(pair_.csv->file.encoding,
                    {.name = "DeepLabCut's convertcsv2h5",
                     .skips_mark = true,
                     .severity = Severity::warning,
                     .consequence = "training reads the .h5, which cannot be made again from this CSV"},
                    notice.problems);
-    if (!notice.problems.empty() || !notice.remarks.empty()) visit_(notice);
+    if (!notice.problems.empty()) visit_(notice);
   }
 
   void report_twin() {
@@ -158,6 +159,7 @@ class PairReader {
                   .source = table.rows[row].span,
                   .image = table.rows[row].path};
     if (pair_.from_h5) sample.record = row;
+    sample.loss = loss_;
     if (has_paths_) find_image(sample);
     check_repeat(sample, row);
     sample.objects.reserve(shared_.header.animals.size());
@@ -181,6 +183,7 @@ class PairReader {
   const Location location_;
   Shared& shared_;
   const SampleVisitor& visit_;
+  Loss loss_ = Loss::none;
   bool has_paths_ = true;
   std::vector<FolderEntry> entries_;
   std::string own_prefix_;

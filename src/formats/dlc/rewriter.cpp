@@ -58,7 +58,7 @@ class PairEditor {
         set_point(row_of(sample), drop->object, point, kEmpty, kEmpty);
       }
     } else if (const auto* mend = std::get_if<Mend>(&edit)) {
-      csv_splices_.push_back(splice_of(*mend));
+      (mend->to_utf8 ? to_utf8_ : to_plain_) = true;
     } else if (std::holds_alternative<SyncCopies>(edit)) {
       sync_ = pair_.both() && !context_.sync_from.empty();
     } else if (!std::holds_alternative<DropSample>(edit)) {
@@ -168,8 +168,11 @@ class PairEditor {
 
   void write_csv(Output& output, const Revision& revision) {
     std::vector<Splice> splices = revise_csv(*pair_.csv, revision, std::move(csv_splices_));
-    if (splices.empty()) return;
     const std::string& path = dataset_.files[*pair_.files.csv];
+    const std::string& text = pair_.csv->file.text;
+    if (to_plain_) splices = {{{0, text.size()}, plain_csv(*pair_.csv, apply_splices(text, splices), path)}};
+    if (to_utf8_) splices.push_back({.to_utf8 = true});
+    if (splices.empty()) return;
     const std::string original = read_file(context_.fs, path, limits::kTextFileBytes);
     replace(output, *pair_.files.csv,
             splice_file(path, original, pair_.csv->file.encoding, std::move(splices)));
@@ -191,6 +194,8 @@ class PairEditor {
   std::optional<Revision> twin_revision_;
   std::vector<Splice> csv_splices_;  ///< For what lies outside the table's rows.
   bool sync_ = false;
+  bool to_plain_ = false;
+  bool to_utf8_ = false;
 };
 
 class DlcRewriter : public Rewriter {

@@ -258,8 +258,9 @@ class LabelReader {
     const List masks = fields_.list(Field::mask);
     if (masks.empty()) return;
     if (masks.kind() == ListKind::bytes) {
-      for_each_object(Field::mask,
-                      [](Object& to, List& from) { to.mask.usable = !from.pop_front().empty(); });
+      for_each_object(Field::mask, [](Object& to, List& from) {
+        to.mask = {.usable = !from.pop_front().empty(), .png = true};
+      });
       return;
     }
     for (Object& object : sample_.objects) object.mask.usable = masks.size() % sample_.objects.size() == 0;

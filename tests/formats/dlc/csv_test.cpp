@@ -53,14 +53,13 @@ TEST_CASE("DeepLabCut cells mean what they mean to pandas") {
   CHECK(std::isinf(points[1].y.number));
 }
 
-TEST_CASE("a DeepLabCut CSV from Excel reads the same, draws remarks, and keeps its form") {
+TEST_CASE("a DeepLabCut CSV from Excel reads the same, draws one finding, and keeps its form") {
   const std::string head =
       "\xEF\xBB\xBFMy "
       "labels\r\nScorer;me;me;me;me;\r\nbodyparts;nose;nose;ear;ear;\r\ncoords;x;y;x;y;\r\n;;;;;\r\n";
   const std::string text = head + "v\\a.png;1,50;\"2,5\";3,25;4;\r\n";
   const Loaded loaded = load_text(text);
-  CHECK(rules_of(loaded.samples).empty());
-  CHECK(loaded.samples.at(0).remarks.size() == 6);
+  CHECK(rules_of(loaded.samples) == Rules{"text-syntax"});
   const Sample frame = frames_of(loaded).at(0);
   CHECK(frame.image == "v/a.png");
   CHECK(frame.objects.at(0).keypoints.at(0).y.number == 2.5);
