@@ -56,7 +56,7 @@ class CiReportTest(CliTest):
     def test_many_findings_stay_inside_the_limits_with_exact_totals(self):
         images = [Image(f"{i}.png", [GOOD, TINY, SWAPPED]) for i in range(1200)]
         self.write("data/boxes.csv", csv_text([*images, Image("last.png", [GOOD, ("cat", 5, 5, 5, 9)])]))
-        self.write("dsvalidate.yaml", "version: 1\nignore: coords-suspect\n")
+        self.write("dsvalidate.yaml", "version: 1\nrules: {coords-suspect: off}\n")
         run = self.sarif()
         self.assertEqual((len(run["results"]), run["properties"]["leftOut"]), (2001, 400))
         self.assertEqual(len(self.sarif("--max-findings", 0)["results"]), 2401)
