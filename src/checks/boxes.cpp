@@ -25,6 +25,11 @@ Problem not_finite(const Box& box, Convention convention) {
           .repair = Repair::drop_invalid};
 }
 
+Box as_written(Box box, const Storage& storage) {
+  for (Value& value : box) value = as_written(value, storage);
+  return box;
+}
+
 /// Describes each axis that is reversed, or with `empty`, each that has no extent.
 std::string describe_axes(const Box& box, const Rect& corners, Convention convention, bool empty) {
   const auto names = value_names(convention);
@@ -73,20 +78,23 @@ std::string describe_overshoot(const Object& object, const BoxState& state, cons
   const Rect& c = state.corners;
   const std::array values{c.xmin, c.ymin, c.xmax, c.ymax};
   const bool pixels = storage.unit == Unit::pixel;
+  const double whole = storage.percent ? 100 : 1;
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double side = i % 2 == 0 ? canvas.bounds->width : canvas.bounds->height;
     const double excess = std::max(-values[i], values[i] - side);
     if (excess <= storage.tolerance) continue;
     constexpr std::array kEdges{"left", "top", "right", "bottom"};
-    parts.push_back(fmt::format("{} {} is {:.5g}{} past the {} edge", names[i], number_text(values[i]),
-                                excess, pixels ? " px" : "", kEdges[i % 2 + (values[i] < 0 ? 0 : 2)]));
+    parts.push_back(fmt::format("{} {} is {:.5g}{} past the {} edge", names[i],
+                                number_text(values[i] * whole), excess * whole, pixels ? " px" : "",
+                                kEdges[i % 2 + (values[i] < 0 ? 0 : 2)]));
   }
   std::string text = join(parts, ", ");
-  text += pixels ? fmt::format(" of the {} image", size_text(*canvas.bounds)) : " of [0, 1]";
+  text += pixels ? fmt::format(" of the {} image", size_text(*canvas.bounds))
+                 : fmt::format(" of [0, {:g}]", whole);
   // Those corners were computed, so a search of the file would not find them.
   if (storage.convention != Convention::corners && !object.outline_box)
-    text += fmt::format(" ({})", values_text(*object.bounds(), storage.convention));
+    text += fmt::format(" ({})", values_text(as_written(*object.bounds(), storage), storage.convention));
   if (!canvas.doubt().empty()) return fmt::format("{}; do not clip: {}", text, canvas.doubt());
   return state.outside ? text + "; none of the box is inside" : text;
 }
@@ -96,7 +104,8 @@ Problem out_of_bounds(const Object& object, const BoxState& state, const Canvas&
   Problem problem{.rule = "box-out-of-bounds", .repair = state.outside ? Repair::drop_invalid : Repair::clip};
   if (storage.unit == Unit::fraction && looks_like_pixels(ordered(state.corners))) {
     problem.message = fmt::format("{} look like pixels; divide x by the image's width and y by its height",
-                                  values_text(*object.bounds(), storage.convention));
+                                  values_text(as_written(*object.bounds(), storage), storage.convention));
+    if (storage.percent) problem.message += ", and multiply by 100";
   } else {
     problem.message = describe_overshoot(object, state, canvas, storage);
   }
@@ -132,8 +141,8 @@ std::string rect_text(const Rect& r) {
 
 void check_box(const Object& object, const Canvas& canvas, const CheckContext& context, Problems& problems) {
   const Storage& storage = context.storage;
-  const Box& box = *object.bounds();
-  const BoxState state = state_of(box, canvas, storage);
+  const BoxState state = state_of(*object.bounds(), canvas, storage);
+  const Box box = as_written(*object.bounds(), storage);
   if (!state.finite) {
     problems.push_back(not_finite(box, storage.convention));
     return;
@@ -181,7 +190,7 @@ std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Canvas& canva
   const auto key = [&](std::uint32_t i) {
     const Box& box = *objects[i].bounds();
     return std::tie(box[0].number, box[1].number, box[2].number, box[3].number, objects[i].class_id,
-                    objects[i].label);
+                    objects[i].label, objects[i].layer);
   };
   // Two outlines may differ inside the same box.
   const auto compare = [&](std::uint32_t a, std::uint32_t b) -> std::partial_ordering {

@@ -117,7 +117,8 @@ std::optional<Reading> reading_under(Explanation explanation, const Sample& samp
   const Size size = canvas.size.value_or(Size{});
   switch (explanation) {
     case Explanation::pixels:
-      if (!fractions || !canvas.size) return std::nullopt;
+      // A small box in pixels cannot be told from one in percent.
+      if (!fractions || !canvas.size || storage.percent) return std::nullopt;
       return Reading{storage.convention, 1 / size.width, 1 / size.height};
     case Explanation::fractions:
       if (fractions || !canvas.size) return std::nullopt;

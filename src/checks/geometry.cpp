@@ -55,6 +55,7 @@ Canvas canvas_of(const Sample& sample, const Storage& storage) {
     if (!canvas.size) canvas.size = real.loaded_size();
   }
   canvas.bounds = storage.unit == Unit::fraction ? Size{1, 1} : canvas.declared;
+  if (!canvas.bounds && storage.sized_by_image) canvas.bounds = canvas.size;
   canvas.overrun = canvas.bounds && is_overrun(sample, *canvas.bounds, storage);
   return canvas;
 }

@@ -15,12 +15,19 @@ constexpr std::string_view kOverflow = "the result would be too large to be a nu
 /// A float32 is told as the short decimal that it stands for: 0.8, not 0.800000011920929.
 std::optional<double> told(const Value& value, const Storage& storage) {
   if (!value.present()) return std::nullopt;
+  // Going through a fraction costs a percentage its last bit.
+  if (storage.percent) return parse_value(fmt::format("{:.15g}", value.number), 0).number;
   if (!storage.float32) return value.number;
   return parse_value(fmt::format("{}", static_cast<float>(value.number)), 0).number;
 }
 
 ChangedField field(std::string_view name, const Value& before, const Value& after, const Storage& storage) {
   return {std::string(name), told(before, storage), told(after, storage)};
+}
+
+ChangedField coordinate(std::string_view name, const Value& before, const Value& after,
+                        const Storage& storage) {
+  return field(name, as_written(before, storage), as_written(after, storage), storage);
 }
 
 }  // namespace
@@ -73,7 +80,8 @@ void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_
   FixStep step{.action = action, .rule = rule, .object = object};
   const auto names = value_names(storage_.convention);
   for (std::size_t i = 0; i < box.size(); ++i) {
-    if (!unchanged(current[i], box[i])) step.fields.push_back(field(names[i], current[i], box[i], storage_));
+    if (!unchanged(current[i], box[i]))
+      step.fields.push_back(coordinate(names[i], current[i], box[i], storage_));
   }
   if (step.fields.empty()) return;
   result_.steps.push_back(std::move(step));
@@ -204,7 +212,7 @@ void Draft::add_drop_steps() {
     if (!is_dropped(i) && !(gone_ && object.bounds() != nullptr)) continue;
     FixStep step{.action = "drop-object", .rule = is_dropped(i) ? dropped_[i] : gone_rule_, .object = i};
     for (std::size_t v = 0; object.bounds() != nullptr && v < names.size(); ++v) {
-      step.fields.push_back(field(names[v], (*object.bounds())[v], {}, storage_));
+      step.fields.push_back(coordinate(names[v], (*object.bounds())[v], {}, storage_));
     }
     result_.steps.push_back(std::move(step));
   }

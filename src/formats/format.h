@@ -114,11 +114,23 @@ const Format& box_csv_format();
 /// COCO JSON: boxes, polygons, run-length masks and keypoints.
 const Format& coco_format();
 
+/// CVAT's XML, for images and for video.
+const Format& cvat_format();
+
 /// DeepLabCut: a CollectedData CSV with its .h5, or a whole project.
 const Format& dlc_format();
 
 /// DOTA: a text file for each image, with a row for each oriented box.
 const Format& dota_format();
+
+/// The metadata.jsonl of a Hugging Face image folder.
+const Format& huggingface_format();
+
+/// KITTI: a text file for each image, with a row for each object.
+const Format& kitti_format();
+
+/// Label Studio's JSON and JSON-MIN exports.
+const Format& label_studio_format();
 
 /// LabelMe: a JSON file for each image, with shapes of many kinds.
 const Format& labelme_format();

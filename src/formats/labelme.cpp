@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/text_format.h"
+#include "formats/text_objects.h"
 #include "syntax/json.h"
 
 namespace dsvalidate::labelme {
@@ -61,16 +62,15 @@ class ShapeReader {
     if (!entry_.is_object())
       return report("field-type", fmt::format("the shape is {}, and must be an object", entry_.kind()));
     read_label();
-    if (!read_points()) return;
+    auto points = points_of_object(sample_, members_["points"]);
+    if (!points) return;
+    points_ = std::move(*points);
     if (const ShapeType* type = type_that_fits()) read_geometry(*type);
   }
 
  private:
   void report(RuleId rule, std::string message, std::string_view variant = {}) {
-    sample_.problems.push_back({.rule = rule,
-                                .message = std::move(message),
-                                .variant = variant,
-                                .object = static_cast<std::uint32_t>(sample_.objects.size() - 1)});
+    report_on_object(sample_, rule, std::move(message), variant);
   }
 
   void read_label() {
@@ -80,26 +80,6 @@ class ShapeReader {
     object_.label = label.text();
     if (!label.is_string())
       report("field-type", fmt::format("the label is {}, and must be a string", label.kind()));
-  }
-
-  bool read_points() {
-    const json::Node points = members_["points"];
-    if (points.is_null()) {
-      report("field-missing", "the shape has no points", "coordinate");
-      return false;
-    }
-    bool paired = points.is_list();
-    bool quoted = false;
-    for (const json::Node& point : points.items()) {
-      const std::vector<json::Node> pair = point.items();
-      paired = paired && pair.size() == 2;
-      if (!paired) break;
-      points_.push_back({pair[0].number(), pair[1].number()});
-      quoted = quoted || pair[0].is_string() || pair[1].is_string();
-    }
-    if (!paired) report("field-type", "the points must be a list of [x, y] pairs");
-    if (paired && quoted) report("field-type", "a coordinate is in quotes, and must be a number");
-    return paired;
   }
 
   const ShapeType* type_that_fits() {

@@ -49,11 +49,19 @@ void Splicer::add(const Sample& sample, std::span<const Edit> edits) {
                         },
                         [&](const Mend& mend) { splice(splice_of(mend)); },
                         [](const auto&) { cannot_edit(); }};
+  const std::ptrdiff_t earlier = std::ssize(splices_);
   for (const Edit& edit : edits) std::visit(make, edit);
+  if (sample.kind == Sample::Kind::notice ||
+      (edits.size() == 1 && std::holds_alternative<DropSample>(edits[0])))
+    return;
+  std::vector<Splice> made(splices_.begin() + earlier, splices_.end());
+  std::ranges::stable_sort(made, {}, [](const Splice& one) { return one.span.offset; });
+  follow(sample, made);
 }
 
 std::vector<Splice> Splicer::finish() {
   std::ranges::sort(removed_, {}, &Span::offset);
+  removed_.erase(std::unique(removed_.begin(), removed_.end()), removed_.end());
   for (Splice& removal : remove(removed_)) splice(std::move(removal));
   return std::move(splices_);
 }
@@ -63,7 +71,10 @@ void Splicer::set(const Value& before, const Value& after) {
 }
 
 Splice Splicer::write(const Value& before, const Value& after) const {
-  return {before.span(), spell(after, text_)};
+  std::string number = spell(after, text_);
+  // A decimal comma that moves would escape its mend.
+  std::ranges::replace(number, ',', '.');
+  return {before.span(), std::move(number)};
 }
 
 std::vector<Splice> Splicer::remove(const std::vector<Span>& sources) const {

@@ -31,11 +31,15 @@ class Splicer {
   virtual void set_size(const Sample& sample, const SetSize& edit);
   virtual void set_class_id(const Object& object, std::int64_t id);
   virtual void clear_point(const Object& object, const Keypoint& point);
+  /// Ends the edits of a sample that stays, for what else must change with them. `made` are their splices so
+  /// far, in the order of the text.
+  virtual void follow(const Sample& /*sample*/, std::span<const Splice> /*made*/) {}
 
   std::string_view text() const { return text_; }
   /// Whether an object of the sample at hand goes, and so must not be changed.
   bool drops(std::size_t object) const { return dropped_[object]; }
   void splice(Splice change) { splices_.push_back(std::move(change)); }
+  void drop(Span source) { removed_.push_back(source); }
   void set(const Value& before, const Value& after);
 
  private:

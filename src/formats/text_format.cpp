@@ -16,6 +16,29 @@
 namespace dsvalidate {
 namespace {
 
+bool has_extension_of(const TextFormat& format, std::string_view name) {
+  return std::ranges::any_of(format.extensions,
+                             [&](std::string_view one) { return layout::has_extension(name, one); });
+}
+
+/// The folder at `way` under `top`, in any letter case. Empty when there is none.
+std::string folder_at(FileSystem& fs, const Folder& top, std::string_view way) {
+  const std::size_t slash = way.find('/');
+  const std::string found = layout::find(top, way.substr(0, slash), FileKind::folder);
+  if (found.empty() || slash == std::string_view::npos) return found;
+  // Only the lists make it one dataset with what lies above.
+  if (layout::find(top, "ImageSets", FileKind::folder).empty()) return {};
+  return folder_at(fs, layout::list(fs, found), way.substr(slash + 1));
+}
+
+std::vector<std::string> lists_in(FileSystem& fs, const std::string& root, const TextFormat& format) {
+  std::vector<std::string> lists = layout::image_sets(fs, root);
+  std::erase_if(lists, [&](const std::string& list) {
+    return format.test_is_apart && layout::split_named(path::stem(list)) == "test";
+  });
+  return lists;
+}
+
 /// Reads a dataset that has a file for each image, and the lists under ImageSets/ that name them by stem.
 class FilesReader : public TextSampleReader {
  public:
@@ -74,7 +97,7 @@ class FilesReader : public TextSampleReader {
     for (const std::uint32_t file : lists_) lists.push_back(dataset().files[file]);
     // When the user names the labels' own folder, the lists lie outside the dataset.
     if (lists.empty() && layout::is_label_folder_name(layout::name_of(fs(), dataset().root))) {
-      lists = layout::image_sets(fs(), path::parent(dataset().root));
+      lists = lists_in(fs(), path::parent(dataset().root), format_);
     }
     if (lists.empty()) return;
     for (const auto& [file, home] : labels_) splits_.try_emplace(id_of(file));
@@ -186,6 +209,7 @@ class EntriesReader : public Reader {
         image_folders_(layout::image_folders_near(fs_, path::parent(file_.path), dataset.split, file_.path)) {
     if (file_.error.empty()) {
       check_encoding(file_.encoding, format.text_loader(file_.encoding), problems_);
+      std::ranges::move(entries_->problems, std::back_inserter(problems_));
     } else {
       problems_.push_back(unreadable(file_));
     }
@@ -206,7 +230,7 @@ class EntriesReader : public Reader {
     return Batch{.input_bytes = (next_ - first) * entry_bytes,
                  .read = [this, first, last = next_](const SampleVisitor& visit) {
                    const SampleVisitor place = [&](Sample& sample) {
-                     sample.image_folders = &image_folders_;
+                     if (sample.image_folders == nullptr) sample.image_folders = &image_folders_;
                      visit(sample);
                    };
                    for (std::size_t index = first; index < last; ++index) entries_->read(index, place);
@@ -259,13 +283,20 @@ Problem LabelFile::malformed(std::string message, std::size_t offset) const {
           .evidence = std::string(text)};
 }
 
+TextLoader xml_text_loader(const Encoding& encoding) {
+  // ElementTree itself reads UTF-16, so that stops only some trainers.
+  if (!encoding.bom || !encoding.name.starts_with("UTF-16"))
+    return {.name = "Python's XML parser", .skips_mark = true};
+  return {.name = "a script that opens it as text", .severity = Severity::warning};
+}
+
 bool TextDriver::recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const {
   return format_.match(path, decode_head(head)) == Match::sure;
 }
 
 bool TextDriver::suggested_by_name(const std::string& path) const {
-  return std::ranges::any_of(format_.extensions,
-                             [&](std::string_view one) { return layout::has_extension(path, one); });
+  // Captions and much else go by such a name.
+  return !format_.loaded_by_name && has_extension_of(format_, path);
 }
 
 Dataset TextDriver::from_file(FileSystem& fs, const std::string& path) const {
@@ -273,7 +304,7 @@ Dataset TextDriver::from_file(FileSystem& fs, const std::string& path) const {
 }
 
 bool TextDriver::is_candidate(const FolderEntry& entry) const {
-  return entry.kind == FileKind::file && suggested_by_name(entry.name);
+  return entry.kind == FileKind::file && has_extension_of(format_, entry.name);
 }
 
 bool TextDriver::is_ours(FileSystem& fs, const std::string& path) const {
@@ -327,28 +358,54 @@ std::vector<std::string> TextDriver::take_own_files(FileSystem& fs, Folder& fold
 std::vector<std::string> TextDriver::take_label_folder(FileSystem& fs, Folder& folder) const {
   std::string labels;
   for (const std::string_view name : format_.folders) {
-    if (labels.empty()) labels = layout::find(folder, name, FileKind::folder);
+    if (labels.empty()) labels = folder_at(fs, folder, name);
   }
   if (labels.empty()) return {};
   std::vector<std::string> files = files_under(fs, layout::list(fs, labels));
   if (files.empty()) return {};
   std::erase_if(folder.entries, [&](const FolderEntry& entry) {
-    return entry.name == path::name(labels) || equal_ignoring_case(entry.name, "ImageSets");
+    return path::join(folder.path, entry.name) == labels || equal_ignoring_case(entry.name, "ImageSets");
   });
-  std::ranges::move(layout::image_sets(fs, folder.path), std::back_inserter(files));
+  std::ranges::move(lists_in(fs, folder.path, format_), std::back_inserter(files));
   return files;
 }
 
-std::vector<Dataset> TextDriver::search(FileSystem& fs, Folder& folder) const {
+std::vector<Dataset> TextDriver::take_whole_files(FileSystem& fs, Folder& folder) const {
+  constexpr std::size_t kMostOthers = 64;
   std::vector<Dataset> found;
-  if (format_.parse != nullptr) {
-    std::erase_if(folder.entries, [&](const FolderEntry& entry) {
-      if (!is_candidate(entry) || !is_ours(fs, path::join(folder.path, entry.name))) return false;
-      found.push_back(from_file(fs, path::join(folder.path, entry.name)));
-      return true;
-    });
-    return found;
+  const auto take = [&](const std::string& file) {
+    if (!is_ours(fs, file)) return false;
+    Dataset& dataset = found.emplace_back(from_file(fs, file));
+    if (format_.loaded_by_name && path::stem(file) == format_.usual_name) {
+      dataset.layout = Dataset::Layout::folder;
+      dataset.root = folder.path;
+    }
+    return true;
+  };
+  std::size_t others = 0;
+  std::erase_if(folder.entries, [&](const FolderEntry& entry) {
+    if (!is_candidate(entry)) return false;
+    const bool crowd = found.empty() && others++ >= kMostOthers;
+    return (!crowd || entry.name.starts_with(format_.usual_name)) &&
+           take(path::join(folder.path, entry.name));
+  });
+  // A copy of one split's folder, beside it, would be loaded as more of that split.
+  for (const FolderEntry& entry : folder.entries) {
+    if (!format_.loaded_by_name || entry.kind != FileKind::folder || layout::split_named(entry.name).empty())
+      continue;
+    const std::string home = path::join(folder.path, entry.name);
+    const std::string name = fmt::format("{}{}", format_.usual_name, format_.extensions[0]);
+    // Only a listing leaves out what the user excluded, but it costs too much to ask it first.
+    if (is_file(fs, path::join(home, name)) &&
+        !layout::find(layout::list(fs, home), name, FileKind::file).empty())
+      take(path::join(home, name));
   }
+  return found;
+}
+
+std::vector<Dataset> TextDriver::search(FileSystem& fs, Folder& folder) const {
+  if (format_.parse != nullptr) return take_whole_files(fs, folder);
+  std::vector<Dataset> found;
   // One dataset for both, since each would be copied to the same place.
   std::vector<std::string> below = take_label_folder(fs, folder);
   std::vector<std::string> files = take_own_files(fs, folder);
@@ -370,7 +427,10 @@ std::unique_ptr<Reader> TextDriver::open(Dataset& dataset, const ReadContext& co
 
 std::string TextDriver::next_step(const Dataset& dataset, const std::string& output) const {
   if (output.empty()) return fmt::format("Make again {}.", format_.derived);
-  return fmt::format("Use {} in place of {}, and make again {}.", output, dataset.path, format_.derived);
+  const bool folder = dataset.layout == Dataset::Layout::folder;
+  return fmt::format("Use {} in place of {}, {}and make again {}.", output,
+                     folder ? dataset.root : dataset.path,
+                     format_.loaded_by_name && !folder ? "under that name, " : "", format_.derived);
 }
 
 }  // namespace dsvalidate

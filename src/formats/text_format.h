@@ -37,9 +37,12 @@ class Entries {
  public:
   virtual ~Entries() = default;
   virtual std::size_t size() const = 0;
-  /// Gives the samples of one entry, with their `source` and their lines. Called on any thread.
+  /// Gives the samples of one entry, with their `source` and their lines. Called on any thread. Those
+  /// that have no `image_folders` get the usual ones near the file.
   virtual void read(std::size_t index, const SampleVisitor& visit) const = 0;
   virtual std::unique_ptr<Splicer> splicer() const = 0;
+
+  std::vector<Problem> problems;  ///< Of the file as a whole.
 };
 
 struct TextFormat {
@@ -60,11 +63,15 @@ struct TextFormat {
   std::unique_ptr<Splicer> (*splicer)(std::string_view text) = nullptr;
   /// What the labels' folder is usually called, where it lies beside the images and ImageSets/.
   std::vector<std::string_view> folders;
+  bool test_is_apart = false;  ///< The test list there is of other images, which may have the same names.
 
   // Or a file holds many images, and is a dataset:
 
   /// `file` outlives the result. It may fill in the dataset's classes, and storage that depend on the file.
   std::unique_ptr<Entries> (*parse)(const LabelFile& file, Dataset& dataset, unsigned jobs) = nullptr;
+  /// How the tool starts the file's name. With it, a search need not open each of a crowd of other files.
+  std::string_view usual_name;
+  bool loaded_by_name = false;  ///< The loader finds the file by that name, so a fixed copy is of its folder.
 };
 
 /// For TextFormat::splicer.
@@ -72,6 +79,15 @@ template <typename Kind>
 std::unique_ptr<Splicer> make_splicer(std::string_view text) {
   return std::make_unique<Kind>(text);
 }
+
+/// For TextFormat::parse.
+template <typename Kind>
+std::unique_ptr<Entries> make_entries(const LabelFile& file, Dataset& /*dataset*/, unsigned /*jobs*/) {
+  return std::make_unique<Kind>(file);
+}
+
+/// TextFormat::text_loader, for a format that Python's ElementTree reads.
+TextLoader xml_text_loader(const Encoding& encoding);
 
 class TextDriver final : public Format {
  public:
@@ -89,6 +105,7 @@ class TextDriver final : public Format {
  private:
   bool is_candidate(const FolderEntry& entry) const;
   bool is_ours(FileSystem& fs, const std::string& path) const;
+  std::vector<Dataset> take_whole_files(FileSystem& fs, Folder& folder) const;
   std::vector<std::string> files_in(FileSystem& fs, std::span<const Folder> tree) const;
   std::vector<std::string> files_under(FileSystem& fs, Folder top) const;
   std::vector<std::string> take_own_files(FileSystem& fs, Folder& folder) const;

@@ -26,13 +26,6 @@ Match match(const std::string& /*path*/, std::string_view text) {
   return root.empty() || has("</annotation>") ? Match::unsure : Match::other;
 }
 
-/// ElementTree itself reads UTF-16, so that stops only some trainers.
-TextLoader text_loader(const Encoding& encoding) {
-  if (!encoding.bom || !encoding.name.starts_with("UTF-16"))
-    return {.name = "Python's XML parser", .skips_mark = true};
-  return {.name = "a script that opens it as text", .severity = Severity::warning};
-}
-
 Value number_in(const Element& element, Sample& sample) {
   const Value value = element.content.number();
   // Such a box is sound but for its spelling, so it must not be dropped as invalid.
@@ -169,7 +162,7 @@ const dsvalidate::Format& dsvalidate::voc_format() {
        .title = "Pascal VOC",
        .extensions = {".xml"},
        .match = voc::match,
-       .text_loader = voc::text_loader,
+       .text_loader = xml_text_loader,
        .derived = "any CSV, TFRecord or cache that was made from these annotations",
        .read = voc::read,
        .splicer = make_splicer<voc::VocSplicer>,

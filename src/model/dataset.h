@@ -29,12 +29,14 @@ struct Storage {
   std::string_view format;  ///< As --input-format names it.
   Convention convention = Convention::corners;
   Unit unit = Unit::pixel;
-  double tolerance = 0.01;          ///< In `unit`: how far past the edge still counts as on it.
-  bool float32 = false;             ///< Numbers are binary floats, not text.
+  bool percent = false;     ///< The file has hundredths, which are read as fractions. See as_written().
+  double tolerance = 0.01;  ///< In `unit`: how far past the edge still counts as on it.
+  bool float32 = false;     ///< Numbers are binary floats, not text.
   std::uint8_t least_decimals = 0;  ///< For a number that a fix computes.
-  bool records = false;        ///< Binary records that each stand alone: no header, and any text as bytes.
-  bool embeds_images = false;  ///< Every sample holds its image, so no image file is looked for.
-  bool needs_size = false;     ///< A sample must declare its image's size.
+  bool records = false;         ///< Binary records that each stand alone: no header, and any text as bytes.
+  bool embeds_images = false;   ///< Every sample holds its image, so no image file is looked for.
+  bool needs_size = false;      ///< A sample must declare its image's size.
+  bool sized_by_image = false;  ///< Where it declares none, its boxes are held against the image file.
   bool image_needs_object = false;  ///< An image is listed only through its objects, so the last one stays.
   bool has_boxes = true;
   bool video_frames = false;      ///< Images are frames, so that many look alike, and a file is one video's.
@@ -42,6 +44,14 @@ struct Storage {
   Unlabelled unlabelled = Unlabelled::by_flag;
   Editable editable;
 };
+
+/// A coordinate as the file has it.
+inline Value as_written(Value value, const Storage& storage) {
+  if (!storage.percent) return value;
+  value.number *= 100;
+  value.decimals = static_cast<std::uint8_t>(std::max(value.decimals - 2, 0));
+  return value;
+}
 
 struct Class {
   std::optional<std::int64_t> id;

@@ -27,6 +27,7 @@ const Loader& loader_named(std::string_view name) {
        .missing_image_remedy = "restore the frame, or remove its row with "
                                "deeplabcut.dropannotationfileentriesduetodeletedimages"},
       {.name = "labelme", .format = "labelme", .exact_image_names = true},
+      {.name = "huggingface", .format = "huggingface", .class_key = Key::id, .exact_image_names = true},
   });
   const auto* const found = std::ranges::find(kLoaders, name, &Loader::name);
   if (found == kLoaders.end()) throw std::logic_error("no loader is named " + std::string(name));

@@ -151,6 +151,8 @@ struct Object {
   Value keypoint_total;                    ///< The count of labelled points that the file declares.
   std::string id;                          ///< The annotation's id, as spelled.
   std::string individual;
+  std::uint32_t layer =
+      0;                   ///< Objects of two layers, such as two people's work, are no copies of each other.
   std::uint64_t line = 0;  ///< From 1; 0 in a binary file.
   Span source;             ///< The object's bytes, for its format's rewriter.
 

@@ -188,6 +188,7 @@ class Members {
  public:
   /// The last of that name, as in Python.
   Node operator[](std::string_view name) const;
+  const std::vector<std::pair<std::string, Node>>& all() const { return all_; }
 
  private:
   friend struct Node;

@@ -1,0 +1,259 @@
+#include "formats/cvat/shapes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "base/text.h"
+#include "formats/text_objects.h"
+
+namespace dsvalidate::cvat {
+namespace {
+
+using xml::Element;
+
+constexpr std::array<std::string_view, 4> kCorners{"xtl", "ytl", "xbr", "ybr"};
+constexpr std::array<std::string_view, 4> kEllipse{"cx", "cy", "rx", "ry"};
+constexpr std::array<std::string_view, 4> kMaskPlace{"left", "top", "width", "height"};
+constexpr std::array<std::string_view, 16> kCuboid{"xtl1", "ytl1", "xbl1", "ybl1", "xtr1", "ytr1",
+                                                   "xbr1", "ybr1", "xtl2", "ytl2", "xbl2", "ybl2",
+                                                   "xtr2", "ytr2", "xbr2", "ybr2"};
+
+bool has_decimal_comma(const xml::Text& number) {
+  return number.text.find(',') != std::string::npos && number.text.size() == number.span.length &&
+         !may_be_thousands(number.text) && parse_value(number.text, 0, ',').finite();
+}
+
+/// Empty, with a problem, when one is absent.
+std::vector<Value> numbers_of(const Element& shape, std::span<const std::string_view> names, Sample& sample) {
+  std::vector<Value> values;
+  std::vector<std::string> absent;
+  for (const std::string_view name : names) {
+    if (shape.attribute(name) == nullptr) absent.emplace_back(name);
+    values.push_back(number_of(shape, name));
+  }
+  if (absent.empty()) return values;
+  report_on_object(sample, "field-missing", fmt::format("<{}> lacks {}", shape.name, join(absent, ", ")),
+                   "coordinate");
+  return {};
+}
+
+/// "x,y;x,y". Empty, with a problem, for anything else.
+std::optional<std::vector<Vertex>> vertices_of(const Element& shape, Sample& sample) {
+  const xml::Text* points = shape.attribute("points");
+  if (points == nullptr) {
+    report_on_object(sample, "field-missing", fmt::format("<{}> lacks points", shape.name), "coordinate");
+    return std::nullopt;
+  }
+  const auto number = [&](std::string_view part) {
+    return parse_value(part,
+                       points->span.offset + static_cast<std::uint64_t>(part.data() - points->text.data()));
+  };
+  // References and line ends make the text shorter than its bytes, so that the numbers' places are not known.
+  if (points->text.size() != points->span.length)
+    sample.objects.back().doubt = "the points are not written plainly";
+  std::vector<Vertex> vertices;
+  for (const std::string_view point : split(points->text, ';')) {
+    const std::vector<std::string_view> pair = split(point, ',');
+    if (pair.size() != 2) {
+      report_on_object(sample, "field-type",
+                       fmt::format("the points must be x,y;x,y and so on, but one is {}", in_quotes(point)));
+      return std::nullopt;
+    }
+    vertices.push_back({number(pair[0]), number(pair[1])});
+  }
+  return vertices;
+}
+
+void read_box(const Element& shape, Sample& sample) {
+  const std::vector<Value> values = numbers_of(shape, kCorners, sample);
+  if (values.empty()) return;
+  Object& object = sample.objects.back();
+  const Box box{values[0], values[1], values[2], values[3]};
+  const Value rotation = number_of(shape, "rotation");
+  // Half a turn about the centre changes nothing.
+  if (rotation.state == Value::State::missing || std::fmod(rotation.number, 180) == 0) {
+    object.box = box;
+    return;
+  }
+  if (!rotation.finite()) {
+    report_on_object(sample, "field-type", "the rotation is not a finite number");
+    return;
+  }
+  const Rect r = corners_of(box, Convention::corners);
+  RotatedBox turned = turned_about(r, (r.xmin + r.xmax) / 2, (r.ymin + r.ymax) / 2, rotation.number);
+  if (r.width() > 0 && r.height() > 0 && std::ranges::all_of(turned.vertices, &Vertex::finite)) {
+    object.set_outline(std::move(turned));
+  } else {
+    object.doubt = "the box is rotated";
+    object.box = box;
+  }
+}
+
+void read_mask(const Element& shape, Sample& sample) {
+  const std::vector<Value> place = numbers_of(shape, kMaskPlace, sample);
+  if (place.empty()) return;
+  const auto invalid = [&](std::string message) {
+    report_on_object(sample, "mask-invalid", std::move(message));
+  };
+  const Rect r = corners_of(Box{place[0], place[1], place[2], place[3]}, Convention::corner_size);
+  if (!(r.width() > 0 && r.height() > 0 && std::isfinite(r.width() * r.height())))
+    return invalid("the mask needs a finite left and top, and a width and height above 0");
+  if (trim(text_of(shape, "rle")).empty()) return invalid("the mask has no rle");
+  double pixels = 0;
+  for (const std::string_view run : split(text_of(shape, "rle"), ',')) {
+    const double length = parse_value(run, 0).number;
+    if (!(length >= 0))
+      return invalid(fmt::format("the rle holds {}, which is no length", in_quotes(trim(run))));
+    pixels += length;
+  }
+  // Some exporters give the distance from the first pixel to the last as the size.
+  if (pixels > (r.width() + 1) * (r.height() + 1)) {
+    return invalid(fmt::format("the rle covers {:.0f} pixels, and the mask is {:g}x{:g}", pixels, r.width(),
+                               r.height()));
+  }
+  sample.objects.back().set_outline(Bitmap{r, shape.attribute("rle")->span});
+}
+
+/// These have no area or may reach past the image's edge, so they have no box to hold against it.
+void read_unboxed(const Element& shape, Sample& sample) {
+  bool finite = true;
+  if (shape.name == "ellipse" || shape.name == "cuboid") {
+    const bool ellipse = shape.name == "ellipse";
+    const std::vector<Value> values =
+        ellipse ? numbers_of(shape, kEllipse, sample) : numbers_of(shape, kCuboid, sample);
+    finite = std::ranges::all_of(values, &Value::finite);
+    if (ellipse && !values.empty() && (values[2].number == 0 || values[3].number == 0))
+      report_on_object(sample, "mask-invalid", "the ellipse has a radius of 0");
+  } else if (const auto points = vertices_of(shape, sample)) {
+    finite = std::ranges::all_of(*points, &Vertex::finite);
+    if (shape.name == "polyline" && points->size() < 2)
+      report_on_object(sample, "field-type", "the polyline has 1 point, and takes 2 or more");
+  }
+  if (!finite) {
+    report_on_object(sample, "field-type",
+                     fmt::format("<{}> has a coordinate that is not a finite number", shape.name));
+  }
+}
+
+}  // namespace
+
+std::string_view text_of(const Element& element, std::string_view attribute) {
+  const xml::Text* found = element.attribute(attribute);
+  return found == nullptr ? std::string_view() : found->text;
+}
+
+Value number_of(const Element& element, std::string_view attribute) {
+  const xml::Text* found = element.attribute(attribute);
+  if (found == nullptr) return {};
+  return has_decimal_comma(*found) ? parse_value(found->text, found->span.offset, ',') : found->number();
+}
+
+bool is_shape(const Element& element) {
+  constexpr std::array<std::string_view, 8> kShapes{"box",     "polygon", "polyline", "points",
+                                                    "ellipse", "cuboid",  "mask",     "skeleton"};
+  return std::ranges::find(kShapes, element.name) != kShapes.end();
+}
+
+bool is_shown(const Element& shape) {
+  const auto inside = [](const Element& element) { return text_of(element, "outside") != "1"; };
+  if (shape.name != "skeleton") return inside(shape);
+  return inside(shape) && std::ranges::any_of(shape.children(), [&](const Element& child) {
+           return child.name == "points" && inside(child);
+         });
+}
+
+std::optional<Problem> decimal_commas_in(const std::vector<Element>& elements) {
+  std::vector<Mend> mends;
+  for (const Element& element : elements) {
+    for (const auto& [name, value] : element.attributes) {
+      if (name == "points" || name == "rle" || name == "label" || name == "name" || name == "subset")
+        continue;
+      if (has_decimal_comma(value))
+        mends.push_back({.span = {value.span.offset + value.text.find(','), 1}, .text = "."});
+    }
+  }
+  if (mends.empty()) return std::nullopt;
+  mends[0].field = "decimal mark";
+  mends[0].before = ",";
+  return Problem{.rule = "file-malformed",
+                 .message = "the numbers have decimal commas, which CVAT cannot read",
+                 .repair = Repair::fix_text,
+                 .mends = std::move(mends)};
+}
+
+Labels::Labels(const Element& list, const std::vector<Element>& elements) {
+  for (const Element& label : list.children()) {
+    const std::string& name = label["name"].content.text;
+    if (name.empty()) continue;
+    rank_.try_emplace(name, rank_.size());
+    // The list is the whole project's, and has the labels of tags too.
+    if (!label["parent"]) classes_.push_back({.name = name, .may_be_unused = true});
+  }
+  for (const Element& element : elements) {
+    if (element.name != "skeleton") continue;
+    const auto [at, added] = schemas_.try_emplace(point_names(element));
+    if (added) at->second.names = at->first;
+  }
+}
+
+std::vector<const Element*> Labels::points_of(const Element& skeleton) const {
+  std::vector<const Element*> points;
+  for (const Element& child : skeleton.children()) {
+    if (child.name == "points") points.push_back(&child);
+  }
+  std::ranges::stable_sort(points, {}, [&](const Element* point) {
+    const auto at = rank_.find(text_of(*point, "label"));
+    return at == rank_.end() ? rank_.size() : at->second;
+  });
+  return points;
+}
+
+std::vector<std::string> Labels::point_names(const Element& skeleton) const {
+  std::vector<std::string> names;
+  for (const Element* point : points_of(skeleton)) names.emplace_back(text_of(*point, "label"));
+  return names;
+}
+
+void Labels::read_skeleton(const Element& skeleton, Sample& sample) const {
+  Object& object = sample.objects.back();
+  object.schema = &schemas_.at(point_names(skeleton));
+  for (const Element* point : points_of(skeleton)) {
+    Keypoint& keypoint = object.keypoints.emplace_back();
+    keypoint.visibility = Value::computed(0);
+    if (!is_shown(*point)) continue;
+    const auto vertices = vertices_of(*point, sample);
+    if (!vertices || vertices->empty()) continue;
+    keypoint = {vertices->front().x, vertices->front().y,
+                Value::computed(text_of(*point, "occluded") == "1" ? 1 : 2)};
+  }
+}
+
+void Labels::read(const Element& shape, const Element& owner, Sample& sample) const {
+  Object& object = sample.objects.emplace_back();
+  object.source = shape.span;
+  if (&owner != &shape) object.id = text_of(owner, "id");
+  const std::string_view label = text_of(owner, "label");
+  if (trim(label).empty()) {
+    report_on_object(sample, "field-missing", fmt::format("<{}> has no label", owner.name), "labels");
+  } else {
+    object.label = label;
+    object.class_source = owner.attribute("label")->span;
+    if (!rank_.empty() && !rank_.contains(label)) {
+      report_on_object(sample, "label-unknown",
+                       fmt::format("class {} is not among the labels in <meta>", in_quotes(label)), "text")
+          .consequence = "CVAT refuses to import a label that the task does not have";
+    }
+  }
+  if (shape.name == "box") return read_box(shape, sample);
+  if (shape.name == "mask") return read_mask(shape, sample);
+  if (shape.name == "skeleton") return read_skeleton(shape, sample);
+  if (shape.name != "polygon") return read_unboxed(shape, sample);
+  if (auto points = vertices_of(shape, sample)) set_polygon(sample, std::move(*points));
+}
+
+}  // namespace dsvalidate::cvat

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/sample.h"
+#include "syntax/json.h"
+
+/// What the readers of text formats share in making objects.
+namespace dsvalidate {
+
+/// Adds a problem about the sample's last object.
+Problem& report_on_object(Sample& sample, RuleId rule, std::string message, std::string_view variant = {});
+
+/// The numbers of the sample's last object. Any that stand in quotes give it one problem, with their mends.
+std::vector<Value> numbers_of_object(Sample& sample, std::span<const json::Node> nodes);
+
+/// The same for a list of [x, y] pairs. Empty, with a problem, for anything else.
+std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::Node& points);
+
+/// Makes the points the outline of the sample's last object, or reports why they are none.
+void set_polygon(Sample& sample, std::vector<Vertex> points, Convention convention = Convention::corners);
+
+/// A box in pixels, turned clockwise about the point `x`, `y`.
+RotatedBox turned_about(const Rect& box, double x, double y, double degrees);
+
+/// Whether the commas in a number could as well set its thousands apart: "1,024".
+bool may_be_thousands(std::string_view number);
+
+/// Tells the line of any offset, for a file whose samples are read in no order.
+class LineIndex {
+ public:
+  explicit LineIndex(std::string_view text);
+
+  std::uint64_t line_at(std::uint64_t offset) const;
+  /// Sets the lines of a sample and its objects from their `source`.
+  void number(Sample& sample) const;
+
+ private:
+  std::vector<std::uint32_t> starts_;
+};
+
+}  // namespace dsvalidate
