@@ -32,6 +32,10 @@ constexpr std::array<Layout, kKinds> kLayouts{{
     {"voc", "street_00.xml"},
     {"labelme", "street_00.json"},
     {"dota", "labelTxt/street_00.txt"},
+    {"kitti", "label_2/street_00.txt"},
+    {"cvat", "annotations.xml"},
+    {"label-studio", "project-1.json"},
+    {"huggingface", "train/metadata.jsonl"},
 }};
 constexpr std::string_view kRoot = "/data";
 

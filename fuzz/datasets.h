@@ -9,9 +9,24 @@
 namespace dsvalidate::fuzz {
 
 /// What a fuzzer's input stands for. The first byte of an input of the `fix` target counts in this order.
-enum class Kind { records, example, coco, box_csv, dlc_csv, dlc_pair, yolo, voc, labelme, dota };
+enum class Kind {
+  records,
+  example,
+  coco,
+  box_csv,
+  dlc_csv,
+  dlc_pair,
+  yolo,
+  voc,
+  labelme,
+  dota,
+  kitti,
+  cvat,
+  label_studio,
+  huggingface
+};
 
-inline constexpr std::size_t kKinds = static_cast<std::size_t>(Kind::dota) + 1;
+inline constexpr std::size_t kKinds = static_cast<std::size_t>(Kind::huggingface) + 1;
 
 /// A dataset from sample_data/, with its labels replaced by a fuzzer's input.
 struct Specimen {

@@ -17,7 +17,7 @@ struct Target {
   void (*run)(std::string_view input);
 };
 
-constexpr std::array<Target, 11> kTargets{{
+constexpr auto kTargets = std::to_array<Target>({
     {"records", fuzz_records},
     {"example", fuzz_example},
     {"coco", fuzz_coco},
@@ -28,8 +28,12 @@ constexpr std::array<Target, 11> kTargets{{
     {"xml", [](std::string_view input) { fuzz_fix_of(Kind::voc, input); }},
     {"labelme", [](std::string_view input) { fuzz_fix_of(Kind::labelme, input); }},
     {"dota", [](std::string_view input) { fuzz_fix_of(Kind::dota, input); }},
+    {"kitti", [](std::string_view input) { fuzz_fix_of(Kind::kitti, input); }},
+    {"cvat", [](std::string_view input) { fuzz_fix_of(Kind::cvat, input); }},
+    {"label-studio", [](std::string_view input) { fuzz_fix_of(Kind::label_studio, input); }},
+    {"huggingface", [](std::string_view input) { fuzz_fix_of(Kind::huggingface, input); }},
     {"fix", fuzz_fix},
-}};
+});
 
 const Target* chosen = nullptr;
 

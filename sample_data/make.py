@@ -26,6 +26,7 @@ JOINTS = ["nose"] + [f"{side}_{joint}" for joint in PAIRED_JOINTS for side in ("
 BONES = [[1, 2], [1, 3], [2, 4], [3, 5], [6, 7], [6, 12], [7, 13], [12, 13]] + [
     [joint, joint + 2] for joint in (6, 7, 8, 9, 12, 13, 14, 15)
 ]
+NO_3D_BOX = "-1 -1 -1 -1000 -1000 -1000 -10"
 DISTANT_BOXES = [
     (0.5734, 0.3375, 0.5906, 0.4146),
     (0.6312, 0.3437, 0.6516, 0.4146),
@@ -339,9 +340,91 @@ def make_dota(folder: Path, broken: bool) -> None:
         write((folder / "labelTxt" / photo.name).with_suffix(".txt"), lines(rows))
 
 
+def make_kitti(folder: Path, broken: bool) -> None:
+    photos = streets(folder, 2)
+    if broken:
+        photos[0].labels[2].swap(0)
+        photos[1].labels[0].box[3] = photos[1].height + 6
+    write_images(folder / "image_2", photos)
+    for photo in photos:
+        rows = [
+            f"{label.name} 0.00 0 -10 {' '.join(f'{value:.2f}' for value in label.box)} {NO_3D_BOX}"
+            for label in photo.labels
+        ]
+        rows.append(f"DontCare -1 -1 -10 0.00 0.00 40.00 30.00 {NO_3D_BOX}")
+        write((folder / "label_2" / photo.name).with_suffix(".txt"), lines(rows))
+
+
+def make_cvat(folder: Path, broken: bool) -> None:
+    photos = streets(folder, 2)
+    if broken:
+        photos[0].labels[2].swap(1)
+        photos[1].labels[0].name = "bicycle"
+    write_images(folder / "images", photos)
+    labels = "".join(f"<label><name>{name}</name></label>" for name in CLASSES)
+    rows = ['<?xml version="1.0" encoding="utf-8"?>', "<annotations>", "  <version>1.1</version>"]
+    rows.append(f"  <meta><task><labels>{labels}</labels></task></meta>")
+    for index, photo in enumerate(photos):
+        rows.append(
+            f'  <image id="{index}" name="{photo.name}" width="{photo.width}" height="{photo.height}">'
+        )
+        for label in photo.labels:
+            corners = (f'{key}="{value:.2f}"' for key, value in zip(["xtl", "ytl", "xbr", "ybr"], label.box))
+            rows += [f'    <box label="{label.name}" occluded="0" {" ".join(corners)}>', "    </box>"]
+        rows.append("  </image>")
+    write(folder / "annotations.xml", lines([*rows, "</annotations>"]))
+
+
+def label_studio_result(photo: Photo, label: Label) -> dict[str, Any]:
+    x0, y0, x1, y1 = photo.fractions(label)
+    box = {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0}
+    value = {key: round(100 * fraction, 2) for key, fraction in box.items()}
+    return {
+        "type": "rectanglelabels",
+        "from_name": "label",
+        "to_name": "image",
+        "original_width": photo.width,
+        "original_height": photo.height,
+        "value": {**value, "rotation": 0, "rectanglelabels": [label.name]},
+    }
+
+
+def make_label_studio(folder: Path, broken: bool) -> None:
+    photos = streets(folder, 2)
+    if broken:
+        photos[0].labels[2].box[3] = photos[0].height + 6
+        photos[1].labels.append(Label("car", [90, 90, 90, 90]))
+    write_images(folder / "images", photos)
+    tasks = []
+    for index, photo in enumerate(photos, 1):
+        results = ",\n".join(f"  {json.dumps(label_studio_result(photo, label))}" for label in photo.labels)
+        data = json.dumps({"image": f"/data/local-files/?d=images/{photo.name}"})
+        tasks.append(f'{{"id": {index}, "data": {data}, "annotations": [{{"result": [\n{results}\n]}}]}}')
+    write(folder / "project-1.json", "[" + ",\n".join(tasks) + "]\n")
+
+
+def make_huggingface(folder: Path, broken: bool) -> None:
+    photos = streets(folder, 2)
+    if broken:
+        photos[0].labels.append(Label("car", [90, 90, 90, 90]))
+        photos[1].labels[2].box[3] = photos[1].height + 6
+    write_images(folder / "train", photos)
+    rows = []
+    for photo in photos:
+        corners = [[round(value) for value in label.box] for label in photo.labels]
+        objects = {
+            "bbox": [[x0, y0, x1 - x0, y1 - y0] for x0, y0, x1, y1 in corners],
+            "category": [CLASSES.index(label.name) for label in photo.labels],
+        }
+        rows.append(json.dumps({"file_name": photo.name, "objects": objects}))
+    write(folder / "train/metadata.jsonl", lines(rows))
+
+
 def main() -> None:
-    for make in (make_tfrecord, make_voc, make_coco, make_dlc, make_yolo, make_csv, make_labelme, make_dota):
-        folder = ROOT / make.__name__.removeprefix("make_")
+    of_trainers = (make_tfrecord, make_voc, make_coco, make_dlc, make_yolo, make_csv, make_huggingface)
+    of_tools = (make_labelme, make_dota, make_kitti, make_cvat, make_label_studio)
+    for make in (*of_trainers, *of_tools):
+        folder = ROOT / make.__name__.removeprefix("make_").replace("_", "-")
         make(folder / "healthy", False)
         make(folder / "broken", True)
     make_pedestrians(ROOT / "pedestrians")

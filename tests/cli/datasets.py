@@ -9,6 +9,7 @@ from support import png
 
 CLASSES = ["cat", "dog"]
 BOX_FORMATS = ["tfrecord", "voc", "coco", "csv", "yolo"]
+TOOL_FORMATS = ["labelme", "cvat", "label-studio", "dota", "kitti", "huggingface"]
 
 
 @dataclass
@@ -156,6 +157,54 @@ def dota_text(image):
     return "".join(f"{a} {b} {c} {b} {c} {d} {a} {d} {name} 0\n" for name, a, b, c, d in image.boxes)
 
 
+def kitti_text(image):
+    return "".join(
+        f"{name} 0.00 0 -1.57 {a} {b} {c} {d} 1.67 1.87 3.69 -16.53 2.39 58.49 1.57\n"
+        for name, a, b, c, d in image.boxes
+    )
+
+
+def cvat_xml(images):
+    rows = ["<annotations>", "  <version>1.1</version>"]
+    for i, image in enumerate(images):
+        rows.append(f'  <image id="{i}" name="{image.name}" width="{image.width}" height="{image.height}">')
+        for name, a, b, c, d in image.boxes:
+            rows += [f'    <box label="{name}" xtl="{a}" ytl="{b}" xbr="{c}" ybr="{d}">', "    </box>"]
+        rows.append("  </image>")
+    return "\n".join([*rows, "</annotations>\n"])
+
+
+def label_studio_tasks(images):
+    def result(image, name, a, b, c, d):
+        sides = (image.width, image.height) * 2
+        percent = [round(100 * value / side, 4) for value, side in zip((a, b, c - a, d - b), sides)]
+        value = {
+            **dict(zip(("x", "y", "width", "height"), percent)),
+            "rotation": 0,
+            "rectanglelabels": [name],
+        }
+        size = {"original_width": image.width, "original_height": image.height}
+        return {"type": "rectanglelabels", **size, "value": value}
+
+    return [
+        {
+            "data": {"image": f"/data/upload/1/{image.name}"},
+            "annotations": [{"result": [result(image, *box) for box in image.boxes]}],
+        }
+        for image in images
+    ]
+
+
+def huggingface_text(images, folder=""):
+    def row(image):
+        boxes = [[a, b, round(c - a, 6), round(d - b, 6)] for _, a, b, c, d in image.boxes]
+        objects = {"bbox": boxes, "category": [box[0] for box in image.boxes]}
+        size = {"width": image.width, "height": image.height}
+        return {"file_name": folder + image.name, **size, "objects": objects}
+
+    return "".join(json.dumps(row(image), ensure_ascii=False) + "\n" for image in images)
+
+
 def write_dataset(test, kind, images, folder="data"):
     """Returns the path to lint."""
     if kind == "tfrecord":
@@ -167,12 +216,20 @@ def write_dataset(test, kind, images, folder="data"):
         return test.write(f"{folder}/boxes.json", json.dumps(coco_document(images)))
     if kind == "csv":
         return test.write(f"{folder}/boxes.csv", csv_text(images))
+    if kind == "cvat":
+        return test.write(f"{folder}/annotations.xml", cvat_xml(images))
+    if kind == "label-studio":
+        return test.write(f"{folder}/export.json", json.dumps(label_studio_tasks(images)))
+    if kind == "huggingface":
+        return test.write(f"{folder}/metadata.jsonl", huggingface_text(images, "images/")).parent
     for image in images:
         stem = image.name.rsplit(".", 1)[0]
         if kind == "voc":
             test.write(f"{folder}/Annotations/{stem}.xml", voc_xml(image))
         elif kind == "labelme":
             test.write(f"{folder}/labels/{stem}.json", json.dumps(labelme_document(image), indent=2))
+        elif kind == "kitti":
+            test.write(f"{folder}/label_2/{stem}.txt", kitti_text(image))
         elif kind == "dota":
             test.write(f"{folder}/labelTxt/{stem}.txt", dota_text(image))
         else:

@@ -45,6 +45,15 @@ class CliTest(unittest.TestCase):
         """The counts by rule that `lint` gives."""
         return self.json("lint", *args)["summary"]["by_rule"]
 
+    def defects(self, *args):
+        """The rule and line of each error and warning that `lint` gives."""
+        findings = self.json("lint", *args)["findings"]
+        return [(f["rule"], f.get("line")) for f in findings if f["severity"] != "note"]
+
+    def counts(self, *args):
+        """The format, images and objects of each dataset that `lint` finds."""
+        return [(d["format"], d["images"], d["objects"]) for d in self.json("lint", *args)["datasets"]]
+
     def write(self, name, content):
         path = self.dir / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -46,6 +46,11 @@ class Dota(CliTest):
         self.cli("fix", "d", "--drop-invalid", status=0)
         self.assertEqual((self.dir / "d.fixed/labelTxt/P1.txt").read_bytes(), (HEADER + SHIP).encode())
 
+    def test_a_spreadsheets_rows_are_mended(self):
+        path = self.write("d/labelTxt/P1.txt", HEADER + "20;50;60,5;60;55;80;15;70;ship;0;\r\n")
+        self.cli("fix", "d", "--in-place", "--fix-text", status=0)
+        self.assertEqual(path.read_bytes(), (HEADER + SHIP).encode())
+
     def test_an_image_in_two_splits_is_a_leak(self):
         for split in ("train", "val"):
             self.write(f"d/{split}/labelTxt/P1.txt", SHIP)

@@ -4,7 +4,7 @@ import os
 import pty
 import subprocess
 
-from datasets import Image, broken_images, healthy_images, records, write_dataset
+from datasets import BOX_FORMATS, TOOL_FORMATS, Image, broken_images, healthy_images, records, write_dataset
 from support import BINARY, DATA, SAMPLES, CliTest
 
 RECORDS = DATA / "records"
@@ -13,7 +13,7 @@ SWAPPED = ("cat", 150, 20, 50, 80)
 
 class Samples(CliTest):
     def test_healthy_samples_pass_and_broken_ones_fail(self):
-        for kind in ("tfrecord", "voc", "coco", "dlc", "yolo", "csv", "labelme", "dota"):
+        for kind in ("dlc", *BOX_FORMATS, *TOOL_FORMATS):
             with self.subTest(kind):
                 report = self.json("lint", SAMPLES / kind / "healthy", "--fail-on", "warning", status=0)
                 self.assertEqual({dataset["format"] for dataset in report["datasets"]}, {kind})

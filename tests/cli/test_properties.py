@@ -2,10 +2,18 @@
 
 import shutil
 
-from datasets import BOX_FORMATS, broken_images, dlc_rows, healthy_images, write_dataset, write_dlc
+from datasets import (
+    BOX_FORMATS,
+    TOOL_FORMATS,
+    broken_images,
+    dlc_rows,
+    healthy_images,
+    write_dataset,
+    write_dlc,
+)
 from support import CliTest, tree
 
-FORMATS = [*BOX_FORMATS, "labelme", "dlc"]
+FORMATS = [*BOX_FORMATS, *TOOL_FORMATS, "dlc"]
 SEEDS = range(4)
 # So many of these boxes are broken that a wider mistake may be suspected.
 FLAG_SETS = [
@@ -90,18 +98,10 @@ class Properties(CliTest):
 
     def test_any_number_of_threads_gives_the_same_output(self):
         # Enough for several batches.
-        counts = {
-            "tfrecord": 4000,
-            "voc": 600,
-            "yolo": 600,
-            "coco": 6000,
-            "csv": 6000,
-            "dlc": 3000,
-            "labelme": 600,
-        }
+        counts = {"tfrecord": 4000, "coco": 6000, "csv": 6000, "dlc": 3000, "cvat": 1500, "huggingface": 3000}
         for kind in FORMATS:
             with self.subTest(format=kind):
-                path = self.make(kind, 7, broken=True, count=counts[kind])
+                path = self.make(kind, 7, broken=True, count=counts.get(kind, 600))
                 output = self.dir / f"{kind}.out{path.suffix}"
                 results = []
                 for jobs in (1, 2, 7):

@@ -4,7 +4,20 @@ import json
 import re
 import struct
 
-from datasets import Image, coco_document, csv_text, records, voc_xml, write_dataset, yolo_text
+from datasets import (
+    Image,
+    coco_document,
+    csv_text,
+    cvat_xml,
+    huggingface_text,
+    kitti_text,
+    label_studio_tasks,
+    labelme_document,
+    records,
+    voc_xml,
+    write_dataset,
+    yolo_text,
+)
 from support import DATA, ROOT, CliTest, png
 
 LABEL = "crâne"  # Latin-1 has it.
@@ -20,7 +33,11 @@ def dlc(cells):
 
 
 def coco(picture):
-    return json.dumps(coco_document([picture]), indent=1, ensure_ascii=False) + "\n"
+    return indented(coco_document([picture]))
+
+
+def indented(document):
+    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
 
 
 BROKEN, FIXED = image(150, 20, 50, 80), image(50, 20, 150, 80)
@@ -36,6 +53,21 @@ FORMATS = {
         "box-out-of-bounds",
     ),
     "dlc": ("CollectedData.csv", dlc("inf,41"), dlc(","), "keypoint-not-finite"),
+    "cvat": ("a.xml", cvat_xml([BROKEN]), cvat_xml([FIXED]), "box-swapped"),
+    "label-studio": (
+        "a.json",
+        indented(label_studio_tasks([BROKEN])),
+        indented(label_studio_tasks([FIXED])),
+        "box-swapped",
+    ),
+    "labelme": (
+        "a.json",
+        indented(labelme_document(image(50, 20, 204, 80))),
+        indented(labelme_document(image(50, 20, 200, 80))),
+        "box-out-of-bounds",
+    ),
+    "kitti": ("label_2/a.txt", kitti_text(BROKEN), kitti_text(FIXED), "box-swapped"),
+    "huggingface": ("metadata.jsonl", huggingface_text([BROKEN]), huggingface_text([FIXED]), "box-swapped"),
 }
 
 
@@ -86,6 +118,8 @@ OWN = {
     },
     "yolo": {"tabs": lambda text: text.replace(" ", "\t")},
     "dlc": TABLE,
+    "cvat": {"Latin-1": declared("ISO-8859-1"), "single quotes": lambda text: text.replace('"', "'")},
+    "kitti": {"tabs": lambda text: text.replace(" ", "\t")},
 }
 
 # The forms in which a format's trainers cannot decode a file.
@@ -96,6 +130,11 @@ UNLOADABLE = {
     "csv": {*WIDE, "Windows-1252"},
     "yolo": {*WIDE, "BOM"},
     "dlc": {*WIDE, "Windows-1252"},
+    "cvat": WIDE,
+    "label-studio": {*WIDE, "BOM"},
+    "labelme": {*WIDE, "BOM"},
+    "kitti": {*WIDE, "BOM"},
+    "huggingface": WIDE,
 }
 
 
@@ -111,7 +150,7 @@ class Variants(CliTest):
 
     def test_each_form_of_each_format(self):
         for kind in FORMATS:
-            for name, form in {**ANY_TEXT, **OWN[kind]}.items():
+            for name, form in {**ANY_TEXT, **OWN.get(kind, {})}.items():
                 with self.subTest(kind=kind, form=name):
                     self.check(kind, form, f"{kind} {name}", loads=name not in UNLOADABLE[kind])
 
