@@ -59,7 +59,7 @@ TextRow row_on(const TextLine& line, bool (*fits)(const TextRow&)) {
 void RowOddities::add(const TextLine& line, const TextRow& row) {
   if (row.oddity.empty()) return;
   if (!problem_) {
-    problem_ = {.rule = "file-malformed", .line = line.number, .evidence = std::string(row.oddity)};
+    problem_ = {.rule = "text-syntax", .line = line.number, .evidence = std::string(row.oddity)};
     first_ = row.oddity;
   }
   ambiguous_ = ambiguous_ || row.is_ambiguous();

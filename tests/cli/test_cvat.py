@@ -94,7 +94,7 @@ class Images(CliTest):
 
     def test_decimal_commas_are_one_finding_and_are_mended(self):
         text = export(image(box(("90,50", "10,00", "10,25", "60,00"))))
-        self.assertEqual(self.defects(self.write("a.xml", text)), [("file-malformed", 4), ("box-swapped", 4)])
+        self.assertEqual(self.defects(self.write("a.xml", text)), [("text-syntax", 4), ("box-swapped", 4)])
         self.assertEqual(self.fixed(text, "--all"), export(image(box(("10.25", "10.00", "90.50", "60.00")))))
 
     def test_each_subset_has_its_own_images(self):

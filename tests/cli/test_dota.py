@@ -34,8 +34,8 @@ class Dota(CliTest):
             ("10 10 90 10 90 90 10 90", "field-missing"),
             ("10 10 90 10 90 90 10 90 small vehicle", "field-type"),
             ("10 10 90 10 90 90 10 90 small vehicle 0", "file-malformed"),
-            ("10,10,90,10,90,90,10,90,ship,0", "file-malformed"),
-            ("10,5 10 90 10 90 90 10 90 ship 0", "file-malformed"),
+            ("10,10,90,10,90,90,10,90,ship,0", "text-syntax"),
+            ("10,5 10 90 10 90 90 10 90 ship 0", "text-syntax"),
             (SHIP, "box-duplicate"),
         ]:
             with self.subTest(row):

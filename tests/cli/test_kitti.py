@@ -43,7 +43,7 @@ class Kitti(CliTest):
         for separator, mark in [(";", ","), (",", "."), (" ", ",")]:
             with self.subTest(separator=separator):
                 path = self.write("d/label_2/a.txt", swapped.replace(" ", separator).replace(".", mark))
-                self.assertEqual(sorted(self.defects("d")), [("box-swapped", 1), ("file-malformed", 1)])
+                self.assertEqual(sorted(self.defects("d")), [("box-swapped", 1), ("text-syntax", 1)])
                 self.cli("fix", "d", "--in-place", "--all", status=0)
                 self.assertEqual(path.read_text(), row() + IGNORED)
 

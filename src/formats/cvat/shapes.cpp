@@ -180,7 +180,7 @@ std::optional<Problem> decimal_commas_in(const std::vector<Element>& elements) {
   if (mends.empty()) return std::nullopt;
   mends[0].field = "decimal mark";
   mends[0].before = ",";
-  return Problem{.rule = "file-malformed",
+  return Problem{.rule = "text-syntax",
                  .message = "the numbers have decimal commas, which CVAT cannot read",
                  .repair = Repair::fix_text,
                  .mends = std::move(mends)};
