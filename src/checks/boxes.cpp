@@ -12,16 +12,24 @@
 namespace dsvalidate {
 namespace {
 
+std::string_view not_finite_variant(const Box& box, Convention convention) {
+  if (!std::ranges::all_of(box, &Value::present)) return "nan.text";
+  if (std::ranges::none_of(box, [](const Value& value) { return std::isinf(value.number); })) return "nan";
+  const Rect r = corners_of(box, convention);
+  if (std::ranges::any_of(std::array{r.xmin, r.ymin, r.xmax, r.ymax}, [](double v) { return std::isnan(v); }))
+    return "infinite.nan";
+  return r.xmax > r.xmin && r.ymax > r.ymin ? "infinite" : "infinite.empty";
+}
+
 Problem not_finite(const Box& box, Convention convention) {
   const auto names = value_names(convention);
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < box.size(); ++i) {
     if (!box[i].finite()) parts.push_back(fmt::format("{} is {}", names[i], value_text(box[i])));
   }
-  const bool infinite = std::ranges::any_of(box, [](const Value& value) { return std::isinf(value.number); });
   return {.rule = "box-not-finite",
           .message = join(parts, ", "),
-          .variant = infinite ? "infinite" : "nan",
+          .variant = not_finite_variant(box, convention),
           .repair = Repair::drop_invalid};
 }
 
@@ -99,6 +107,16 @@ std::string describe_overshoot(const Object& object, const BoxState& state, cons
   return state.outside ? text + "; none of the box is inside" : text;
 }
 
+std::string_view overshoot_variant(const BoxState& state, const Size& bounds) {
+  if (state.overshoot == Overshoot::far) return state.outside ? "far.outside" : "far";
+  if (state.overshoot == Overshoot::near) return state.outside ? "near.outside" : "near";
+  if (state.outside) return "slight.outside";
+  // What numpy.isclose() takes for 0 and for 1.
+  const Rect r = ordered(state.corners).scaled(1 / bounds.width, 1 / bounds.height);
+  return std::min(r.xmin, r.ymin) >= -1e-8 && std::max(r.xmax, r.ymax) <= 1 + 1e-5 ? "slight.close"
+                                                                                   : "slight";
+}
+
 Problem out_of_bounds(const Object& object, const BoxState& state, const Canvas& canvas,
                       const Storage& storage) {
   Problem problem{.rule = "box-out-of-bounds", .repair = state.outside ? Repair::drop_invalid : Repair::clip};
@@ -109,9 +127,8 @@ Problem out_of_bounds(const Object& object, const BoxState& state, const Canvas&
   } else {
     problem.message = describe_overshoot(object, state, canvas, storage);
   }
-  problem.variant = state.overshoot == Overshoot::far ? "far" : "near";
+  problem.variant = overshoot_variant(state, *canvas.bounds);
   if (state.overshoot == Overshoot::slight) {
-    problem.variant = "slight";
     problem.severity = Severity::warning;
     problem.effect = Effect::advice;
     problem.consequence = "trainers allow an overshoot this small";
@@ -129,10 +146,13 @@ Problem too_small(const Rect& corners, const Canvas& canvas, const CheckContext&
                                : fmt::format("{:.3g}% of the image's width and {:.3g}% of its height",
                                              r.width() * 100, r.height() * 100);
   const bool fractions = unit == Unit::pixel && looks_like_fractions(corners) && corners != Rect{0, 0, 1, 1};
-  return {.rule = "box-too-small",
-          .message = fmt::format(
-              "the box is {}, under {}{}", size, least.text(),
-              fractions ? "; its values look like fractions of the image, where pixels belong" : "")};
+  return {
+      .rule = "box-too-small",
+      .message =
+          fmt::format("the box is {}, under {}{}", size, least.text(),
+                      fractions ? "; its values look like fractions of the image, where pixels belong" : ""),
+      .variant =
+          unit == Unit::pixel && std::min(corners.width(), corners.height()) < 1 - 1e-9 ? "sub-pixel" : ""};
 }
 
 std::string rect_text(const Rect& r) {

@@ -150,6 +150,12 @@ inline bool is_seen(const Object& object, const Storage& storage) {
   });
 }
 
+/// What COCO's num_keypoints counts.
+inline double flagged_points(const Object& object) {
+  return static_cast<double>(std::ranges::count_if(
+      object.keypoints, [](const Keypoint& point) { return point.visibility.number > 0; }));
+}
+
 /// Empty when the dataset gives the point no name.
 inline std::string_view point_name(const Object& object, std::size_t point) {
   if (object.schema == nullptr || point >= object.schema->names.size()) return {};

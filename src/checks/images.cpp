@@ -23,7 +23,10 @@ Problem size_invalid(const Sample& sample) {
   if (sample.probed && sample.probed->has_size()) {
     message += fmt::format("; the image is {}", size_text(sample.probed->shown_size()));
   }
-  return {.rule = "image-size-invalid", .message = message, .repair = Repair::fix_sizes};
+  return {.rule = "image-size-invalid",
+          .message = message,
+          .variant = absent ? "absent" : "value",
+          .repair = Repair::fix_sizes};
 }
 
 void check_format(const ImageInfo& image, const Loader& loader, Problems& problems) {
@@ -45,6 +48,7 @@ void check_format(const ImageInfo& image, const Loader& loader, Problems& proble
                              "it again as JPEG or PNG",
                              other_codec ? std::string_view(image.lookalike) : name_of(image.format)),
       .variant = image.format == ImageFormat::gif ? "gif" : "other"};
+  if (other_codec) problem.variant = "other.codec";
   if (!loader.strict_codecs) problem.severity = Severity::warning;
   problems.push_back(std::move(problem));
 }
@@ -73,9 +77,9 @@ void check_embedded_bmp(std::string_view bytes, Problems& problems) {
 void check_damage(const ImageInfo& image, Problems& problems) {
   if (image.format == ImageFormat::unknown) return;
   if (!image.damage.empty()) {
-    problems.push_back(
-        {.rule = "image-corrupt",
-         .message = fmt::format("the {} is damaged: {}", name_of(image.format), image.damage)});
+    problems.push_back({.rule = "image-corrupt",
+                        .message = fmt::format("the {} is damaged: {}", name_of(image.format), image.damage),
+                        .variant = image.format == ImageFormat::jpeg && image.has_size() ? "jpeg" : ""});
   } else if (!image.warning.empty()) {
     problems.push_back(
         {.rule = "image-corrupt",
@@ -98,13 +102,15 @@ Problem size_mismatch(const ImageInfo& image, const Size& declared) {
 
 Problem exif_rotated(const ImageInfo& image, const Canvas& canvas) {
   std::string message = fmt::format("the image has EXIF orientation {}", image.orientation);
+  std::string_view declared;
   if (image.stored_size() != image.shown_size()) {
     message += fmt::format(": it is stored as {} and shown as {}", size_text(image.stored_size()),
                            size_text(image.shown_size()));
-    if (canvas.declared == image.stored_size()) message += "; the stored size is declared";
-    if (canvas.declared == image.shown_size()) message += "; the shown size is declared";
+    if (canvas.declared == image.stored_size()) declared = "stored";
+    if (canvas.declared == image.shown_size()) declared = "shown";
   }
-  return {.rule = "image-exif-rotated", .message = message};
+  if (!declared.empty()) message += fmt::format("; the {} size is declared", declared);
+  return {.rule = "image-exif-rotated", .message = message, .variant = declared};
 }
 
 void check_presence(const Sample& sample, const CheckContext& context, Problems& problems) {

@@ -31,6 +31,9 @@ Problem broken_point(const Keypoint& point, PointState state, const Storage& sto
             .message = fmt::format(
                 "the visibility is {}, and must be 0, 1 or 2{}", value_text(point.visibility),
                 state == PointState::bad_flag ? "; the point has a position, so write 2 if it is right" : ""),
+            .variant = !point.visibility.present()   ? "text"
+                       : point.visibility.number > 0 ? "positive"
+                                                     : "negative",
             .repair = repair};
   }
   std::string values = fmt::format("x is {} and y is {}", value_text(point.x), value_text(point.y));
@@ -49,6 +52,7 @@ Problem broken_point(const Keypoint& point, PointState state, const Storage& sto
                   .message = values,
                   .variant = infinite ? "infinite" : "nan",
                   .repair = repair};
+  if (!infinite && !(point.x.present() && point.y.present())) problem.variant = "nan.null";
   if (text) {
     problem.variant = "text";
     problem.effect = Effect::crash;
@@ -131,11 +135,13 @@ bool check_object(const Object& object, const Canvas& canvas, const CheckContext
     problem->point = p;
     problems.push_back(std::move(*problem));
   }
-  if (object.keypoint_total.present() && object.keypoint_total.number != static_cast<double>(marked)) {
+  if (object.keypoint_total.present() && object.keypoint_total.number != static_cast<double>(marked) &&
+      object.keypoint_total.number != flagged_points(object)) {
     problems.push_back(
         {.rule = "keypoint-total",
          .message = fmt::format("num_keypoints is {}, but {}", value_text(object.keypoint_total),
-                                counted(marked, "point is labelled", "points are labelled"))});
+                                counted(marked, "point is labelled", "points are labelled")),
+         .repair = storage.records ? Repair::none : Repair::fix_fields});
   }
   if (!storage.lists_all_points && object.keypoints.size() >= 3) {
     if (auto problem = no_scale(labelled, canvas, storage)) problems.push_back(std::move(*problem));

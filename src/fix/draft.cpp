@@ -46,7 +46,7 @@ void Draft::measure_canvas() {
   canvas_.overrun = canvas_.overrun && !insist_;
 }
 
-void Draft::mend(std::size_t problem) {
+void Draft::mend(std::size_t problem, const std::string& area) {
   const Problem& found = original_.problems[problem];
   const std::string_view flag = std::ranges::find(repair_flags(), found.repair, &RepairFlag::repair)->flag;
   FixStep step{.action = flag.substr(2), .rule = found.rule, .object = found.object};
@@ -54,10 +54,22 @@ void Draft::mend(std::size_t problem) {
     if (part.field.empty()) continue;
     step.fields.push_back({.name = std::string(part.field),
                            .text_before = part.before,
-                           .text_after = part.after.value_or(part.text)});
+                           .text_after = part.ends_in_area ? area : part.after.value_or(part.text)});
   }
   result_.steps.push_back(std::move(step));
-  mended_.push_back(problem);
+  mended_[problem] = area;
+}
+
+void Draft::set_derived(std::string_view rule, std::uint32_t object, std::string_view name,
+                        Value Object::* member, const Value& value) {
+  Value& current = result_.fixed.objects[object].*member;
+  if (current.number == value.number) return;
+  result_.steps.push_back({.action = "fix-fields",
+                           .rule = rule,
+                           .object = object,
+                           .fields = {field(name, current, value, storage_)}});
+  derived_.emplace_back(object, SetValue{current, value});
+  current = value;
 }
 
 void Draft::set_size(std::string_view action, std::string_view rule, const Value& width,
@@ -193,13 +205,22 @@ void Draft::add_edits() {
       result_.edits.emplace_back(SetPoint{i, p, point.x, point.y});
     }
   }
-  for (const std::size_t number : mended_) {
+  for (const auto& [object, edit] : derived_) {
+    if (!is_dropped(object)) result_.edits.emplace_back(edit);
+  }
+  for (const auto& [number, area] : mended_) {
     const Problem& problem = original_.problems[number];
     if (problem.object && is_dropped(*problem.object)) continue;
-    result_.edits.insert(result_.edits.end(), problem.mends.begin(), problem.mends.end());
+    for (Mend part : problem.mends) {
+      if (part.ends_in_area) part.text += area;
+      result_.edits.emplace_back(std::move(part));
+    }
   }
-  for (std::size_t i = mended_.size(); i-- > 0;)
-    result_.fixed.problems.erase(result_.fixed.problems.begin() + static_cast<std::ptrdiff_t>(mended_[i]));
+  std::vector<Problem> left;
+  for (std::size_t i = 0; i < fixed.problems.size(); ++i) {
+    if (!mended_.contains(i)) left.push_back(std::move(result_.fixed.problems[i]));
+  }
+  result_.fixed.problems = std::move(left);
   for (std::uint32_t i = 0; i < object_count(); ++i) {
     if (is_dropped(i)) result_.edits.emplace_back(DropObject{i});
   }

@@ -1,5 +1,7 @@
 #include "fix/sample_fix.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -57,6 +59,7 @@ class Fixer {
     if (!asked_.drop.empty()) drop_by_rule();
     if (asked_.drop_invalid) drop_invalid();
     if (asked_.min_size) drop_small(*asked_.min_size);
+    derive_fields();
     settle_empty_image();
     return draft_.finish();
   }
@@ -77,17 +80,58 @@ class Fixer {
     return reason.empty();
   }
 
+  bool wants_mends(const Problem& problem) const {
+    if (problem.mends.empty()) return false;
+    if (asked_.*std::ranges::find(repair_flags(), problem.repair, &RepairFlag::repair)->asked) return true;
+    if (!asked_.mend_errors) return false;
+    const Verdict verdict = verdict_on(problem, context_.trainer, storage_.format);
+    return verdict.reported && verdict.severity == Severity::error;
+  }
+
+  static bool needs_area(const Problem& problem) {
+    return std::ranges::any_of(problem.mends, &Mend::ends_in_area);
+  }
+
   void mend() {
     for (std::size_t i = 0; i < original_.problems.size(); ++i) {
+      if (!needs_area(original_.problems[i]) && wants_mends(original_.problems[i])) draft_.mend(i);
+    }
+  }
+
+  /// Its mask's, or else its box's. Empty unless that is a number above 0.
+  std::optional<std::string> area_of(const Object& object) const {
+    double area = object.mask.area;
+    if (area <= 0 && object.box) {
+      const Rect box = corners_of(*object.box, storage_.convention);
+      area = std::abs(box.width() * box.height());
+    }
+    if (area <= 0 || !std::isfinite(area)) return std::nullopt;
+    return fmt::format("{:.10g}", area);
+  }
+
+  /// Last of the repairs, since it reads what the others left.
+  void derive_fields() {
+    for (std::size_t i = 0; i < original_.problems.size(); ++i) {
       const Problem& problem = original_.problems[i];
-      if (problem.mends.empty()) continue;
-      const auto is_error = [&] {
-        const Verdict verdict = verdict_on(problem, context_.trainer, storage_.format);
-        return verdict.reported && verdict.severity == Severity::error;
-      };
-      const bool named =
-          asked_.*std::ranges::find(repair_flags(), problem.repair, &RepairFlag::repair)->asked;
-      if (named || (asked_.mend_errors && is_error())) draft_.mend(i);
+      if (!needs_area(problem) || !wants_mends(problem)) continue;
+      const Object& object = sample().objects[*problem.object];
+      const std::optional<std::string> area = area_of(object);
+      const RuleId rests_on = object.mask.area > 0 ? problem.rule : RuleId("box-out-of-bounds");
+      if (allowed("fix-fields", rests_on, area ? "" : "no box or mask gives an area", problem.object))
+        draft_.mend(i, *area);
+    }
+    if (!asked_.fix_fields || storage_.records) return;
+    for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      const Object& object = sample().objects[i];
+      if (object.keypoint_total.present() && !object.keypoints.empty()) {
+        draft_.set_derived("keypoint-total", i, "num_keypoints", &Object::keypoint_total,
+                           Value::computed(flagged_points(object)));
+      }
+      const std::optional<std::string> area = object.mask.area > 0 ? std::nullopt : area_of(object);
+      if (!area || !(object.area.number > 0) || area == area_of(original_.objects[i])) continue;
+      Value value = parse_value(*area, 0);
+      value.length = 0;
+      draft_.set_derived({}, i, "area", &Object::area, value);
     }
   }
 

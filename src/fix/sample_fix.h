@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -67,8 +68,11 @@ class Draft {
 
   /// After a change to all of the boxes.
   void measure_canvas();
-  /// Makes the mends of one of the reader's problems.
-  void mend(std::size_t problem);
+  /// Makes the mends of one of the reader's problems. `area` completes those that end in one.
+  void mend(std::size_t problem, const std::string& area = {});
+  /// For --fix-fields: one of an object's numbers that follow from the others.
+  void set_derived(std::string_view rule, std::uint32_t object, std::string_view name, Value Object::* member,
+                   const Value& value);
   void set_size(std::string_view action, std::string_view rule, const Value& width, const Value& height);
   void set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box);
   void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
@@ -93,8 +97,9 @@ class Draft {
   bool insist_;
   SampleFix result_;
   Canvas canvas_;
-  std::vector<std::string_view> dropped_;  // The rule that each object is dropped under.
-  std::vector<std::size_t> mended_;
+  std::vector<std::string_view> dropped_;      // The rule that each object is dropped under.
+  std::map<std::size_t, std::string> mended_;  // By problem, the area that its mends end in.
+  std::vector<std::pair<std::uint32_t, SetValue>> derived_;
   std::uint32_t drops_ = 0;
   bool gone_ = false;
   std::string_view gone_rule_;

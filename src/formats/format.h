@@ -26,6 +26,9 @@ struct ReadContext {
   /// Tells the progress bar of input bytes read outside any batch, while opening. May be empty.
   std::function<void(std::uint64_t bytes)> advance;
   Loader loader;  ///< The one that the dataset is held against.
+  /// Whether a named trainer has a word on this kind of problem. A reader asks before it tells of something
+  /// that healthy data is full of. May be empty.
+  std::function<bool(RuleId rule, std::string_view variant)> minds;
 };
 
 /// Takes each sample in turn, and may change it or move from it.
@@ -65,6 +68,8 @@ class Reader {
   virtual ~Reader() = default;
   /// Called by one thread at a time, and so kept cheap. Empty at the end.
   virtual std::optional<Batch> next_batch() = 0;
+  /// Sees each sample whose image file was found, and may add what is wrong with its name. On any thread.
+  virtual void check_image_name(Sample& /*sample*/) const {}
   /// For the samples of this pass. The reader and `output` outlive it.
   virtual std::unique_ptr<Rewriter> rewriter(Output& output) = 0;
 };

@@ -9,6 +9,7 @@
 #include "checks/repairs.h"
 #include "lint/conclusions.h"
 #include "lint/findings.h"
+#include "lint/habits.h"
 #include "lint/leftovers.h"
 #include "model/finding.h"
 #include "model/rules.h"
@@ -26,6 +27,7 @@ struct Pass {
   const LintHooks& hooks;
   const PackedSink& findings;
   DatasetState state;
+  Habits habits;
 };
 
 class LintBatch final : public BatchHandler {
@@ -43,6 +45,7 @@ class LintBatch final : public BatchHandler {
 
   void commit() override {
     pass_.state.merge(state_);
+    pass_.habits.merge(habits_);
     if (!packed_.empty()) pass_.findings(packed_);
     if (survey_) pass_.hooks.survey->merge(*survey_);
   }
@@ -62,6 +65,10 @@ class LintBatch final : public BatchHandler {
       // The problems come in the order of their objects.
       if (verdict.loss == Loss::object && problem.object) lost_.push_back(*problem.object);
       if (!verdict.reported) continue;
+      if (problem.habit != nullptr) {
+        habits_.add(problem, verdict, pass_.job.dataset, sample);
+        continue;
+      }
       Finding finding = finding_in_sample(problem, verdict, pass_.job.dataset, sample);
       finding.dataset = pass_.number;
       finding.fix = flags_for(safe_repair(problem, sample, canvas, pass_.context.storage), problem.rule);
@@ -75,6 +82,7 @@ class LintBatch final : public BatchHandler {
   Pass& pass_;
   std::unique_ptr<Survey> survey_;
   DatasetState state_;
+  Habits habits_;
   std::string packed_;
   Problems problems_;
   std::vector<std::uint32_t> lost_;
@@ -87,8 +95,14 @@ DatasetState lint_dataset(Job& job, std::size_t number, Environment& environment
                           const RuleSettings& settings, const LintHooks& hooks, const PackedSink& findings) {
   Scan scan(job, environment);
   scan.context().check_anchors = settings.is_on("box-no-anchor");
-  Pass pass{job, number, environment.fs, scan.context(), settings, hooks, findings, {}};
+  Pass pass{job, number, environment.fs, scan.context(), settings, hooks, findings, {}, {}};
   scan.run([&] { return std::make_unique<LintBatch>(pass); });
+  std::string packed;
+  for (Finding& finding : pass.habits.conclude(job.dataset)) {
+    finding.dataset = number;
+    pack(finding, packed);
+  }
+  if (!packed.empty()) findings(packed);
   return std::move(pass.state);
 }
 

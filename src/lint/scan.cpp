@@ -31,8 +31,15 @@ void Environment::advance(std::uint64_t bytes) {
 
 Scan::Scan(Job& job, Environment& environment)
     : environment_(environment),
-      read_context_{environment.fs, environment.jobs, environment.sync_from,
-                    [&environment](std::uint64_t bytes) { environment.advance(bytes); }, job.loader},
+      read_context_{.fs = environment.fs,
+                    .jobs = environment.jobs,
+                    .sync_from = environment.sync_from,
+                    .advance = [&environment](std::uint64_t bytes) { environment.advance(bytes); },
+                    .loader = job.loader,
+                    .minds =
+                        [&job](RuleId rule, std::string_view variant) {
+                          return job.trainer && job.trainer->minds(rule, variant, job.dataset.storage.format);
+                        }},
       reader_(job.format->open(job.dataset, read_context_)) {
   if (!job.dataset.classes.classes.empty()) own_classes_.emplace(job.dataset.classes);
   const Options& options = environment.options;
@@ -64,6 +71,7 @@ void Scan::look_at_image(Sample& sample) const {
   sample.probed = depth == ImageCheck::decode
                       ? decode_image(read_file(fs, sample.image_file, limits::kRecordBytes))
                       : probe_image(*fs.open(sample.image_file));
+  reader_->check_image_name(sample);
 }
 
 void Scan::run(const std::function<std::unique_ptr<BatchHandler>()>& make_handler) {

@@ -399,6 +399,7 @@ class Discovery {
     if (job.trainer) job.max_boxes = job.trainer->max_boxes;
     job.dataset = std::move(dataset);
     job.dataset.split = split;
+    if (job.trainer && job.trainer->exact_edges) job.dataset.storage.tolerance = 0;
     add_once(job.splits, split);
     add_once(job.patterns, pattern);
     workload_.jobs.push_back(std::move(job));

@@ -9,6 +9,7 @@ namespace dsvalidate {
 
 const Loader& loader_named(std::string_view name) {
   using Key = Loader::ClassKey;
+  using Wants = Loader::Wants;
   static constexpr auto kLoaders = std::to_array<Loader>({
       {.name = kAnyLoader},
       {.name = "tensorflow",
@@ -26,6 +27,12 @@ const Loader& loader_named(std::string_view name) {
        .edge_is_outside = true,
        .missing_image_remedy = "restore the frame, or remove its row with "
                                "deeplabcut.dropannotationfileentriesduetodeletedimages"},
+      {.name = "pycocotools", .format = "coco"},
+      {.name = "torchvision", .format = "coco", .ignores_exif = true},
+      {.name = "detr", .format = "coco", .skips_crowds = true, .ignores_exif = true},
+      {.name = "detectron2", .format = "coco", .skips_crowds = true, .wants = Wants::object},
+      {.name = "coco-keypoints", .format = "coco", .skips_crowds = true, .wants = Wants::labelled_point},
+      {.name = "mmdet", .format = "coco", .skips_crowds = true, .wants = Wants::annotation},
       {.name = "labelme", .format = "labelme", .exact_image_names = true},
       {.name = "huggingface", .format = "huggingface", .class_key = Key::id, .exact_image_names = true},
   });

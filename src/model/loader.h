@@ -13,6 +13,9 @@ struct Loader {
   /// What it takes from an object. `any` leaves that to the files.
   enum class Task { any, detect, segment, pose, obb };
 
+  /// What an image must list to be trained on. Validation takes every image.
+  enum class Wants { nothing, annotation, object, labelled_point };
+
   std::string_view name;
   std::string_view format;  ///< The one that it reads. Empty for any.
   ClassKey class_key = ClassKey::text;
@@ -22,6 +25,7 @@ struct Loader {
   bool unlisted_images_train = false;  ///< An image file without labels is trained on, as background.
   bool skips_backgrounds = false;      ///< An image that is left with no object is not trained on.
   bool skips_crowds = false;
+  Wants wants = Wants::nothing;
   bool ignores_exif = false;
   bool strict_codecs = false;    ///< It decodes only JPEG, PNG and plain BMP.
   bool edge_is_outside = false;  ///< A point exactly on the image's edge is lost, as one beyond it is.

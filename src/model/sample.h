@@ -56,6 +56,14 @@ enum class Loss : std::uint8_t {
   all,  ///< The loader yields nothing of the dataset.
 };
 
+/// One exporter's mistake that shows in many places. A dataset's problems with the same habit, rule, repair
+/// and variant up to its first dot become one finding. Each still has its own mends and its own loss.
+struct Habit {
+  std::string_view noun;    ///< What is counted: a problem's `cases`, or else one for each but a notice's.
+  std::string_view text;    ///< The message, with {} for the count. Empty cites the first case.
+  std::string_view plural;  ///< Of `noun`, where an s will not do.
+};
+
 /// A defect as a reader or a check sees it, placed within its sample. The engine makes it a Finding: it adds
 /// the place, and the severity and effect that the rule's page, the trainer and the user give it.
 /// The views are string literals.
@@ -64,7 +72,8 @@ struct Problem {
   /// What is wrong, with the values, and the remedy where no flag has one. Lower case, no full stop, and
   /// not the place.
   std::string message;
-  /// Which kind of this rule's defect it is, where trainers tell kinds apart (see rules/models/).
+  /// Which kind of this rule's defect it is, where trainers tell kinds apart (see rules/models/). To one that
+  /// has no outcome for "far.outside", that is "far".
   std::string_view variant;
   std::optional<std::uint32_t> object;
   std::optional<std::uint32_t> point;
@@ -82,6 +91,7 @@ struct Problem {
   /// For a problem that sums up many: how many. A baseline then accepts no more, and ignores the message.
   std::uint64_t cases = 0;
   std::vector<Mend> mends;  ///< The repair itself, where is_mend() holds for it.
+  const Habit* habit = nullptr;
 };
 
 /// In its dataset's unit. `visibility` is missing where the format or the record has no flag.
@@ -130,6 +140,7 @@ struct Mask {
   bool png = false;            ///< In a record, where it may also be floats.
   std::optional<Rect> extent;  ///< In the dataset's unit, where the reader can tell.
   std::optional<Size> size;    ///< The image size that a run-length mask declares.
+  double area = 0;             ///< In square pixels. 0 where the reader does not tell.
 };
 
 struct Object {
@@ -145,6 +156,7 @@ struct Object {
   std::optional<std::int64_t> class_id;
   Span class_source;  ///< The bytes that give the class: its id where it has one, else its text.
   Value weight;
+  Value area;  ///< As the file declares it.
   Mask mask;
   std::vector<Keypoint> keypoints;
   const KeypointSchema* schema = nullptr;  ///< Owned by the reader.

@@ -40,6 +40,20 @@ Outcome outcome_of(const proto::Preset::Outcome& entry, bool crops_at_random) {
           .loss = loss_named(entry.loses())};
 }
 
+std::vector<std::string> rules_of(const proto::Preset::Outcome& entry) {
+  std::vector<std::string> ids;
+  for (const std::string_view name : entry.rule()) {
+    if (!name.ends_with('*')) {
+      ids.emplace_back(name);
+      continue;
+    }
+    for (const Rule& rule : rules()) {
+      if (rule.id.starts_with(name.substr(0, name.size() - 1))) ids.emplace_back(rule.id);
+    }
+  }
+  return ids;
+}
+
 AnchorSettings torchvision_settings(const proto::Preset::Torchvision& config) {
   TorchvisionGenerator generator{
       .aspect_ratios = {config.aspect_ratios().begin(), config.aspect_ratios().end()}};
@@ -70,10 +84,21 @@ const Outcome* Trainer::outcome(std::string_view rule, std::string_view variant,
   const auto of_rule = outcomes.find(rule);
   if (of_rule == outcomes.end()) return nullptr;
   auto found = of_rule->second.find(variant);
-  if (found == of_rule->second.end()) found = of_rule->second.find("");
+  while (found == of_rule->second.end() && !variant.empty()) {
+    const std::size_t dot = variant.rfind('.');
+    variant = variant.substr(0, dot == std::string_view::npos ? 0 : dot);
+    found = of_rule->second.find(variant);
+  }
   if (found == of_rule->second.end()) return nullptr;
   const Outcome& entry = found->second;
   return format.empty() || entry.format.empty() || entry.format == format ? &entry : nullptr;
+}
+
+bool Trainer::minds(std::string_view rule, std::string_view variant, std::string_view format) const {
+  const Outcome* own = outcome(rule, variant, format);
+  return (own != nullptr && own->reported) || std::ranges::any_of(others, [&](const Trainer& other) {
+           return other.minds(rule, variant, format);
+         });
 }
 
 void merge_preset_file(std::string_view name, proto::Preset& preset) {
@@ -103,10 +128,11 @@ Trainer trainer_of(std::string_view name, const proto::Preset& preset, bool crop
                   .version = std::string(preset.version()),
                   .named = true};
   for (const auto& loader : preset.loader()) trainer.loaders.push_back(loader_named(loader));
+  trainer.exact_edges = preset.exact_edges();
   if (preset.has_max_boxes()) trainer.max_boxes = preset.max_boxes();
   for (const proto::Preset::Outcome& entry : preset.outcome()) {
     const Outcome outcome = outcome_of(entry, crops_at_random);
-    for (const auto& rule : entry.rule()) {
+    for (const std::string& rule : rules_of(entry)) {
       if (entry.variant().empty()) trainer.outcomes[rule][""] = outcome;
       for (const auto& variant : entry.variant()) trainer.outcomes[rule][variant] = outcome;
     }
@@ -132,6 +158,7 @@ void add_other_presets(std::string_view names, Trainer& first) {
     first.title += (i + 1 < all.size() ? ", " : " and ") + other.title;
     if (other.max_boxes && other.max_boxes < first.max_boxes.value_or(*other.max_boxes + 1))
       first.max_boxes = other.max_boxes;
+    first.exact_edges = first.exact_edges || other.exact_edges;
     first.loaders.insert(first.loaders.begin(), other.loaders.begin(), other.loaders.end());
     first.others.push_back(std::move(other));
   }

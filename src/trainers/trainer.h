@@ -44,6 +44,7 @@ struct Trainer {
   bool named = false;                          ///< False for the default.
   std::shared_ptr<const AnchorModel> anchors;  ///< Null when it has none, or they are not modelled.
   double matched_threshold = 0.5;
+  bool exact_edges = false;  ///< It, or one of `others`, makes no allowance for rounding at an image's edge.
   std::optional<std::uint64_t> max_boxes;
   std::optional<std::int64_t> num_classes;
   std::vector<std::string> remarks;  ///< What could not be modelled, in sentences.
@@ -59,6 +60,8 @@ struct Trainer {
   /// Give the dataset's `format`: a wrong image size is harmless in a TFRecord, but not in the VOC file that
   /// one will be made from.
   const Outcome* outcome(std::string_view rule, std::string_view variant, std::string_view format = {}) const;
+  /// Whether it, or one of `others`, has an outcome for this that is reported.
+  bool minds(std::string_view rule, std::string_view variant, std::string_view format) const;
 };
 
 /// The anchors of SSD MobileNet 300x300, and nothing else of that model.

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
+#include <optional>
 #include <tuple>
 #include <vector>
 
+#include "base/embedded.h"
 #include "base/text.h"
 #include "pipeline.pb.h"
 #include "trainers/trainer.h"
@@ -21,6 +24,11 @@ struct Opinion {
   bool own = false;  ///< It is the trainer's, and not the page's.
 
   bool harmed() const { return verdict.reported && verdict.severity == Severity::error; }
+  /// It trains, but its evaluation or one of its settings is harmed.
+  bool at_risk() const {
+    return own && verdict.reported && verdict.severity == Severity::warning &&
+           verdict.effect != Effect::advice;
+  }
 };
 
 Opinion opinion_of(const Trainer* trainer, const Problem& problem, std::string_view format) {
@@ -63,54 +71,82 @@ Verdict worst_of(const std::vector<Opinion>& opinions) {
   return verdict;
 }
 
-/// By the start of the rules that they vote on.
+/// By the start of the "rule:variant" that they vote on.
 using Voters = std::map<std::string, std::vector<Trainer>, std::less<>>;
 
-const Voters* usual_trainers(std::string_view format) {
-  static const auto all = [] {
-    std::map<std::string, Voters, std::less<>> by_format;
-    for (const std::string& name : preset_names()) {
-      proto::Preset preset;
-      merge_preset_file(name, preset);
-      for (const proto::Preset::Usual& usual : preset.usual()) {
-        const Trainer trainer = trainer_of(name, preset, false);
-        Voters& voters = by_format[std::string(usual.format())];
-        if (usual.rules().empty()) voters[""].push_back(trainer);
-        for (const auto& start : usual.rules()) voters[std::string(start)].push_back(trainer);
-      }
+Voters read_voters(std::string_view format) {
+  Voters voters;
+  // Parsing a preset costs more than linting a small dataset, so only those that name the format are parsed.
+  const std::string mark = fmt::format("usual {{ format: \"{}\"", format);
+  for (const EmbeddedFile& file : embedded_in("rules/models/", ".txtpb")) {
+    if (file.content.find(mark) == std::string_view::npos) continue;
+    proto::Preset preset;
+    merge_preset_file(file.path, preset);
+    const Trainer trainer = trainer_of(file.path, preset, false);
+    for (const proto::Preset::Usual& usual : preset.usual()) {
+      if (usual.format() != format) continue;
+      if (usual.rules().empty()) voters[""].push_back(trainer);
+      for (const auto& start : usual.rules()) voters[std::string(start)].push_back(trainer);
     }
-    return by_format;
-  }();
-  const auto found = all.find(format);
-  return found == all.end() ? nullptr : &found->second;
+  }
+  return voters;
+}
+
+const Voters& usual_trainers(std::string_view format) {
+  static std::mutex mutex;
+  static std::map<std::string, Voters, std::less<>> by_format;
+  const std::scoped_lock lock(mutex);
+  const auto found = by_format.find(format);
+  return found != by_format.end() ? found->second
+                                  : by_format.emplace(format, read_voters(format)).first->second;
 }
 
 /// These are wrong labels whatever a trainer makes of them.
 bool is_always_an_error(const Problem& problem) {
-  return problem.rule == "box-swapped" || problem.rule == "box-empty" || problem.rule == "box-not-finite" ||
-         problem.rule == "box-out-of-bounds";
+  return problem.severity.value_or(Severity::error) == Severity::error &&
+         (problem.rule == "box-swapped" || problem.rule == "box-empty" || problem.rule == "box-not-finite" ||
+          problem.rule == "box-out-of-bounds");
 }
 
-Verdict vote_on(const Problem& problem, const Trainer* assumed, std::string_view format) {
-  Verdict page = opinion_of(assumed, problem, format).verdict;
-  const Voters* voters = usual_trainers(format);
-  if (voters == nullptr) return page;
-  const auto group = std::find_if(voters->rbegin(), voters->rend(),
-                                  [&](const auto& entry) { return problem.rule.starts_with(entry.first); });
-  if (group == voters->rend()) return page;
+/// Empty where no usual trainer has an outcome of its own.
+std::optional<Verdict> count_votes(const Problem& problem, std::string_view format) {
+  const Voters& voters = usual_trainers(format);
+  const std::string subject = fmt::format("{}:{}", std::string_view(problem.rule), problem.variant);
+  const auto group = std::find_if(voters.rbegin(), voters.rend(),
+                                  [&](const auto& entry) { return subject.starts_with(entry.first); });
+  if (group == voters.rend()) return std::nullopt;
   std::vector<Opinion> opinions;
   for (const Trainer& trainer : group->second) opinions.push_back(opinion_of(&trainer, problem, format));
-  if (std::ranges::none_of(opinions, &Opinion::own)) return page;
+  if (std::ranges::none_of(opinions, &Opinion::own)) return std::nullopt;
 
   const auto harmed = static_cast<std::size_t>(std::ranges::count_if(opinions, &Opinion::harmed));
   Verdict verdict = worst_of(opinions);
-  if (page.severity == Severity::error && is_always_an_error(problem)) {
-    page.loss = verdict.loss;
-    return harmed > 0 ? verdict : page;
+  if (is_always_an_error(problem)) {
+    if (harmed > 0) return verdict;
+    if (!verdict.reported) verdict.consequence = opinion_of(nullptr, problem, format).verdict.consequence;
+    return Verdict{Severity::error, Effect::silently_wrong, verdict.consequence, verdict.loss};
   }
-  if (2 * harmed <= opinions.size())
-    verdict.severity = harmed > 0 ? Severity::warning : std::min(verdict.severity, Severity::note);
+  if (2 * harmed <= opinions.size()) {
+    const bool some = harmed > 0 || std::ranges::any_of(opinions, &Opinion::at_risk);
+    verdict.severity = some ? Severity::warning : Severity::note;
+  }
   return verdict;
+}
+
+Verdict vote_on(const Problem& problem, const Trainer* assumed, std::string_view format) {
+  // Healthy data has notes, and must not pay for reading the presets.
+  if (problem.severity.value_or(find_rule(problem.rule)->severity) == Severity::note)
+    return opinion_of(assumed, problem, format).verdict;
+  // A large dataset asks the same few questions many times over.
+  using Question = std::tuple<std::string, std::string, std::string, std::string, int, int>;
+  thread_local std::map<Question, std::optional<Verdict>, std::less<>> answers;
+  const std::tuple question(std::string_view(problem.rule), problem.variant, format, problem.consequence,
+                            problem.severity ? static_cast<int>(*problem.severity) : -1,
+                            problem.effect ? static_cast<int>(*problem.effect) : -1);
+  auto answer = answers.find(question);
+  if (answer == answers.end())
+    answer = answers.emplace(Question(question), count_votes(problem, format)).first;
+  return answer->second ? *answer->second : opinion_of(assumed, problem, format).verdict;
 }
 
 }  // namespace

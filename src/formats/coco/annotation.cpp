@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/text.h"
@@ -11,6 +12,30 @@ namespace {
 
 constexpr std::string_view kOwner = "annotation";
 
+/// For a member that every annotation lacks.
+const Habit* common_gap(Field field) {
+  static constexpr auto kGaps = std::to_array<std::pair<Field, Habit>>({
+      {Field::id, {kOwner, R"(none of the {} has "id": number them from 1)"}},
+      {Field::category_id, {kOwner, R"(none of the {} has "category_id": give each the id of its category)"}},
+      {Field::bbox,
+       {kOwner, R"(none of the {} has "bbox": a trainer that needs boxes stops, or skips them all)"}},
+      {Field::area,
+       {kOwner, R"(none of the {} has "area": COCO's evaluation needs the area of each mask or box)"}},
+      {Field::iscrowd,
+       {kOwner, R"(none of the {} has "iscrowd": COCO's evaluation needs it, as 0 for a single object)"}},
+  });
+  return &std::ranges::find(kGaps, field, &std::pair<Field, Habit>::first)->second;
+}
+
+/// For mask-missing up to MaskForm::empty, and for mask-invalid from there on.
+std::string_view variant_of(MaskForm form) {
+  constexpr auto kVariants = std::to_array<std::string_view>(
+      {"absent", "null", "empty", "placeholder", "", "", "flat", "two-points", "too-short", "odd",
+       "short-first", "short-later", "odd-part", "runs", "other"});
+  static_assert(kVariants.size() == static_cast<std::size_t>(MaskForm::other) + 1);
+  return kVariants[static_cast<std::size_t>(form)];
+}
+
 /// Fills in the last object of a sample.
 class AnnotationReader {
  public:
@@ -18,41 +43,66 @@ class AnnotationReader {
       : contents_(contents), row_(row), fields_(fields), sample_(sample), object_(sample.objects.back()) {}
 
   void read() {
+    const std::size_t first = sample_.problems.size();
+    // Results have no id, area or iscrowd, and no loader trains on them.
+    const bool is_label = !contents_.document.results;
     if (is_id(fields_.text(Field::id))) object_.id = text_of(fields_.text(Field::id));
-    if (expects(Field::id)) check_id();
+    if (is_label) check_id();
     const Category* category = read_category();
-    read_box();
+    const KeypointSchema* schema =
+        category != nullptr && !category->schema.names.empty() ? &category->schema : nullptr;
     read_mask();
-    read_keypoints(category != nullptr && !category->schema.names.empty() ? &category->schema : nullptr);
-    if (expects(Field::area)) check_area();
-    if (expects(Field::iscrowd)) read_crowd();
+    read_box();
+    read_keypoints(schema);
+    if (is_label) {
+      check_area();
+      read_crowd();
+      check_has_mask();
+      check_has_keypoints(schema);
+    }
+    if (fields_.saw_quoted_numbers()) {
+      contents_.mender.report_quotes(fields_, sample_.problems);
+    }
+    for (std::size_t i = first; i < sample_.problems.size(); ++i)
+      sample_.problems[i].object = static_cast<std::uint32_t>(sample_.objects.size() - 1);
   }
 
  private:
-  /// A gap that every annotation has is reported once for the file, and results have none of these fields.
-  bool expects(Field field) const {
-    return !contents_.document.results && !contents_.join.census().all_lack(field);
-  }
+  const Census& census() const { return contents_.join.census(); }
 
-  void report(Problem problem) {
-    problem.object = static_cast<std::uint32_t>(sample_.objects.size() - 1);
-    sample_.problems.push_back(std::move(problem));
-  }
+  Problem& report(Problem problem) { return sample_.problems.emplace_back(std::move(problem)); }
 
-  void report(RuleId rule, Field field, std::string message, std::string_view variant = {}) {
+  Problem& report(RuleId rule, Field field, std::string message, std::string_view variant = {}) {
     Problem problem{.rule = rule, .message = std::move(message), .variant = variant};
     if (!fields_.text(field).empty()) problem.offset = fields_.offset(field);
-    report(std::move(problem));
+    return report(std::move(problem));
+  }
+
+  Problem& report_gap(Field field, Problem problem) {
+    if (census().all_lack(field)) problem.habit = common_gap(field);
+    return report(std::move(problem));
+  }
+
+  void offer(Problem& problem, Field field, const std::string& value) const {
+    if (auto mend = contents_.mender.set(fields_, field, value)) {
+      problem.repair = Repair::fix_fields;
+      problem.mends.push_back(std::move(*mend));
+    }
   }
 
   void check_id() {
     if (auto problem = id_problem(contents_.document, contents_.join, Section::annotations, row_, fields_)) {
-      report(std::move(*problem));
+      report_gap(Field::id, std::move(*problem));
     } else if (whole_id(fields_.text(Field::id)) == 0) {
       report("annotation-id-zero", Field::id,
              "the annotation's id is 0, so pycocotools scores a detection of it as a miss: number "
              "annotations from 1");
+    } else {
+      return;
     }
+    // An entry that could not be read may hold any id.
+    if (contents_.document.list(Section::annotations).complete())
+      offer(sample_.problems.back(), Field::id, std::to_string(contents_.join.new_annotation_id(row_)));
   }
 
   const Category* read_category() {
@@ -62,21 +112,28 @@ class AnnotationReader {
       const Category& category = contents_.categories[row];
       object_.class_id = category.declared.id;
       if (category.has_name) object_.label = category.declared.name;
+      check_category_id(contents_, row, fields_, sample_.problems);
       return &category;
     }
     object_.class_id = whole_id(id);
     if (auto problem = unusable_id(kOwner, fields_, Field::category_id)) {
-      if (!contents_.join.census().all_lack(Field::category_id)) report(std::move(*problem));
+      if (!contents_.document.results || !census().all_lack(Field::category_id))
+        report_gap(Field::category_id, std::move(*problem));
     } else if (contents_.document.list(Section::categories).complete() && !contents_.categories.empty()) {
+      const std::int64_t number = object_.class_id.value_or(contents_.last_class_id);
       report("reference-dangling", Field::category_id,
-             fmt::format("category_id {} is the id of no category", shown(id)));
+             fmt::format("category_id {} is the id of no category", shown(id)),
+             number < 0                         ? "category.negative"
+             : number < contents_.last_class_id ? "category.within"
+                                                : "category");
     }
     return nullptr;
   }
 
   void read_box() {
     if (fields_.has(Field::bbox) && !fields_.is_list(Field::bbox)) {
-      return report(mistyped_member(kOwner, fields_, Field::bbox, "a list of x, y, width and height"));
+      report(mistyped_member(kOwner, fields_, Field::bbox, "a list of x, y, width and height"));
+      return;
     }
     Box box;
     std::size_t count = 0;
@@ -90,34 +147,88 @@ class AnnotationReader {
       report("list-length-mismatch", Field::bbox,
              fmt::format("bbox has {}, not the 4 of x, y, width and height", counted(count, "value")),
              "coordinates");
-    } else if (expects(Field::bbox)) {
-      report(missing_member(kOwner, Field::bbox));
+    } else if (!contents_.document.results) {
+      report_no_box();
     }
+  }
+
+  void report_no_box() {
+    Problem& problem = report_gap(Field::bbox, missing_member(kOwner, Field::bbox));
+    if (!fields_.text(Field::bbox).empty()) problem.variant = "boxes.empty";
+    const std::optional<Rect>& r = object_.mask.extent;
+    if (!r || !(object_.mask.area > 0) || !std::isfinite(object_.mask.area)) return;
+    offer(problem, Field::bbox,
+          fmt::format("[{:.10g}, {:.10g}, {:.10g}, {:.10g}]", r->xmin, r->ymin, r->width(), r->height()));
   }
 
   void read_mask() {
     Segmentation segmentation = fields_.segmentation();
     object_.mask = segmentation.mask;
     if (segmentation.fault.empty()) return;
-    report("mask-invalid", Field::segmentation, std::move(segmentation.fault));
-    sample_.problems.back().evidence = std::to_string(*segmentation.digest);
+    Problem& problem = report("mask-invalid", Field::segmentation, std::move(segmentation.fault),
+                              variant_of(segmentation.form));
+    problem.evidence = std::to_string(*segmentation.digest);
+    if (segmentation.form == MaskForm::flat)
+      object_.mask.area = contents_.mender.nest_polygon(fields_, problem);
+  }
+
+  void check_has_mask() {
+    static constexpr Habit kPlaceholders{kOwner,
+                                         "segmentation is [[]], a polygon without corners, in {}: write []"};
+    static constexpr Habit kNoMasks{kOwner, "the model learns masks, and there is none for {}"};
+    const MaskForm form = fields_.mask_form();
+    if (form > MaskForm::placeholder) return;
+    const bool expected = census().mostly_has(Field::segmentation);
+    if (form == MaskForm::placeholder) {
+      Problem& problem = report("mask-invalid", Field::segmentation, "the only polygon has no corners",
+                                expected ? "placeholder" : "placeholder.boxes");
+      if (expected) return;
+      problem.habit = &kPlaceholders;
+      contents_.mender.empty_polygons(fields_, problem);
+    } else if (expected) {
+      report("mask-missing", Field::segmentation,
+             fmt::format("the annotation has no mask, and {} of {} have one",
+                         with_commas(census().with(Field::segmentation)), with_commas(census().objects)),
+             variant_of(form));
+    }
+    if (!expected && contents_.concerns.no_masks)
+      report({.rule = "mask-missing", .variant = "empty.boxes", .habit = &kNoMasks});
+  }
+
+  void check_has_keypoints(const KeypointSchema* schema) {
+    static constexpr Habit kNoPoints{kOwner, "the model learns keypoints, and there are none for {}"};
+    // An empty list has the wrong count, which is reported where the category names points.
+    if (fields_.has(Field::keypoints) && (schema != nullptr || fields_.text(Field::keypoints) != "[]"))
+      return;
+    if (census().mostly_has(Field::keypoints) && (schema != nullptr || !contents_.names_points)) {
+      report("keypoint-missing", Field::keypoints,
+             "the annotation has no keypoints; write 0, 0, 0 for each point that is not labelled");
+    } else if (contents_.concerns.no_keypoints) {
+      report({.rule = "keypoint-missing", .variant = "boxes", .habit = &kNoPoints});
+    }
   }
 
   void read_keypoints(const KeypointSchema* schema) {
     if (!fields_.has(Field::keypoints)) return;
     if (!fields_.is_list(Field::keypoints)) {
-      return report(mistyped_member(kOwner, fields_, Field::keypoints, "a list of x, y and visibility"));
+      report(mistyped_member(kOwner, fields_, Field::keypoints, "a list of x, y and visibility"));
+      return;
     }
     // A point takes six characters at least, which bounds what a long schema can reserve.
     if (schema != nullptr)
       object_.keypoints.reserve(std::min(schema->names.size(), fields_.text(Field::keypoints).size() / 6));
     std::size_t count = 0;
-    fields_.each_number(Field::keypoints, [&](const Value& value) { add_point_value(count++ % 3, value); });
+    bool all_numbers = true;
+    fields_.each_number(Field::keypoints, [&](const Value& value) {
+      all_numbers = all_numbers && value.present();
+      add_point_value(count++ % 3, value);
+    });
     if (count % 3 != 0) {
       object_.keypoints.clear();
-      return report(
-          "keypoint-count", Field::keypoints,
-          fmt::format("keypoints has {}, which is not three for each point", counted(count, "value")));
+      report("keypoint-count", Field::keypoints,
+             fmt::format("keypoints has {}, which is not three for each point", counted(count, "value")),
+             "values");
+      return;
     }
     if (schema == nullptr || count / 3 == schema->names.size()) {
       object_.schema = schema;
@@ -132,6 +243,30 @@ class AnnotationReader {
     }
     // A detector puts its confidence where the flag would be.
     if (contents_.document.results) object_.keypoints.clear();
+    if (!all_numbers) check_unlabelled_points();
+  }
+
+  void check_unlabelled_points() {
+    static constexpr Habit kNullPoints{"point"};
+    for (std::uint32_t p = 0; p < object_.keypoints.size(); ++p) {
+      const Keypoint& point = object_.keypoints[p];
+      if (point.visibility.number != 0 || (point.x.present() && point.y.present())) continue;
+      Problem& problem = report(
+          "field-type", Field::keypoints,
+          "the point is not labelled, and has null or text for its position: write 0, 0, 0", "null-point");
+      problem.point = p;
+      problem.habit = &kNullPoints;
+      if (point.x.garbled || point.y.garbled) continue;
+      problem.repair = Repair::fix_fields;
+      for (const auto& [name, value] : {std::pair("x", point.x), std::pair("y", point.y)}) {
+        if (value.present()) continue;
+        const std::string_view before =
+            fields_.text(Field::keypoints)
+                .substr(value.offset - fields_.offset(Field::keypoints), value.length);
+        problem.mends.push_back(
+            {.span = value.span(), .text = "0", .field = name, .before = std::string(before)});
+      }
+    }
   }
 
   void add_point_value(std::size_t slot, Value value) {
@@ -154,22 +289,47 @@ class AnnotationReader {
   }
 
   void check_area() {
-    if (!fields_.has(Field::area)) return report("area-invalid", Field::area, "the annotation has no area");
     const Value area = fields_.number(Field::area);
-    if ((area.finite() && area.number > 0) || box_has_no_area()) return;
-    report("area-invalid", Field::area,
-           fmt::format("area is {}, not a number above 0", shown(fields_.text(Field::area))));
+    if (area.finite() && area.number > 0) {
+      object_.area = area;
+      return;
+    }
+    const std::string_view text = fields_.text(Field::area);
+    if (!fields_.has(Field::area)) {
+      const bool poses = census().mostly_has(Field::keypoints);
+      report_gap(Field::area, {.rule = "area-invalid",
+                               .message = "the annotation has no area",
+                               .variant = poses ? "absent.pose" : "absent"});
+    } else if (area.present() && box_has_no_area()) {
+      return;
+    } else {
+      report("area-invalid", Field::area, fmt::format("area is {}, not a number above 0", shown(text)),
+             !area.present()   ? "text"
+             : !area.finite()  ? "not-finite"
+             : area.number < 0 ? "empty.negative"
+                               : "empty");
+    }
+    if (area.garbled || (!object_.box && !(object_.mask.area > 0))) return;
+    Problem& problem = sample_.problems.back();
+    offer(problem, Field::area, "");
+    for (Mend& mend : problem.mends) mend.ends_in_area = true;
   }
 
   void read_crowd() {
-    if (!fields_.has(Field::iscrowd))
-      return report("iscrowd-invalid", Field::iscrowd, "the annotation has no iscrowd");
     const std::string_view text = fields_.text(Field::iscrowd);
+    if (!fields_.has(Field::iscrowd)) {
+      // Every trainer takes an annotation without one for a single object.
+      offer(report_gap(Field::iscrowd, {.rule = "iscrowd-invalid",
+                                        .message = "the annotation has no iscrowd",
+                                        .variant = text.empty() ? "absent" : "null"}),
+            Field::iscrowd, "0");
+      return;
+    }
     const double flag = fields_.number(Field::iscrowd).number;
     // To Python, true is 1 and false is 0.
     object_.crowd = flag == 1 || text == "true";
     if (object_.crowd || flag == 0 || text == "false") return;
-    report("iscrowd-invalid", Field::iscrowd, fmt::format("iscrowd is {}, not 0 or 1", shown(text)));
+    report("iscrowd-invalid", Field::iscrowd, fmt::format("iscrowd is {}, not 0 or 1", shown(text)), "other");
   }
 
   const Contents& contents_;
@@ -179,113 +339,16 @@ class AnnotationReader {
   Object& object_;
 };
 
-void report_missing_lists(const Contents& contents, std::vector<Problem>& problems) {
-  const Document& document = contents.document;
-  // In a malformed file a list may merely be lost.
-  if (document.results || document.malformed) return;
-  const auto report = [&](std::string message, std::string_view variant) {
-    problems.push_back({.rule = "field-missing", .message = std::move(message), .variant = variant});
-  };
-  if (!document.list(Section::images).present) {
-    report(document.list(Section::annotations).present
-               ? R"(the file has no "images" list for its annotations to refer to)"
-               : R"(this JSON is not a COCO dataset: it has neither an "images" nor an "annotations" list)",
-           "other");
-  }
-  if (contents.categories.empty() && !document.list(Section::categories).damaged &&
-      contents.join.census().objects > 0) {
-    report(R"(the file lists no "categories" for its annotations to refer to)", "labels");
-  }
-}
-
-void report_common_gaps(const Census& census, std::vector<Problem>& problems) {
-  const auto report = [&](Field field, Problem problem, std::string_view advice) {
-    if (!census.all_lack(field)) return;
-    problem.message = fmt::format("none of the {} has {}: {}", counted(census.objects, "annotation"),
-                                  in_quotes(name_of(field)), advice);
-    problem.cases = census.objects;
-    problems.push_back(std::move(problem));
-  };
-  const auto missing = [](Field field) { return missing_member("annotation", field); };
-  report(Field::id, missing(Field::id), "number them from 1");
-  report(Field::category_id, missing(Field::category_id), "give each the id of its category");
-  Problem no_boxes = missing(Field::bbox);
-  // Masks or points alone are enough for some trainers.
-  if (census.with(Field::segmentation) + census.with(Field::keypoints) > 0)
-    no_boxes.severity = Severity::warning;
-  report(Field::bbox, no_boxes, "a trainer that needs boxes stops, or skips them all");
-  report(Field::area, {.rule = "area-invalid"}, "COCO's evaluation needs the area of each mask or box");
-  report(Field::iscrowd, {.rule = "iscrowd-invalid"}, "COCO's evaluation needs it, as 0 for a single object");
-}
-
-void report_mistyped(Field field, std::uint64_t count, std::vector<Problem>& problems) {
-  if (count == 0) return;
-  problems.push_back(
-      {.rule = "field-type",
-       .message = fmt::format("in {}, {} and the id that it refers to differ in type, as \"1\" and 1 do, so "
-                              "pycocotools does not match them: write both as numbers",
-                              counted(count, "annotation"), name_of(field)),
-       .evidence = std::string(name_of(field)),
-       .cases = count});
-}
-
-std::vector<std::string> remarks_on(const Contents& contents) {
-  const Document& document = contents.document;
-  std::vector<std::string> remarks;
-  const auto remark = [&](bool applies, std::string_view sentence) {
-    if (applies) remarks.emplace_back(sentence);
-  };
-  remark(document.repeats_list,
-         "A top-level list occurs twice. Python keeps only the last, and only that was checked.");
-  remark(document.results && contents.join.census().with(Field::image_id) > 0,
-         "The JSON is a list of detection results, not a dataset. Boxes and masks were checked without their "
-         "images.");
-  remark(document.list(Section::images).present && !document.list(Section::annotations).present &&
-             !document.malformed,
-         "The JSON has no \"annotations\" list, like COCO's image_info files. Only its images were checked.");
-  remark(contents.join.census().captions > 0,
-         "The JSON holds captions. Only the images that they refer to were checked.");
-  remark(contents.join.census().panoptic > 0,
-         "The JSON holds panoptic annotations. Their segments and PNG masks were not checked.");
-  return remarks;
-}
-
 }  // namespace
 
-bool add_annotation(const Contents& contents, std::uint32_t row, Sample& sample) {
+void add_annotation(const Contents& contents, std::uint32_t row, Sample& sample) {
   const Row& annotation = contents.document.annotations().rows()[row];
   Fields fields(annotation);
-  if (!is_object(fields)) return false;
+  if (!is_object(fields)) return;
   Object& object = sample.objects.emplace_back();
   object.line = annotation.line;
   object.source = annotation.span();
   AnnotationReader(contents, row, fields, sample).read();
-  return fields.saw_quoted_numbers();
-}
-
-std::vector<Sample> notices_of(const Contents& contents) {
-  const Census& census = contents.join.census();
-  Sample whole{.kind = Sample::Kind::notice, .remarks = remarks_on(contents)};
-  Encoding encoding = contents.source.encoding();
-  // A file that is read in pieces shows its bytes only to the scanner.
-  if (contents.document.foreign_bytes && encoding.fault.empty())
-    encoding = {.plain = false, .fault = std::string(kNotUtf8)};
-  check_encoding(encoding, {.name = "pycocotools"}, whole.problems);
-  report_missing_lists(contents, whole.problems);
-  if (!contents.document.results) report_common_gaps(census, whole.problems);
-  report_mistyped(Field::image_id, census.mistyped_images, whole.problems);
-  report_mistyped(Field::category_id, census.mistyped_categories, whole.problems);
-  std::vector<Sample> notices;
-  if (!whole.problems.empty() || !whole.remarks.empty()) notices.push_back(std::move(whole));
-  const Table& categories = contents.document.list(Section::categories).table;
-  for (std::uint32_t i = 0; i < categories.size(); ++i) {
-    const Row& row = categories.rows()[i];
-    const std::vector<Problem>& problems = contents.categories[i].problems;
-    if (problems.empty()) continue;
-    notices.push_back(
-        {.kind = Sample::Kind::notice, .line = row.line, .source = row.span(), .problems = problems});
-  }
-  return notices;
 }
 
 }  // namespace dsvalidate::coco

@@ -11,6 +11,14 @@
 
 namespace dsvalidate::coco {
 
+Concerns::Concerns(const ReadContext& context) {
+  if (!context.minds) return;
+  class_zero = context.minds("label-background", "category");
+  no_masks = context.minds("mask-missing", "empty.boxes");
+  no_keypoints = context.minds("keypoint-missing", "boxes");
+  limits = context.loader.format == "coco" || context.minds("loader-limit", "hidden-point");
+}
+
 std::string shown(std::string_view value) {
   constexpr std::size_t kLongest = 40;
   if (value.starts_with('"')) return in_quotes(text_of(value));
@@ -22,6 +30,8 @@ Problem missing_member(std::string_view owner, Field field) {
   std::string_view variant = "other";
   if (field == Field::bbox) variant = "boxes";
   if (field == Field::category_id) variant = "labels";
+  if (field == Field::file_name) variant = "other.file-name";
+  if (field == Field::name) variant = "other.class-name";
   return {.rule = "field-missing",
           .message = fmt::format("the {} has no {}", owner, name_of(field)),
           .variant = variant};
@@ -51,7 +61,8 @@ std::optional<Problem> id_problem(const Document& document, const Join& join, Se
       .rule = "id-duplicate",
       .message = fmt::format("{0} id {1} is also that of the {0} at line {2}, byte {3}, and pycocotools "
                              "keeps only the last: give each its own id",
-                             owner, shown(fields.text(Field::id)), first.line, first.offset)};
+                             owner, shown(fields.text(Field::id)), first.line, first.offset),
+      .variant = owner};
 }
 
 namespace {
@@ -122,7 +133,8 @@ void read_schema(const Fields& fields, Category& category) {
 
 Category read_category(const Fields& fields) {
   Category category{.declared = {.id = whole_id(fields.text(Field::id))},
-                    .has_name = is_id(fields.text(Field::name))};
+                    .has_name = is_id(fields.text(Field::name)),
+                    .quoted_id = fields.text(Field::id).starts_with('"')};
   if (category.has_name) {
     category.declared.name = text_of(fields.text(Field::name));
   } else {

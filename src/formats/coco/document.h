@@ -42,6 +42,8 @@ struct Document {
   bool results = false;        ///< The file is a bare list, which is read as its annotations.
   bool repeats_list = false;   ///< A list occurs twice, and the last one counts.
   bool foreign_bytes = false;  ///< Some string is not UTF-8.
+  bool has_info = false;
+  bool has_other_lists = false;  ///< Besides "licenses". They may refer to ids.
 
   List& list(Section section) { return lists[static_cast<std::size_t>(section)]; }
   const List& list(Section section) const { return lists[static_cast<std::size_t>(section)]; }

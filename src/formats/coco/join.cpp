@@ -38,6 +38,9 @@ class Targets {
 
   const IdIndex& index() const { return index_; }
   std::uint64_t mistyped() const { return mistyped_; }
+  std::uint64_t quoted() const {
+    return static_cast<std::uint64_t>(std::count(quoted_.begin(), quoted_.end(), true));
+  }
 
   std::uint32_t find(std::string_view reference) {
     // Neighbours mostly refer to the same row.
@@ -77,6 +80,13 @@ class Targets {
   std::string_view last_reference_;
   std::uint32_t last_row_ = kNoRow;
 };
+
+/// Of those that are whole numbers, and at least 0.
+std::int64_t last_id(const IdIndex& index) {
+  const auto& entries = index.entries();
+  const auto end = std::ranges::lower_bound(entries, kFirstOtherKey, {}, &IdIndex::Entry::first);
+  return end == entries.begin() ? 0 : std::max<std::int64_t>(std::prev(end)->first, 0);
+}
 
 /// Gives each unknown image_id a group from `next` on. Returns the number of groups.
 std::uint32_t group_orphans(const IdIndex& orphans, std::vector<std::uint32_t>& groups, std::uint32_t next) {
@@ -147,6 +157,7 @@ Join::Join(const Document& document) {
   ids.reserve(document.annotations().size());
   groups.reserve(document.annotations().size());
   categories_.reserve(document.annotations().size());
+  census_.by_category.resize(document.list(Section::categories).table.size());
   for (const Row& row : document.annotations().rows()) {
     const Fields fields(row);
     const auto index = static_cast<std::uint32_t>(groups.size());
@@ -154,13 +165,38 @@ Join::Join(const Document& document) {
     groups.push_back(images.find(image_id));
     if (groups.back() == kNoRow) orphans.emplace_back(keys.key(image_id).value_or(kNoImageId), index);
     categories_.push_back(categories.find(fields.text(Field::category_id)));
-    if (const auto key = keys.key(fields.text(Field::id))) ids.emplace_back(*key, index);
+    ++(categories_.back() == kNoRow ? census_.unknown_categories : census_.by_category[categories_.back()]);
+    const auto key = keys.key(fields.text(Field::id));
+    if (key) ids.emplace_back(*key, index);
+    if (key.value_or(0) == 0) renumbered_.push_back(index);
     count(fields);
   }
   census_.mistyped_images = images.mistyped();
   census_.mistyped_categories = categories.mistyped();
-  repeats_ = {images.index().repeats(), IdIndex(std::move(ids)).repeats(), categories.index().repeats()};
-  sort_into_groups(groups, group_orphans(IdIndex(std::move(orphans)), groups, document.images().size()));
+  census_.quoted_images = images.quoted();
+  repeats_ = {images.index().repeats(), {}, categories.index().repeats()};
+  plan_new_ids(IdIndex(std::move(ids)));
+  const IdIndex unknown(std::move(orphans));
+  last_image_id_ = std::max(last_id(images.index()), last_id(unknown));
+  sort_into_groups(groups, group_orphans(unknown, groups, document.images().size()));
+}
+
+void Join::plan_new_ids(const IdIndex& ids) {
+  auto& repeats = repeats_[static_cast<std::size_t>(Section::annotations)];
+  repeats = ids.repeats();
+  for (const auto& [row, first] : repeats) renumbered_.push_back(row);
+  std::ranges::sort(renumbered_);
+  renumbered_.erase(std::unique(renumbered_.begin(), renumbered_.end()), renumbered_.end());
+  last_annotation_id_ = last_id(ids);
+}
+
+std::int64_t Join::new_annotation_id(std::uint32_t row) const {
+  return last_annotation_id_ + 1 + (std::ranges::lower_bound(renumbered_, row) - renumbered_.begin());
+}
+
+std::optional<std::int64_t> Join::new_image_id(std::uint32_t row) const {
+  if (!repeats_[static_cast<std::size_t>(Section::images)].empty()) return std::nullopt;
+  return last_image_id_ + 1 + row;
 }
 
 void Join::count(const Fields& annotation) {
@@ -172,8 +208,11 @@ void Join::count(const Fields& annotation) {
   // These are the fields of an annotation.
   for (auto i = static_cast<std::size_t>(Field::id); i <= static_cast<std::size_t>(Field::keypoints); ++i) {
     const auto field = static_cast<Field>(i);
-    if (annotation.has(field) && annotation.text(field) != "[]") ++census_.objects_with[i];
+    const bool has = field == Field::segmentation ? annotation.mask_form() >= MaskForm::polygons
+                                                  : annotation.has(field) && annotation.text(field) != "[]";
+    if (has) ++census_.objects_with[i];
   }
+  if (annotation.text(Field::category_id).starts_with('"')) ++census_.quoted_categories;
 }
 
 void Join::sort_into_groups(const std::vector<std::uint32_t>& groups, std::uint32_t count) {

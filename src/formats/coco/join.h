@@ -61,11 +61,17 @@ struct Census {
   std::uint64_t panoptic = 0;
   std::uint64_t mistyped_images = 0;  ///< References that match an id only if quotes are ignored.
   std::uint64_t mistyped_categories = 0;
+  std::uint64_t quoted_images = 0;      ///< Images whose id is a string.
+  std::uint64_t quoted_categories = 0;  ///< Annotations whose category_id is one.
+  std::uint64_t unknown_categories = 0;
+  std::vector<std::uint64_t> by_category;  ///< Annotations, by row of the categories.
   std::array<std::uint64_t, kFieldCount> objects_with{};
 
   std::uint64_t with(Field field) const { return objects_with[static_cast<std::size_t>(field)]; }
   /// Such a gap is one mistake of the exporter's, and is reported once.
   bool all_lack(Field field) const { return objects > 1 && with(field) == 0; }
+  /// Whether the file is one of masks, or of poses. An export of boxes may hold a few.
+  bool mostly_has(Field field) const { return with(field) > 0 && 2 * with(field) >= objects; }
 };
 
 /// The document's ids, looked up. Annotations are in groups: one for each image, in the images' order, and
@@ -84,8 +90,13 @@ class Join {
   std::uint32_t category_of(std::uint32_t annotation) const { return categories_[annotation]; }
   /// The earlier row of the same list with this row's id, or kNoRow.
   std::uint32_t earlier_with_id(Section section, std::uint32_t row) const;
+  /// An id that nothing else has or is given, for an annotation whose own is taken, 0 or unusable.
+  std::int64_t new_annotation_id(std::uint32_t row) const;
+  /// Likewise for an image. Empty where two images share an id, which leaves their annotations in doubt.
+  std::optional<std::int64_t> new_image_id(std::uint32_t row) const;
 
  private:
+  void plan_new_ids(const IdIndex& ids);
   void count(const Fields& annotation);
   void sort_into_groups(const std::vector<std::uint32_t>& groups, std::uint32_t count);
 
@@ -94,6 +105,9 @@ class Join {
   std::vector<std::uint32_t> grouped_;
   std::vector<std::uint32_t> categories_;
   std::array<std::unordered_map<std::uint32_t, std::uint32_t>, kSectionNames.size()> repeats_;
+  std::vector<std::uint32_t> renumbered_;  // The sorted rows of the annotations that need an id.
+  std::int64_t last_annotation_id_ = 0;
+  std::int64_t last_image_id_ = 0;
 };
 
 }  // namespace dsvalidate::coco

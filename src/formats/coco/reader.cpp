@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <string_view>
 #include <utility>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/coco/contents.h"
+#include "formats/coco/image_names.h"
 #include "formats/layout.h"
 
 namespace dsvalidate::coco {
@@ -42,12 +44,57 @@ void read_image_name(const Fields& fields, Sample& sample) {
   if (sample.image.empty()) sample.problems.push_back(missing_member("image", Field::file_name));
 }
 
+/// A rule, and a variant up to its first dot.
+using FaultKind = std::pair<std::string_view, std::string_view>;
+
+FaultKind kind_of_fault(const Problem& problem) {
+  return {problem.rule, problem.variant.substr(0, problem.variant.find('.'))};
+}
+
+/// From this many, and a third of all, the same fault is taken for the exporter's.
+constexpr std::uint32_t kLeastForHabit = 4;
+
+/// The faults that run through the annotations, going by some that are spread evenly over the file.
+std::vector<FaultKind> common_faults(const Contents& contents) {
+  const std::uint64_t all = contents.document.annotations().size();
+  const std::uint64_t looks = std::min<std::uint64_t>(all, 61);
+  std::map<FaultKind, std::uint64_t> counts;
+  for (std::uint64_t i = 0; i < looks; ++i) {
+    Sample sample;
+    // Not at equal steps, which could meet only the first annotation of each image.
+    const std::uint64_t row = i * all / looks + i * i % (all / looks);
+    add_annotation(contents, static_cast<std::uint32_t>(row), sample);
+    for (const Problem& problem : sample.problems) ++counts[kind_of_fault(problem)];
+  }
+  std::vector<FaultKind> common;
+  for (const auto& [kind, count] : counts) {
+    if (count >= kLeastForHabit && 3 * count >= looks) common.push_back(kind);
+  }
+  return common;
+}
+
+/// torchvision pairs an image's boxes and classes wrongly if some annotations lack a box, and stops if all
+/// do.
+void mark_boxless_image(Sample& sample) {
+  const auto lacks_box = [](const Problem& problem) {
+    return problem.rule == "field-missing" && problem.variant == "boxes";
+  };
+  if (std::ranges::count_if(sample.problems, lacks_box) < std::ssize(sample.objects)) return;
+  for (Problem& problem : sample.problems) {
+    if (lacks_box(problem)) problem.variant = "boxes.all";
+  }
+}
+
 class CocoReader : public Reader {
  public:
-  CocoReader(const std::string& path, const ReadContext& context)
+  CocoReader(const std::string& path, bool trains, const ReadContext& context)
       : contents_(path, context),
         image_folders_(layout::image_folders_near(context.fs, path::parent(path),
-                                                  layout::split_of(context.fs, path), path)) {}
+                                                  layout::split_of(context.fs, path), path)),
+        names_(contents_, context.fs, image_folders_),
+        common_faults_(common_faults(contents_)),
+        trains_(trains),
+        wants_(trains ? context.loader.wants : Loader::Wants::nothing) {}
 
   const Contents& contents() const { return contents_; }
 
@@ -61,6 +108,8 @@ class CocoReader : public Reader {
     if (next_group_ < contents_.join.group_count()) return group_batch();
     return std::nullopt;
   }
+
+  void check_image_name(Sample& sample) const override { names_.check(sample); }
 
   std::unique_ptr<Rewriter> rewriter(Output& output) override { return make_rewriter(contents_, output); }
 
@@ -108,24 +157,29 @@ class CocoReader : public Reader {
   Sample read_group(std::uint32_t group) const {
     const std::span<const std::uint32_t> rows = contents_.join.group(group);
     Sample sample;
-    bool quoted = false;
-    if (group < contents_.document.images().size()) {
-      quoted = read_image(group, sample);
+    const bool is_image = group < contents_.document.images().size();
+    if (is_image) {
+      read_image(group, sample);
     } else {
       describe_orphans(rows, sample);
     }
     sample.objects.reserve(rows.size());
-    for (const std::uint32_t row : rows) quoted = add_annotation(contents_, row, sample) || quoted;
-    if (quoted) {
-      sample.remarks.emplace_back(
-          "Numbers stand in quotes. They were checked as numbers, but Python loads them as text, on which "
-          "trainers fail. Write them without quotes.");
+    for (const std::uint32_t row : rows) add_annotation(contents_, row, sample);
+    if (!sample.problems.empty()) mark_boxless_image(sample);
+    static constexpr Habit kCommon{"annotation"};
+    for (Problem& problem : sample.problems) {
+      if (problem.object && problem.habit == nullptr &&
+          std::ranges::binary_search(common_faults_, kind_of_fault(problem)))
+        problem.habit = &kCommon;
     }
+    if (!is_image) return sample;
+    check_image_id(contents_, group, sample);
+    if (contents_.concerns.limits) check_image_limits(contents_, rows, trains_, sample);
+    if (is_filtered_out(sample, wants_)) sample.loss = Loss::image;
     return sample;
   }
 
-  /// Returns whether its size stands in quotes.
-  bool read_image(std::uint32_t index, Sample& sample) const {
+  void read_image(std::uint32_t index, Sample& sample) const {
     const Row& row = contents_.document.images().rows()[index];
     Fields fields(row);
     sample.line = row.line;
@@ -137,7 +191,7 @@ class CocoReader : public Reader {
     if (auto problem = id_problem(contents_.document, contents_.join, Section::images, index, fields)) {
       sample.problems.push_back(std::move(*problem));
     }
-    return fields.saw_quoted_numbers();
+    if (fields.saw_quoted_numbers()) contents_.mender.report_quotes(fields, sample.problems);
   }
 
   void describe_orphans(std::span<const std::uint32_t> rows, Sample& sample) const {
@@ -154,12 +208,21 @@ class CocoReader : public Reader {
       sample.problems.push_back(
           {.rule = "reference-dangling",
            .message = fmt::format("image_id {} of {} is the id of no image",
-                                  shown(fields.text(Field::image_id)), counted(rows.size(), "annotation"))});
+                                  shown(fields.text(Field::image_id)), counted(rows.size(), "annotation")),
+           .variant = "image"});
+      static constexpr Habit kUnlisted{"unlisted image"};
+      const std::uint32_t unlisted = contents_.join.group_count() - contents_.document.images().size();
+      if (unlisted >= kLeastForHabit && 3 * std::uint64_t{unlisted} >= contents_.join.group_count())
+        sample.problems.back().habit = &kUnlisted;
     }
   }
 
   const Contents contents_;
   const std::vector<std::string> image_folders_;
+  const ImageNames names_;
+  const std::vector<FaultKind> common_faults_;
+  const bool trains_;
+  const Loader::Wants wants_;
   bool gave_notices_ = false;
   std::size_t next_damage_ = 0;
   std::uint32_t next_group_ = 0;
@@ -168,7 +231,8 @@ class CocoReader : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> open_reader(Dataset& dataset, const ReadContext& context) {
-  auto reader = std::make_unique<CocoReader>(dataset.files.front(), context);
+  auto reader = std::make_unique<CocoReader>(dataset.files.front(),
+                                             dataset.split.empty() || dataset.split == "train", context);
   dataset.classes = {};
   // No class is called unused in a file whose objects are elsewhere, or could not all be read.
   const bool objects_unseen = reader->contents().join.census().objects == 0 ||

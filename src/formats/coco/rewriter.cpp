@@ -32,7 +32,6 @@ class CocoRewriter : public Rewriter {
          json::remove([this](std::uint64_t at) { return window_.at(at); }, std::move(dropped_)))
       splices_.push_back(std::move(removal));
     if (splices_.empty()) return;
-    std::ranges::stable_sort(splices_, {}, [](const Splice& splice) { return splice.span.offset; });
     const std::unique_ptr<WritableFile> file = output_.replace(0);
     contents_.source.write_spliced(std::move(splices_), *file);
     file->close();

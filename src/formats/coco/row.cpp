@@ -23,43 +23,82 @@ double read_number(Scanner& scanner) {
   return starts_number(scanner.peek()) ? scanner.number() : scanner.value(scanner.position(), 0).number;
 }
 
-/// Widens `extent` to hold the polygon. Returns what is wrong with it.
-[[gnu::flatten]] std::string read_polygon(Scanner& scanner, Rect& extent) {
-  constexpr std::uint64_t kTriangle = 6;
-  std::uint64_t count = 0;
+struct Ring {
+  std::uint64_t count = 0;  ///< Of its values.
   bool finite = true;
+  double area = 0;
+
+  bool sound() const { return count % 2 == 0 && count >= 6; }
+};
+
+/// Widens `extent` to hold the polygon.
+[[gnu::flatten]] Ring read_polygon(Scanner& scanner, Rect& extent) {
+  Ring ring;
   Rect wider = extent;
+  // Counted from the first corner, the closing edge adds no area.
+  std::array<double, 2> first{};
+  std::array<double, 2> last{};
+  double x = 0;
   scanner.each_item([&] {
     const double number = read_number(scanner);
-    finite = finite && std::isfinite(number);
-    if (count++ % 2 == 0) {
+    ring.finite = ring.finite && std::isfinite(number);
+    if (ring.count++ % 2 == 0) {
       wider.xmin = std::min(wider.xmin, number);
       wider.xmax = std::max(wider.xmax, number);
+      x = number;
     } else {
       wider.ymin = std::min(wider.ymin, number);
       wider.ymax = std::max(wider.ymax, number);
+      if (ring.count == 2) first = {x, number};
+      const std::array next{x - first[0], number - first[1]};
+      ring.area += last[0] * next[1] - next[0] * last[1];
+      last = next;
     }
   });
   extent = wider;
-  if (!finite) return "holds a value that is not a finite number";
-  if (count % 2 != 0) return fmt::format("has {}, which do not pair up as x and y", counted(count, "value"));
-  if (count < kTriangle) return fmt::format("has {}, and three corners take 6", counted(count, "value"));
-  return {};
+  ring.area = std::abs(ring.area) / 2;
+  return ring;
+}
+
+std::string fault_of(const Ring& ring) {
+  if (!ring.finite) return "holds a value that is not a finite number";
+  return fmt::format("has {}, {}", counted(ring.count, "value"),
+                     ring.count % 2 != 0 ? "which do not pair up as x and y" : "and three corners take 6");
+}
+
+/// Of a list that has a polygon which is not sound.
+MaskForm form_of(std::uint64_t first, bool any_sound, bool any_odd) {
+  constexpr std::uint64_t kBox = 4;
+  if (!any_sound)
+    return first == kBox ? MaskForm::two_points : first < kBox ? MaskForm::too_short : MaskForm::odd;
+  return first <= kBox ? MaskForm::short_first : any_odd ? MaskForm::odd_part : MaskForm::short_later;
 }
 
 Segmentation read_polygons(Scanner& scanner) {
   Segmentation result;
   Rect extent = kNoExtent;
   std::uint64_t count = 0;
-  bool only_empty_lists = true;
+  std::uint64_t lists = 0;
+  std::uint64_t values = 0;
+  std::uint64_t in_first = 0;
+  bool any_sound = false;
+  bool any_odd = false;
+  bool finite = true;
   scanner.each_item([&] {
     const char first = scanner.peek();
     if (first == '[') {
-      only_empty_lists = only_empty_lists && Scanner(scanner.position() + 1).peek() == ']';
-      const std::string fault = read_polygon(scanner, extent);
-      if (result.fault.empty() && !fault.empty()) result.fault = fmt::format("polygon {} {}", count, fault);
+      const Ring ring = read_polygon(scanner, extent);
+      if (lists++ == 0) in_first = ring.count;
+      values += ring.count;
+      any_sound = any_sound || ring.sound();
+      any_odd = any_odd || (ring.count % 2 != 0 && ring.count > 6);
+      finite = finite && ring.finite;
+      if (ring.finite && ring.sound()) {
+        result.mask.area += ring.area;
+      } else if (result.fault.empty()) {
+        result.fault = fmt::format("polygon {} {}", count, fault_of(ring));
+      }
     } else {
-      only_empty_lists = false;
       scanner.skip();
       if (result.fault.empty()) {
         result.fault = fmt::format("segmentation holds {} where a polygon belongs: write [[x, y, x, y, ...]]",
@@ -69,8 +108,16 @@ Segmentation read_polygons(Scanner& scanner) {
     ++count;
   });
   // Exporters of plain boxes write [] or [[]].
-  if (only_empty_lists) return {};
-  if (result.fault.empty()) result.mask = {.usable = true, .extent = extent};
+  if (lists == count && values == 0) return {.form = count == 0 ? MaskForm::empty : MaskForm::placeholder};
+  if (result.fault.empty()) {
+    result.form = MaskForm::polygons;
+    result.mask.usable = true;
+    result.mask.extent = extent;
+  } else if (lists < count || !finite) {
+    result.form = lists == 0 ? MaskForm::flat : MaskForm::other;
+  } else {
+    result.form = form_of(in_first, any_sound, any_odd);
+  }
   return result;
 }
 
@@ -85,6 +132,7 @@ class Runs {
   explicit Runs(std::uint64_t height) : height_(height) {}
 
   std::uint64_t pixels() const { return pixels_; }
+  std::uint64_t covered() const { return covered_; }
   const Rect& extent() const { return extent_; }
 
   bool add(double length) {
@@ -100,6 +148,7 @@ class Runs {
   void cover(std::uint64_t first, std::uint64_t last) {
     const std::uint64_t left = first / height_;
     const std::uint64_t right = last / height_;
+    covered_ += last - first + 1;
     extent_.xmin = std::min(extent_.xmin, static_cast<double>(left));
     extent_.xmax = static_cast<double>(right + 1);
     extent_.ymin = std::min(extent_.ymin, static_cast<double>(left == right ? first % height_ : 0));
@@ -108,6 +157,7 @@ class Runs {
 
   std::uint64_t height_;
   std::uint64_t pixels_ = 0;
+  std::uint64_t covered_ = 0;
   bool foreground_ = false;
   Rect extent_ = kNoExtent;
 };
@@ -169,9 +219,9 @@ Segmentation read_run_lengths(Scanner& scanner) {
     if (name == "size") size_text = value;
     empty = false;
   });
-  if (empty) return {};
+  if (empty) return {.form = MaskForm::null};
   const std::optional<Size> size = read_mask_size(size_text);
-  if (!size) return {.fault = "the mask has no size of the form [height, width]"};
+  if (!size) return {.form = MaskForm::bad_runs, .fault = "the mask has no size of the form [height, width]"};
   const auto height = static_cast<std::uint64_t>(size->height);
   const auto width = static_cast<std::uint64_t>(size->width);
   Runs runs(height);
@@ -182,7 +232,11 @@ Segmentation read_run_lengths(Scanner& scanner) {
                     counted(runs.pixels(), "pixel"), width, height, counted(width * height, "pixel"));
   }
   result.mask.usable = result.fault.empty() && runs.extent() != kNoExtent;
-  if (result.mask.usable) result.mask.extent = runs.extent();
+  result.form = result.fault.empty() ? MaskForm::runs : MaskForm::bad_runs;
+  if (result.mask.usable) {
+    result.mask.extent = runs.extent();
+    result.mask.area = static_cast<double>(runs.covered());
+  }
   return result;
 }
 
@@ -196,9 +250,9 @@ constexpr std::array<std::string_view, kFieldCount> kNames{
     "caption", "segments_info"};
 static_assert(kFieldCount < ' ');
 
-/// The first byte of a packed segmentation. The parts that it announces follow, and then any fault's digest
-/// and text.
-enum MaskBits : std::uint8_t { kUsable = 1, kExtent = 2, kSize = 4, kQuoted = 8 };
+/// The first byte of a packed segmentation. Its form follows, then the parts that it announces, and then
+/// any fault's digest and text.
+enum MaskBits : std::uint8_t { kUsable = 1, kExtent = 2, kSize = 4, kQuoted = 8, kArea = 16 };
 
 Field field_spelled(std::string_view name) {
   for (std::size_t i = 1; i < kFieldCount; ++i) {
@@ -264,11 +318,15 @@ void put_segmentation(std::string& packed, std::size_t offset, Scanner& scanner)
   const Mask& mask = segmentation.mask;
   const std::string_view extent = bytes_of(mask.extent);
   const std::string_view size = bytes_of(mask.size);
+  const std::optional<double> known_area = mask.area > 0 ? std::optional(mask.area) : std::nullopt;
+  const std::string_view area = bytes_of(known_area);
   put_header(packed, Field::segmentation, offset,
-             1 + extent.size() + size.size() + digest.size() + segmentation.fault.size());
-  packed += static_cast<char>((mask.usable ? kUsable : 0) | (mask.extent ? kExtent : 0) |
-                              (mask.size ? kSize : 0) | (segmentation.quoted_numbers ? kQuoted : 0));
-  packed.append(extent).append(size).append(digest).append(segmentation.fault);
+             2 + area.size() + extent.size() + size.size() + digest.size() + segmentation.fault.size());
+  packed +=
+      static_cast<char>((mask.usable ? kUsable : 0) | (mask.extent ? kExtent : 0) | (mask.size ? kSize : 0) |
+                        (segmentation.quoted_numbers ? kQuoted : 0) | (known_area ? kArea : 0));
+  packed += static_cast<char>(segmentation.form);
+  packed.append(area).append(extent).append(size).append(digest).append(segmentation.fault);
 }
 
 bool may_hold_angle(std::string_view key) {
@@ -303,8 +361,9 @@ Segmentation read_segmentation(Scanner& scanner) {
     return polygons;
   }
   const std::string_view text = scanner.skip();
-  if (text == "null" || text == "\"\"") return {};
-  return {.fault = fmt::format("segmentation is {}, not polygons or run lengths", kind_of(first))};
+  if (text == "null" || text == "\"\"") return {.form = MaskForm::null};
+  return {.form = MaskForm::other,
+          .fault = fmt::format("segmentation is {}, not polygons or run lengths", kind_of(first))};
 }
 
 std::string_view name_of(Field field) { return kNames[static_cast<std::size_t>(field)]; }
@@ -352,7 +411,7 @@ void Table::append(RowRun run, std::uint64_t first_line) {
   }
 }
 
-Fields::Fields(const Row& row) : row_offset_(row.offset) {
+Fields::Fields(const Row& row) : row_(row.span()) {
   for (const char* packed = row.packed; *packed != static_cast<char>(Field::none);) {
     const auto field = static_cast<unsigned char>(*packed++);
     offsets_[field] = take_varint(packed);
@@ -374,7 +433,10 @@ Segmentation Fields::segmentation() {
   std::string_view bytes = text(Field::segmentation);
   if (bytes.empty()) return {};
   const auto bits = take_plain<std::uint8_t>(bytes);
-  Segmentation result{.mask = {.usable = (bits & kUsable) != 0}, .quoted_numbers = (bits & kQuoted) != 0};
+  Segmentation result{.mask = {.usable = (bits & kUsable) != 0},
+                      .form = take_plain<MaskForm>(bytes),
+                      .quoted_numbers = (bits & kQuoted) != 0};
+  if ((bits & kArea) != 0) result.mask.area = take_plain<double>(bytes);
   if ((bits & kExtent) != 0) result.mask.extent = take_plain<Rect>(bytes);
   if ((bits & kSize) != 0) result.mask.size = take_plain<Size>(bytes);
   if (!bytes.empty()) result.digest = take_plain<std::uint64_t>(bytes);

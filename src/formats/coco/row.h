@@ -15,9 +15,30 @@ namespace dsvalidate::coco {
 
 using json::kind_of, json::Scanner, json::starts_number, json::text_of, json::unescape;
 
+/// How a segmentation is written, as far as loaders tell ways apart. A polygon is sound with an even number
+/// of values, six or more.
+enum class MaskForm : std::uint8_t {
+  absent,
+  null,
+  empty,        ///< []
+  placeholder,  ///< [[]]
+  polygons,
+  runs,
+  flat,         ///< Numbers where polygons belong.
+  two_points,   ///< No polygon is sound, and the first has four values.
+  too_short,    ///< Likewise with fewer.
+  odd,          ///< Likewise with more.
+  short_first,  ///< The first has four values at most, and a later one is sound.
+  short_later,
+  odd_part,  ///< Beside a sound one.
+  bad_runs,
+  other,
+};
+
 /// All that is kept of an annotation's polygons or run lengths.
 struct Segmentation {
   Mask mask;
+  MaskForm form = MaskForm::absent;
   std::string fault;  ///< The first thing wrong with it, as a message. Empty for none.
   bool quoted_numbers = false;
   std::optional<std::uint64_t> digest;  ///< Of its text, once it is packed with a fault.
@@ -101,7 +122,8 @@ class Fields {
   /// Neither absent nor null.
   bool has(Field field) const { return !text(field).empty() && text(field) != "null"; }
   bool is_list(Field field) const { return text(field).starts_with('['); }
-  std::uint64_t offset(Field field) const { return row_offset_ + offsets_[index(field)]; }
+  std::uint64_t offset(Field field) const { return row_.offset + offsets_[index(field)]; }
+  Span row() const { return row_; }
 
   Value number(Field field);
   /// Calls `visit(value)` for each item of a list.
@@ -113,13 +135,17 @@ class Fields {
     quoted_numbers_ = quoted_numbers_ || scanner.saw_quoted_number();
   }
   Segmentation segmentation();
+  MaskForm mask_form() const {
+    return text(Field::segmentation).empty() ? MaskForm::absent
+                                             : static_cast<MaskForm>(text(Field::segmentation)[1]);
+  }
   /// Whether any number read so far stood in quotes.
   bool saw_quoted_numbers() const { return quoted_numbers_; }
 
  private:
   static std::size_t index(Field field) { return static_cast<std::size_t>(field); }
 
-  std::uint64_t row_offset_;
+  Span row_;
   std::array<std::string_view, kFieldCount> texts_;
   std::array<std::uint32_t, kFieldCount> offsets_{};
   bool quoted_numbers_ = false;

@@ -49,7 +49,8 @@ void Source::write_spliced(std::vector<Splice> splices, WritableFile& output) co
     return;
   }
   Window window(*this);
-  std::uint64_t done = 0;
+  // This text is UTF-8 already, so only its byte-order mark can go.
+  std::uint64_t done = settle(splices) ? begin() : 0;
   const auto copy_up_to = [&](std::uint64_t offset) {
     // Short stretches share one read.
     if (offset - done < kWindowBytes) {

@@ -31,7 +31,7 @@ class Source {
 
   /// Up to `count` bytes. Safe from several threads.
   std::string read(std::uint64_t offset, std::uint64_t count) const;
-  /// Writes the file with the splices made. They are in order, and do not overlap.
+  /// Writes the file with the splices made. Only those that yield may overlap.
   void write_spliced(std::vector<Splice> splices, WritableFile& output) const;
 
  private:

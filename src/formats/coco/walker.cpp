@@ -262,9 +262,9 @@ void Walker::read_root() {
 }
 
 void Walker::read_member() {
-  Section section = Section::other;
-  const Scanned key =
-      window_.scan(position_, [&](Scanner& scanner) { section = section_named(unescape(scanner.key())); });
+  std::string name;
+  const Scanned key = window_.scan(position_, [&](Scanner& scanner) { name = unescape(scanner.key()); });
+  const Section section = section_named(name);
   if (!key.ok()) return skip_damaged_member(key.end, key.expected);
   move_past(key, Next::member);
   if (section != Section::other) {
@@ -272,6 +272,9 @@ void Walker::read_member() {
     document_.list(section) = {};
   }
   const char first = current();
+  if (name == "info") document_.has_info = true;
+  if (first == '[' && section == Section::other && name != "licenses" && name != "info")
+    document_.has_other_lists = true;
   if (first == '[') return open_list(section);
   const Scanned value = window_.scan(position_, [](Scanner& scanner) { scanner.skip(); });
   if (!value.ok()) return skip_damaged_member(value.end, value.expected);
