@@ -16,6 +16,9 @@ dependencies:
   - cli11
   - expat
   - fmt
+  - fontconfig
+  - freetype
+  - geos
   - isa-l
   - libiconv
   - libjpeg-turbo
@@ -23,6 +26,7 @@ dependencies:
   - libpng
   - libprotobuf
   - libprotobuf-static
+  - libraqm
   - libwebp-base
   - nlohmann_json
   - tinyxml2

@@ -22,6 +22,8 @@ dsvalidate_find(EXPAT libexpat1-dev MODULE)
 dsvalidate_find(JPEG libjpeg-dev)
 dsvalidate_find(PNG libpng-dev)
 dsvalidate_find(HDF5 libhdf5-dev COMPONENTS C)
+dsvalidate_find(Freetype libfreetype-dev)
+dsvalidate_find(Fontconfig libfontconfig-dev)
 dsvalidate_find(fmt libfmt-dev)
 dsvalidate_find(nlohmann_json nlohmann-json3-dev)
 dsvalidate_find(CLI11 libcli11-dev)
@@ -35,7 +37,7 @@ else()
   dsvalidate_need(Protobuf_PROTOC_EXECUTABLE protoc protobuf-compiler)
 endif()
 
-set(modules libisal libwebp libxxhash tinyxml2 yaml-cpp)
+set(modules geos libisal libwebp libxxhash tinyxml2 yaml-cpp)
 if(PkgConfig_FOUND)
   pkg_check_modules(packages QUIET IMPORTED_TARGET ${modules})
 endif()
@@ -58,6 +60,10 @@ if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGPROC)
 endif()
 dsvalidate_need(opencv_found "OpenCV 4" libopencv-imgproc-dev)
 
+# Not through pkg-config, which would want the development files of all that HarfBuzz can be built with.
+find_library(RAQM_LIBRARY raqm)
+dsvalidate_need(RAQM_LIBRARY Raqm libraqm-dev)
+
 if(missing_names)
   list(JOIN missing_names ", " names)
   list(JOIN missing_packages " " packages)
@@ -71,14 +77,16 @@ endif()
 # What the library is linked with. The installed package finds these targets again, and names these files.
 set(dsvalidate_linked_targets Threads::Threads ZLIB::ZLIB JPEG::JPEG PNG::PNG fmt::fmt protobuf::libprotobuf)
 set(dsvalidate_linked_files
-  ${packages_LINK_LIBRARIES} ${EXPAT_LIBRARIES} ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE} ${Iconv_LIBRARIES})
+  ${packages_LINK_LIBRARIES} ${EXPAT_LIBRARIES} ${HDF5_C_LIBRARIES} ${OPENCV_IMGPROC} ${OPENCV_CORE} ${Iconv_LIBRARIES}
+  ${RAQM_LIBRARY} ${Fontconfig_LIBRARIES} ${FREETYPE_LIBRARIES})
 
 # What the library, the command line and the tests are all compiled with.
 add_library(dsvalidate_internal INTERFACE)
 target_compile_options(dsvalidate_internal INTERFACE ${dsvalidate_warnings})
 target_include_directories(dsvalidate_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(dsvalidate_internal SYSTEM INTERFACE
-  ${PROJECT_BINARY_DIR}/generated ${EXPAT_INCLUDE_DIRS} ${OPENCV_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
+  ${PROJECT_BINARY_DIR}/generated ${EXPAT_INCLUDE_DIRS} ${OPENCV_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS}
+  ${FREETYPE_INCLUDE_DIRS})
 target_link_libraries(dsvalidate_internal INTERFACE
   ${dsvalidate_linked_targets} nlohmann_json::nlohmann_json PkgConfig::packages ${dsvalidate_linked_files})
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)

@@ -54,6 +54,9 @@ struct ChangedField {
   /// In place of the numbers, for a value that is text.
   std::optional<std::string> text_before;
   std::optional<std::string> text_after;
+  /// In place of the numbers, for an outline: x, y, x, y and so on, for each of its parts.
+  std::vector<std::vector<double>> polygons_before;
+  std::vector<std::vector<double>> polygons_after;
 };
 
 /// One thing that a fix did. The place is that in the input.

@@ -65,8 +65,8 @@ class Change(Place):
 
     action: str = ""
     rule: str | None = None
-    old: Mapping[str, float | str | None] | None = field(default=None, hash=False)
-    new: Mapping[str, float | str | None] | None = field(default=None, hash=False)
+    old: Mapping[str, float | str | list[list[float]] | None] | None = field(default=None, hash=False)
+    new: Mapping[str, float | str | list[list[float]] | None] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True, repr=False)

@@ -155,10 +155,6 @@ Problem too_small(const Rect& corners, const Canvas& canvas, const CheckContext&
           unit == Unit::pixel && std::min(corners.width(), corners.height()) < 1 - 1e-9 ? "sub-pixel" : ""};
 }
 
-std::string rect_text(const Rect& r) {
-  return fmt::format("({:.6g}, {:.6g}) to ({:.6g}, {:.6g})", r.xmin, r.ymin, r.xmax, r.ymax);
-}
-
 void check_box(const Object& object, const Canvas& canvas, const CheckContext& context, Problems& problems) {
   const Storage& storage = context.storage;
   const BoxState state = state_of(*object.bounds(), canvas, storage);
@@ -178,19 +174,6 @@ void check_box(const Object& object, const Canvas& canvas, const CheckContext& c
       smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, canvas, storage)) {
     problems.push_back(too_small(state.corners, canvas, context));
   }
-  if (object.mask.extent && !object.outline_box &&
-      disagrees_with_mask(ordered(state.corners), *object.mask.extent, kMaskMismatchIou)) {
-    problems.push_back({.rule = "box-mask-mismatch",
-                        .message = fmt::format("the box runs from {}, but its mask from {}",
-                                               rect_text(state.corners), rect_text(*object.mask.extent))});
-  }
-}
-
-void check_mask_size(const Mask& mask, const Canvas& canvas, Problems& problems) {
-  if (!mask.size || !canvas.declared || *mask.size == *canvas.declared) return;
-  problems.push_back({.rule = "mask-size-mismatch",
-                      .message = fmt::format("the mask is {}, but its image is declared as {}",
-                                             size_text(*mask.size), size_text(*canvas.declared))});
 }
 
 }  // namespace
@@ -244,7 +227,6 @@ void check_boxes(const Sample& sample, const Canvas& canvas, const CheckContext&
     const Object& object = sample.objects[i];
     const std::size_t first = problems.size();
     if (object.bounds() != nullptr) check_box(object, canvas, context, problems);
-    check_mask_size(object.mask, canvas, problems);
     if (object.weight.present() && !object.weight.finite()) {
       problems.push_back(
           {.rule = "weight-not-finite", .message = "the object's weight is " + value_text(object.weight)});

@@ -29,6 +29,7 @@ void check_sample(const Sample& sample, const Canvas& canvas, const CheckContext
                   Problems& problems) {
   if (sample.kind == Sample::Kind::image) check_image(sample, canvas, context, problems);
   check_boxes(sample, canvas, context, problems);
+  check_shapes(sample, canvas, context.storage, problems);
   check_model_limits(sample, canvas, context, problems);
   check_keypoints(sample, canvas, context, problems);
   check_labels(sample, context, problems);

@@ -61,6 +61,7 @@ void check_sample(const Sample& sample, const Canvas& canvas, const CheckContext
 
 void check_image(const Sample& sample, const Canvas& canvas, const CheckContext& context, Problems& problems);
 void check_boxes(const Sample& sample, const Canvas& canvas, const CheckContext& context, Problems& problems);
+void check_shapes(const Sample& sample, const Canvas& canvas, const Storage& storage, Problems& problems);
 void check_model_limits(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                         Problems& problems);
 void check_keypoints(const Sample& sample, const Canvas& canvas, const CheckContext& context,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "checks/shapes.h"
+
 namespace dsvalidate {
 
 namespace {
@@ -13,7 +15,7 @@ bool is_overrun(const Sample& sample, const Size& bounds, const Storage& storage
   std::size_t outside = 0;
   for (const Object& object : sample.objects) {
     if (object.bounds() == nullptr) continue;
-    const Rect r = ordered(corners_of(*object.bounds(), storage.convention));
+    const Rect r = reach_of(object, storage);
     const double excess = std::max(std::max(-r.xmin, r.xmax - bounds.width) / bounds.width,
                                    std::max(-r.ymin, r.ymax - bounds.height) / bounds.height);
     if (!(excess > 0.05) || !is_finite(*object.bounds()) || r.width() == 0 || r.height() == 0) continue;

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "checks/geometry.h"
+#include "checks/shapes.h"
 #include "checks/stored.h"
 
 namespace dsvalidate {
@@ -136,15 +137,12 @@ class BoxWitness {
     const Size scale = pixels ? Size{1 / size_->width, 1 / size_->height} : Size{1, 1};
     const Ruler ruler{storage_.convention, scale, pixel_};
     const Rect r = ordered(read.scaled(scale.width, scale.height));
-    const double origin = ruler.past_origin(r);
-    const double corner = ruler.past_corner(r);
-    const double excess = std::max(origin, corner);
-    spread_.counts[Spread::past_origin] += origin > kSlight ? 1 : 0;
-    spread_.counts[Spread::past_corner] += corner > kSlight ? 1 : 0;
+    const double excess = std::max(ruler.past_origin(r), ruler.past_corner(r));
+    const std::int64_t bits = bits_for_overshoot(excess);
     spread_.counts[Spread::reaching] += std::max(r.xmax, r.ymax) > 0.55 ? 1 : 0;
-    // A hand slips a little more often than a lot.
-    const std::int64_t bits = excess > 0.1 ? 4 : excess > kNear ? 3 : excess > kSlight ? 2 : 1;
-    add_object(outside_, excess > kSlight ? bits * kBit : kSound);
+    // A box in the wrong unit says nothing of its polygons' unit.
+    const bool own_unit = pixels == (storage_.unit == Unit::pixel);
+    add_reach(own_unit ? reach_of(object, storage_).scaled(scale.width, scale.height) : r, ruler);
 
     const bool vouched =
         object.outline_box ||
@@ -196,6 +194,20 @@ class BoxWitness {
   static constexpr std::size_t kGeometric = static_cast<std::size_t>(Misreading::thousands);
   static constexpr double kSlight = 0.01;
   static constexpr double kNear = 0.03;
+
+  /// A hand slips a little more often than a lot.
+  static std::int64_t bits_for_overshoot(double excess) {
+    return excess > 0.1 ? 4 : excess > kNear ? 3 : excess > kSlight ? 2 : 1;
+  }
+
+  void add_reach(const Rect& reach, const Ruler& ruler) {
+    const double origin = ruler.past_origin(reach);
+    const double corner = ruler.past_corner(reach);
+    const double excess = std::max(origin, corner);
+    spread_.counts[Spread::past_origin] += origin > kSlight ? 1 : 0;
+    spread_.counts[Spread::past_corner] += corner > kSlight ? 1 : 0;
+    add_object(outside_, excess > kSlight ? bits_for_overshoot(excess) * kBit : kSound);
+  }
 
   Spread& spread_;
   const Storage& storage_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "checks/geometry.h"
+#include "checks/shapes.h"
 
 namespace dsvalidate {
 namespace {
@@ -103,6 +104,33 @@ std::optional<Box> clipped(const Box& box, const Sample& sample, const Canvas& c
   return result;
 }
 
+std::uint8_t decimals_needed(double number, std::uint8_t most) {
+  std::uint8_t decimals = 0;
+  for (double scale = 1; decimals < most; scale *= 10, ++decimals) {
+    if (std::abs(std::round(number * scale) / scale - number) <= 1e-14 * std::abs(number)) break;
+  }
+  return decimals;
+}
+
+Box following(const Box& box, const Rect& before, const Rect& after, const Storage& storage) {
+  constexpr std::uint8_t kMostDecimals = 9;
+  Box result = box;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    Interval sides = on_axis(corners_of(box, storage.convention), axis);
+    std::uint8_t decimals = axis_decimals(box, axis);
+    bool moved = false;
+    for (const auto side : {&Interval::from, &Interval::to}) {
+      const double now = on_axis(after, axis).*side;
+      if (std::abs(now - on_axis(before, axis).*side) <= storage.tolerance) continue;
+      sides.*side = now;
+      decimals = std::max(decimals, decimals_needed(now, kMostDecimals));
+      moved = true;
+    }
+    if (moved) set_axis(result, axis, sides, decimals, storage);
+  }
+  return result;
+}
+
 Box reread(const Box& box, const Reading& reading, const Storage& storage) {
   Box result = box;
   for (std::size_t axis = 0; axis < 2; ++axis) {
@@ -135,18 +163,13 @@ bool has_labelled_point(const Object& object) {
   });
 }
 
-Rect inside(const Rect& r, const Size& size) {
-  return {std::clamp(r.xmin, 0.0, size.width), std::clamp(r.ymin, 0.0, size.height),
-          std::clamp(r.xmax, 0.0, size.width), std::clamp(r.ymax, 0.0, size.height)};
-}
-
 bool all_boxes_fit(const Sample& sample, const Size& size, const Storage& storage) {
   const Canvas canvas{
       .declared = size, .size = size, .bounds = storage.unit == Unit::pixel ? size : Size{1, 1}};
   return std::ranges::all_of(sample.objects, [&](const Object& object) {
     if (object.mask.size && *object.mask.size != size) return false;
     if (object.bounds() == nullptr) return true;
-    Rect corners = corners_of(*object.bounds(), storage.convention);
+    Rect corners = reach_of(object, storage);
     if (is_in_pixels_by_mistake(object, storage)) corners = *in_fractions(corners, Unit::pixel, size);
     return !is_finite(*object.bounds()) || state_of(corners, canvas, storage).overshoot <= Overshoot::slight;
   });
@@ -165,16 +188,21 @@ bool drop_invalid_takes(std::uint32_t index, const Sample& sample, const Canvas&
 
 std::string_view why_not_swap(const Object& object) { return object.outline_box ? kDerived : object.doubt; }
 
-std::string_view why_not_clip(const Object& object, const BoxState& state, const Canvas& canvas,
-                              const Storage& storage) {
-  if (!why_not_swap(object).empty()) return why_not_swap(object);
+std::string_view why_not_clip(const Object& object, const Canvas& canvas, const Storage& storage) {
+  if (!object.doubt.empty()) return object.doubt;
+  if (std::holds_alternative<RotatedBox>(object.outline)) return "an oriented box would no longer be one";
+  if (object.outline_box && !has_polygons(object)) return "the box is only the place of a mask's pixels";
+  if (!storage.editable.polygons && polygons_overshoot(object, canvas, storage))
+    return "this format's polygons cannot be rewritten";
   if (!canvas.doubt().empty()) return canvas.doubt();
-  const Rect corners = ordered(state.corners);
+  if (object.mask.blank && has_polygons(object)) return "the polygon has no area";
+  if (object.bounds() == nullptr) return {};
   if (is_in_pixels_by_mistake(object, storage)) return kPixels;
-  if (object.mask.extent &&
-      (disagrees_with_mask(corners, *object.mask.extent, kMaskMismatchIou) ||
-       disagrees_with_mask(inside(corners, *canvas.bounds), inside(*object.mask.extent, *canvas.bounds),
-                           kMaskAgreementIou))) {
+  if (!object.box || !object.mask.extent) return {};
+  const BoxState state = state_of(*object.box, canvas, storage);
+  if (!state.finite || misses_its_mask(object, state, canvas) ||
+      disagrees_with_mask(within_image(ordered(state.corners), *canvas.bounds),
+                          within_image(*object.mask.extent, *canvas.bounds), kMaskAgreementIou)) {
     return "the box disagrees with its polygon, and should be computed from it again";
   }
   return {};
@@ -191,7 +219,8 @@ std::string_view why_not_drop_invalid(const Object& object, const Sample& sample
     return "a number can still be read in it, and needs retyping";
   if (is_in_pixels_by_mistake(object, storage)) return kPixels;
   if (has_labelled_point(object)) return "the object has labelled keypoints";
-  if (object.mask.usable) return "the object has a usable mask";
+  const bool out_of_sight = object.mask.extent && state_of(*object.mask.extent, canvas, storage).outside;
+  if (object.mask.usable && !out_of_sight) return "the object has a usable mask";
   return why_not_drop(sample, canvas);
 }
 
@@ -238,8 +267,8 @@ Repair safe_repair(const Problem& problem, const Sample& sample, const Canvas& c
         return why_not_swap(sample.objects[*problem.object]).empty();
       case Repair::clip: {
         const Object& object = sample.objects[*problem.object];
-        return why_not_clip(object, state_of(*object.bounds(), canvas, storage), canvas, storage).empty() &&
-               clipped(*object.bounds(), sample, canvas, storage).has_value();
+        return why_not_clip(object, canvas, storage).empty() &&
+               (!object.box || clipped(*object.box, sample, canvas, storage).has_value());
       }
       case Repair::drop_invalid:
         return drop_invalid_takes(*problem.object, sample, canvas, storage);

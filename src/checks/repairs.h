@@ -20,6 +20,12 @@ Box with_corners_ordered(const Box& box, const Storage& storage);
 std::optional<Box> clipped(const Box& box, const Sample& sample, const Canvas& canvas,
                            const Storage& storage);
 
+/// With each side moved that its polygons' extent moved, from `before` to `after`.
+Box following(const Box& box, const Rect& before, const Rect& after, const Storage& storage);
+
+/// The fewest decimals that spell `number`, or else `most`.
+std::uint8_t decimals_needed(double number, std::uint8_t most);
+
 /// The box that `reading` takes these numbers for, in the format's own convention and unit.
 Box reread(const Box& box, const Reading& reading, const Storage& storage);
 
@@ -30,8 +36,7 @@ inline constexpr std::string_view kLastObject =
     "it is the image's last row, and the image would go with it (see --drop-empty-images)";
 
 std::string_view why_not_swap(const Object& object);
-std::string_view why_not_clip(const Object& object, const BoxState& state, const Canvas& canvas,
-                              const Storage& storage);
+std::string_view why_not_clip(const Object& object, const Canvas& canvas, const Storage& storage);
 std::string_view why_not_drop(const Sample& sample, const Canvas& canvas);
 std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Canvas& canvas,
                                       const Storage& storage);

@@ -248,7 +248,7 @@ std::string_view Doubts::against(RuleId rule) const {
   if (rule == "keypoint-out-of-bounds") return reasons[reasons[boxes].empty() ? outside_points : boxes];
   if (rule == "keypoint-not-finite" || rule == "keypoint-half-labelled" || rule == "keypoint-visibility")
     return reasons[broken_points];
-  if (!rule.starts_with("box-")) return {};
+  if (!rule.starts_with("box-") && rule != "mask-out-of-bounds") return {};
   const bool lost = rule == "box-empty" || rule == "box-not-finite";
   return reasons[lost && reasons[boxes].empty() ? invalid : boxes];
 }

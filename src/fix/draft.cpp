@@ -30,6 +30,17 @@ ChangedField coordinate(std::string_view name, const Value& before, const Value&
   return field(name, as_written(before, storage), as_written(after, storage), storage);
 }
 
+std::vector<std::vector<double>> numbers_in(const Outline& outline, const Storage& storage) {
+  std::vector<std::vector<double>> lists;
+  for (const Polygon& part : parts_of(outline)) {
+    std::vector<double>& list = lists.emplace_back();
+    for (const auto& [x, y] : part.vertices) {
+      for (const Value& value : {x, y}) list.push_back(*told(as_written(value, storage), storage));
+    }
+  }
+  return lists;
+}
+
 }  // namespace
 
 Draft::Draft(const Sample& original, const Storage& storage, bool insist)
@@ -98,6 +109,29 @@ void Draft::set_box(std::string_view action, std::string_view rule, std::uint32_
   if (step.fields.empty()) return;
   result_.steps.push_back(std::move(step));
   current = box;
+}
+
+void Draft::set_outline(std::string_view rule, std::uint32_t object, const Outline& before, Cut cut,
+                        const std::optional<Box>& box) {
+  const std::size_t steps = result_.steps.size();
+  if (box) set_box("clip", rule, object, *box);
+  if (result_.steps.size() == steps)
+    result_.steps.push_back({.action = "clip", .rule = rule, .object = object});
+  std::vector<ChangedField>& fields = result_.steps.back().fields;
+  Object& fixed = result_.fixed.objects[object];
+  if (fixed.area.present() && cut.area.present() && !unchanged(fixed.area, cut.area)) {
+    // A writer of "9100.0" gets no "9100".
+    if (fixed.area.decimals > 0) cut.area.decimals = std::max<std::uint8_t>(cut.area.decimals, 1);
+    fields.push_back(field("area", fixed.area, cut.area, storage_));
+    derived_.emplace_back(object, SetValue{fixed.area, cut.area});
+    fixed.area = cut.area;
+  }
+  fields.push_back({.name = "polygons",
+                    .polygons_before = numbers_in(before, storage_),
+                    .polygons_after = numbers_in(cut.outline, storage_)});
+  for (SetPolygon& edit : cut.edits) derived_.emplace_back(object, std::move(edit));
+  fixed.set_outline(std::move(cut.outline), storage_.convention);
+  if (cut.area.present()) fixed.mask.area = cut.area.number;
 }
 
 void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,

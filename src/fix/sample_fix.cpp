@@ -4,13 +4,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "checks/geometry.h"
 #include "checks/repairs.h"
+#include "checks/shapes.h"
 #include "trainers/verdict.h"
 
 namespace dsvalidate {
 namespace {
+
+constexpr std::string_view kNoBoxLeft = "none of the box would be left (see --drop-invalid)";
 
 bool has_finite_box(const Object& object) {
   return object.bounds() != nullptr && is_finite(*object.bounds());
@@ -211,16 +215,34 @@ class Fixer {
 
   void clip(std::uint32_t i) {
     const Object& object = sample().objects[i];
-    if (object.bounds() == nullptr) return;
-    const BoxState state = box_state(i);
-    if (state.overshoot == Overshoot::none ||
-        !allowed("clip", "box-out-of-bounds", why_not_clip(object, state, canvas(), storage_), i))
-      return;
-    if (const auto box = clipped(*object.bounds(), sample(), canvas(), storage_)) {
-      draft_.set_box("clip", "box-out-of-bounds", i, *box);
+    const bool box_overshoots = object.bounds() != nullptr && box_state(i).overshoot != Overshoot::none;
+    const bool cuts = polygons_overshoot(object, canvas(), storage_);
+    if (!box_overshoots && !cuts) return;
+    const RuleId rule = box_overshoots ? RuleId("box-out-of-bounds") : RuleId("mask-out-of-bounds");
+    if (!allowed("clip", rule, why_not_clip(object, canvas(), storage_), i)) return;
+    if (cuts) return cut_polygons(rule, i);
+    if (!object.box) return;
+    if (const auto box = clipped(*object.box, sample(), canvas(), storage_)) {
+      draft_.set_box("clip", rule, i, *box);
     } else {
-      draft_.refuse("clip", "none of the box would be left (see --drop-invalid)", i);
+      draft_.refuse("clip", kNoBoxLeft, i);
     }
+  }
+
+  void cut_polygons(RuleId rule, std::uint32_t i) {
+    const Object& object = sample().objects[i];
+    if (object.box && box_state(i).swapped)
+      return draft_.refuse("clip", "the polygon's box has swapped corners (see --swap-coords)", i);
+    const Outline before = sample().outline_of(object);
+    Cut cut = cut_to_image(before, *canvas().bounds, storage_);
+    if (!cut.refusal.empty()) return draft_.refuse("clip", cut.refusal, i);
+    std::optional<Box> box;
+    if (object.box) {
+      box = clipped(following(*object.box, *object.mask.extent, cut.extent, storage_), sample(), canvas(),
+                    storage_);
+      if (!box || !state_of(*box, canvas(), storage_).valid()) return draft_.refuse("clip", kNoBoxLeft, i);
+    }
+    draft_.set_outline(rule, i, before, std::move(cut), box);
   }
 
   void clear_points(std::uint32_t i) {

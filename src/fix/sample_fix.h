@@ -12,6 +12,7 @@
 #include "checks/images.h"
 #include "checks/isolation.h"
 #include "dsvalidate/fix.h"
+#include "fix/cut.h"
 #include "model/edit.h"
 
 namespace dsvalidate {
@@ -75,6 +76,9 @@ class Draft {
                    const Value& value);
   void set_size(std::string_view action, std::string_view rule, const Value& width, const Value& height);
   void set_box(std::string_view action, std::string_view rule, std::uint32_t object, const Box& box);
+  /// Gives an object whose outline was `before` the cut one, and `box` if it states any.
+  void set_outline(std::string_view rule, std::uint32_t object, const Outline& before, Cut cut,
+                   const std::optional<Box>& box);
   void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
                  const Value& y);
   void set_class_id(std::uint32_t object, std::int64_t id);
@@ -97,9 +101,9 @@ class Draft {
   bool insist_;
   SampleFix result_;
   Canvas canvas_;
-  std::vector<std::string_view> dropped_;      // The rule that each object is dropped under.
-  std::map<std::size_t, std::string> mended_;  // By problem, the area that its mends end in.
-  std::vector<std::pair<std::uint32_t, SetValue>> derived_;
+  std::vector<std::string_view> dropped_;                // The rule that each object is dropped under.
+  std::map<std::size_t, std::string> mended_;            // By problem, the area that its mends end in.
+  std::vector<std::pair<std::uint32_t, Edit>> derived_;  // With the object of each.
   std::uint32_t drops_ = 0;
   bool gone_ = false;
   std::string_view gone_rule_;

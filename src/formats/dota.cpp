@@ -70,8 +70,6 @@ void read_row(const TextLine& line, const TextRow& row, Sample& sample) {
   }
   RotatedBox box;
   for (std::size_t i = 0; i < kNumbers; i += 2) box.vertices.push_back({row.values[i], row.values[i + 1]});
-  if (!std::ranges::all_of(box.vertices, &Vertex::finite))
-    return report("mask-invalid", "a corner is not a finite number");
   object.set_outline(std::move(box));
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "base/text.h"
 #include "formats/text_format.h"
 #include "formats/text_objects.h"
+#include "image/probe.h"
 #include "syntax/json.h"
 
 namespace dsvalidate::labelme {
@@ -25,7 +27,7 @@ struct ShapeType {
 };
 
 /// X-AnyLabeling writes the same files, with all four corners of a "rectangle" or a "rotation".
-constexpr std::array<ShapeType, 11> kShapeTypes{{{"polygon", Shape::polygon, 3},
+constexpr std::array<ShapeType, 11> kShapeTypes{{{"polygon", Shape::polygon, 0},
                                                  {"rectangle", Shape::rectangle, 2, 2},
                                                  {"rectangle", Shape::turned, 4, 4},
                                                  {"oriented_rectangle", Shape::turned, 4, 4},
@@ -49,6 +51,14 @@ Match match(const std::string& /*path*/, std::string_view text) {
   const bool whole =
       (text.starts_with('{') && text.ends_with('}')) || (text.starts_with('[') && text.ends_with(']'));
   return whole && !has("\"imageData\"") && !(shapes && has("\"flags\"")) ? Match::other : Match::unsure;
+}
+
+std::string from_base64(const json::Node& data) {
+  std::string text = data.text();
+  // As in Python, what is not of the alphabet is passed over.
+  std::erase_if(text, [](char c) { return !ascii::is_alphanumeric(c) && c != '+' && c != '/' && c != '='; });
+  const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
+  return {bytes.begin(), bytes.end()};
 }
 
 /// Reads one entry of `shapes` as an object, whatever is wrong with it, so that a fix can drop it.
@@ -93,7 +103,7 @@ class ShapeReader {
     if (type == kShapeTypes.end()) {
       report("field-type", fmt::format("LabelMe knows no shape_type {}", in_quotes(name)));
     } else {
-      report(type->shape == Shape::polygon ? RuleId("mask-invalid") : RuleId("field-type"),
+      report("field-type",
              fmt::format("the {} has {}, and takes {}{}", name, counted(points_.size(), "point"),
                          type->least_points, type->most_points > type->least_points ? " or more" : ""));
     }
@@ -108,12 +118,12 @@ class ShapeReader {
       if (box[1].number > box[3].number) std::swap(box[1], box[3]);
       return;
     }
+    if (type.shape == Shape::polygon) return object_.set_outline(Polygon{points_});
+    if (type.shape == Shape::turned) return object_.set_outline(RotatedBox{points_});
     if (!std::ranges::all_of(points_, &Vertex::finite)) {
       return report(type.shape == Shape::marks ? RuleId("field-type") : RuleId("mask-invalid"),
                     fmt::format("the {} has a coordinate that is not a finite number", type.name));
     }
-    if (type.shape == Shape::polygon) object_.set_outline(Polygon{points_});
-    if (type.shape == Shape::turned) object_.set_outline(RotatedBox{points_});
     if (type.shape == Shape::mask) read_mask();
     // A circle may reach past the image's edge, so it has no box to hold against that.
     if (type.shape == Shape::circle && points_[0].x.number == points_[1].x.number &&
@@ -124,13 +134,21 @@ class ShapeReader {
 
   void read_mask() {
     const json::Node mask = members_["mask"];
-    if (!mask.is_string() || mask.text().empty())
-      return report("mask-invalid", "the shape has no PNG under \"mask\"");
+    Pixels pixels{.png = mask.is_string() ? from_base64(mask) : ""};
+    const ImageInfo png = probe_image(pixels.png);
+    if (!png.has_size() || !png.damage.empty())
+      return report("mask-invalid", "the shape has no whole PNG under \"mask\"");
     // The corners are those of its first and last pixel, which may be one.
     Rect extent = extent_of(points_);
+    const Size room{std::trunc(extent.xmax) - std::trunc(extent.xmin) + 1,
+                    std::trunc(extent.ymax) - std::trunc(extent.ymin) + 1};
+    if (png.stored_size() != room) {
+      report("mask-size-mismatch", fmt::format("the mask is {}x{}, but its corners hold {}x{} pixels",
+                                               png.width, png.height, room.width, room.height));
+    }
     extent.xmax = std::max(extent.xmax, extent.xmin + 1);
     extent.ymax = std::max(extent.ymax, extent.ymin + 1);
-    object_.set_outline(Bitmap{extent, mask.span()});
+    object_.set_outline(Bitmap{extent, std::make_shared<const Pixels>(std::move(pixels))});
   }
 
   json::Node entry_;
@@ -142,13 +160,10 @@ class ShapeReader {
 
 /// LabelMe takes the image from `imageData` where that is set, and then never looks at `imagePath`.
 void embed_image(const json::Node& data, Sample& sample) {
-  std::string text = data.text();
-  // As in Python, what is not of the alphabet is passed over.
-  std::erase_if(text, [](char c) { return !ascii::is_alphanumeric(c) && c != '+' && c != '/' && c != '='; });
-  const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
+  std::string bytes = from_base64(data);
   // What does not decode is judged as it stands, and so is no picture.
-  sample.decoded_image = bytes.empty() ? std::make_shared<const std::string>(data.raw)
-                                       : std::make_shared<const std::string>(bytes.begin(), bytes.end());
+  if (bytes.empty()) bytes = data.raw;
+  sample.decoded_image = std::make_shared<const std::string>(std::move(bytes));
   sample.embedded_image = *sample.decoded_image;
 }
 
@@ -207,7 +222,7 @@ class LabelMeSplicer : public JsonSplicer {
 
 const dsvalidate::Format& dsvalidate::labelme_format() {
   static const TextDriver format(
-      {.storage = {.format = "labelme", .editable = {.size = true}},
+      {.storage = {.format = "labelme", .editable = {.size = true, .polygons = true}},
        .usual_loader = "labelme",
        .title = "LabelMe",
        .extensions = {".json"},

@@ -35,6 +35,10 @@ void Splicer::add(const Sample& sample, std::span<const Edit> edits) {
                           set(objects[edit.object].keypoints[edit.point].x, edit.x);
                           set(objects[edit.object].keypoints[edit.point].y, edit.y);
                         },
+                        [&](const SetPolygon& edit) {
+                          if (edit.after.size() != 1) cannot_edit();
+                          splice(write_polygon(edit.before, edit.after.front()));
+                        },
                         [&](const SetSize& edit) { set_size(sample, edit); },
                         [&](const SetClassId& edit) { set_class_id(objects[edit.object], edit.id); },
                         [&](const ClearPoint& edit) {
@@ -84,6 +88,12 @@ std::vector<Splice> Splicer::remove(const std::vector<Span>& sources) const {
   return removals;
 }
 
+Splice Splicer::write_polygon(const Polygon& before, const Polygon& after) const {
+  const Span span = numbers_span(before);
+  return {span, polygon_text(before, text_.substr(span.offset, span.length), after,
+                             [&](const Value& old, const Value& value) { return write(old, value).text; })};
+}
+
 void Splicer::set_size(const Sample& /*sample*/, const SetSize& /*edit*/) { cannot_edit(); }
 void Splicer::set_class_id(const Object& /*object*/, std::int64_t /*id*/) { cannot_edit(); }
 void Splicer::clear_point(const Object& /*object*/, const Keypoint& /*point*/) { cannot_edit(); }
@@ -108,10 +118,41 @@ std::vector<Splice> JsonSplicer::remove(const std::vector<Span>& sources) const 
   return json::remove([this](std::uint64_t at) { return at < text().size() ? text()[at] : '\0'; }, sources);
 }
 
+Splice JsonSplicer::write_polygon(const Polygon& before, const Polygon& after) const {
+  // Numbers in quotes lose them, since only some may have had any.
+  Splice change = Splicer::write_polygon(before, after);
+  std::erase(change.text, '"');
+  const std::size_t opening = text().find_last_not_of(' ', change.span.offset - 1);
+  const std::size_t closing = text().find_first_not_of(' ', change.span.end());
+  const std::uint64_t start = text()[opening] == '"' ? opening : change.span.offset;
+  change.span = {start, (text()[closing] == '"' ? closing + 1 : change.span.end()) - start};
+  return change;
+}
+
 void JsonSplicer::set_member(Span object, std::string_view name, const Value& before, const Value& after) {
   if (before.length > 0) return set(before, after);
   splice(json::add_member({text().substr(object.offset, object.length), object.offset}, name,
                           write(before, after).text));
+}
+
+Span numbers_span(const Polygon& polygon) {
+  const std::uint64_t start = polygon.vertices.front().x.offset;
+  return {start, polygon.vertices.back().y.span().end() - start};
+}
+
+std::string polygon_text(const Polygon& before, std::string_view text, const Polygon& after,
+                         const std::function<std::string(const Value& old, const Value& value)>& spelling) {
+  const Vertex& first = before.vertices.at(0);
+  const auto between = [&](const Value& a, const Value& b) {
+    return text.substr(a.span().end() - first.x.offset, b.offset - a.span().end());
+  };
+  std::string written;
+  for (const Vertex& vertex : after.vertices) {
+    if (!written.empty()) written += between(first.y, before.vertices.at(1).x);
+    written.append(spelling(first.x, vertex.x)).append(between(first.x, first.y));
+    written += spelling(first.y, vertex.y);
+  }
+  return written;
 }
 
 void write_spliced(Output& output, const Dataset& dataset, std::uint32_t file, std::string_view bytes,

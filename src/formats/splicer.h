@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ class Splicer {
   /// Takes out objects and samples, given by their `source`, in the order of the text.
   virtual std::vector<Splice> remove(const std::vector<Span>& sources) const;
   virtual void set_size(const Sample& sample, const SetSize& edit);
+  /// Serves any syntax in which a polygon is its numbers in order, with the same text between them.
+  virtual Splice write_polygon(const Polygon& before, const Polygon& after) const;
   virtual void set_class_id(const Object& object, std::int64_t id);
   virtual void clear_point(const Object& object, const Keypoint& point);
   /// Ends the edits of a sample that stays, for what else must change with them. `made` are their splices so
@@ -65,9 +68,18 @@ class JsonSplicer : public Splicer {
  protected:
   Splice write(const Value& before, const Value& after) const override;
   std::vector<Splice> remove(const std::vector<Span>& sources) const override;
+  Splice write_polygon(const Polygon& before, const Polygon& after) const override;
   /// Sets a member of the object at `object`, and adds it if `before` is absent.
   void set_member(Span object, std::string_view name, const Value& before, const Value& after);
 };
+
+/// From a polygon's first number to its last.
+Span numbers_span(const Polygon& polygon);
+
+/// What stands in numbers_span(before) for `after`, laid out as `before` is. `text` is that span's, and
+/// `spelling` writes a number in the place of an old one.
+std::string polygon_text(const Polygon& before, std::string_view text, const Polygon& after,
+                         const std::function<std::string(const Value& old, const Value& value)>& spelling);
 
 /// Writes Dataset::files[file] anew: `bytes`, with splices made in their decoded text.
 void write_spliced(Output& output, const Dataset& dataset, std::uint32_t file, std::string_view bytes,

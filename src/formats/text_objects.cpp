@@ -69,17 +69,6 @@ std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::
   return vertices;
 }
 
-void set_polygon(Sample& sample, std::vector<Vertex> points, Convention convention) {
-  if (points.size() < 3) {
-    report_on_object(sample, "mask-invalid",
-                     fmt::format("the polygon has {}, and takes 3 or more", counted(points.size(), "point")));
-  } else if (!std::ranges::all_of(points, &Vertex::finite)) {
-    report_on_object(sample, "mask-invalid", "the polygon has a coordinate that is not a finite number");
-  } else {
-    sample.objects.back().set_outline(Polygon{std::move(points)}, convention);
-  }
-}
-
 RotatedBox turned_about(const Rect& box, double x, double y, double degrees) {
   const double angle = std::fmod(degrees, 360) * std::numbers::pi / 180;
   const double cosine = std::cos(angle);

@@ -22,9 +22,6 @@ std::vector<Value> numbers_of_object(Sample& sample, std::span<const json::Node>
 /// The same for a list of [x, y] pairs. Empty, with a problem, for anything else.
 std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::Node& points);
 
-/// Makes the points the outline of the sample's last object, or reports why they are none.
-void set_polygon(Sample& sample, std::vector<Vertex> points, Convention convention = Convention::corners);
-
 /// A box in pixels, turned clockwise about the point `x`, `y`.
 RotatedBox turned_about(const Rect& box, double x, double y, double degrees);
 

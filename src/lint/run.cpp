@@ -76,7 +76,7 @@ class LintBatch final : public BatchHandler {
       if (survey_) findings_.push_back(std::move(finding));
     }
     losses.objects = lost_;
-    if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, canvas, findings_});
+    if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, canvas, findings_, pass_.context});
   }
 
   Pass& pass_;

@@ -79,6 +79,7 @@ struct SampleView {
   /// Those of this sample alone. Findings that span samples, such as duplicates, reach only the sink; and
   /// only there is Finding::fix emptied when a whole-dataset cause stands.
   std::span<const Finding> findings;
+  const CheckContext& context;
 };
 
 /// Gathers something of its own from every sample of a lint: statistics, pictures, anchor coverage.

@@ -15,6 +15,7 @@ struct Editable {
   bool size = false;
   bool class_ids = false;
   bool clears_points = false;
+  bool polygons = false;  ///< It makes a SetPolygon.
 };
 
 /// What a format's bytes mean. Checks and fixes know formats only through this, and their Loader.

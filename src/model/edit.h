@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <variant>
+#include <vector>
 
+#include "model/sample.h"
 #include "model/value.h"
 
 /// Edits say what changes in one sample; its format's rewriter knows how. Indices are those of the sample as
@@ -23,6 +25,13 @@ struct SetPoint {
   std::uint32_t point = 0;
   Value x;
   Value y;
+};
+
+/// Gives a polygon other vertices. One that stays keeps its spans, and so its spelling. `after` has one
+/// polygon, unless `before` is a part of Polygons: that may go, or become several.
+struct SetPolygon {
+  Polygon before;
+  std::vector<Polygon> after;
 };
 
 /// Sets the declared image size, adding the fields where they are missing.
@@ -54,7 +63,7 @@ struct DropSample {};
 /// winner.
 struct SyncCopies {};
 
-using Edit = std::variant<SetValue, SetPoint, SetSize, SetClassId, ClearPoint, DropObject, DropSample,
-                          SyncCopies, Mend>;
+using Edit = std::variant<SetValue, SetPoint, SetPolygon, SetSize, SetClassId, ClearPoint, DropObject,
+                          DropSample, SyncCopies, Mend>;
 
 }  // namespace dsvalidate

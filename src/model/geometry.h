@@ -28,6 +28,12 @@ struct Rect {
   bool operator==(const Rect&) const = default;
 };
 
+/// The least rectangle around two whose corners are in order.
+inline Rect hull(const Rect& a, const Rect& b) {
+  return {std::min(a.xmin, b.xmin), std::min(a.ymin, b.ymin), std::max(a.xmax, b.xmax),
+          std::max(a.ymax, b.ymax)};
+}
+
 /// Intersection over union, with no +1 terms.
 inline double iou(const Rect& a, const Rect& b) {
   const double width = std::min(a.xmax, b.xmax) - std::max(a.xmin, b.xmin);

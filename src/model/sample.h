@@ -118,26 +118,51 @@ struct Vertex {
 
 Rect extent_of(std::span<const Vertex> vertices);
 
+/// Positive for an outline that runs clockwise on the screen. Lobes that run the other way cancel.
+double signed_area(std::span<const Vertex> vertices);
+
+/// An outline whose area is no more than this share of its extent's is a line, but for rounding.
+inline constexpr double kLeastFill = 1e-4;
+
+/// False where finite vertices lie on one line, or go out and back along one path.
+bool encloses_area(std::span<const Vertex> vertices);
+
 /// Four corners in order, which need not form a rectangle. They are computed where the file gives an angle.
 struct RotatedBox {
   std::vector<Vertex> vertices;
 };
 
+/// A point is inside where a ray from it crosses the outline an odd number of times, as trainers fill it.
 struct Polygon {
   std::vector<Vertex> vertices;
+  Span source;  ///< Its bytes, for one of several parts.
+};
+
+/// One object in several parts.
+struct Polygons {
+  std::vector<Polygon> parts;
+};
+
+/// Which pixels of a grid are the object's: a PNG in which they are not 0, or else run lengths.
+struct Pixels {
+  std::string png;
+  std::vector<std::uint32_t> runs;  ///< Of background and object in turn.
+  Size grid;                        ///< For the runs.
+  bool by_columns = false;          ///< The runs go down each column, and not along each row.
 };
 
 struct Bitmap {
   Rect place;
-  Span data;  ///< Its pixels, still encoded.
+  std::shared_ptr<const Pixels> pixels;  ///< Stretched over the place. May be null.
 };
 
-using Outline = std::variant<std::monostate, RotatedBox, Polygon, Bitmap>;
+using Outline = std::variant<std::monostate, RotatedBox, Polygon, Polygons, Bitmap>;
 
 /// A summary of an object's outline. It is all that COCO and TFRecord keep of theirs.
 struct Mask {
   bool usable = false;         ///< There is one, and nothing is known against it.
   bool png = false;            ///< In a record, where it may also be floats.
+  bool blank = false;          ///< It is well formed, and covers nothing.
   std::optional<Rect> extent;  ///< In the dataset's unit, where the reader can tell.
   std::optional<Size> size;    ///< The image size that a run-length mask declares.
   double area = 0;             ///< In square pixels. 0 where the reader does not tell.
@@ -170,10 +195,18 @@ struct Object {
 
   /// Of a polygon or a rotated box.
   std::span<const Vertex> vertices() const;
-  /// Takes an outline whose numbers are finite, and sums it up in `mask` and `outline_box`.
+  /// Takes an outline, and sums it up in `mask` and `outline_box`. One with under three vertices, or with a
+  /// number that is not finite, gets neither, and the checks report it.
   void set_outline(Outline shape, Convention convention = Convention::corners);
   /// The box that a detector learns, or null.
   const Box* bounds() const { return box ? &*box : outline_box.get(); }
+};
+
+/// Reads again the outlines that a reader only summed up. Safe from any thread.
+class OutlineStore {
+ public:
+  virtual ~OutlineStore() = default;
+  virtual Outline load(const Object& object) const = 0;
 };
 
 /// One image with its objects, or one stretch of a file that holds none.
@@ -212,7 +245,8 @@ struct Sample {
   std::optional<ImageInfo> probed;  ///< Set by the engine when the image was found and looked at.
 
   std::vector<Object> objects;
-  std::string drop_blocker;       ///< Why no object can be removed from this sample. Mostly empty.
+  const OutlineStore* outlines = nullptr;  ///< Where objects have only a Mask. The reader owns it.
+  std::string drop_blocker;                ///< Why no object can be removed from this sample. Mostly empty.
   bool ids_from_zero = false;     ///< This record's layout has no background class, whatever the loader says.
   std::vector<Problem> problems;  ///< What the reader found in the container and the structure.
   /// What the loader leaves out for a cause that is reported once, elsewhere, such as a folder's name.
@@ -220,6 +254,12 @@ struct Sample {
   /// What was not checked. Whatever predicts harm is a Problem instead. Sentences that do not name the file:
   /// equal ones are reported once, with a count.
   std::vector<std::string> remarks;
+
+  /// An object's outline in full, for a repair or a picture. It may read the file.
+  Outline outline_of(const Object& object) const;
 };
+
+/// An outline's polygons, or a rotated box as one. None for a bitmap.
+std::vector<Polygon> parts_of(const Outline& outline);
 
 }  // namespace dsvalidate

@@ -60,6 +60,11 @@ Json change_json(const Change& change) {
   put_place(object, change);
   object["old"] = object["new"] = nullptr;
   for (const ChangedField& field : change.fields) {
+    if (!field.polygons_before.empty()) {
+      object["old"][field.name] = field.polygons_before;
+      object["new"][field.name] = field.polygons_after;
+      continue;
+    }
     object["old"][field.name] = field.text_before ? Json(*field.text_before) : number_json(field.before);
     if (change.action.starts_with("drop-")) continue;
     object["new"][field.name] = field.text_after ? Json(*field.text_after) : number_json(field.after);

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "model/rules.h"
@@ -177,7 +178,7 @@ constexpr std::array<ActionWords, 13> kActions{{
     {"fix-sizes", "corrected", "image size", "image sizes"},
     {"normalize", "converted", "box, point or size", "boxes, points or sizes"},
     {"swap-coords", "reordered the corners of", "box", "boxes"},
-    {"clip", "clipped", "box", "boxes"},
+    {"clip", "clipped", "box or polygon", "boxes or polygons"},
     {"clear-keypoint", "cleared", "point", "points"},
     {"relabel", "relabelled", "object", "objects"},
     {"drop-object", "dropped", "object", "objects"},
@@ -185,9 +186,34 @@ constexpr std::array<ActionWords, 13> kActions{{
     {"drop-record", "dropped", "unreadable record", "unreadable records"},
 }};
 
+/// The vertices that only `ours` has. The others may be hundreds.
+std::string vertices_text(const std::vector<std::vector<double>>& ours,
+                          const std::vector<std::vector<double>>& theirs) {
+  std::set<std::pair<double, double>> told;
+  for (const std::vector<double>& part : theirs) {
+    for (std::size_t i = 1; i < part.size(); i += 2) told.emplace(part[i - 1], part[i]);
+  }
+  std::string own;
+  std::size_t count = 0;
+  for (const std::vector<double>& part : ours) {
+    count += part.size() / 2;
+    for (std::size_t i = 1; i < part.size(); i += 2) {
+      if (told.emplace(part[i - 1], part[i]).second) own += fmt::format(" ({}, {})", part[i - 1], part[i]);
+    }
+  }
+  return fmt::format("{} of {}{}{}", counted(ours.size(), "polygon"), counted(count, "point"),
+                     own.empty() ? "" : " with", own);
+}
+
 std::string values_text(const Change& change, std::optional<double> ChangedField::* side) {
   std::vector<std::string> parts;
   for (const ChangedField& field : change.fields) {
+    if (!field.polygons_before.empty()) {
+      parts.push_back(side == &ChangedField::before
+                          ? vertices_text(field.polygons_before, field.polygons_after)
+                          : vertices_text(field.polygons_after, field.polygons_before));
+      continue;
+    }
     const std::optional<double>& value = field.*side;
     std::string number = "empty";
     if (value) number = std::isnan(*value) ? "NaN" : fmt::format("{}", *value);

@@ -42,8 +42,9 @@ bool is_about(const Finding& finding, const Sample& sample, const Dataset& datas
 Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, const Pass& pass) {
   const auto thumbnail = [&](const Sample& shown, std::span<const Finding> marks) {
     const Canvas canvas = canvas_of(shown, pass.job.dataset.storage);
-    return draw_thumbnail(scene_of({pass.fs, pass.job, finding.dataset, shown, canvas, marks}, marks),
-                          kThumbnailSide);
+    return draw_thumbnail(
+        scene_of({pass.fs, pass.job, finding.dataset, shown, canvas, marks, *pass.context}, marks),
+        kThumbnailSide);
   };
   Illustration result{.before = thumbnail(sample, {&finding, 1})};
   const bool by_cause = pass.normalize && finding.rule.starts_with("box-");

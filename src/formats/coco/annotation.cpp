@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/coco/contents.h"
+#include "formats/coco/vertices.h"
 
 namespace dsvalidate::coco {
 namespace {
@@ -164,7 +165,11 @@ class AnnotationReader {
   void read_mask() {
     Segmentation segmentation = fields_.segmentation();
     object_.mask = segmentation.mask;
-    if (segmentation.fault.empty()) return;
+    if (segmentation.fault.empty()) {
+      object_.mask.blank = Segmentations(contents_.source).covers_nothing(object_);
+      if (object_.mask.blank) object_.mask.usable = false;
+      return;
+    }
     Problem& problem = report("mask-invalid", Field::segmentation, std::move(segmentation.fault),
                               variant_of(segmentation.form));
     problem.evidence = std::to_string(*segmentation.digest);

@@ -143,7 +143,7 @@ using coco::Content;
 constexpr Storage kStorage{.format = "coco",
                            .convention = Convention::corner_size,
                            .needs_size = true,
-                           .editable = {.size = true, .clears_points = true}};
+                           .editable = {.size = true, .clears_points = true, .polygons = true}};
 
 Content content_in_folder(FileSystem& fs, const std::string& path) {
   try {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "formats/coco/contents.h"
 #include "formats/coco/image_names.h"
+#include "formats/coco/vertices.h"
 #include "formats/layout.h"
 
 namespace dsvalidate::coco {
@@ -156,7 +157,7 @@ class CocoReader : public Reader {
 
   Sample read_group(std::uint32_t group) const {
     const std::span<const std::uint32_t> rows = contents_.join.group(group);
-    Sample sample;
+    Sample sample{.outlines = &segmentations_};
     const bool is_image = group < contents_.document.images().size();
     if (is_image) {
       read_image(group, sample);
@@ -226,6 +227,7 @@ class CocoReader : public Reader {
   bool gave_notices_ = false;
   std::size_t next_damage_ = 0;
   std::uint32_t next_group_ = 0;
+  const Segmentations segmentations_{contents_.source};
 };
 
 }  // namespace

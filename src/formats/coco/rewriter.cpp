@@ -10,6 +10,7 @@
 
 #include "formats/coco/contents.h"
 #include "formats/coco/source.h"
+#include "formats/coco/vertices.h"
 
 /// Splices that change the shape of the JSON, and keep its commas and spacing right.
 namespace dsvalidate::coco {
@@ -52,6 +53,11 @@ class CocoRewriter : public Rewriter {
     const Keypoint& point = sample.objects[edit.object].keypoints[edit.point];
     set(point.x, edit.x);
     set(point.y, edit.y);
+  }
+
+  void make(const Sample& /*sample*/, const SetPolygon& edit) {
+    if (edit.after.empty()) return dropped_.push_back(edit.before.source);
+    splices_.push_back({edit.before.source, polygons_text(edit, window_)});
   }
 
   void make(const Sample& sample, const ClearPoint& edit) {

@@ -129,7 +129,8 @@ bool is_count(double number) {
 /// Follows runs that go down each column in turn, starting with background.
 class Runs {
  public:
-  explicit Runs(std::uint64_t height) : height_(height) {}
+  explicit Runs(std::uint64_t height, std::vector<std::uint32_t>* kept = nullptr)
+      : height_(height), kept_(kept) {}
 
   std::uint64_t pixels() const { return pixels_; }
   std::uint64_t covered() const { return covered_; }
@@ -137,6 +138,7 @@ class Runs {
 
   bool add(double length) {
     if (!is_count(length)) return false;
+    if (kept_ != nullptr) kept_->push_back(static_cast<std::uint32_t>(length));
     const std::uint64_t first = pixels_;
     pixels_ += static_cast<std::uint64_t>(length);
     if (foreground_ && pixels_ > first && height_ > 0) cover(first, pixels_ - 1);
@@ -156,6 +158,7 @@ class Runs {
   }
 
   std::uint64_t height_;
+  std::vector<std::uint32_t>* kept_;
   std::uint64_t pixels_ = 0;
   std::uint64_t covered_ = 0;
   bool foreground_ = false;
@@ -364,6 +367,13 @@ Segmentation read_segmentation(Scanner& scanner) {
   if (text == "null" || text == "\"\"") return {.form = MaskForm::null};
   return {.form = MaskForm::other,
           .fault = fmt::format("segmentation is {}, not polygons or run lengths", kind_of(first))};
+}
+
+std::vector<std::uint32_t> run_lengths_of(std::string_view counts) {
+  std::vector<std::uint32_t> lengths;
+  Runs runs(0, &lengths);
+  add_counts(counts, runs);
+  return lengths;
 }
 
 std::string_view name_of(Field field) { return kNames[static_cast<std::size_t>(field)]; }

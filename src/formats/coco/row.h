@@ -47,6 +47,9 @@ struct Segmentation {
 /// Consumes the value of a "segmentation" member, whatever it is.
 Segmentation read_segmentation(Scanner& scanner);
 
+/// What the value of a "counts" member holds, compressed or not, up to any fault.
+std::vector<std::uint32_t> run_lengths_of(std::string_view counts);
+
 // What is kept of an image, an annotation or a category between reading the file and making samples: the
 // text of the members that are checked, packed end to end, and a summary in place of any mask.
 

@@ -238,7 +238,7 @@ std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset, unsigned
 
 const dsvalidate::Format& dsvalidate::cvat_format() {
   static const TextDriver format(
-      {.storage = {.format = "cvat", .editable = {.clears_points = true}},
+      {.storage = {.format = "cvat", .editable = {.clears_points = true, .polygons = true}},
        .title = "CVAT",
        .extensions = {".xml"},
        .match = cvat::match,

@@ -105,18 +105,26 @@ void read_mask(const Element& shape, Sample& sample) {
     return invalid("the mask needs a finite left and top, and a width and height above 0");
   if (trim(text_of(shape, "rle")).empty()) return invalid("the mask has no rle");
   double pixels = 0;
+  Pixels mask{.grid = {r.width(), r.height()}};
+  bool blank = true;
   for (const std::string_view run : split(text_of(shape, "rle"), ',')) {
     const double length = parse_value(run, 0).number;
     if (!(length >= 0))
       return invalid(fmt::format("the rle holds {}, which is no length", in_quotes(trim(run))));
     pixels += length;
+    blank = blank && (length == 0 || mask.runs.size() % 2 == 0);
+    mask.runs.push_back(static_cast<std::uint32_t>(std::min<double>(length, UINT32_MAX)));
   }
   // Some exporters give the distance from the first pixel to the last as the size.
   if (pixels > (r.width() + 1) * (r.height() + 1)) {
     return invalid(fmt::format("the rle covers {:.0f} pixels, and the mask is {:g}x{:g}", pixels, r.width(),
                                r.height()));
   }
-  sample.objects.back().set_outline(Bitmap{r, shape.attribute("rle")->span});
+  if (pixels > r.width() * r.height()) mask.grid = {r.width() + 1, r.height() + 1};
+  Object& object = sample.objects.back();
+  object.set_outline(Bitmap{r, std::make_shared<const Pixels>(std::move(mask))});
+  object.mask.blank = blank;
+  object.mask.usable = !blank;
 }
 
 /// These have no area or may reach past the image's edge, so they have no box to hold against it.
@@ -253,7 +261,7 @@ void Labels::read(const Element& shape, const Element& owner, Sample& sample) co
   if (shape.name == "mask") return read_mask(shape, sample);
   if (shape.name == "skeleton") return read_skeleton(shape, sample);
   if (shape.name != "polygon") return read_unboxed(shape, sample);
-  if (auto points = vertices_of(shape, sample)) set_polygon(sample, std::move(*points));
+  if (auto points = vertices_of(shape, sample)) object.set_outline(Polygon{std::move(*points)});
 }
 
 }  // namespace dsvalidate::cvat

@@ -20,7 +20,7 @@ constexpr Storage kStorage{.format = "label-studio",
                            .unit = Unit::fraction,
                            .percent = true,
                            .tolerance = 1e-4,
-                           .editable = {.size = true}};
+                           .editable = {.size = true, .polygons = true}};
 
 Match match(const std::string& /*path*/, std::string_view text) {
   const auto has = [&](std::string_view name) {
@@ -133,7 +133,7 @@ class RegionReader {
     auto points = points_of_object(sample_, value_["points"]);
     if (!points) return;
     for (Vertex& point : *points) point = {from_percent(point.x), from_percent(point.y)};
-    set_polygon(sample_, std::move(*points), kStorage.convention);
+    object_.set_outline(Polygon{std::move(*points)}, kStorage.convention);
   }
 
   /// The point is the whole object, so where it is wrong the object goes.
