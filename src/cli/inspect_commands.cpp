@@ -108,6 +108,7 @@ class ShowCommand final : public Command {
         text_option("--rule", "RULE", "Draw the samples that have this finding", wanted_.rule),
         count_option("--limit", "The most pictures to draw, the worst samples first (default: 12)",
                      set_limit),
+        flag("--after-fix", "Draw beside each sample what fix --all would leave of it", wanted_.after_fix),
         text_option("-o,--output", "FILE", "A .png file, or a folder (default: dsvalidate-show)",
                     wanted_.output),
     };
@@ -119,6 +120,11 @@ class ShowCommand final : public Command {
     flags_.clear_progress();
     for (const ShowResult::Picture& picture : result.pictures) {
       write_output(fmt::format("{}  ({})\n", printable(picture.path), printable(picture.title)));
+    }
+    if (result.lacks_font) {
+      write_output(
+          "No font here has some of the characters, so they are drawn as escapes. Install one, such "
+          "as fonts-noto-core or fonts-noto-cjk.\n");
     }
     if (result.matches > result.pictures.size()) {
       write_output(fmt::format("Drew {} of {}. For more, give -o a folder and raise --limit.\n",

@@ -45,7 +45,7 @@ bool is_marked(int red, int green, int blue) { return red == 255 && green == 77 
 bool is_blank_frame(int red, int green, int blue) { return red == 58 && green == 63 && blue == 74; }
 bool is_pure_red(int red, int green, int blue) { return red > 240 && green < 12 && blue < 12; }
 
-Scene with_box(const Rect& box) { return {.frame = {400, 300}, .figures = {{.box = box, .marked = true}}}; }
+Scene with_box(const Rect& box) { return {.bounds = {400, 300}, .figures = {{.box = box, .marked = true}}}; }
 
 TEST_CASE("a box is drawn where it lies, also outside the frame") {
   const std::string png = draw_png(with_box({100, 150, 480, 240}));
@@ -60,14 +60,14 @@ TEST_CASE("a box is drawn where it lies, also outside the frame") {
 }
 
 TEST_CASE("a tiny box is shown again, magnified, beside the frame") {
-  const Rect frame = ColourFinder::extent(draw_png({.frame = {400, 300}}), is_blank_frame);
+  const Rect frame = ColourFinder::extent(draw_png({.bounds = {400, 300}}), is_blank_frame);
   CHECK(ColourFinder::extent(draw_png(with_box({100, 150, 104, 158})), is_marked).xmax > frame.xmax);
   CHECK(ColourFinder::extent(draw_png(with_box({100, 150, 204, 258})), is_marked).xmax < frame.xmax);
 }
 
 TEST_CASE("the orientation is applied only when asked") {
   const auto red_corner_is_top_left = [](int orientation, bool apply) {
-    const Scene scene{.frame = {61, 44},
+    const Scene scene{.bounds = {61, 44},
                       .image = picture("turned-" + std::to_string(orientation) + ".jpg"),
                       .apply_orientation = apply};
     const Rect red = ColourFinder::extent(draw_thumbnail(scene, 200), is_pure_red);
@@ -90,7 +90,7 @@ TEST_CASE("any numbers, text and image bytes give a sound picture") {
                                .points = {{odd, 3, "a", true}, {odd, odd, "b", true}, {1, 2, "c"}},
                                .bones = {{0, 2}, {1, 2}, {2, 77}},
                                .anchor = Rect{odd, odd, odd, odd}};
-    const Scene scene{.frame = {odd == 0 ? 1e9 : odd, 1},
+    const Scene scene{.bounds = {odd == 0 ? 1e9 : odd, 1},
                       .image = picture("baseline.jpg").substr(0, 1000),
                       .figures = {figure},
                       .title = std::string(5000, 'w'),

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <tuple>
 
 #include "commands/show/scene.h"
 #include "commands/show/show.h"
@@ -40,21 +41,23 @@ bool is_about(const Finding& finding, const Sample& sample, const Dataset& datas
 }
 
 Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, const Pass& pass) {
-  const auto thumbnail = [&](const Sample& shown, std::span<const Finding> marks) {
+  const auto scene = [&](const Sample& shown, std::span<const Finding> marks) {
     const Canvas canvas = canvas_of(shown, pass.job.dataset.storage);
-    return draw_thumbnail(
-        scene_of({pass.fs, pass.job, finding.dataset, shown, canvas, marks, *pass.context}, marks),
-        kThumbnailSide);
+    return scene_of({pass.fs, pass.job, finding.dataset, shown, canvas, marks, *pass.context}, marks);
   };
-  Illustration result{.before = thumbnail(sample, {&finding, 1})};
+  const Scene before = scene(sample, {&finding, 1});
   const bool by_cause = pass.normalize && finding.rule.starts_with("box-");
-  if (!by_cause && finding.fix.empty()) return result;
-  const FixPlan plan = by_cause ? *pass.normalize : FixPlan{.repairs = repairs_for(finding)};
-  const SampleFix fix = fix_sample(sample, key, plan, *pass.context);
-  if (fix.edits.empty() || fix.fixed.kind != sample.kind) return result;
-  result.after = thumbnail(fix.fixed, {});
-  result.fix = by_cause ? kNormalize : finding.fix;
-  return result;
+  if (by_cause || !finding.fix.empty()) {
+    const FixPlan plan = by_cause ? *pass.normalize : FixPlan{.repairs = repairs_for(finding)};
+    const SampleFix fix = fix_sample(sample, key, plan, *pass.context);
+    if (!fix.edits.empty() && fix.fixed.kind == sample.kind) {
+      Illustration result;
+      std::tie(result.before, result.after) = draw_thumbnails(before, scene(fix.fixed, {}), kThumbnailSide);
+      result.fix = by_cause ? kNormalize : finding.fix;
+      return result;
+    }
+  }
+  return {.before = draw_thumbnail(before, kThumbnailSide)};
 }
 
 class DrawBatch final : public BatchHandler {

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/limits.h"
 #include "checks/geometry.h"
 #include "commands/stats/statistics.h"
+#include "image/codecs.h"
+#include "image/probe.h"
 #include "lint/findings.h"
 #include "model/rules.h"
 
@@ -35,6 +38,60 @@ Size room_for(const std::vector<Scene::Figure>& figures) {
     for (const Scene::Point& point : figure.points) hold(point.x, point.y);
   }
   return room;
+}
+
+class RunFinder final : public image::RowSink {
+ public:
+  explicit RunFinder(Scene::Stencil& stencil) : stencil_(stencil) {}
+
+  void start(std::uint32_t width, std::uint32_t height, Size /*covered*/) override {
+    stencil_.grid = {static_cast<double>(width), static_cast<double>(height)};
+    stencil_.ends = {0};
+  }
+
+  void add_row(std::span<const std::uint8_t> row) override {
+    std::vector<std::uint64_t>& ends = stencil_.ends;
+    for (const std::uint8_t grey : row) {
+      if ((grey != 0) != (ends.size() % 2 == 0)) ends.push_back(ends.back());
+      ++ends.back();
+    }
+  }
+
+ private:
+  Scene::Stencil& stencil_;
+};
+
+Scene::Stencil stencil_of(const Pixels& pixels, const Rect& place, const Rect& extent) {
+  Scene::Stencil stencil{
+      place, extent, pixels.grid, pixels.by_columns, {pixels.runs.begin(), pixels.runs.end()}};
+  std::partial_sum(stencil.ends.begin(), stencil.ends.end(), stencil.ends.begin());
+  if (!pixels.png.empty()) {
+    RunFinder finder(stencil);
+    ImageInfo info = probe_image(pixels.png);
+    image::decode_rows(pixels.png, {.least_side = std::min(info.width, info.height)}, finder, info);
+  }
+  return stencil;
+}
+
+void add_outline(Scene::Figure& figure, const Object& object, const Outline& outline, Size scale) {
+  const auto* bitmap = std::get_if<Bitmap>(&outline);
+  if (bitmap != nullptr && bitmap->pixels && object.mask.extent) {
+    figure.stencil = stencil_of(*bitmap->pixels, bitmap->place.scaled(scale.width, scale.height),
+                                object.mask.extent->scaled(scale.width, scale.height));
+  }
+  std::optional<Rect> extent;
+  for (Polygon& part : parts_of(outline)) {
+    std::erase_if(part.vertices, [](const Vertex& vertex) { return !vertex.finite(); });
+    if (part.vertices.empty()) continue;
+    const Rect own = extent_of(part.vertices).scaled(scale.width, scale.height);
+    extent = hull(extent.value_or(own), own);
+    Scene::Ring& ring = figure.rings.emplace_back();
+    for (const auto& [x, y] : part.vertices)
+      ring.emplace_back(x.number * scale.width, y.number * scale.height);
+  }
+  // A mask's box is where its file puts it, and may be all there is to see.
+  figure.box_is_extent = !object.box && extent;
+  if (figure.box_is_extent) figure.box = extent;
 }
 
 Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job, Size scale) {
@@ -100,6 +157,16 @@ std::string title_of(const SampleView& view, const std::optional<Size>& size) {
 
 }  // namespace
 
+bool Scene::Stencil::covers(double x, double y) const {
+  const double column = std::floor((x - place.xmin) / place.width() * grid.width);
+  const double row = std::floor((y - place.ymin) / place.height() * grid.height);
+  if (!(column >= 0 && column < grid.width && row >= 0 && row < grid.height)) return false;
+  const double index = by_columns ? column * grid.height + row : row * grid.width + column;
+  const auto run =
+      std::ranges::upper_bound(ends, index, {}, [](auto end) { return static_cast<double>(end); });
+  return run != ends.end() && (run - ends.begin()) % 2 == 1;
+}
+
 Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   const Sample& sample = view.sample;
   const Storage& storage = view.job.dataset.storage;
@@ -120,6 +187,7 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
   const Size scale = storage.unit == Unit::fraction ? *size : Size{1, 1};
   for (const Object& object : sample.objects) {
     scene.figures.push_back(figure_of(object, scene.figures.size(), view.job, scale));
+    add_outline(scene.figures.back(), object, sample.outline_of(object), scale);
   }
   scene.bounds = size ? *size : room_for(scene.figures);
   for (const Finding& finding : findings) {

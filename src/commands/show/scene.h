@@ -22,8 +22,25 @@ struct Scene {
     bool marked = false;
   };
 
+  /// A polygon's finite vertices, as x and y. It has one at least.
+  using Ring = std::vector<std::pair<double, double>>;
+
+  /// A mask's pixels.
+  struct Stencil {
+    Rect place;   ///< Of its grid.
+    Rect extent;  ///< It covers nothing beyond.
+    Size grid;
+    bool by_columns = false;
+    std::vector<std::uint64_t> ends;  ///< Of each run, of background and object in turn.
+
+    bool covers(double x, double y) const;
+  };
+
   struct Figure {
     std::optional<Rect> box;
+    bool box_is_extent = false;  ///< Only that of the rings or the stencil, and so not drawn.
+    std::vector<Ring> rings;
+    std::optional<Stencil> stencil;
     std::string label;
     bool marked = false;
     std::vector<Point> points;
@@ -52,7 +69,13 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings);
 /// The scene as a PNG about a thousand pixels across, with its title, its notes and magnified tiny boxes.
 std::string draw_png(const Scene& scene);
 
+/// Both side by side, at one zoom.
+std::string draw_png(const Scene& before, const Scene& after);
+
 /// A JPEG without text, whose longer side is `side`. It closes in on what is marked when that is tiny.
 std::string draw_thumbnail(const Scene& scene, int side = 240);
+
+/// Two that show the same place at one zoom.
+std::pair<std::string, std::string> draw_thumbnails(const Scene& before, const Scene& after, int side);
 
 }  // namespace dsvalidate

@@ -10,9 +10,12 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "commands/show/lettering.h"
 #include "commands/show/scene.h"
+#include "fix/plan.h"
 #include "fs/file_tools.h"
 #include "lint/findings.h"
+#include "lint/run.h"
 #include "model/rules.h"
 
 namespace dsvalidate {
@@ -22,6 +25,7 @@ struct Pick {
   Severity worst = Severity::note;
   std::string name;
   Scene scene;
+  std::optional<Scene> after;
 };
 
 /// What the forks of one pass share.
@@ -31,6 +35,7 @@ struct Selection {
   std::string replaced;  ///< The real path of the output, if that is a file already.
   /// Findings that span samples, from an earlier pass.
   std::vector<Finding> late;
+  std::vector<FixPlan> plans;  ///< One for each dataset, with ShowOptions::after_fix.
   /// A sample must be at least this bad, as a Severity, to be among the first `limit`. It spares loading the
   /// images of the others.
   std::atomic<int> bar = 0;
@@ -54,6 +59,36 @@ std::string file_stem(const Sample& sample) {
   return stem.empty() ? "sample" : stem;
 }
 
+/// Under the guards of a real fix, so that no picture promises a repair that would be declined.
+std::vector<FixPlan> plans_for_pictures(FileSystem& fs, const Options& options) {
+  Repairs repairs;
+  for (const RepairFlag& repair : repair_flags())
+    repairs.*repair.asked = repair.in_all && !is_mend(repair.repair);
+  Workload workload = discover_for_lint(fs, options);
+  Environment environment(fs, options, workload);
+  return plan_fixes(repairs, workload, environment).plans;
+}
+
+Scene scene_after_fix(const SampleView& view, const FixPlan& plan) {
+  const SampleFix fix = fix_sample(view.sample, {}, plan, view.context);
+  const Canvas canvas = canvas_of(fix.fixed, view.context.storage);
+  Scene scene = scene_of({view.fs, view.job, view.dataset, fix.fixed, canvas, {}, view.context}, {});
+  scene.title = fix.edits.empty() ? "fix --all moves nothing here" : "after fix --all";
+  for (const Refusal& refusal : fix.refusals) {
+    const std::string subject = refusal.object ? fmt::format("object {}: ", *refusal.object) : "";
+    scene.notes.push_back({fmt::format("left alone by {}", refusal.action), subject + refusal.reason});
+  }
+  return scene;
+}
+
+bool lacks_font(const Scene& scene) {
+  return !lettering::has_glyphs(scene.title) ||
+         std::ranges::any_of(scene.figures, [](const Scene::Figure& figure) {
+           return !lettering::has_glyphs(figure.label) ||
+                  !std::ranges::all_of(figure.points, lettering::has_glyphs, &Scene::Point::name);
+         });
+}
+
 class Picker final : public Survey {
  public:
   explicit Picker(Selection& selection) : selection_(selection) {}
@@ -74,7 +109,9 @@ class Picker final : public Survey {
     Severity worst = Severity::note;
     for (const Finding& finding : findings) worst = std::max(worst, finding.severity);
     if (static_cast<int>(worst) < selection_.bar || !has_room_for(worst)) return;
-    keep({worst, file_stem(sample), scene_of(view, findings)});
+    Pick pick{worst, file_stem(sample), scene_of(view, findings)};
+    if (wanted.after_fix) pick.after = scene_after_fix(view, selection_.plans.at(view.dataset));
+    keep(std::move(pick));
   }
 
   void merge(Survey& batch) override {
@@ -150,6 +187,7 @@ std::vector<Pick> pick_samples(const Options& options, const ShowOptions& wanted
   FileSystem& fs = local_file_system();
   Selection selection{.wanted = wanted,
                       .replaced = is_file(fs, wanted.output) ? fs.real_path(wanted.output) : ""};
+  if (wanted.after_fix) selection.plans = plans_for_pictures(fs, options);
   std::vector<Finding> of_rule;
   std::uint64_t rule_matches = 0;
   const FindingSink gather = [&](const Finding& finding) {
@@ -201,13 +239,15 @@ ShowResult show(Options options, const ShowOptions& given) {
     // The dataset chose this name, so a link that has it is replaced, not followed.
     if (!one_file && fs.is_link(output)) fs.remove(output);
     result.pictures.push_back({output, pick.scene.title});
+    result.lacks_font = result.lacks_font || lacks_font(pick.scene);
   }
 
   std::size_t next = 0;
   run_ordered(options.jobs > 0 ? options.jobs : available_cores(), [&]() -> std::optional<Task> {
     if (next == picks.size()) return std::nullopt;
     return Task{.work = [&, index = next++]() -> Task::Commit {
-      return [&, index, png = draw_png(picks[index].scene)] {
+      const Pick& pick = picks[index];
+      return [&, index, png = pick.after ? draw_png(pick.scene, *pick.after) : draw_png(pick.scene)] {
         write_atomically(fs, result.pictures[index].path, png);
       };
     }};

@@ -20,6 +20,7 @@ struct ShowOptions {
   std::string rule;
   std::size_t limit = 12;                  ///< Samples with errors come first, then those with warnings.
   std::string output = "dsvalidate-show";  ///< A folder, or a name that ends in .png for a single picture.
+  bool after_fix = false;                  ///< Each picture also shows what `fix --all` leaves of its labels.
 };
 
 struct ShowResult {
@@ -30,6 +31,7 @@ struct ShowResult {
 
   std::vector<Picture> pictures;
   std::uint64_t matches = 0;
+  bool lacks_font = false;  ///< Some characters are drawn as escapes.
 };
 
 /// Draws samples with their findings. That none fits is an Error.
