@@ -13,6 +13,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "fonts-noto-core, fonts-noto-cjk")
 # dpkg wants the field. scripts/package puts the packager there, if the environment names one.
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "none")
 set(CPACK_VERBATIM_VARIABLES ON)

@@ -75,14 +75,15 @@ def tree(path):
     return {str(file.relative_to(path)): file.read_bytes() for file in files}
 
 
-def png(width, height, seed=0):
-    """A grey picture. Each seed gives other bytes."""
+def png(width, height, seed=0, rows=()):
+    """A grey picture, or that of `rows`. Each seed gives other bytes."""
 
     def chunk(kind, body):
         return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
     pixels = bytearray((b"\0" + b"\x80" * width) * height)
     pixels[1:4] = seed.to_bytes(3, "big")
+    pixels = b"".join(b"\0" + row for row in rows) or pixels
     header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
     return (
         b"\x89PNG\r\n\x1a\n"

@@ -1,8 +1,13 @@
+import base64
 import itertools
+import json
 import math
+import os
+import re
 import struct
 import zlib
 
+from outlines import coco_with, sound_polygons, write_polygons
 from support import SAMPLES, CliTest, png, tree
 
 RECORDS = SAMPLES / "tfrecord/broken/train.record"
@@ -42,6 +47,89 @@ def runs_in_column(picture, x, colour):
     pixels = (row[3 * x : 3 * x + 3] for row in pixel_rows(picture))
     runs = itertools.groupby(pixels, lambda pixel: math.dist(pixel, colour) < 40)
     return [len(list(run)) for alike, run in runs if alike]
+
+
+def places_of(picture, colour):
+    """The pixels of exactly that colour, in the first 450 rows."""
+    rows = enumerate(itertools.islice(pixel_rows(picture), 450))
+    pattern = re.compile(b"(?=" + re.escape(bytes(colour)) + b")")
+    return {(m.start() // 3, y) for y, row in rows for m in pattern.finditer(row) if m.start() % 3 == 0}
+
+
+class Outlines(CliTest):
+    """On a blank frame of 200x100, what a healthy shape covers has one colour."""
+
+    TINT = (62, 112, 109)  # 30% of GREEN on the frame's (58, 63, 74).
+
+    def assert_tinted(self, path, inside, outside):
+        self.cli("show", path, "-o", "one.png", status=0)
+        tinted = places_of(self.dir / "one.png", self.TINT)
+        # The panel is 900 wide for the frame and a margin of 6 on each side, and starts 31 from the top.
+        scale = 900 / 212
+        covered = [
+            (round((x + 6) * scale), 31 + round((y + 6) * scale)) in tinted for x, y in inside + outside
+        ]
+        self.assertEqual(covered, [True] * len(inside) + [False] * len(outside))
+
+    def test_a_polygon_and_an_oriented_box(self):
+        diamond = [(100, 10), (140, 50), (100, 90), (60, 50)]
+        for kind in ("coco", "labelme"):
+            self.assert_tinted(
+                write_polygons(self, kind, [diamond]), [(100, 50), (70, 50)], [(70, 20), (130, 80)]
+            )
+        self.write("d/images/a.png", png(200, 100))
+        self.write("d/labelTxt/a.txt", "100 10 140 50 100 90 60 50 ship 0\n")
+        self.TINT = (111, 157, 147)  # On the image's grey.
+        self.assert_tinted("d", [(100, 50), (70, 50)], [(70, 20), (130, 80)])
+
+    def test_run_lengths_go_down_the_columns(self):
+        # An L: forty columns with rows 20 to 80, then forty with rows 60 to 80.
+        counts = [4020, *[60, 40] * 39, 60, 80, *[20, 80] * 39, 20, 8020]
+        document = coco_with([[(40, 20), (120, 20), (120, 80)]])
+        document["annotations"][0].update(segmentation={"size": [100, 200], "counts": counts}, iscrowd=1)
+        self.assert_tinted(self.write("a.json", json.dumps(document)), [(60, 30), (100, 70)], [(100, 40)])
+
+    def test_a_labelme_mask(self):
+        file = write_polygons(self, "labelme", [[(40, 20), (119, 79)]]) / "000.json"
+        document = json.loads(file.read_text())
+        mask = png(80, 60, rows=[b"\1" * 40 + b"\0" * 40] * 40 + [b"\1" * 80] * 20)
+        document["shapes"][0].update(shape_type="mask", mask=base64.b64encode(mask).decode())
+        file.write_text(json.dumps(document))
+        self.assert_tinted(file, [(60, 30), (100, 70)], [(100, 40)])
+
+    def test_before_and_after_are_at_one_zoom(self):
+        folder = write_polygons(self, "coco", [[(160, 20), (240, 50), (160, 80)], *sound_polygons()])
+        self.cli("show", folder, "--after-fix", "-o", "one.png", status=0)
+        frame = places_of(self.dir / "one.png", (58, 63, 74))
+        left, right = [x for x, _ in frame if x < 900], [x - 900 for x, _ in frame if x >= 900]
+        self.assertEqual((min(left), max(left)), (min(right), max(right)))
+        tinted = [x - 900 for x, _ in places_of(self.dir / "one.png", self.TINT)]
+        self.assertTrue(min(tinted) > 0 and max(right) - 6 < max(tinted) <= max(right))
+
+
+class Lettering(CliTest):
+    def picture(self, name, **options):
+        self.write(
+            "a.csv", f"filename,width,height,class,xmin,ymin,xmax,ymax\na.png,640,100,{name},200,40,440,90\n"
+        )
+        said = self.cli("show", "a.csv", "-o", "one.png", status=0, **options).stdout
+        return (self.dir / "one.png").read_bytes(), "No font" in said
+
+    def test_a_name_is_drawn_in_its_own_letters(self):
+        for name in ("кошка", "γάτα", "قطة", "חתול"):
+            picture, lacks_font = self.picture(name)
+            self.assertFalse(lacks_font)
+            self.assertNotEqual(picture, self.picture(name.encode("unicode_escape").decode())[0])
+            self.assertNotEqual(picture, self.picture(name[::-1])[0])
+
+    def test_arabic_letters_join(self):
+        # The same word in Unicode's forms for a first, a middle and a last letter.
+        self.assertEqual(self.picture("قطة"), self.picture("\ufed7\ufec4\ufe94"))
+
+    def test_without_a_font_a_name_is_drawn_as_escapes(self):
+        bare = {**os.environ, "FONTCONFIG_FILE": str(self.write("fonts.conf", "<fontconfig/>"))}
+        self.assertEqual(self.picture("猫", env=bare), (self.picture("\\u732b", env=bare)[0], True))
+        self.assertNotEqual(self.picture("猫", env=bare), self.picture("犬", env=bare))
 
 
 class ShowTest(CliTest):

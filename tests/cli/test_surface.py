@@ -18,7 +18,7 @@ FLAGS = {
     "anchors": f"{INPUT} --format --per-box --write-config --force",
     "diagnose": f"{INPUT} {RULE} --format --env",
     "stats": f"{INPUT} --format",
-    "show": f"{INPUT} {RULE} --record --image --rule --limit -o --output",
+    "show": f"{INPUT} {RULE} --record --image --rule --limit --after-fix -o --output",
     "rules": "--format",
     "explain": "",
     "completion": "",
