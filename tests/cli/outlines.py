@@ -58,7 +58,7 @@ def sutherland_hodgman(polygon):
 
 
 def random_polygon(rng, tangled=False):
-    """Jagged, around a point near an edge or a corner, and well past that edge. Mostly simple, unless `tangled`."""
+    """Jagged, around a point near an edge or a corner, and well past it. Mostly simple, unless `tangled`."""
     while True:
         x, y = rng.choice([(6, 50), (194, 50), (100, 6), (100, 94), (8, 8), (192, 92)])
         count = rng.randint(5, 14)
