@@ -61,6 +61,7 @@ struct Summary {
   std::optional<BaselineSummary> baseline;
   std::map<std::string, std::uint64_t> errors_by_fix;   ///< As `by_fix`, of errors alone.
   std::map<std::string, std::uint64_t> errors_by_hand;  ///< By rule: those that no flag clears.
+  std::map<std::string, std::uint64_t> warnings_by_fix;
 
   /// Whether any finding is at least this severe.
   bool reaches(Severity severity) const {

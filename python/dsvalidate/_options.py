@@ -10,6 +10,7 @@ from typing import Any, Literal, Optional, TypedDict, Union
 Path = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 Paths = Union[Path, Iterable[Path]]
 Names = Union[str, Iterable[str]]
+Renames = Union[Mapping[str, str], Mapping[int, Union[str, int]], str, Iterable[str]]
 
 
 class CommonOptions(TypedDict, total=False):
@@ -45,6 +46,11 @@ class LintOptions(CommonOptions, total=False):
 
 
 class Repairs(TypedDict, total=False):
+    fix_text: bool
+    fix_paths: bool
+    fix_fields: bool
+    map_class: Optional[Renames]
+    align_classes: bool
     swap_coords: bool
     clip: bool
     clear_keypoints: bool
@@ -57,12 +63,12 @@ class Repairs(TypedDict, total=False):
     drop_empty_images: bool
     sync_from: Optional[Literal["h5", "csv"]]
     all: bool
-    insist: bool
 
 
 class FixOptions(CommonOptions, Repairs, total=False):
     """The keywords of fix(): the flags of `dsvalidate fix`."""
 
+    insist: bool
     output: Optional[Path]
     in_place: bool
     force: bool
@@ -86,8 +92,10 @@ def flags(options: Mapping[str, Any], kind: type) -> list[str]:
                 raise TypeError(f"{name} takes True or False, not {value!r}")
             words[name] = [flag] if value else []
         else:
+            if types[name] == Optional[Renames] and isinstance(value, Mapping):
+                value = [_renaming(name, old, new) for old, new in value.items()]
             texts = [] if value is None else [_text(name, item) for item in _items(value)]
-            if len(texts) > 1 and types[name] not in (Optional[Names], Optional[Paths]):
+            if len(texts) > 1 and types[name] not in (Optional[Names], Optional[Paths], Optional[Renames]):
                 raise TypeError(f"{name} takes one value, not {len(texts)}")
             # Joined, a value cannot be taken for a flag. An empty one would take the next word instead.
             words[name] = [word for text in texts for word in ([f"{flag}={text}"] if text else [flag, ""])]
@@ -125,6 +133,12 @@ def _items(value: Any) -> list[Any]:
     # An open file is iterable, but its lines are not paths.
     single = isinstance(value, (str, bytes, os.PathLike, io.IOBase)) or not isinstance(value, Iterable)
     return [value] if single else list(value)
+
+
+def _renaming(name: str, old: object, new: object) -> str:
+    if "=" in _text(name, new):
+        raise ValueError(f"{name} cannot give a name with '=' in it, as {new!r} has")
+    return f"{_text(name, old)}={_text(name, new)}"
 
 
 def _text(name: str, value: object) -> str:

@@ -174,11 +174,13 @@ def _summary(kind: type[AnySummary], document: Mapping[str, Any]) -> AnySummary:
     return build(kind, fields, baseline=build(Baseline, fields["baseline"]) if "baseline" in fields else None)
 
 
-def _numbers(values: Mapping[str, Any] | None) -> dict[str, float | None] | None:
-    """JSON has NaN and the infinities as strings."""
+def _numbers(values: Mapping[str, Any] | None) -> dict[str, float | str | None] | None:
+    """JSON has NaN and the infinities as strings. Other strings, and any class's name, are text."""
     if values is None:
         return None
-    return {name: float(value) if isinstance(value, str) else value for name, value in values.items()}
+    numbers = {name for name, value in values.items() if value in ("NaN", "Infinity", "-Infinity")}
+    numbers -= {"class", "display_name"}
+    return {name: float(value) if name in numbers else value for name, value in values.items()}
 
 
 def _frame(kind: type[Place], rows: Sequence[Place]) -> pandas.DataFrame:

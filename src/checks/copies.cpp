@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "base/text.h"
 #include "checks/images.h"
@@ -21,6 +22,7 @@ struct Entry {
 };
 
 using Position = std::pair<std::uint32_t, std::uint32_t>;  // Dataset, then row.
+using Part = std::pair<std::uint32_t, std::uint32_t>;      // Dataset, then ImageIndex::Row::splits.
 
 struct Copy {
   Position first;
@@ -78,18 +80,18 @@ class CopySearch {
     for (const auto& [later, first] : find_similar(hashes, saved)) {
       groups.try_emplace(first, 1, positions[first]).first->second.push_back(positions[later]);
     }
-    for (auto& [first, group] : groups) {
-      std::ranges::sort(group);
-      judge(group, false);
-    }
+    for (auto& [first, group] : groups) judge(group, false);
   }
 
   void report_to(const std::function<void(const LateProblem&)>& report) const {
+    const std::set<Part> few_leaks = parts_with_few_leaks();
     for_each_row([&](Position at, const ImageIndex::Row& row) {
       Problem problem;
       std::string identity;
       if (const auto copy = copies_.find(at); copy != copies_.end()) {
         problem = describe(at, copy->second);
+        if (copy->second.leak && copy->second.exact && few_leaks.contains({at.first, row.splits}))
+          problem.repair = Repair::drop;
         identity = copy->second.least_name;
         // The first copy is not reported. It stands in for the least name, so that their order is all one.
         const std::string_view own = index_of(at).name(row);
@@ -134,12 +136,33 @@ class CopySearch {
     entries = std::move(kept);
   }
 
-  /// `group` holds the places of one picture, in order.
-  void judge(const std::vector<Position>& group, bool exact) {
+  /// The copy that is least by this is kept: a labelled one, then the one in training, then the first.
+  std::tuple<bool, bool, Position> rank_of(Position at) const {
+    return {row_of(at).unlabelled, std::ranges::count(splits_of(at), "train") == 0, at};
+  }
+
+  /// The parts that would keep half of their images without the leaked ones.
+  std::set<Part> parts_with_few_leaks() const {
+    std::map<Part, std::int64_t> margins;
+    if (copies_.empty()) return {};
+    for_each_row([&](Position at, const ImageIndex::Row& row) {
+      const auto copy = copies_.find(at);
+      margins[{at.first, row.splits}] += copy != copies_.end() && copy->second.leak ? -1 : 1;
+    });
+    std::set<Part> parts;
+    for (const auto& [part, margin] : margins) {
+      if (margin >= 0 && std::popcount(part.second) == 1) parts.insert(part);
+    }
+    return parts;
+  }
+
+  /// `group` holds the places of one picture.
+  void judge(std::vector<Position>& group, bool exact) {
+    if (group.size() > 1) std::ranges::sort(group, {}, [&](Position at) { return rank_of(at); });
     const auto name_at = [&](Position at) { return index_of(at).name(row_of(at)); };
     const std::string_view least_name = name_at(std::ranges::min(group, {}, name_at));
     std::map<std::string, Position> first_in_split;
-    std::map<std::pair<std::uint32_t, std::uint32_t>, Position> first_in_part;  // By dataset and splits.
+    std::map<Part, Position> first_in_part;
     for (const Position& at : group) {
       const std::vector<std::string> splits = splits_of(at);
       const auto other_split = std::ranges::find_if(first_in_split, [&](const auto& entry) {

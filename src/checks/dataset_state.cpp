@@ -40,6 +40,9 @@ void DatasetState::add(Seen seen, SampleKey key, const std::vector<std::string>&
   images += sample.kind == Sample::Kind::image ? 1 : 0;
   images_found += sample.image_file.empty() && !sample.decoded_image ? 0 : 1;
   images_probed += sample.probed ? 1 : 0;
+  if (const std::optional<ImageInfo>& image = sample.probed)
+    images_damaged +=
+        image->format == ImageFormat::unknown || !image->damage.empty() || !image->warning.empty() ? 1 : 0;
   for (const Object& object : sample.objects) {
     const auto labelled = std::ranges::count_if(object.keypoints, [&](const Keypoint& point) {
       return state_of(point, seen.storage) == PointState::labelled;
@@ -56,6 +59,7 @@ void DatasetState::merge(const DatasetState& later) {
   keypoints += later.keypoints;
   images_found += later.images_found;
   images_probed += later.images_probed;
+  images_damaged += later.images_damaged;
   unreadable += later.unreadable;
   each_fold([&](auto fold) { (this->*fold).merge(later.*fold, index.rows.size()); });
   index.merge(later.index);
@@ -67,6 +71,7 @@ void DatasetState::store(stored::State& out) const {
   out.set_objects(objects);
   out.set_keypoints(keypoints);
   out.set_images_probed(images_probed);
+  out.set_images_damaged(images_damaged);
   out.set_unreadable(unreadable);
   for (const auto& [text, remark] : remarks) out.add_remarks(text);
   each_fold([&](auto fold) { (this->*fold).store(out); });
@@ -77,6 +82,7 @@ void DatasetState::load(const stored::State& in, std::uint32_t file) {
   objects = in.objects();
   keypoints = in.keypoints();
   images_probed = in.images_probed();
+  images_damaged = in.images_damaged();
   unreadable = in.unreadable();
   for (const std::string& text : in.remarks()) remarks[text] = {1, file, file};
   each_fold([&](auto fold) { (this->*fold).load(in, {file, index}); });

@@ -29,6 +29,7 @@ struct DatasetState {
   std::uint64_t keypoints = 0;  ///< Labelled ones.
   std::uint64_t images_found = 0;
   std::uint64_t images_probed = 0;
+  std::uint64_t images_damaged = 0;
   std::uint64_t unreadable = 0;  ///< Damaged records, and files or parts of them that are malformed.
   std::map<std::string, Remark> remarks;
   ImageIndex index;

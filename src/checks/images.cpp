@@ -183,7 +183,8 @@ std::uint64_t ImageIndex::add(const Sample& sample, SampleKey key,
                   .path_length = static_cast<std::uint32_t>(sample.image_file.size()),
                   .file = sample.file,
                   .line = static_cast<std::uint32_t>(sample.line),
-                  .splits = split_bits(sample.splits.empty() ? dataset_splits : sample.splits)});
+                  .splits = split_bits(sample.splits.empty() ? dataset_splits : sample.splits),
+                  .unlabelled = sample.objects.empty()});
   if (rows.back().perceptual != 0) rows.back().saved_as = SavedAs::of(*sample.probed);
   texts += sample.image;
   texts += sample.image_file;

@@ -50,6 +50,7 @@ struct ImageIndex {
     std::uint32_t line = 0;
     std::uint32_t splits = 0;  ///< A bit for each of `split_names` that lists it.
     SavedAs saved_as;          ///< Set with `perceptual`.
+    bool unlabelled = false;
   };
 
   std::deque<Row> rows;
@@ -90,6 +91,7 @@ struct LateProblem {
   /// What a baseline knows the image by, where that is not its name. Which of two copies is the later one
   /// depends on their order.
   std::string identity;
+  std::string fix;  ///< Finding::fix, where the problem's repair does not tell it.
 };
 
 /// One dataset's part in the search for copies.
@@ -101,8 +103,8 @@ struct ImagesOfDataset {
 /// Hashes every byte of each of some image files.
 using FileHasher = std::function<std::vector<std::uint64_t>(const std::vector<std::string>& paths)>;
 
-/// image-duplicate and split-leak: one problem for each later copy, among datasets of one format. Only the
-/// files whose cheap keys collide are hashed.
+/// image-duplicate and split-leak: one problem for each copy but the one to keep, among datasets of one
+/// format. Only the files whose cheap keys collide are hashed.
 void check_copies(std::span<const ImagesOfDataset> datasets, const FileHasher& hash_files,
                   const std::function<void(const LateProblem&)>& report);
 

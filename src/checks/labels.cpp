@@ -95,10 +95,7 @@ void check_labels(const Sample& sample, const CheckContext& context, Problems& p
   }
 }
 
-namespace {
-
-/// What is left of a name without its case, outer spaces, and choice of space, hyphen or underscore.
-std::string plain(std::string_view name) {
+std::string plain_class_name(std::string_view name) {
   std::string result;
   for (const char c : to_lower(trim(name))) {
     const bool gap = c == ' ' || c == '_' || c == '-';
@@ -108,8 +105,28 @@ std::string plain(std::string_view name) {
   return result.size() == 1 ? std::string(name.size() == 1 ? name : trim(name)) : result;
 }
 
+namespace {
+
+/// The flag that gives a class its usual spelling, where that is only a matter of text.
+std::string respelling_flag(const ClassesOfDataset& dataset, const std::string& text,
+                            const std::string& usual) {
+  const auto is_declared = [&](const Class& entry) {
+    return entry.name == text || entry.display_name == text;
+  };
+  if (dataset.dataset->storage.editable.class_names == Editable::Names::none || usual != trim(usual) ||
+      std::ranges::any_of(dataset.declared->classes, is_declared))
+    return {};
+  const auto holds_only = [&](std::string_view marks) {
+    return std::ranges::all_of(text + usual, [&](char c) {
+      return ascii::is_alphanumeric(c) || marks.find(c) != std::string_view::npos;
+    });
+  };
+  if (text.starts_with('-') || !holds_only("_-. ")) return {};
+  return fmt::format("--map-class {0}{1}={2}{0}", holds_only("_-.") ? "" : "'", text, usual);
+}
+
 void report_spelling(std::size_t dataset, const std::string& text, const ClassUsage::Spelling& spelling,
-                     const std::string& usual, std::uint64_t usual_count,
+                     const std::string& usual, std::uint64_t usual_count, const std::string& fix,
                      std::vector<LateProblem>& problems) {
   const std::string message =
       fmt::format("class {} ({}) differs only in case or spacing from {} ({})", in_quotes(text),
@@ -122,7 +139,8 @@ void report_spelling(std::size_t dataset, const std::string& text, const ClassUs
                                     .cases = spelling.count > ClassUsage::kMostPlaces ? spelling.count : 1},
                         .dataset = dataset,
                         .row = use.row,
-                        .label = text});
+                        .label = text,
+                        .fix = fix});
     if (spelling.count > ClassUsage::kMostPlaces) break;
   }
 }
@@ -132,16 +150,17 @@ void check_spelling(std::span<const ClassesOfDataset> datasets, std::vector<Late
   std::map<std::pair<std::string_view, std::string>, std::map<std::string, std::uint64_t>> families;
   for (const ClassesOfDataset& dataset : datasets) {
     for (const auto& [text, spelling] : dataset.usage->texts) {
-      families[{dataset.format, plain(text)}][text] += spelling.count;
+      families[{dataset.dataset->storage.format, plain_class_name(text)}][text] += spelling.count;
     }
   }
   for (std::size_t d = 0; d < datasets.size(); ++d) {
     for (const auto& [text, spelling] : datasets[d].usage->texts) {
-      const auto& family = families[{datasets[d].format, plain(text)}];
+      const auto& family = families[{datasets[d].dataset->storage.format, plain_class_name(text)}];
       const auto& [usual, count] = *std::ranges::max_element(family, {}, [](const auto& entry) {
         return std::tuple(entry.second, trim(entry.first) == entry.first, std::string_view(entry.first));
       });
-      if (usual != text) report_spelling(d, text, spelling, usual, count, problems);
+      if (usual == text) continue;
+      report_spelling(d, text, spelling, usual, count, respelling_flag(datasets[d], text, usual), problems);
     }
   }
 }
@@ -186,19 +205,30 @@ void check_unused(std::span<const ClassesOfDataset> datasets, std::vector<LatePr
   }
 }
 
+bool hides_a_class(const Problem& problem, const Sample& sample) {
+  if (problem.object && *problem.object < sample.objects.size())
+    return problem.rule == "file-malformed" && !sample.objects[*problem.object].class_id;
+  return sample.kind == Sample::Kind::damage || problem.variant == "unread" ||
+         (problem.rule == "file-malformed" && sample.objects.empty());
+}
+
 }  // namespace
 
 void ClassUsage::add(const Seen& seen) {
-  if (!seen.has_row()) return;
   const Sample& sample = seen.sample;
+  for (const Problem& problem : sample.problems) hidden += hides_a_class(problem, sample) ? 1 : 0;
+  if (!seen.has_row()) return;
+  std::set<std::int64_t>* const of_split = sample.splits.empty() ? nullptr : &ids_by_split[sample.splits[0]];
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     const Object& object = sample.objects[i];
     if (object.label) {
       Spelling& spelling = texts[*object.label];
       if (spelling.count++ < kMostPlaces)
         spelling.first.push_back({seen.row, i, static_cast<std::uint32_t>(object.line)});
+      if (object.class_id) ++spelling.ids[*object.class_id];
     } else if (object.class_id && !sample.ids_from_zero) {
       ++ids[*object.class_id];
+      if (of_split != nullptr) of_split->insert(*object.class_id);
     }
   }
 }
@@ -207,6 +237,7 @@ void ClassUsage::merge(const ClassUsage& later, std::uint64_t rows_before) {
   for (const auto& [text, theirs] : later.texts) {
     Spelling& ours = texts[text];
     ours.count += theirs.count;
+    for (const auto& [id, count] : theirs.ids) ours.ids[id] += count;
     for (Use use : theirs.first) {
       if (ours.first.size() == kMostPlaces) break;
       use.row += rows_before;
@@ -214,6 +245,9 @@ void ClassUsage::merge(const ClassUsage& later, std::uint64_t rows_before) {
     }
   }
   for (const auto& [id, count] : later.ids) ids[id] += count;
+  for (const auto& [split, theirs] : later.ids_by_split)
+    ids_by_split[split].insert(theirs.begin(), theirs.end());
+  hidden += later.hidden;
 }
 
 void ClassUsage::store(stored::State& out) const {
@@ -221,6 +255,7 @@ void ClassUsage::store(stored::State& out) const {
     stored::Spelling& entry = *out.add_spellings();
     entry.set_text(text);
     entry.set_count(spelling.count);
+    store_counts(spelling.ids, *entry.mutable_ids());
     for (const Use& use : spelling.first) {
       stored::Spelling::Use& place = *entry.add_first();
       place.set_row(use.row);
@@ -228,16 +263,19 @@ void ClassUsage::store(stored::State& out) const {
     }
   }
   store_counts(ids, *out.mutable_class_ids());
+  out.set_hidden_classes(hidden);
 }
 
 void ClassUsage::load(const stored::State& in, const Origin& origin) {
   for (const stored::Spelling& entry : in.spellings()) {
     Spelling& spelling = texts[entry.text()];
     spelling.count = entry.count();
+    load_counts(entry.ids(), spelling.ids);
     for (const stored::Spelling::Use& place : entry.first())
       spelling.first.push_back({.row = checked_row(place.row(), origin.index), .object = place.object()});
   }
   load_counts(in.class_ids(), ids);
+  hidden = in.hidden_classes();
 }
 
 void check_class_usage(std::span<const ClassesOfDataset> datasets, std::vector<LateProblem>& problems) {

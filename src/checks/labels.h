@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,11 +25,15 @@ struct ClassUsage {
   };
   struct Spelling {
     std::uint64_t count = 0;
-    std::vector<Use> first;  ///< Up to kMostPlaces.
+    std::vector<Use> first;                     ///< Up to kMostPlaces.
+    std::map<std::int64_t, std::uint64_t> ids;  ///< Of those objects that have one too.
   };
 
   std::map<std::string, Spelling> texts;
   std::map<std::int64_t, std::uint64_t> ids;  ///< Of the objects that have no text.
+  std::map<std::string, std::set<std::int64_t>>
+      ids_by_split;          ///< The same, of samples that name their split.
+  std::uint64_t hidden = 0;  ///< Places that cannot be read, and so may hold any class.
 
   void add(const Seen& seen);
   void merge(const ClassUsage& later, std::uint64_t rows_before);
@@ -40,8 +45,14 @@ struct ClassUsage {
 struct ClassesOfDataset {
   const ClassUsage* usage = nullptr;
   const ClassList* declared = nullptr;  ///< Its label map, else its own list. May be empty.
-  std::string_view format;
+  const Dataset* dataset = nullptr;
+  const ClassList* numbering = nullptr;    ///< The list that its objects' ids go by. May be empty.
+  ClassSyntax syntax = ClassSyntax::none;  ///< Of `numbering`.
+  std::string unseen;  ///< Why some labels that go by its ids may not be in this run. Mostly empty.
 };
+
+/// What is left of a name without its case, outer spaces, and choice of space, hyphen or underscore.
+std::string plain_class_name(std::string_view name);
 
 /// label-spelling and class-unused. A class that any dataset with the same list uses is used.
 void check_class_usage(std::span<const ClassesOfDataset> datasets, std::vector<LateProblem>& problems);

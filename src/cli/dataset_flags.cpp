@@ -91,13 +91,9 @@ ReportOptions DatasetFlags::report_options() const {
   if (!config_.empty()) words = {"--config", config_};
   if (no_config_) words = {"--no-config"};
   for (const Option& option : option_list()) {
-    for (const std::string& value : given[option.flag]) {
-      // These two are left out where the command does as well without them.
-      const bool needed =
-          (option.flag == "--model" && names_a_model(configured_.values)) ||
-          (option.flag == "--image-check" && (value == "none" || configured_.values.contains(option.flag)));
-      if (option.suggested || needed) words.insert(words.end(), {option.flag, value});
-    }
+    // A command without a gate suggests others that take no rules.
+    if (!option.suggested || (!gated_ && option.group == Option::Group::rules)) continue;
+    for (const std::string& value : given[option.flag]) words.insert(words.end(), {option.flag, value});
   }
   if (no_baseline_) words.emplace_back("--no-baseline");
   return report;

@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
 #include "cli/dataset_flags.h"
 #include "cli/signals.h"
 #include "dsvalidate/fix.h"
@@ -48,6 +51,15 @@ class FixCommand final : public Command {
     return kExitClean;
   }
 
+  void add_renaming(const std::string& pair) {
+    // The dataset chose the old name, so that is the one which may hold the sign.
+    const std::size_t sign = pair.rfind('=');
+    if (sign == std::string::npos) throw Error(fmt::format("{} is not OLD=NEW", in_quotes(pair)));
+    const auto entry = named_.map_class.try_emplace(pair.substr(0, sign), pair.substr(sign + 1)).first;
+    if (entry->second != pair.substr(sign + 1))
+      throw Error(fmt::format("{} is given two new names", in_quotes(entry->first)));
+  }
+
   Arguments repair_arguments() {
     Arguments arguments;
     for (const RepairFlag& entry : repair_flags())
@@ -59,6 +71,8 @@ class FixCommand final : public Command {
         {"--drop", Argument::Kind::list, "RULE",
          "Remove whatever has this finding: the object, the point or the image",
          [this](const std::string& rules) { add_names(rules, named_.drop); }},
+        {"--map-class", Argument::Kind::list, "OLD=NEW", "Rename a class, or merge it into another",
+         [this](const std::string& pair) { add_renaming(pair); }},
         choice_option("--sync-from", {"h5", "csv"}, "Where DeepLabCut's CSV and .h5 differ, believe this one",
                       named_.sync_from),
         {.names = "--all",

@@ -81,7 +81,6 @@ class DiagnoseCommand final : public Command {
     if (options.paths.empty()) return shell_word(options.pipeline);
     std::vector<std::string> words = options.paths;
     for (const std::string& word : flags_.report_options().shared_flags) words.push_back(word);
-    if (!options.model.empty()) words.insert(words.end(), {"--model", options.model});
     for (std::string& word : words) word = shell_word(word);
     return join(words, " ");
   }

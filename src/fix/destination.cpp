@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "fix/output.h"
+#include "formats/layout.h"
 #include "lint/guard.h"
 #include "lint/leftovers.h"
 #include "lint/workload.h"
@@ -58,12 +59,26 @@ bool is_earlier_copy(FileSystem& fs, const Destination& destination, const Workl
   });
 }
 
+/// Whether an existing file is another part of the data, and no earlier copy of this one.
+bool is_other_input(FileSystem& fs, const std::string& file, const Job& job) {
+  if (is_fix_output(path::name(file)) || !holds_labels(fs, file)) return false;
+  const std::string split = layout::split_of(fs, file);
+  return !job.format->recognises(fs, file, read_range(*fs.open(file), 0, 64 << 10)) ||
+         (!split.empty() && !job.dataset.split.empty() && split != job.dataset.split);
+}
+
 void check_place(FileSystem& fs, const Destination& destination, const Workload& workload) {
   const std::optional<FileInfo> existing = fs.info(destination.path);
   if (existing && (existing->kind == FileKind::folder) != (destination.layout != Layout::file)) {
     const bool folder = destination.layout != Layout::file;
     throw Error(fmt::format("the output {} exists and is not a {}; name the {} to write", destination.path,
                             folder ? "folder" : "file", folder ? "folder" : "file"));
+  }
+  if (existing && existing->kind == FileKind::file &&
+      is_other_input(fs, destination.path, workload.jobs[destination.jobs[0]])) {
+    throw Error(
+        fmt::format("the output {} holds other data, and is no earlier copy of {}; name another output",
+                    destination.path, destination.source));
   }
   // People take -o FOLDER to mean "into it".
   if (existing && existing->kind == FileKind::folder && !is_earlier_copy(fs, destination, workload)) {
@@ -94,6 +109,16 @@ std::string Destination::target(const std::string& file) const {
         "{} lies outside {}, so a fixed copy of that folder cannot hold it; use --in-place", file, source));
   }
   return path::join(path, path::relative(file, source));
+}
+
+bool Destination::takes(const std::string& file) const {
+  return layout == Layout::folder ? path::within(file, source) : file == source;
+}
+
+Destination destination_of_list(const std::string& file, const FixOptions& options) {
+  if (options.in_place) return {.source = file, .home = path::parent(file)};
+  const std::string home = path::parent(options.output.empty() ? file : path::normal(options.output));
+  return {.source = file, .path = path::join(home, path::name(fixed_file(file))), .home = home};
 }
 
 std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workload,

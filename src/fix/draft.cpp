@@ -148,17 +148,23 @@ void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t
   current.y = y;
 }
 
-void Draft::set_class_id(std::uint32_t object, std::int64_t id) {
-  std::optional<std::int64_t>& current = result_.fixed.objects[object].class_id;
-  if (current == id) return;
-  if (!storage_.editable.class_ids)
-    return refuse("relabel", "this format's class ids cannot be rewritten", object);
-  result_.steps.push_back(
-      {.action = "relabel",
-       .rule = current ? "label-mismatch" : "",
-       .object = object,
-       .fields = {{"class_id", std::optional<double>(current), static_cast<double>(id)}}});
-  current = id;
+void Draft::set_class(std::string_view action, std::string_view rule, std::uint32_t object,
+                      const std::optional<std::string>& name, std::optional<std::int64_t> id) {
+  Object& current = result_.fixed.objects[object];
+  FixStep step{.action = action, .rule = rule, .object = object};
+  if (id && id != current.class_id) {
+    if (!storage_.editable.class_ids)
+      return refuse(action, "this format's class ids cannot be rewritten", object);
+    step.fields.push_back({"class_id", std::optional<double>(current.class_id), static_cast<double>(*id)});
+    current.class_id = id;
+  }
+  if (name && name != current.label) {
+    // Otherwise the name stands only in the list of classes.
+    if (storage_.editable.class_names != Editable::Names::none)
+      step.fields.push_back({.name = "class", .text_before = current.label, .text_after = name});
+    current.label = name;
+  }
+  if (!step.fields.empty()) result_.steps.push_back(std::move(step));
 }
 
 void Draft::clear_point(std::string_view rule, std::uint32_t object, std::uint32_t point) {
@@ -193,7 +199,8 @@ void Draft::keep_object(std::uint32_t object) {
   --drops_;
 }
 
-void Draft::drop_sample(std::string_view rule) {
+void Draft::drop_sample(std::string_view rule, bool with_image) {
+  result_.removes_image = result_.removes_image || with_image;
   if (!std::exchange(gone_, true)) gone_rule_ = rule;
 }
 
@@ -209,6 +216,17 @@ void Draft::refuse(std::string_view action, std::string_view reason, std::option
   result_.refusals.push_back({action, std::string(reason), object});
 }
 
+void Draft::add_class_edits() {
+  for (std::uint32_t i = 0; i < object_count(); ++i) {
+    if (is_dropped(i)) continue;
+    const Object& before = original_.objects[i];
+    const Object& after = result_.fixed.objects[i];
+    if (after.class_id != before.class_id) result_.edits.emplace_back(SetClassId{i, *after.class_id});
+    if (storage_.editable.class_names != Editable::Names::none && after.label != before.label)
+      result_.edits.emplace_back(SetClassName{i, *after.label});
+  }
+}
+
 void Draft::add_edits() {
   const Sample& fixed = result_.fixed;
   std::set<std::uint32_t> boxes;
@@ -216,8 +234,6 @@ void Draft::add_edits() {
   for (const FixStep& step : result_.steps) {
     if (step.point) {
       points.emplace(*step.object, *step.point);
-    } else if (step.action == "relabel") {
-      result_.edits.emplace_back(SetClassId{*step.object, *fixed.objects[*step.object].class_id});
     } else if (step.object && fixed.objects[*step.object].box) {
       boxes.insert(*step.object);
     }
@@ -274,6 +290,8 @@ void Draft::add_drop_steps() {
   if (gone_ && original_.kind != Sample::Kind::orphans) {
     result_.steps.push_back({.action = original_.kind == Sample::Kind::damage ? "drop-record" : "drop-image",
                              .rule = gone_rule_});
+    if (result_.removes_image)
+      result_.steps.back().fields.push_back({.name = "image_file", .text_before = original_.image_file});
   }
 }
 
@@ -307,6 +325,7 @@ SampleFix Draft::finish() {
     result_.edits = {DropSample{}};
     result_.fixed = {.kind = Sample::Kind::notice, .file = original_.file};
   } else {
+    add_class_edits();
     add_edits();
     if (drops_ > 0) remove_dropped_objects();
   }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "lint/findings.h"
 #include "model/rules.h"
+#include "syntax/text_file.h"
 
 namespace dsvalidate {
 namespace {
@@ -92,6 +93,11 @@ void add_counts(ClassCounts& into, const ClassCounts& from) {
 void FixCounts::add(const Dataset& dataset, const Sample& sample, const SampleFix& fix,
                     const ChangeSink& sink) {
   changed = changed || !fix.edits.empty();
+  if (fix.removes_image) removed_images.push_back(sample.image_file);
+  for (const Edit& edit : fix.edits) {
+    const Mend* mend = std::get_if<Mend>(&edit);
+    if (mend != nullptr && mend->to_utf8) recoded.insert(file_name(dataset, sample.file));
+  }
   std::size_t drops = 0;
   bool unlabels = false;
   for (const FixStep& step : fix.steps) {
@@ -148,6 +154,14 @@ FixOptions checked_request(FixOptions options) {
   if (options.in_place && !options.output.empty()) throw Error("--in-place and -o exclude each other");
   const std::string& winner = options.repairs.sync_from;
   if (!winner.empty() && winner != "h5" && winner != "csv") throw Error("--sync-from takes h5 or csv");
+  for (const auto& [old_name, name] : options.repairs.map_class) {
+    if (name.empty() || name != trim(name) || !is_utf8(name) ||
+        std::ranges::any_of(name, ascii::is_control)) {
+      throw Error(fmt::format(
+          "--map-class: the new name of {} must be a line of UTF-8 text, with no space at its ends",
+          in_quotes(old_name)));
+    }
+  }
   for (const std::string& id : options.repairs.drop) {
     if (is_cause_rule(rule_named(id).id))
       throw Error(fmt::format("{} cannot be dropped; --normalize undoes it", id));

@@ -83,8 +83,11 @@ bool holds_more(FileSystem& fs, const std::string& old, const std::string& fresh
 
 class FixOutput::JobOutput final : public Output {
  public:
-  JobOutput(FixOutput& whole, const Dataset& dataset, const Destination& destination)
-      : whole_(whole), dataset_(dataset), destination_(destination) {}
+  JobOutput(FixOutput& whole, std::size_t job)
+      : whole_(whole),
+        job_(job),
+        dataset_(whole.workload_.jobs[job].dataset),
+        destination_(destination_of(whole.destinations_, job)) {}
 
   std::unique_ptr<WritableFile> replace(std::uint32_t file) override {
     const std::string& input = dataset_.files.at(file);
@@ -106,17 +109,11 @@ class FixOutput::JobOutput final : public Output {
     return writer;
   }
 
-  void remove(std::uint32_t file) override {
-    const std::string& input = dataset_.files.at(file);
-    Transaction& transaction = whole_.transaction_for(destination_);
-    if (destination_.path.empty()) transaction.remove(input);
-    whole_.removed_.insert(path::normal(input));
-    if (!whole_.fs_.is_link(input))
-      whole_.changes_.try_emplace(whole_.real_name(input), Change{&transaction, ""});
-  }
+  void remove(std::uint32_t file) override { whole_.remove(job_, dataset_.files.at(file)); }
 
  private:
   FixOutput& whole_;
+  std::size_t job_;
   const Dataset& dataset_;
   const Destination& destination_;
 };
@@ -174,7 +171,30 @@ FixOutput::~FixOutput() = default;
 FileSystem& FixOutput::preview() { return *preview_; }
 
 std::unique_ptr<Output> FixOutput::output_for(std::size_t job) {
-  return std::make_unique<JobOutput>(*this, workload_.jobs[job].dataset, destination_of(destinations_, job));
+  return std::make_unique<JobOutput>(*this, job);
+}
+
+void FixOutput::remove(std::size_t job, const std::string& file) {
+  const Destination& destination = destination_of(destinations_, job);
+  Transaction& transaction = transaction_for(destination);
+  if (!removed_.insert(path::normal(file)).second) return;
+  if (destination.path.empty()) transaction.remove(file);
+  if (!fs_.is_link(file)) changes_.try_emplace(real_name(file), Change{&transaction, ""});
+}
+
+void FixOutput::replace_list(std::size_t job, const std::string& file, std::string_view bytes) {
+  std::string& staged = staged_[path::normal(file)];
+  const Destination& own = destination_of(destinations_, job);
+  const Destination& destination =
+      own.takes(file) || !staged.empty() ? own : lists_.emplace_back(destination_of_list(file, options_));
+  Transaction& transaction = transaction_for(destination);
+  const std::string target = destination.target(file);
+  if (!staged.empty()) fs_.remove(staged);
+  const auto writer = transaction.create(target, file);
+  writer->append(bytes);
+  writer->close();
+  staged = transaction.staged_path(target);
+  changes_.try_emplace(real_name(file), Change{&transaction, staged});
 }
 
 Transaction& FixOutput::transaction_for(const Destination& destination) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -24,11 +25,16 @@ struct Destination {
 
   /// Where one of the datasets' files goes. One that lies outside the root is an Error.
   std::string target(const std::string& file) const;
+  /// Whether a file goes wherever the datasets' own do.
+  bool takes(const std::string& file) const;
 };
 
 /// An Error when -o is given for several datasets, or would overwrite an input.
 std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workload,
                                            const FixOptions& options);
+
+/// For a list of classes that lies outside its dataset.
+Destination destination_of_list(const std::string& file, const FixOptions& options);
 
 const Destination& destination_of(const std::vector<Destination>& destinations, std::size_t job);
 
@@ -51,6 +57,10 @@ class FixOutput {
   FixOutput& operator=(const FixOutput&) = delete;
 
   std::unique_ptr<Output> output_for(std::size_t job);
+  /// Leaves a file in a job's folder out of the copy, or moves it to the backup.
+  void remove(std::size_t job, const std::string& file);
+  /// Gives a job's list of classes new content, also after its rewriter has.
+  void replace_list(std::size_t job, const std::string& file, std::string_view bytes);
 
   /// The input as it will be: each changed file is read from where it is staged, under its old name.
   FileSystem& preview();
@@ -85,6 +95,7 @@ class FixOutput {
   std::map<std::string, FileInfo> inputs_;
   /// By the real path of their home, the deepest first: one may need the lock that another below it holds.
   std::map<std::string, std::unique_ptr<Transaction>, std::greater<>> transactions_;
+  std::deque<Destination> lists_;  // Those outside their datasets.
   std::map<const Destination*, Transaction*> started_;
   std::map<const Destination*, std::unique_ptr<FolderCopy>> copies_;
   std::map<std::string, std::string> staged_;  // By input path.

@@ -3,7 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <map>
+#include <unordered_map>
 
+#include "base/path.h"
+#include "formats/layout.h"
 #include "lint/conclusions.h"
 #include "lint/run.h"
 
@@ -32,19 +37,68 @@ void add_late_findings(const Repairs& repairs, Workload& workload, Environment& 
                        FixPlans& result) {
   const LateSink keep = [&](const LateProblem& late) {
     if (!late.row || !is_dropped(repairs, late.problem.rule)) return;
-    const SampleKey key = result.states[late.dataset].index.rows[*late.row].key;
-    result.plans[late.dataset].late[key].push_back(late.problem);
+    const ImageIndex::Row& row = result.states[late.dataset].index.rows[*late.row];
+    FixPlan& plan = result.plans[late.dataset];
+    plan.late[row.key].push_back(late.problem);
+    if (std::popcount(row.splits) > 1) plan.in_two_splits.insert(row.key);
   };
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
     conclude_dataset(workload.jobs[i], i, result.states[i], environment.options, keep);
   }
-  conclude_classes(workload, result.states, keep);
+  conclude_classes(workload, result.states, environment.options, keep);
   if (is_dropped(repairs, "image-duplicate") || is_dropped(repairs, "split-leak")) {
     conclude_copies(workload, result.states, environment, keep);
   }
 }
 
+void adopt_lists(const std::vector<ListChange>& lists, Workload& workload) {
+  for (const ListChange& change : lists) {
+    const ClassList list = change.relisting.after();
+    const auto table = std::make_shared<const ClassTable>(list);
+    for (Job& job : workload.jobs) {
+      if (change.relisting.syntax != ClassSyntax::label_map) {
+        job.planned_classes.push_back(list);
+      } else if (job.label_map && job.label_map->list().file == list.file) {
+        job.label_map = table;
+      }
+    }
+  }
+}
+
 }  // namespace
+
+void find_own_images(FileSystem& fs, const Workload& workload, bool in_place, FixPlans& plans) {
+  std::map<std::string, std::string> real_folders;
+  const auto real_name = [&](std::string_view file) {
+    const auto [folder, is_new] = real_folders.try_emplace(path::parent(file));
+    if (is_new) folder->second = fs.real_path(folder->first);
+    return path::join(folder->second, path::name(file));
+  };
+  std::unordered_map<std::string, std::uint64_t> users;
+  for (const DatasetState& state : plans.states) {
+    for (const ImageIndex::Row& row : state.index.rows) {
+      const std::string file(state.index.path(row));
+      if (file.empty()) continue;
+      ++users[real_name(file)];
+      if (fs.is_link(file)) ++users[fs.real_path(file)];
+    }
+  }
+  for (std::size_t job = 0; job < workload.jobs.size(); ++job) {
+    const Dataset& dataset = workload.jobs[job].dataset;
+    // Where lists make the splits, the pictures are a pool.
+    if (dataset.layout != Dataset::Layout::folder || std::ranges::any_of(dataset.files, layout::is_image_set))
+      continue;
+    const std::string real_root = fs.real_path(dataset.root);
+    const ImageIndex& index = plans.states[job].index;
+    for (const ImageIndex::Row& row : index.rows) {
+      const std::string_view file = index.path(row);
+      if (file.empty() || !path::within(file, dataset.root)) continue;
+      const std::string real = real_name(file);
+      if (users[real] == 1 && (!in_place || path::within(real, real_root)))
+        plans.plans[job].own_images.emplace(file);
+    }
+  }
+}
 
 FixPlan plan_from(const Repairs& repairs, const Job& job, const DatasetState& state, const Options& options) {
   const Assessment assessment = state.isolation.conclude(state.causes, job.dataset.storage);
@@ -98,6 +152,14 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
     result.states.push_back(std::move(state));
   }
   if (!repairs.drop.empty()) add_late_findings(repairs, workload, environment, result);
+  if (repairs.align_classes || !repairs.map_class.empty()) {
+    ClassPlan classes = plan_classes(repairs, classes_of(workload, result.states, environment.options));
+    for (std::size_t i = 0; i < workload.jobs.size(); ++i)
+      result.plans[i].classes = std::move(classes.steps[i]);
+    result.warnings.insert(result.warnings.end(), classes.warnings.begin(), classes.warnings.end());
+    result.lists = std::move(classes.lists);
+    adopt_lists(result.lists, workload);
+  }
   return result;
 }
 

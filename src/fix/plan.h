@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "checks/dataset_state.h"
+#include "fix/classes.h"
 #include "fix/sample_fix.h"
 #include "lint/scan.h"
 
@@ -16,6 +17,7 @@ struct FixPlans {
   std::vector<FixPlan> plans;        ///< One for each job.
   std::vector<DatasetState> states;  ///< Of the input.
   std::vector<std::string> warnings;
+  std::vector<ListChange> lists;
 };
 
 /// The sample as --fix-sizes alone would leave it.
@@ -24,7 +26,11 @@ Sample with_real_size(const Sample& sample, SampleKey key, const CheckContext& c
 /// The state of a job's dataset; with `real_sizes`, as it would be after --fix-sizes.
 using StateReader = std::function<DatasetState(std::size_t job, bool real_sizes)>;
 
-/// Learns what no single sample can tell. Without `read`, it reads the workload itself.
+/// Fills in FixPlan::own_images. In place, a folder that a link leads out of the dataset to is left alone.
+void find_own_images(FileSystem& fs, const Workload& workload, bool in_place, FixPlans& plans);
+
+/// Learns what no single sample can tell. Without `read`, it reads the workload itself. It leaves each job
+/// with its classes as the fix will.
 FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& environment,
                     StateReader read = {});
 

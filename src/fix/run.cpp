@@ -79,19 +79,55 @@ class FixRun {
     FixOutput whole(fs_, workload_, destinations_, options_, guard);
     Environment planning(guard, options_.lint, workload_, options_.repairs.sync_from);
     plans_ = plan_fixes(options_.repairs, workload_, planning);
+    if (!options_.repairs.drop.empty() || options_.repairs.drop_empty_images)
+      find_own_images(fs_, workload_, options_.in_place, plans_);
     FixOutcome outcome(workload_, destinations_, options_, plans_);
     Environment rewriting(guard, options_.lint, workload_, options_.repairs.sync_from);
     for (std::size_t job = 0; job < workload_.jobs.size(); ++job) {
       const std::unique_ptr<Output> output = options_.dry_run ? nullptr : whole.output_for(job);
-      outcome.add_dataset(
-          fix_dataset(workload_.jobs[job], rewriting, plans_.plans[job], output.get(), change_sink_));
+      FixCounts counts =
+          fix_dataset(workload_.jobs[job], rewriting, plans_.plans[job], output.get(), change_sink_);
+      for (const std::string& image : counts.removed_images) {
+        if (!options_.dry_run) whole.remove(job, image);
+      }
+      for (const ListChange& list : plans_.lists) {
+        if (list.dataset == job) change_list(list, whole, counts);
+      }
+      recoded_ = recoded_ || !counts.recoded.empty();
+      outcome.add_dataset(counts);
     }
     guard.check();
     lint_output(whole, outcome);
     const std::vector<std::string> remarks = options_.dry_run ? std::vector<std::string>() : whole.complete();
     FixResult result = outcome.finish(fs_, whole.commit());
     result.warnings.insert(result.warnings.end(), remarks.begin(), remarks.end());
+    if (recoded_ && !options_.lint.encoding.empty())
+      result.next_steps.emplace_back(
+          "The files are now UTF-8: read them without --encoding, which would garble them.");
+    for (const Destination& list : outer_lists_) {
+      result.outputs.push_back(list.target(list.source));
+      if (!list.path.empty())
+        result.next_steps.push_back(fmt::format("Use {} in place of {}.", list.path, list.source));
+    }
     return result;
+  }
+
+  /// It comes after the dataset's rewriter, which may have changed the same file.
+  void change_list(const ListChange& list, FixOutput& whole, FixCounts& counts) {
+    const std::string& file = list.relisting.before.file;
+    const bool recoded = !options_.dry_run && counts.recoded.contains(file);
+    EncodedFileSystem staged(whole.preview(), recoded ? "" : options_.lint.encoding);
+    const std::string bytes = relisted(staged, list.relisting);
+    if (!options_.dry_run) whole.replace_list(list.dataset, file, bytes);
+    if (destination_of(destinations_, list.dataset).takes(file)) {
+      counts.changed = true;
+    } else {
+      outer_lists_.push_back(destination_of_list(file, options_));
+    }
+    for (const Change& change : list.changes) {
+      ++counts.changes[change.action];
+      if (change_sink_) change_sink_(change);
+    }
   }
 
   /// What a run that died left half done is settled first, and may change what there is to find.
@@ -124,6 +160,7 @@ class FixRun {
   void lint_output(FixOutput& whole, FixOutcome& outcome) {
     Workload output = workload_;
     for (Job& job : output.jobs) {
+      if (!options_.dry_run) job.planned_classes.clear();
       std::erase_if(job.dataset.files,
                     [&](const std::string& file) { return whole.is_removed(path::normal(file)); });
     }
@@ -133,7 +170,9 @@ class FixRun {
         sample = fix_sample(sample, key, plans_.plans[job], context).fixed;
       };
     }
-    Environment environment(whole.preview(), options_.lint, output,
+    Options options = options_.lint;
+    if (recoded_ && !options_.dry_run) options.encoding.clear();
+    Environment environment(whole.preview(), options, output,
                             options_.dry_run ? options_.repairs.sync_from : "");
     const FindingSink renaming = outcome.renaming(finding_sink_);
     LintRun lint(output, environment, renaming);
@@ -147,9 +186,11 @@ class FixRun {
   const FindingSink& finding_sink_;
   Workload workload_;
   std::vector<Destination> destinations_;
+  std::vector<Destination> outer_lists_;  // Of classes, outside their datasets.
   std::vector<std::string> recovered_;
   std::vector<std::string> unfinished_;  // What a dry run leaves for a real one to recover.
   FixPlans plans_;
+  bool recoded_ = false;  // Some file was saved as UTF-8.
 };
 
 }  // namespace

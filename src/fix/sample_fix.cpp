@@ -34,6 +34,18 @@ bool points_reach_past_fractions(const Sample& sample, const Storage& storage) {
   });
 }
 
+/// Rules that fault the picture itself, and not its labels.
+bool is_about_picture(std::string_view rule) {
+  return rule == RuleId("split-leak") || rule == RuleId("image-duplicate") ||
+         rule == RuleId("image-corrupt") || rule == RuleId("image-format");
+}
+
+template <typename Key, typename Result>
+std::optional<Result> look_up(const std::map<Key, Result>& table, const std::optional<Key>& key) {
+  const auto found = key ? table.find(*key) : table.end();
+  return found == table.end() ? std::nullopt : std::optional(found->second);
+}
+
 class Fixer {
  public:
   Fixer(const Sample& sample, SampleKey key, const FixPlan& plan, const CheckContext& context)
@@ -51,6 +63,7 @@ class Fixer {
       if (!asked_.sync_from.empty()) sync();
       return finish_notice();
     }
+    for (const ClassStep& step : plan_.classes) change_classes(step);
     if (asked_.fix_sizes) fix_size();
     if (plan_.undo) undo(*plan_.undo);
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
@@ -86,6 +99,9 @@ class Fixer {
 
   bool wants_mends(const Problem& problem) const {
     if (problem.mends.empty()) return false;
+    // Its mend gives a class another id, which must wait until those have moved.
+    const auto moves_ids = [](const ClassStep& step) { return !step.ids.empty(); };
+    if (problem.rule == "label-background" && std::ranges::any_of(plan_.classes, moves_ids)) return false;
     if (asked_.*std::ranges::find(repair_flags(), problem.repair, &RepairFlag::repair)->asked) return true;
     if (!asked_.mend_errors) return false;
     const Verdict verdict = verdict_on(problem, context_.trainer, storage_.format);
@@ -149,6 +165,19 @@ class Fixer {
     SampleFix result = draft_.finish();
     if (!asked_.sync_from.empty()) std::erase_if(result.fixed.problems, is_about_copies);
     return result;
+  }
+
+  void change_classes(const ClassStep& step) {
+    if (!step.files.empty() && !step.files[original_.file]) return;
+    for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      const Object& object = sample().objects[i];
+      const bool own_text = object.label && storage_.editable.class_names != Editable::Names::none;
+      if (!own_text && !object.class_id) continue;
+      std::optional<std::int64_t> id;
+      if (object.class_id)
+        id = own_text ? look_up(step.ids_by_text, object.label) : look_up(step.ids, object.class_id);
+      draft_.set_class(step.action, {}, i, look_up(step.names, object.label), id);
+    }
   }
 
   void fix_size() {
@@ -267,7 +296,8 @@ class Fixer {
                          original_.problems.empty();
     for (std::uint32_t i = 0; i < objects.size(); ++i) {
       const auto id = id_from_text(objects[i], sample(), context_);
-      if (id && (can_add || has_id(objects[i]))) draft_.set_class_id(i, *id);
+      if (id && (can_add || has_id(objects[i])))
+        draft_.set_class("relabel", has_id(objects[i]) ? "label-mismatch" : "", i, {}, id);
     }
   }
 
@@ -324,11 +354,17 @@ class Fixer {
   }
 
   void drop_image(std::string_view rule) {
-    if (context_.loader.unlisted_images_train && !sample().image_file.empty()) {
-      draft_.refuse(
-          "drop", "the image file would stay and be trained on as background; move it away with its labels");
+    const bool must_move = context_.loader.unlisted_images_train && !sample().image_file.empty();
+    const bool can_move = plan_.own_images.contains(sample().image_file);
+    if (rule == RuleId("split-leak") && plan_.in_two_splits.contains(key_)) {
+      draft_.refuse("drop",
+                    "the one image is listed in both splits, and would leave both; take it out of one list");
+    } else if (must_move && !can_move) {
+      draft_.refuse("drop",
+                    "the image file would stay and be trained on as background, since it lies outside the "
+                    "dataset's folder or another sample needs it; move it away with its labels");
     } else {
-      draft_.drop_sample(rule);
+      draft_.drop_sample(rule, can_move && (must_move || is_about_picture(rule)));
     }
   }
 
@@ -337,6 +373,10 @@ class Fixer {
     bool cleared = false;
     for (const Problem& problem : problems) {
       if (std::ranges::find(asked_.drop, std::string_view(problem.rule)) == asked_.drop.end()) continue;
+      // It was found before any class was renamed.
+      if (problem.rule == "label-spelling" && problem.object && *problem.object < draft_.object_count() &&
+          sample().objects[*problem.object].label != original_.objects[*problem.object].label)
+        continue;
       if (!problem.object || *problem.object >= draft_.object_count()) {
         if (allowed("drop", problem.rule, {}, {})) drop_image(problem.rule);
       } else if (problem.point) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "checks/checks.h"
@@ -17,6 +18,15 @@
 
 namespace dsvalidate {
 
+/// What --map-class or --align-classes does to the objects of a dataset.
+struct ClassStep {
+  std::string_view action;
+  std::vector<bool> files;  ///< Whether it applies, for each of the dataset's. Empty when it does to all.
+  std::map<std::string, std::string> names;
+  std::map<std::int64_t, std::int64_t> ids;
+  std::map<std::string, std::int64_t> ids_by_text;  ///< In place of `ids`, for an object that has both.
+};
+
 /// What to do to one dataset: what was asked, and what only a pass over all of it could tell.
 struct FixPlan {
   Repairs repairs;
@@ -24,6 +34,12 @@ struct FixPlan {
   Doubts doubts;
   /// Findings that span samples, for the rules in Repairs::drop.
   std::unordered_map<SampleKey, std::vector<Problem>> late;
+  std::vector<ClassStep> classes;
+  /// The samples that are in two splits at once, so that neither can be rid of them alone.
+  std::unordered_set<SampleKey> in_two_splits;
+  /// The image files that may go with their labels: they lie in the dataset's folder, and nothing else needs
+  /// them.
+  std::unordered_set<std::string> own_images;
 };
 
 /// One change, as the user is told of it.
@@ -47,6 +63,7 @@ struct SampleFix {
   std::vector<Refusal> refusals;
   /// The sample as a reader will find it afterwards. One that is dropped becomes an empty notice.
   Sample fixed;
+  bool removes_image = false;  ///< Its image file goes too.
 };
 
 /// Decides every edit to one sample. It knows no file format.
@@ -81,17 +98,20 @@ class Draft {
                    const std::optional<Box>& box);
   void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
                  const Value& y);
-  void set_class_id(std::uint32_t object, std::int64_t id);
+  /// What is empty stays as it is.
+  void set_class(std::string_view action, std::string_view rule, std::uint32_t object,
+                 const std::optional<std::string>& name, std::optional<std::int64_t> id);
   void clear_point(std::string_view rule, std::uint32_t object, std::uint32_t point);
   void drop_object(std::string_view rule, std::uint32_t object);
   void keep_object(std::uint32_t object);
-  void drop_sample(std::string_view rule);
+  void drop_sample(std::string_view rule, bool with_image = false);
   void sync_copies();
   void refuse(std::string_view action, std::string_view reason, std::optional<std::uint32_t> object = {});
 
   SampleFix finish();
 
  private:
+  void add_class_edits();
   void add_edits();
   void add_drop_steps();
   void remove_dropped_objects();

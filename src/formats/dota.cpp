@@ -91,7 +91,7 @@ void read(const LabelFile& file, Sample& sample) {
 
 const dsvalidate::Format& dsvalidate::dota_format() {
   static const TextDriver format(
-      {.storage = {.format = "dota"},
+      {.storage = {.format = "dota", .editable = {.class_names = Editable::Names::words}},
        .title = "DOTA",
        .extensions = {".txt"},
        .match = dota::match,

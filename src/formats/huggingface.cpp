@@ -323,7 +323,7 @@ const dsvalidate::Format& dsvalidate::huggingface_format() {
       {.storage = {.format = "huggingface",
                    .convention = Convention::corner_size,
                    .sized_by_image = true,
-                   .editable = {.size = true}},
+                   .editable = {.size = true, .class_ids = true, .class_names = Editable::Names::any}},
        .usual_loader = "huggingface",
        .title = "Hugging Face metadata",
        .extensions = {".jsonl"},

@@ -96,7 +96,9 @@ void read(const LabelFile& file, Sample& sample) {
 
 const dsvalidate::Format& dsvalidate::kitti_format() {
   static const TextDriver format(
-      {.storage = {.format = "kitti", .sized_by_image = true},
+      {.storage = {.format = "kitti",
+                   .sized_by_image = true,
+                   .editable = {.class_names = Editable::Names::words}},
        .title = "KITTI",
        .extensions = {".txt"},
        .match = kitti::match,

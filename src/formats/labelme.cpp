@@ -88,6 +88,7 @@ class ShapeReader {
     if (label.is_null() || trim(label.text()).empty())
       return report("field-missing", "the shape has no label", "labels");
     object_.label = label.text();
+    object_.class_source = label.span();
     if (!label.is_string())
       report("field-type", fmt::format("the label is {}, and must be a string", label.kind()));
   }
@@ -222,7 +223,8 @@ class LabelMeSplicer : public JsonSplicer {
 
 const dsvalidate::Format& dsvalidate::labelme_format() {
   static const TextDriver format(
-      {.storage = {.format = "labelme", .editable = {.size = true, .polygons = true}},
+      {.storage = {.format = "labelme",
+                   .editable = {.size = true, .polygons = true, .class_names = Editable::Names::any}},
        .usual_loader = "labelme",
        .title = "LabelMe",
        .extensions = {".json"},

@@ -41,6 +41,10 @@ void Splicer::add(const Sample& sample, std::span<const Edit> edits) {
                         },
                         [&](const SetSize& edit) { set_size(sample, edit); },
                         [&](const SetClassId& edit) { set_class_id(objects[edit.object], edit.id); },
+                        [&](const SetClassName& edit) {
+                          // The shapes of a track share its name.
+                          splice({objects[edit.object].class_source, spell_name(edit.name), true});
+                        },
                         [&](const ClearPoint& edit) {
                           clear_point(objects[edit.object], objects[edit.object].keypoints[edit.point]);
                         },
@@ -95,7 +99,9 @@ Splice Splicer::write_polygon(const Polygon& before, const Polygon& after) const
 }
 
 void Splicer::set_size(const Sample& /*sample*/, const SetSize& /*edit*/) { cannot_edit(); }
-void Splicer::set_class_id(const Object& /*object*/, std::int64_t /*id*/) { cannot_edit(); }
+void Splicer::set_class_id(const Object& object, std::int64_t id) {
+  splice({object.class_source, std::to_string(id)});
+}
 void Splicer::clear_point(const Object& /*object*/, const Keypoint& /*point*/) { cannot_edit(); }
 
 Splice XmlSplicer::write(const Value& before, const Value& after) const {
@@ -109,6 +115,10 @@ std::vector<Splice> XmlSplicer::remove(const std::vector<Span>& sources) const {
   for (Splice& removal : removals) removal = xml::remove(text(), removal.span);
   return removals;
 }
+
+std::string XmlSplicer::spell_name(const std::string& name) const { return xml::escaped(name); }
+
+std::string JsonSplicer::spell_name(const std::string& name) const { return json::string_of(name); }
 
 Splice JsonSplicer::write(const Value& before, const Value& after) const {
   return {before.span(), json::spelling(after, std::string(text().substr(after.offset, after.length)))};

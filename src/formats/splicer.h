@@ -22,7 +22,7 @@ class Splicer {
 
   /// `sample` was read from the text.
   void add(const Sample& sample, std::span<const Edit> edits);
-  std::vector<Splice> finish();
+  virtual std::vector<Splice> finish();
 
  protected:
   /// Writes `after` in the place of `before`.
@@ -37,6 +37,8 @@ class Splicer {
   /// Ends the edits of a sample that stays, for what else must change with them. `made` are their splices so
   /// far, in the order of the text.
   virtual void follow(const Sample& /*sample*/, std::span<const Splice> /*made*/) {}
+  /// A class's name, as it is to stand in the place of Object::class_source.
+  virtual std::string spell_name(const std::string& name) const { return name; }
 
   std::string_view text() const { return text_; }
   /// Whether an object of the sample at hand goes, and so must not be changed.
@@ -59,6 +61,7 @@ class XmlSplicer : public Splicer {
  protected:
   Splice write(const Value& before, const Value& after) const override;
   std::vector<Splice> remove(const std::vector<Span>& sources) const override;
+  std::string spell_name(const std::string& name) const override;
 };
 
 class JsonSplicer : public Splicer {
@@ -69,6 +72,7 @@ class JsonSplicer : public Splicer {
   Splice write(const Value& before, const Value& after) const override;
   std::vector<Splice> remove(const std::vector<Span>& sources) const override;
   Splice write_polygon(const Polygon& before, const Polygon& after) const override;
+  std::string spell_name(const std::string& name) const override;
   /// Sets a member of the object at `object`, and adds it if `before` is absent.
   void set_member(Span object, std::string_view name, const Value& before, const Value& after);
 };

@@ -54,6 +54,11 @@ class FilesReader : public TextSampleReader {
     if (is_folder()) read_splits();
   }
 
+  void check_image_name(Sample& sample) const override {
+    if (format_.check_image_name != nullptr)
+      format_.check_image_name(fs(), dataset().files[sample.file], sample);
+  }
+
  private:
   /// What the label files in one folder share.
   struct Home {
@@ -206,7 +211,8 @@ class EntriesReader : public Reader {
         fs_(context.fs),
         file_{read_text(fs_, dataset.files[0]), dataset.files[0]},
         entries_(format.parse(file_, dataset, context.jobs)),
-        image_folders_(layout::image_folders_near(fs_, path::parent(file_.path), dataset.split, file_.path)) {
+        image_folders_(layout::image_folders_near(fs_, path::parent(file_.path), dataset.split, file_.path)),
+        names_(fs_, image_folders_, {}, [this] { return entries_->image_names(); }) {
     if (file_.error.empty()) {
       check_encoding(file_.encoding, format.text_loader(file_.encoding), problems_);
       std::ranges::move(entries_->problems, std::back_inserter(problems_));
@@ -236,6 +242,8 @@ class EntriesReader : public Reader {
                    for (std::size_t index = first; index < last; ++index) entries_->read(index, place);
                  }};
   }
+
+  void check_image_name(Sample& sample) const override { entries_->check_image_name(sample, names_); }
 
   std::unique_ptr<Rewriter> rewriter(Output& output) override {
     return std::make_unique<EntriesRewriter>(*this, output);
@@ -270,6 +278,7 @@ class EntriesReader : public Reader {
   LabelFile file_;
   std::unique_ptr<Entries> entries_;
   std::vector<std::string> image_folders_;
+  ImageNames names_;
   std::vector<Problem> problems_;
   std::size_t next_ = 0;
 };

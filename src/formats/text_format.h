@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "formats/format.h"
+#include "formats/image_names.h"
 #include "formats/splicer.h"
 #include "syntax/text_file.h"
 
@@ -41,6 +42,9 @@ class Entries {
   /// that have no `image_folders` get the usual ones near the file.
   virtual void read(std::size_t index, const SampleVisitor& visit) const = 0;
   virtual std::unique_ptr<Splicer> splicer() const = 0;
+  /// As Reader::check_image_name(). `names` knows of those that image_names() gives.
+  virtual void check_image_name(Sample& /*sample*/, const ImageNames& /*names*/) const {}
+  virtual std::vector<std::string> image_names() const { return {}; }
 
   std::vector<Problem> problems;  ///< Of the file as a whole.
 };
@@ -61,6 +65,8 @@ struct TextFormat {
   /// Fills in a fresh sample, or makes it damage. An object's line follows from its `source`.
   void (*read)(const LabelFile& file, Sample& sample) = nullptr;
   std::unique_ptr<Splicer> (*splicer)(std::string_view text) = nullptr;
+  /// As Reader::check_image_name(), for the sample of the file at `path`. May be null.
+  void (*check_image_name)(FileSystem& fs, const std::string& path, Sample& sample) = nullptr;
   /// What the labels' folder is usually called, where it lies beside the images and ImageSets/.
   std::vector<std::string_view> folders;
   bool test_is_apart = false;  ///< The test list there is of other images, which may have the same names.

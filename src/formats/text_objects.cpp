@@ -81,13 +81,6 @@ RotatedBox turned_about(const Rect& box, double x, double y, double degrees) {
            corner(box.xmin, box.ymax)}};
 }
 
-bool may_be_thousands(std::string_view number) {
-  number = trim(number);
-  if (number.starts_with('-')) number.remove_prefix(1);
-  const std::size_t comma = number.find(',');
-  return comma <= 3 && comma + 4 == number.size() && number[0] != '0';
-}
-
 LineIndex::LineIndex(std::string_view text) {
   for (TextLine line; next_line(text, line);) starts_.push_back(static_cast<std::uint32_t>(line.span.offset));
 }

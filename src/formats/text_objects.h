@@ -25,9 +25,6 @@ std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::
 /// A box in pixels, turned clockwise about the point `x`, `y`.
 RotatedBox turned_about(const Rect& box, double x, double y, double degrees);
 
-/// Whether the commas in a number could as well set its thousands apart: "1,024".
-bool may_be_thousands(std::string_view number);
-
 /// Tells the line of any offset, for a file whose samples are read in no order.
 class LineIndex {
  public:

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "formats/text_objects.h"
+#include "syntax/csv.h"
 
 namespace dsvalidate {
 namespace {

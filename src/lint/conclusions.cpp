@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "base/parallel.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "checks/class_ids.h"
 #include "checks/images.h"
 
 namespace dsvalidate {
@@ -39,11 +43,32 @@ bool ids_count_from_one(const Dataset& dataset, const ClassUsage& usage) {
   return usage.ids.begin()->first > 0 && usage.ids.rbegin()->first == classes.back().id.value_or(0) + 1;
 }
 
+/// A list of names may serve more label files than the run has.
+std::string why_labels_unseen(const Dataset& dataset, const Options& options) {
+  if (!options.exclude.empty()) return "--exclude may hide label files, which would keep the old ids";
+  const std::string& list = dataset.classes.file;
+  const auto holds_list = [&](const std::string& place) { return path::within(list, place); };
+  if (list.empty() || options.paths.empty() || std::ranges::any_of(options.paths, holds_list) ||
+      holds_list(dataset.path))
+    return {};
+  return fmt::format("other labels may go by {} too, so name the folder that holds it", list);
+}
+
 }  // namespace
 
 bool images_absent(const Job& job, const DatasetState& state, const Options& options) {
   return !job.dataset.storage.embeds_images && options.image_check != ImageCheck::none &&
          options.images.empty() && state.images > 0 && state.images_found == 0;
+}
+
+bool may_drop_damaged_images(const Job& job, const DatasetState& state) {
+  constexpr std::uint64_t kOneIn = 20;
+  const std::uint64_t damaged = state.images_damaged;
+  // A file that such a loader would still find has to leave the dataset's folder.
+  if (job.loader.unlisted_images_train && !state.index.rows.empty() &&
+      !path::within(state.index.path(state.index.rows.front()), job.dataset.root))
+    return false;
+  return damaged == 1 ? state.images_probed > 2 : damaged > 0 && damaged * kOneIn <= state.images_probed;
 }
 
 void conclude_dataset(const Job& job, std::size_t number, const DatasetState& state, const Options& options,
@@ -100,16 +125,26 @@ std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassU
   return remarks;
 }
 
-void conclude_classes(const Workload& workload, std::span<const DatasetState> states,
-                      const LateSink& report) {
+std::vector<ClassesOfDataset> classes_of(const Workload& workload, std::span<const DatasetState> states,
+                                         const Options& options) {
   std::vector<ClassesOfDataset> datasets;
   for (std::size_t i = 0; i < states.size(); ++i) {
     const Job& job = workload.jobs[i];
+    const bool mapped = job.label_map && (job.dataset.storage.records || job.dataset.classes.classes.empty());
+    const ClassSyntax syntax = mapped ? ClassSyntax::label_map : job.dataset.storage.editable.class_list;
     datasets.push_back({&states[i].classes, job.label_map ? &job.label_map->list() : &job.dataset.classes,
-                        job.dataset.storage.format});
+                        &job.dataset, mapped ? &job.label_map->list() : &job.dataset.classes, syntax,
+                        syntax == ClassSyntax::names ? why_labels_unseen(job.dataset, options) : ""});
   }
+  return datasets;
+}
+
+void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const Options& options,
+                      const LateSink& report) {
+  const std::vector<ClassesOfDataset> datasets = classes_of(workload, states, options);
   std::vector<LateProblem> problems;
   check_class_usage(datasets, problems);
+  check_class_ids(datasets, problems);
   for (const LateProblem& problem : problems) report(problem);
 }
 

@@ -16,6 +16,10 @@ using LateSink = std::function<void(const LateProblem&)>;
 /// Whether image files were looked for and none was found, which is how labels alone are checked.
 bool images_absent(const Job& job, const DatasetState& state, const Options& options);
 
+/// Whether so few images are damaged that to drop them is worth suggesting. Many have a common cause, such as
+/// a download that broke off.
+bool may_drop_damaged_images(const Job& job, const DatasetState& state);
+
 /// All but whole-dataset causes, for which see Isolation::conclude().
 void conclude_dataset(const Job& job, std::size_t number, const DatasetState& state, const Options& options,
                       const LateSink& report);
@@ -23,7 +27,12 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
 /// What only the whole of a dataset's label-unknown findings shows, in sentences.
 std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage);
 
-void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const LateSink& report);
+/// They point into the workload and the states.
+std::vector<ClassesOfDataset> classes_of(const Workload& workload, std::span<const DatasetState> states,
+                                         const Options& options);
+
+void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const Options& options,
+                      const LateSink& report);
 
 /// `has_error` has an entry for each dataset.
 void conclude_splits(const Workload& workload, std::span<const DatasetState> states,

@@ -161,6 +161,7 @@ void LintRun::emit(const Finding& finding) {
   if (!finding.fix.empty()) ++summary_.by_fix[finding.fix];
   if (error) ++summary_.errors;
   if (finding.severity == Severity::warning) ++summary_.warnings;
+  if (finding.severity == Severity::warning && !finding.fix.empty()) ++summary_.warnings_by_fix[finding.fix];
   if (finding.severity == Severity::note) ++summary_.notes;
   if (sink_) sink_(finding);
 }
@@ -172,7 +173,7 @@ void LintRun::emit(const LateProblem& late, const Trainer* trainer) {
   Finding finding =
       late_finding(late, verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
   finding.dataset = late.dataset;
-  finding.fix = flags_for(late.problem.repair, late.problem.rule);
+  finding.fix = late.fix.empty() ? flags_for(late.problem.repair, late.problem.rule) : late.fix;
   emit(finding);
 }
 
@@ -197,8 +198,11 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
         missed_images = true;
         continue;
       }
-      if (!finding.fix.empty() && !assessment.doubts.against(rule_named(finding.rule)).empty())
+      if (!finding.fix.empty() && finding.fix != flags_for(Repair::fix_text, {}) &&
+          !assessment.doubts.against(rule_named(finding.rule)).empty())
         finding.fix.clear();
+      if (finding.rule == RuleId("image-corrupt") && may_drop_damaged_images(job, kept))
+        finding.fix = flags_for(Repair::drop, "image-corrupt");
       emit(finding);
     }
   });
@@ -244,7 +248,7 @@ Summary LintRun::finish() {
   const LateSink report = [&](const LateProblem& late) {
     emit(late, workload_.jobs[late.dataset].trainer.get());
   };
-  conclude_classes(workload_, states_, report);
+  conclude_classes(workload_, states_, environment_.options, report);
   conclude_splits(workload_, states_, has_error_, report);
   if (settings_.is_on("image-duplicate") || settings_.is_on("split-leak")) {
     conclude_copies(workload_, states_, environment_, report);

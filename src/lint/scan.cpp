@@ -41,6 +41,12 @@ Scan::Scan(Job& job, Environment& environment)
                           return job.trainer && job.trainer->minds(rule, variant, job.dataset.storage.format);
                         }},
       reader_(job.format->open(job.dataset, read_context_)) {
+  for (const ClassList& planned : job.planned_classes) {
+    if (job.dataset.classes.file == planned.file) job.dataset.classes = planned;
+    for (SplitClasses& own : job.dataset.split_classes) {
+      if (own.list.file == planned.file) own.list = planned;
+    }
+  }
   if (!job.dataset.classes.classes.empty()) own_classes_.emplace(job.dataset.classes);
   const Options& options = environment.options;
   context_ = {.storage = job.dataset.storage,

@@ -232,6 +232,10 @@ void refuse_url_without_cluster(FileSystem& fs, const std::string& path) {
 bool holds_labels(FileSystem& fs, const std::string& file) {
   const std::string head = read_range(*fs.open(file), 0, kHeadBytes);
   if (trim(head).empty()) return false;
+  // No report has these extensions, and a trainer's config or a project's data may hold anything.
+  for (const std::string_view extension : {".yaml", ".yml", ".data", ".cfg", ".h5", ".pickle"}) {
+    if (layout::has_extension(file, extension)) return true;
+  }
   return layout::is_image_name(file) || probe_image(head).format != ImageFormat::unknown ||
          lists_images(fs, file, head) || yolo::is_names_file(path::name(file)) ||
          looks_like_label_map(head) || looks_like_pipeline(head) || format_of(fs, file, head) != nullptr;

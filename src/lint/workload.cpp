@@ -327,6 +327,11 @@ class Discovery {
     // Fixed shards lie one folder below their originals.
     if (maps.empty() && is_fix_output(path::name(folder)))
       maps = label_maps_in(folder = path::parent(folder));
+    // A map whose classes a fix has renamed goes with the fixed records alone.
+    const auto is_fixed = [](const std::string& file) { return is_fix_output(path::name(file)); };
+    const bool fixed = is_fixed(dataset.files[0]) || is_fixed(path::parent(dataset.files[0]));
+    const auto goes_with_others = [&](const std::string& map) { return is_fixed(map) != fixed; };
+    if (!std::ranges::all_of(maps, goes_with_others)) std::erase_if(maps, goes_with_others);
     if (maps.size() > 1) {
       const std::string_view name = path::name(dataset.files[0]);
       const std::string prefix = std::string(name.substr(0, name.find('.'))) + "_";

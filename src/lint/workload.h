@@ -23,6 +23,8 @@ struct Job {
   std::shared_ptr<const Trainer> trainer;  ///< Null for none.
   std::shared_ptr<const ClassTable> label_map;
   std::optional<std::uint64_t> max_boxes;  ///< How many of an image's boxes the trainer reads.
+  /// Lists of classes as a fix will leave them. Each stands in for the dataset's own from the same file.
+  std::vector<ClassList> planned_classes;
 };
 
 /// The trainer's own loader for that format, or else the format's usual one. `trainer` may be null.

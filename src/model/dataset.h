@@ -10,12 +10,26 @@
 
 namespace dsvalidate {
 
+/// How a file lists classes.
+enum class ClassSyntax {
+  none,
+  categories,   ///< COCO's.
+  names,        ///< A data.yaml's, or one a line. A class's id is its place.
+  meta_labels,  ///< CVAT's, which have no ids.
+  label_map,
+};
+
 /// What a format's rewriter can do besides setting the values of boxes and points, and dropping.
 struct Editable {
+  /// Which class names it can write in an object's `class_source`.
+  enum class Names { none, words, any };
+
   bool size = false;
   bool class_ids = false;
   bool clears_points = false;
   bool polygons = false;  ///< It makes a SetPolygon.
+  Names class_names = Names::none;
+  ClassSyntax class_list = ClassSyntax::none;  ///< That of Dataset::classes.
 };
 
 /// What a format's bytes mean. Checks and fixes know formats only through this, and their Loader.
@@ -67,6 +81,12 @@ struct ClassList {
   std::vector<Class> classes;
 };
 
+/// A list that lies with one split's label files, and tells what the ids under its folder mean.
+struct SplitClasses {
+  std::string split;
+  ClassList list;
+};
+
 /// What discovery finds: the files that are read and fixed as one.
 struct Dataset {
   /// What a fixed copy is made of.
@@ -86,6 +106,7 @@ struct Dataset {
   std::string split;                       ///< "train", "val", "test", or empty when nothing says.
   ClassList classes;                       ///< Its own. A reader may fill them in when it opens.
   std::string_view implied_model;  ///< The preset that its own config is for. It holds where none is named.
+  std::vector<SplitClasses> split_classes;  ///< Filled in like `classes`.
 };
 
 }  // namespace dsvalidate

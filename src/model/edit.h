@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -46,6 +47,12 @@ struct SetClassId {
   std::int64_t id = 0;
 };
 
+/// Sets the class of an object that has it as text.
+struct SetClassName {
+  std::uint32_t object = 0;
+  std::string name;
+};
+
 /// Marks a point as not labelled, in the format's own way, and keeps any declared total right.
 struct ClearPoint {
   std::uint32_t object = 0;
@@ -56,14 +63,14 @@ struct DropObject {
   std::uint32_t object = 0;
 };
 
-/// Removes the image's entry with its objects, or the damaged bytes. Never an image file.
+/// Removes the image's entry with its objects, or the damaged bytes. An image file is the engine's to remove.
 struct DropSample {};
 
 /// Makes the two copies of the labels that this notice is about agree. ReadContext::sync_from names the
 /// winner.
 struct SyncCopies {};
 
-using Edit = std::variant<SetValue, SetPoint, SetPolygon, SetSize, SetClassId, ClearPoint, DropObject,
-                          DropSample, SyncCopies, Mend>;
+using Edit = std::variant<SetValue, SetPoint, SetPolygon, SetSize, SetClassId, SetClassName, ClearPoint,
+                          DropObject, DropSample, SyncCopies, Mend>;
 
 }  // namespace dsvalidate

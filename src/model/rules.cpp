@@ -66,6 +66,8 @@ std::span<const RepairFlag> repair_flags() {
        "Mend the paths and keys of a data.yaml, and backslashes or stale folders in image names"},
       {Repair::fix_fields, "--fix-fields", &Repairs::fix_fields, false,
        "Recompute what follows from the rest: area, iscrowd, annotation ids, num_keypoints"},
+      {Repair::align_classes, "--align-classes", &Repairs::align_classes, false,
+       "Give every split the class ids of the training split, by name"},
       {Repair::fix_sizes, "--fix-sizes", &Repairs::fix_sizes, true,
        "Take the declared size from the image, where the boxes were drawn at that size"},
       {Repair::normalize, "--normalize", &Repairs::normalize, true,
@@ -95,7 +97,7 @@ Repairs repairs_for(const Finding& finding) {
   const auto entry = std::ranges::find(repair_flags(), finding.fix, &RepairFlag::flag);
   if (entry != repair_flags().end()) {
     repairs.*entry->asked = true;
-  } else if (!finding.fix.empty()) {
+  } else if (finding.fix.starts_with("--drop ")) {
     repairs.drop = {finding.rule};
   }
   return repairs;

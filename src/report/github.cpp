@@ -87,8 +87,9 @@ class GithubReporter final : public Reporter {
 
   std::string summary_page(const Summary& summary, const std::vector<std::string>& shown) const {
     const bool failed = options_.fail_on && summary.reaches(*options_.fail_on);
+    const std::string by_hand = by_hand_text(summary);
     return fmt::format("\n## dsvalidate {}: {}\n", failed ? "failed" : "passed", totals_text(summary)) +
-           rule_table(summary) +
+           rule_table(summary) + (by_hand.empty() ? "" : fmt::format("\n{}\n", by_hand)) +
            code_block("To repair what can be repaired, in a copy:", fix_command(summary, options_)) +
            code_block(fmt::format("The worst {} of {}:", shown.size(), total_findings(summary)),
                       join(shown, "\n\n")) +

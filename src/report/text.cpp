@@ -69,6 +69,8 @@ class TextReporter final : public Reporter {
       text += summary.by_rule.empty() ? " " : "";
       text += "A loss can still turn NaN for reasons outside the data.\n";
     }
+    if (const std::string by_hand = by_hand_text(summary); !by_hand.empty())
+      text += by_hand + " `dsvalidate explain RULE` gives the way out.\n";
     if (const std::string command = fix_command(summary, options_); !command.empty()) {
       text += fmt::format("To repair what can be repaired, in a copy:\n  {}\n", style.bold(command));
     }
@@ -170,11 +172,13 @@ struct ActionWords {
 };
 
 /// In the order that the repairs run.
-constexpr std::array<ActionWords, 13> kActions{{
+constexpr std::array<ActionWords, 15> kActions{{
     {"fix-text", "mended the text in", "place", "places"},
     {"fix-paths", "mended", "path or key", "paths or keys"},
     {"fix-fields", "recomputed", "field", "fields"},
     {"sync", "brought into step", "pair of CSV and .h5", "pairs of CSV and .h5"},
+    {"map-class", "renamed or merged classes in", "place", "places"},
+    {"align-classes", "aligned class ids in", "place", "places"},
     {"fix-sizes", "corrected", "image size", "image sizes"},
     {"normalize", "converted", "box, point or size", "boxes, points or sizes"},
     {"swap-coords", "reordered the corners of", "box", "boxes"},

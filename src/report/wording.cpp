@@ -33,7 +33,9 @@ std::string command(const std::vector<std::string>& paths, std::span<const Datas
   // A cluster fixes nothing else.
   const bool records =
       std::ranges::all_of(datasets, [](auto& dataset) { return dataset.format == "tfrecord"; });
-  const bool remote = (options.on_cluster && records) || std::ranges::any_of(paths, path::is_url);
+  const bool classes = flags.find("--map-class") != std::string_view::npos ||
+                       flags.find(flags_for(Repair::align_classes, {})) != std::string_view::npos;
+  const bool remote = (options.on_cluster && records && !classes) || std::ranges::any_of(paths, path::is_url);
   std::string text = remote ? "dsvalidate-dask fix" : "dsvalidate fix";
   for (const std::string& path : paths) {
     // A stream has no file to fix.
@@ -156,14 +158,34 @@ std::string load_text(const DatasetSummary& dataset, const Load& load) {
 
 std::string fix_command(const Finding& finding, const Summary& summary, const ReportOptions& options) {
   if (finding.fix.empty()) return {};
+  // These show only beside the other splits.
+  if (finding.rule == RuleId("class-ids-differ") || finding.rule == RuleId("split-leak"))
+    return command(options.paths, summary.datasets, options, finding.fix);
   const DatasetSummary& dataset = summary.datasets.at(finding.dataset);
   return command({dataset.path}, {&dataset, 1}, options, finding.fix,
                  finding.fix == "--relabel" ? dataset.label_map : "");
 }
 
+std::string by_hand_text(const Summary& summary) {
+  // Under a whole-dataset cause, no box is given a repair of its own.
+  const bool normalizes = summary.errors_by_fix.contains(flags_for(Repair::normalize, {}));
+  std::vector<std::string> parts;
+  std::uint64_t total = 0;
+  for (const auto& [rule, count] : summary.errors_by_hand) {
+    if (normalizes && (rule.starts_with("box-") || rule == RuleId("keypoint-out-of-bounds"))) continue;
+    parts.push_back(fmt::format("{} {}", with_commas(count), rule));
+    total += count;
+  }
+  if (parts.empty()) return {};
+  return fmt::format("{} a person: {}.", counted(total, "error needs", "errors need"), join(parts, ", "));
+}
+
 std::string fix_command(const Summary& summary, const ReportOptions& options) {
   std::set<std::string> fixes;
-  for (const auto& [fix, count] : summary.by_fix) fixes.insert(fix);
+  for (const auto& [fix, count] : summary.errors_by_fix) fixes.insert(fix);
+  if (summary.errors == 0 || options.fail_on.value_or(Severity::error) != Severity::error) {
+    for (const auto& [fix, count] : summary.warnings_by_fix) fixes.insert(fix);
+  }
   return fixes.empty() ? "" : command(options.paths, summary.datasets, options, fix_flags(fixes));
 }
 

@@ -55,7 +55,11 @@ std::string load_text(const DatasetSummary& dataset, const Load& load);
 /// The command that clears one finding. Empty when none does.
 std::string fix_command(const Finding& finding, const Summary& summary, const ReportOptions& options);
 
-/// The one command that repairs all that can be repaired. Empty when nothing can.
+/// "3 errors need a person: 2 label-unknown, 1 image-missing." Empty when none does.
+std::string by_hand_text(const Summary& summary);
+
+/// The one command that clears all the errors that can be cleared; and the warnings, where they fail the run
+/// or there is no error. Empty when it would clear nothing.
 std::string fix_command(const Summary& summary, const ReportOptions& options);
 
 /// ANSI styles, or none.

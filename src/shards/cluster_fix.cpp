@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -146,6 +147,11 @@ class ClusterFix {
       const FixPlan& plan = plans.plans[job];
       std::map<std::uint32_t, LateDrops> late;
       for (const auto& [key, problems] : plan.late) {
+        if (plan.in_two_splits.contains(key) &&
+            std::ranges::count(problems, RuleId("split-leak"), &Problem::rule) > 0)
+          throw Error(
+              fmt::format("{} is in two splits at once, so a drop would take from both; name it for one",
+                          workload_.jobs[job].dataset.path));
         const RecordKey at = RecordKey::of(key);
         for (const Problem& problem : problems) late[at.file].emplace_back(at.record, problem);
       }
@@ -213,6 +219,8 @@ class ClusterFix {
 FixResult fix_on(Cluster& cluster, FixOptions options, const ChangeSink& changed,
                  const FindingSink& remains) {
   options = checked_request(std::move(options));
+  if (options.repairs.align_classes || !options.repairs.map_class.empty())
+    throw Error("--map-class and --align-classes do not run on a cluster; `dsvalidate fix` takes them");
   prepare_for_cluster(options.lint);
   options.output = without_file_scheme(options.output);
   return ClusterFix(cluster, options).run(changed, remains);

@@ -79,15 +79,6 @@ bool is_number_with(std::string_view cell, char mark) {
   return cell.find(mark) != kNone && parse_value(cell, 0, mark).present();
 }
 
-/// Whether a number with a comma may as well be a whole one with its thousands marked, as "1,024" may.
-bool may_be_thousands(std::string_view number) {
-  number = trim(number);
-  if (number.starts_with('-')) number.remove_prefix(1);
-  const std::size_t comma = number.find(',');
-  return comma >= 1 && comma <= 3 && number.size() == comma + 4 && number[0] != '0' &&
-         std::ranges::all_of(number.substr(comma + 1), ascii::is_digit);
-}
-
 /// The mark that most fractions have. The first rows may hold only whole numbers, so this reads on.
 char decimal_mark_of(std::string_view text, char separator) {
   constexpr int kEnough = 200;
@@ -111,6 +102,23 @@ char decimal_mark_of(std::string_view text, char separator) {
 }
 
 }  // namespace
+
+bool may_be_thousands(std::string_view number) {
+  number = trim(number);
+  if (number.starts_with('-')) number.remove_prefix(1);
+  const std::size_t comma = number.find(',');
+  return comma >= 1 && comma <= 3 && number.size() == comma + 4 && number[0] != '0' &&
+         std::ranges::all_of(number.substr(comma + 1), ascii::is_digit);
+}
+
+std::string as_cell(std::string_view text, const CsvDialect& dialect) {
+  if (text.find_first_of(std::string{dialect.separator, '"', '\r', '\n'}) == std::string_view::npos) {
+    return std::string(text);
+  }
+  std::string cell = "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
 
 CsvDialect csv_dialect(std::string_view text, const std::function<bool(CsvReader&)>& finds_header) {
   // Too short to pass any limit.

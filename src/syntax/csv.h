@@ -59,6 +59,12 @@ class CsvReader {
   std::uint64_t line_ = 1;
 };
 
+/// Whether a number with a comma may as well be a whole one with its thousands marked, as "1,024" may.
+bool may_be_thousands(std::string_view number);
+
+/// `text`, in quotes if it needs them.
+std::string as_cell(std::string_view text, const CsvDialect& dialect);
+
 /// The separator is the first under which the format finds its header, and else the comma. The decimal mark
 /// is the one that the numbers have.
 CsvDialect csv_dialect(std::string_view text, const std::function<bool(CsvReader&)>& finds_header);

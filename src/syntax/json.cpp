@@ -256,6 +256,23 @@ std::string spelling(const Value& value, const std::string& own) {
   return value.number > 0 ? "Infinity" : "-Infinity";
 }
 
+std::string string_of(std::string_view text, std::string_view like) {
+  const bool only_ascii = !like.empty() && std::ranges::none_of(like, [](char c) { return (c & 0x80) != 0; });
+  std::string result = "\"";
+  while (!text.empty()) {
+    std::string_view letter = text.substr(0, std::max<std::size_t>(utf8_sequence_length(text), 1));
+    text.remove_prefix(letter.size());
+    if (ascii::is_control(letter[0]) || (only_ascii && letter.size() > 1)) {
+      const std::string units = recode(letter, "UTF-8", "UTF-16BE");
+      for (std::size_t i = 0; i < units.size(); ++i)
+        result += fmt::format("{}{:02x}", i % 2 == 0 ? "\\u" : "", static_cast<unsigned char>(units[i]));
+    } else {
+      result.append(letter == "\"" || letter == "\\" ? "\\" : "").append(letter);
+    }
+  }
+  return result + '"';
+}
+
 std::vector<Splice> remove(const std::function<char(std::uint64_t)>& at, std::vector<Span> entries) {
   const auto after_space = [&](std::uint64_t offset) {
     while (is_space(at(offset))) ++offset;

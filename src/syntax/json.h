@@ -209,6 +209,9 @@ Document parse(const std::string& text, const std::string& path);
 /// How `value` is written, whose own spelling is `own`: that may have stood in quotes, where more is allowed.
 std::string spelling(const Value& value, const std::string& own);
 
+/// `text`, which is UTF-8, as a string. In the place of a spelling `like` that is all ASCII, so is this.
+std::string string_of(std::string_view text, std::string_view like = {});
+
 /// Removes items of lists or members of objects, with their commas. `at` gives a byte of the text, and NUL
 /// outside it.
 std::vector<Splice> remove(const std::function<char(std::uint64_t)>& at, std::vector<Span> entries);

@@ -234,6 +234,10 @@ std::vector<std::reference_wrapper<const Element>> Element::children() const {
   return found;
 }
 
+Span Element::interior(std::string_view text) const {
+  return {inside, inside < span.end() ? text.rfind('<', span.end() - 1) - inside : 0};
+}
+
 const Text* Element::attribute(std::string_view named) const {
   const auto found = std::ranges::find(attributes, named, &Attribute::name);
   return found == attributes.end() ? nullptr : &found->value;
@@ -273,6 +277,17 @@ std::string_view lead_of(std::string_view text, Span element) {
   if (!before.ends_with('\n') && !before.ends_with('\r')) return {};
   start -= before.ends_with("\r\n") ? 2 : 1;
   return text.substr(start, element.offset - start);
+}
+
+std::string escaped(std::string_view text) {
+  constexpr std::string_view kMarkup = "&<>\"'";
+  constexpr std::array kReferences{"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"};
+  std::string result;
+  for (const char c : text) {
+    const std::size_t markup = kMarkup.find(c);
+    result += markup == kNowhere ? std::string(1, c) : kReferences[markup];
+  }
+  return result;
 }
 
 Splice remove(std::string_view text, Span element) {

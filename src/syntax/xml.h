@@ -38,6 +38,8 @@ struct Element {
   /// The first child of that name, or of any for an empty name.
   const Element& operator[](std::string_view child) const;
   std::vector<std::reference_wrapper<const Element>> children() const;
+  /// All between its tags, in `text`.
+  Span interior(std::string_view text) const;
   /// Null when it has none of that name.
   const Text* attribute(std::string_view named) const;
 };
@@ -58,6 +60,9 @@ std::string_view root_name(std::string_view text);
 
 /// The line end and the indent before an element. Empty when something else precedes it on its line.
 std::string_view lead_of(std::string_view text, Span element);
+
+/// `text` as character data, or as an attribute's value in either kind of quotes.
+std::string escaped(std::string_view text);
 
 /// Removes an element, with the whole of its lines where it has them to itself.
 Splice remove(std::string_view text, Span element);

@@ -88,7 +88,10 @@ class Declines(CliTest):
 
     def test_thousands_points(self):
         rows = "a.jpg;cat;10;20;300;400\nb.jpg;cat;900;20;1.024;400\n"
-        self.declined(self.write("a.csv", "filename;class;xmin;ymin;xmax;ymax\n" + rows), "1.024 for 1024")
+        self.declined(
+            self.write("a.csv", "filename,class,xmin,ymin,xmax,ymax\n" + rows.replace(";", ",")),
+            "1.024 for 1024",
+        )
 
     def test_sizes_for_corners_on_images_of_unknown_size(self):
         rows = "".join(f"{i}.jpg,cat,%d,%d,%d,%d\n" % sized(*box) for i, box in enumerate(boxes(30)))

@@ -79,7 +79,7 @@ class Spelling(CliTest):
         text = self.cli("lint", path, status=1).stdout
         self.assertIn("decimal commas", text)
         self.assertNotIn("--drop-invalid", text)
-        self.assertEqual(self.json("fix", path, "--all", status=1)["changes"], [])
+        self.assertEqual(self.json("fix", path, "--all", status=0)["summary"]["by_action"], {"fix-text": 1})
 
 
 class OddObjects(CliTest):

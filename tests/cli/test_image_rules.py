@@ -58,7 +58,7 @@ class Images(CliTest):
 
     def test_a_yolo_image_is_not_left_behind_as_background(self):
         path = write_dataset(self, "yolo", pictured([1, 1]))
-        result = self.json("fix", path, "--drop", "image-duplicate")
+        result = self.json("fix", path / "labels", "--drop", "image-duplicate")
         self.assertEqual(result["changes"], [])
         self.assertIn("background", result["left_alone"][0]["reason"])
 

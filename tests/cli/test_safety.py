@@ -232,6 +232,28 @@ class Obstacles(SafetyTest):
                 self.assertRegex(self.cli(*args, status=2).stderr, "name another output|not replaced")
                 self.assertEqual(tree(self.dir), before)
 
+    def test_nor_over_one_that_the_run_does_not_read(self):
+        self.copy(SAMPLES / "yolo/healthy", "yolo")
+        self.copy(SAMPLES / "dlc/healthy", "dlc")
+        self.copy(SAMPLES / "tfrecord/broken", "records")
+        other = self.copy(self.dir / "records/train.record", "records/val.record")
+        files = [other, self.write("yolo/obj.data", "classes = 2\n"), *(self.dir / "dlc").rglob("*.*")]
+        files += [self.dir / "yolo" / name for name in ("data.yaml", "labels/val/street_02.txt")]
+        writers = [
+            ("lint", "records/train.record", "-o"),
+            ("lint", "records/train.record", "--write-baseline"),
+            ("lint", "records/train.record", "--partial"),
+            ("fix", "records/train.record", "--force", "-o"),
+            ("anchors", "records/train.record", "--pipeline", SSD, "--force", "--write-config"),
+        ]
+        runs = [(*writer, file) for writer in writers for file in files]
+        runs.append(("show", "yolo/labels/train", "-o", "yolo/images/val/street_02.png"))
+        before = tree(self.dir)
+        for args in runs:
+            with self.subTest(args):
+                self.assertRegex(self.cli(*args, status=2).stderr, "name another output|not replaced")
+        self.assertEqual(tree(self.dir), before)
+
     def test_an_output_folder_that_holds_the_pictures(self):
         self.copy(SAMPLES / "voc/broken/street_00.png", "data/JPEGImages/a.png")
         self.assert_refused("no earlier copy", "data", "-o", "data/JPEGImages", "--force")

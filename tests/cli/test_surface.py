@@ -14,7 +14,8 @@ FLAGS = {
     "merge": f"{INPUT} {RULE} {GATE} {REPORT} --expect",
     "fix": f"""{INPUT} {RULE} {GATE} --format -o --output --in-place --force --dry-run --diff --all
         --swap-coords --clip --clear-keypoints --normalize --fix-sizes --relabel --drop-invalid --drop
-        --drop-empty-images --sync-from""",
+        --drop-empty-images --sync-from --insist --fix-text --fix-paths --fix-fields --map-class
+        --align-classes""",
     "anchors": f"{INPUT} --format --per-box --write-config --force",
     "diagnose": f"{INPUT} {RULE} --format --env",
     "stats": f"{INPUT} --format",
@@ -35,7 +36,7 @@ FORMATS = "tfrecord voc coco dlc yolo csv"
 RULE_IDS = """
     annotation-id-zero area-invalid bodypart-unlabelled box-count box-duplicate box-empty
     box-mask-mismatch box-no-anchor box-not-finite box-out-of-bounds box-swapped box-too-small
-    class-count class-unused config-path-missing coords-normalized coords-not-normalized
+    class-count class-ids-differ class-unused config-path-missing coords-normalized coords-not-normalized
     coords-wrong-convention dataset-empty dlc-config-mismatch dlc-file-name dlc-folder-unused
     dlc-h5-mismatch dlc-h5-missing dlc-predictions field-missing field-type file-malformed
     frame-duplicate frame-unlabelled frame-unlisted id-duplicate image-corrupt image-duplicate

@@ -142,10 +142,10 @@ class Variants(CliTest):
     def check(self, kind, form, folder, name=None, loads=True):
         usual_name, broken, fixed, rule = FORMATS[kind]
         path = self.write(f"{folder}/{name or usual_name}", form(broken))
-        report = self.json("lint", folder, "--ignore", "image-missing", status=1)
+        report = self.json("lint", folder, "--ignore", "image-missing,text-syntax", status=1)
         self.assertEqual(report["summary"]["by_rule"], {rule: 1} if loads else {rule: 1, "text-encoding": 1})
         self.assertEqual([(d["format"], d["objects"]) for d in report["datasets"]], [(kind, 2)])
-        self.cli("fix", folder, "--in-place", "--ignore", "text-encoding", status=0)
+        self.cli("fix", folder, "--in-place", "--ignore", "text-encoding,text-syntax", status=0)
         self.assertEqual(path.read_bytes(), self.write("expected", form(fixed)).read_bytes())
 
     def test_each_form_of_each_format(self):
@@ -167,13 +167,13 @@ class Variants(CliTest):
     def test_a_new_decimal_comma_is_quoted_where_commas_separate(self):
         header = "filename,width,height,class,xmin,ymin,xmax,ymax\n"
         path = self.write("a.csv", header + 'a.png,200,100,cat,150,20,"50,5",80\n')
-        self.cli("fix", "--in-place", status=0)
+        self.cli("fix", "--in-place", "--ignore", "text-syntax", status=0)
         self.assertEqual(path.read_text(), header + 'a.png,200,100,cat,"50,5",20,"150",80\n')
 
     def test_a_form_that_the_trainer_cannot_read_is_named(self):
         cases = [
             ("csv", "semicolons", "separator"),
-            ("csv", "a row of totals", "Line 4"),
+            ("csv", "a row of totals", "line 4"),
             ("dlc", "decimal commas", "decimal comma"),
             ("voc", "GBK", "GBK"),
             ("coco", "UTF-16", "UTF-16"),

@@ -141,6 +141,11 @@ class Failures(FixTest):
         self.store(train_and_val())
         self.before = self.objects()
 
+    def test_classes_are_not_changed_on_a_cluster(self):
+        for flag in ("--align-classes", "--map-class=cat=dog"):
+            self.assertIn("do not run on a cluster", self.dask("fix", self.data, flag, status=2).stderr)
+        self.assertEqual(self.objects(), self.before)
+
     def test_a_task_that_fails_changes_nothing(self):
         self.before_each("fix", 'if [ "$number" -gt 1 ]; then echo "No space left" >&2; exit 2; fi')
         done = self.dask("fix", self.data, "--in-place", status=2)

@@ -30,6 +30,14 @@ class FixTest(PackageTest):
         self.assertEqual((report.summary.by_action, report.outputs), ({"clip": 1}, ("out.csv",)))
         self.assertRaisesRegex(dsvalidate.FindingsError, "box-swapped", report.raise_for_errors)
 
+    def test_classes_are_renamed_by_a_mapping_or_by_the_flags_words(self):
+        path = self.boxes(GOOD, label="a=b")
+        for renames in ({"a=b": "dog"}, "a=b=dog", ["a=b=dog"]):
+            (change,) = dsvalidate.fix(path, map_class=renames, insist=False, dry_run=True).changes
+            self.assertEqual((change.old, change.new), ({"class": "a=b"}, {"class": "dog"}))
+        self.assertRaises(ValueError, dsvalidate.fix, path, map_class={"a": "b=dog"})
+        self.assertRaises(ValueError, dsvalidate.fix, path, map_class={})
+
     def test_a_dry_run_writes_nothing_and_nan_is_a_float(self):
         path = self.boxes(GOOD, (10, math.nan, 50, 50), kind="tfrecord")
         before = tree(self.dir)

@@ -15,10 +15,12 @@
 #include "checks/geometry.h"
 #include "commands/anchors/search.h"
 #include "commands/stats/statistics.h"
+#include "formats/layout.h"
 #include "fs/file_tools.h"
 #include "lint/guard.h"
 #include "lint/scan.h"
 #include "trainers/anchors.h"
+#include "trainers/pipeline.h"
 
 namespace dsvalidate {
 namespace {
@@ -363,8 +365,12 @@ AnchorCoverage measure_anchors(FileSystem& fs, const Options& options, const Anc
   if (writes && trainer.config.empty()) {
     throw Error("--write-config needs your config to start from; name it with --pipeline");
   }
-  if (is_file(fs, request.write_config) && fs.info(request.write_config) != fs.info(trainer.config))
+  if (is_file(fs, request.write_config) && fs.info(request.write_config) != fs.info(trainer.config)) {
     refuse_to_replace_input(fs, request.write_config, discover(fs, options), options);
+    if (holds_labels(fs, request.write_config) &&
+        !looks_like_pipeline(layout::head_of(fs, request.write_config)))
+      throw Error(fmt::format("{} is a file of a dataset, so it was not replaced", request.write_config));
+  }
   AnchorCoverage coverage{.datasets = subject.paths,
                           .model = trainer.title,
                           .model_assumed = !trainer.named,

@@ -13,6 +13,7 @@
 #include "commands/show/lettering.h"
 #include "commands/show/scene.h"
 #include "fix/plan.h"
+#include "formats/layout.h"
 #include "fs/file_tools.h"
 #include "lint/findings.h"
 #include "lint/run.h"
@@ -89,6 +90,13 @@ bool lacks_font(const Scene& scene) {
          });
 }
 
+/// Whether two real folders are the same one, or those of two splits.
+bool are_kin(FileSystem& fs, const std::string& one, const std::string& other) {
+  const auto is_split = [&](const std::string& folder) { return !layout::split_of(fs, folder).empty(); };
+  return one == other ||
+         (is_split(one) && is_split(other) && path::within(other, path::parent(path::parent(one))));
+}
+
 class Picker final : public Survey {
  public:
   explicit Picker(Selection& selection) : selection_(selection) {}
@@ -130,8 +138,8 @@ class Picker final : public Survey {
     const std::string& image = view.sample.image_file;
     if (replaced.empty() || image.empty()) return;
     // An image without labels is known only by the company that it keeps.
-    const bool beside =
-        !replaced.ends_with(".show.png") && view.fs.real_path(path::parent(image)) == path::parent(replaced);
+    const bool beside = !replaced.ends_with(".show.png") &&
+                        are_kin(view.fs, view.fs.real_path(path::parent(image)), path::parent(replaced));
     if (!beside && view.fs.info(image) != view.fs.info(replaced)) return;
     throw Error(fmt::format("{} is an image of the dataset; name another output", selection_.wanted.output));
   }

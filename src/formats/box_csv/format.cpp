@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/box_csv/form.h"
 #include "formats/box_csv/table.h"
+#include "formats/layout.h"
 #include "formats/text_format.h"
 #include "model/sample.h"
 
@@ -39,6 +42,10 @@ Problem problem_of(Group::Fault fault, const Header& header) {
   }
 }
 
+Span with_quotes(const CsvCell& cell) {
+  return cell.quoted ? Span{cell.offset - 1, cell.raw.size() + 2} : cell.span();
+}
+
 void add_object(const Table& table, const Row& row, Sample& sample) {
   const auto index = static_cast<std::uint32_t>(sample.objects.size());
   Object& object = sample.objects.emplace_back();
@@ -57,6 +64,7 @@ void add_object(const Table& table, const Row& row, Sample& sample) {
     return;
   }
   object.label = label.text();
+  object.class_source = with_quotes(label);
   // A space after every separator is layout. One after a name is a second spelling of it.
   if (!label.quoted) object.label->erase(0, object.label->find_first_not_of(' '));
 }
@@ -157,40 +165,25 @@ void check_header(const Table& table, Sample& notice) {
   }
   if (header.has_box() &&
       (names_look_exchanged(table, kXmin, kXmax) || names_look_exchanged(table, kYmin, kYmax))) {
-    notice.remarks.emplace_back(
-        "The header names the max before the min, but the rows have the min first. Exchange those names: "
-        "only "
-        "the header's line needs the change.");
+    notice.problems.push_back({.rule = "text-syntax",
+                               .message = "the header names the max before the min, but the rows have the "
+                                          "min first; exchange those names, "
+                                          "as only the header's line needs the change",
+                               .variant = "header",
+                               .line = header.line,
+                               .severity = Severity::warning,
+                               .effect = Effect::silently_wrong,
+                               .consequence = "every box is read with its corners swapped"});
   }
 }
 
-void remark_on_form(const Table& table, Sample& notice) {
-  if (table.aside_line > 0) {
-    notice.remarks.push_back(
-        fmt::format("Line {} holds units or totals, and was passed over. Delete it: a converter such as "
-                    "generate_tfrecord.py takes it for a box.",
-                    table.aside_line));
-  }
-  std::vector<std::string> oddities;
-  if (table.dialect.separator != ',') oddities.emplace_back("a separator other than the comma");
-  if (table.dialect.decimal_mark != '.') oddities.emplace_back("decimal commas");
-  if (table.header->titled) oddities.emplace_back("text above its header");
-  if (table.header->renamed)
-    oddities.emplace_back("columns under other names than the usual lower-case ones");
-  if (oddities.empty()) return;
-  notice.remarks.push_back(fmt::format(
-      "The CSV has {}. A script that reads it with pandas' defaults, as generate_tfrecord.py does, "
-      "must be told so.",
-      join(oddities, ", and ")));
-}
-
-/// What there is to say about the file as a whole. It may have neither problems nor remarks.
-Sample notice_of(const Table& table) {
+/// What there is to say about the file as a whole. It may have no problems.
+Sample notice_of(const Table& table, const LabelFile& file) {
   Sample notice{.kind = Sample::Kind::notice};
   const std::string& text = table.file.text;
   if (table.header) {
     check_header(table, notice);
-    remark_on_form(table, notice);
+    check_form(table, file, notice.problems);
   } else if (!trim(text).empty()) {
     notice.problems.push_back(
         {.rule = "file-malformed",
@@ -203,9 +196,14 @@ Sample notice_of(const Table& table) {
 
 class TableSplicer : public Splicer {
  public:
-  explicit TableSplicer(const Table& table) : Splicer(table.file.text), table_(table) {}
+  TableSplicer(const Table& table, const LabelFile& file)
+      : Splicer(table.file.text), table_(table), file_(file) {}
+
+  std::vector<Splice> finish() override { return with_form_mended(table_, file_, Splicer::finish()); }
 
  private:
+  std::string spell_name(const std::string& name) const override { return as_cell(name, table_.dialect); }
+
   Splice write(const Value& before, const Value& after) const override {
     const std::string number = spell(after, text(), table_.dialect.decimal_mark);
     if (number.find(table_.dialect.separator) == std::string::npos) return {before.span(), number};
@@ -225,33 +223,65 @@ class TableSplicer : public Splicer {
   }
 
   const Table& table_;
+  const LabelFile& file_;
 };
 
 /// The notice, then each group of rows.
 class TableEntries : public Entries {
  public:
-  explicit TableEntries(Table table) : table_(std::move(table)) {}
+  TableEntries(const LabelFile& file, unsigned jobs)
+      : file_(file),
+        with_line_ends_(with_line_ends(file.text)),
+        table_(read_table(with_line_ends_ ? *with_line_ends_ : static_cast<const TextFile&>(file), file.path,
+                          jobs)) {}
+
+  const Table& table() const { return table_; }
 
   std::size_t size() const override { return 1 + table_.groups.size(); }
-  std::unique_ptr<Splicer> splicer() const override { return std::make_unique<TableSplicer>(table_); }
+  std::unique_ptr<Splicer> splicer() const override { return std::make_unique<TableSplicer>(table_, file_); }
+
+  std::vector<std::string> image_names() const override {
+    std::set<std::string> names;
+    for (const Group& group : table_.groups)
+      names.emplace(trim(table_.cell(table_.rows[group.first], kFilename).text()));
+    return {names.begin(), names.end()};
+  }
+
+  void check_image_name(Sample& sample, const ImageNames& names) const override {
+    // A script that is given a stem or a frame's number makes the name itself.
+    std::optional<Problem> problem =
+        layout::is_image_name(sample.image) ? names.check(sample, kColumnNames[kFilename]) : std::nullopt;
+    if (!problem) return;
+    const std::string name = table_.header->folder ? "" : names.working_name(sample);
+    for (std::size_t i = 0; !name.empty() && i < sample.objects.size(); ++i) {
+      const CsvCell cell = table_.cell(table_.row_at(sample.objects[i].source.offset), kFilename);
+      problem->repair = Repair::fix_paths;
+      problem->mends.push_back({with_quotes(cell), as_cell(name, table_.dialect),
+                                i == 0 ? kColumnNames[kFilename] : "", sample.image, name});
+    }
+    sample.problems.push_back(std::move(*problem));
+  }
 
   void read(std::size_t index, const SampleVisitor& visit) const override {
     if (index > 0) {
       for (Sample& sample : samples_of(table_, table_.groups[index - 1])) visit(sample);
-    } else if (Sample notice = notice_of(table_); !notice.problems.empty() || !notice.remarks.empty()) {
+    } else if (Sample notice = notice_of(table_, file_); !notice.problems.empty()) {
       visit(notice);
     }
   }
 
  private:
+  const LabelFile& file_;
+  std::optional<TextFile> with_line_ends_;
   Table table_;
 };
 
 std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset, unsigned jobs) {
-  Table table = read_table(file, file.path, jobs);
+  auto entries = std::make_unique<TableEntries>(file, jobs);
+  const Table& table = entries->table();
   // The usual converter takes the size from the image, so a table may do without those columns.
   dataset.storage.needs_size = dataset.storage.editable.size = table.header && table.header->has_size();
-  return std::make_unique<TableEntries>(std::move(table));
+  return entries;
 }
 
 Match match(const std::string& path, std::string_view head) {
@@ -267,7 +297,9 @@ Match match(const std::string& path, std::string_view head) {
 
 const dsvalidate::Format& dsvalidate::box_csv_format() {
   static const TextDriver format(
-      {.storage = {.format = "csv", .image_needs_object = true},
+      {.storage = {.format = "csv",
+                   .image_needs_object = true,
+                   .editable = {.class_names = Editable::Names::any}},
        .title = "box CSV",
        .extensions = {".csv", ".tsv"},
        .match = box_csv::match,

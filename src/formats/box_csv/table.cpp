@@ -63,9 +63,7 @@ std::optional<Header> header_from(const CsvRow& row) {
   int corners = 0;
   for (std::size_t column = 0; column < kColumns; ++column) {
     const auto cell = header.cell_of[column] = cell_named(names, kSpellings[column]);
-    if (!cell) continue;
-    header.renamed = header.renamed || row.cells[*cell].raw != kColumnNames[column];
-    if (column >= kXmin) ++corners;
+    if (cell && column >= kXmin) ++corners;
   }
   // Open Images has the same corners, but as fractions.
   const bool open_images = cell_named(names, "labelname") && cell_named(names, "imageid");

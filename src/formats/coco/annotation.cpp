@@ -108,6 +108,8 @@ class AnnotationReader {
 
   const Category* read_category() {
     const std::string_view id = fields_.text(Field::category_id);
+    object_.class_source = id.starts_with('"') ? Span{fields_.offset(Field::category_id) + 1, id.size() - 2}
+                                               : Span{fields_.offset(Field::category_id), id.size()};
     const std::uint32_t row = contents_.join.category_of(row_);
     if (row != kNoRow) {
       const Category& category = contents_.categories[row];

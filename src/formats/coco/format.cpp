@@ -143,7 +143,11 @@ using coco::Content;
 constexpr Storage kStorage{.format = "coco",
                            .convention = Convention::corner_size,
                            .needs_size = true,
-                           .editable = {.size = true, .clears_points = true, .polygons = true}};
+                           .editable = {.size = true,
+                                        .class_ids = true,
+                                        .clears_points = true,
+                                        .polygons = true,
+                                        .class_list = ClassSyntax::categories}};
 
 Content content_in_folder(FileSystem& fs, const std::string& path) {
   try {

@@ -33,22 +33,6 @@ void unquote(std::string_view text, std::uint64_t offset, std::string_view field
   mends.push_back({.span = {value.span().end(), offset + text.size() - value.span().end()}});
 }
 
-std::string json_string(std::string_view text, bool only_ascii) {
-  std::string result = "\"";
-  while (!text.empty()) {
-    std::string_view letter = text.substr(0, std::max<std::size_t>(utf8_sequence_length(text), 1));
-    text.remove_prefix(letter.size());
-    if (ascii::is_control(letter[0]) || (only_ascii && letter.size() > 1)) {
-      const std::string units = recode(letter, "UTF-8", "UTF-16BE");
-      for (std::size_t i = 0; i < units.size(); ++i)
-        result += fmt::format("{}{:02x}", i % 2 == 0 ? "\\u" : "", static_cast<unsigned char>(units[i]));
-    } else {
-      result.append(letter == "\"" || letter == "\\" ? "\\" : "").append(letter);
-    }
-  }
-  return result + '"';
-}
-
 Mender::Mender(const Source& source, const Document& document) : source_(source) {
   if (document.annotations().size() == 0) return;
   const Row& first = document.annotations().rows().front();

@@ -13,9 +13,6 @@ namespace dsvalidate::coco {
 /// so that another repair can still replace them. An empty `field` hides it from the user.
 void unquote(std::string_view text, std::uint64_t offset, std::string_view field, std::vector<Mend>& mends);
 
-/// `text`, which is UTF-8, as a JSON string. With `only_ascii`, other characters are escaped.
-std::string json_string(std::string_view text, bool only_ascii);
-
 /// Works out changes to the members of an image, an annotation or a category. Threads may share it.
 class Mender {
  public:

@@ -9,8 +9,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/coco/contents.h"
-#include "formats/coco/image_names.h"
 #include "formats/coco/vertices.h"
+#include "formats/image_names.h"
 #include "formats/layout.h"
 
 namespace dsvalidate::coco {
@@ -92,7 +92,8 @@ class CocoReader : public Reader {
       : contents_(path, context),
         image_folders_(layout::image_folders_near(context.fs, path::parent(path),
                                                   layout::split_of(context.fs, path), path)),
-        names_(contents_, context.fs, image_folders_),
+        names_(context.fs, image_folders_, path::parent(contents_.source.path()),
+               [this] { return image_names(); }),
         common_faults_(common_faults(contents_)),
         trains_(trains),
         wants_(trains ? context.loader.wants : Loader::Wants::nothing) {}
@@ -110,11 +111,31 @@ class CocoReader : public Reader {
     return std::nullopt;
   }
 
-  void check_image_name(Sample& sample) const override { names_.check(sample); }
+  void check_image_name(Sample& sample) const override {
+    std::optional<Problem> problem = names_.check(sample, name_of(Field::file_name));
+    if (!problem) return;
+    const auto& rows = contents_.document.images().rows();
+    const Fields fields(*std::ranges::lower_bound(rows, sample.source.offset, {}, &Row::offset));
+    const std::string_view spelled = fields.text(Field::file_name);
+    if (!spelled.starts_with('"')) return;
+    problem->offset = fields.offset(Field::file_name);
+    if (const std::string name = names_.working_name(sample); !name.empty()) {
+      problem->repair = Repair::fix_paths;
+      problem->mends = {*contents_.mender.set(fields, Field::file_name, json::string_of(name, spelled))};
+    }
+    sample.problems.push_back(std::move(*problem));
+  }
 
   std::unique_ptr<Rewriter> rewriter(Output& output) override { return make_rewriter(contents_, output); }
 
  private:
+  std::vector<std::string> image_names() const {
+    std::vector<std::string> names;
+    for (const Row& row : contents_.document.images().rows())
+      names.push_back(text_of(Fields(row).text(Field::file_name)));
+    return names;
+  }
+
   Batch damage_batch() {
     const auto rest = std::span(contents_.document.damage).subspan(next_damage_);
     const auto some = rest.first(std::min(rest.size(), kEntriesPerBatch));

@@ -90,12 +90,12 @@ class CocoRewriter : public Rewriter {
     }
   }
 
-  void make(const Sample&, const SetClassId&) const {
-    throw Error(
-        fmt::format("{}: a COCO annotation takes its class from category_id, so a new id would change its "
-                    "class; renumber the categories and the annotations together",
-                    contents_.source.path()));
+  void make(const Sample& sample, const SetClassId& edit) {
+    splices_.push_back({sample.objects[edit.object].class_source, std::to_string(edit.id)});
   }
+
+  /// The name is the category's.
+  static void make(const Sample&, const SetClassName&) {}
 
   void make(const Sample& /*sample*/, const Mend& mend) { splices_.push_back(splice_of(mend)); }
 

@@ -238,7 +238,11 @@ std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset, unsigned
 
 const dsvalidate::Format& dsvalidate::cvat_format() {
   static const TextDriver format(
-      {.storage = {.format = "cvat", .editable = {.clears_points = true, .polygons = true}},
+      {.storage = {.format = "cvat",
+                   .editable = {.clears_points = true,
+                                .polygons = true,
+                                .class_names = Editable::Names::any,
+                                .class_list = ClassSyntax::meta_labels}},
        .title = "CVAT",
        .extensions = {".xml"},
        .match = cvat::match,

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "formats/text_objects.h"
+#include "syntax/csv.h"
 
 namespace dsvalidate::cvat {
 namespace {

@@ -225,15 +225,6 @@ std::string_view line_end(const CsvLabels& csv) {
   return header.find('\r') != std::string_view::npos ? "\r" : "\n";
 }
 
-std::string as_cell(std::string_view text, const CsvDialect& dialect) {
-  if (text.find_first_of(std::string{dialect.separator, '"', '\r', '\n'}) == std::string_view::npos) {
-    return std::string(text);
-  }
-  std::string cell = "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
-}
-
 /// As pandas writes it: the fewest digits that read back as the same number.
 std::string as_text(double number, const CsvDialect& dialect) {
   if (std::isnan(number)) return {};

@@ -20,7 +20,7 @@ constexpr Storage kStorage{.format = "label-studio",
                            .unit = Unit::fraction,
                            .percent = true,
                            .tolerance = 1e-4,
-                           .editable = {.size = true, .polygons = true}};
+                           .editable = {.size = true, .polygons = true, .class_names = Editable::Names::any}};
 
 Match match(const std::string& /*path*/, std::string_view text) {
   const auto has = [&](std::string_view name) {

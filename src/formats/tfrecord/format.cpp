@@ -96,14 +96,16 @@ std::unique_ptr<Reader> open_reader(FileSystem& fs, const Dataset& dataset) {
 namespace dsvalidate {
 namespace {
 
-constexpr Storage kStorage{.format = "tfrecord",
-                           .unit = Unit::fraction,
-                           .tolerance = 1e-6,
-                           .float32 = true,
-                           .records = true,
-                           .embeds_images = true,
-                           .unlabelled = Storage::Unlabelled::by_flag_or_nan,
-                           .editable = {.size = true, .class_ids = true, .clears_points = true}};
+constexpr Storage kStorage{
+    .format = "tfrecord",
+    .unit = Unit::fraction,
+    .tolerance = 1e-6,
+    .float32 = true,
+    .records = true,
+    .embeds_images = true,
+    .unlabelled = Storage::Unlabelled::by_flag_or_nan,
+    .editable = {
+        .size = true, .class_ids = true, .clears_points = true, .class_names = Editable::Names::any}};
 
 Dataset with_storage(Dataset dataset) {
   dataset.storage = kStorage;

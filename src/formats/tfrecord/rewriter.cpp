@@ -28,8 +28,8 @@ std::string edit_example(std::string payload, const Sample& sample, std::span<co
 
 namespace {
 
-/// New integers for one list, by position.
-using Replacements = std::map<std::size_t, std::int64_t>;
+/// New elements for one list, by position.
+using Replacements = std::map<std::size_t, std::string>;
 
 std::string varint(std::int64_t number) {
   std::string bytes;
@@ -37,8 +37,8 @@ std::string varint(std::int64_t number) {
   return bytes;
 }
 
-/// A float is overwritten where it lies. An integer may change its width and a drop shortens lists, so those
-/// entries are written anew and spliced in.
+/// A float is overwritten where it lies. An integer or a text may change its width and a drop shortens lists,
+/// so those entries are written anew and spliced in.
 class Editor {
  public:
   /// `example` points into `payload`.
@@ -58,7 +58,8 @@ class Editor {
     set_side(Field::height, sample_.height, edit.height);
   }
 
-  void operator()(const SetClassId& edit) { integers_[Field::class_id][edit.object] = edit.id; }
+  void operator()(const SetClassId& edit) { elements_[Field::class_id][edit.object] = varint(edit.id); }
+  void operator()(const SetClassName& edit) { elements_[Field::class_text][edit.object] = edit.name; }
 
   void operator()(const ClearPoint& edit) {
     const Object& object = sample_.objects.at(edit.object);
@@ -67,7 +68,7 @@ class Editor {
     set_float(point.x, unlabelled);
     set_float(point.y, unlabelled);
     if (point.visibility.present()) {
-      integers_[Field::point_visibility][edit.object * object.keypoints.size() + edit.point] = 0;
+      elements_[Field::point_visibility][edit.object * object.keypoints.size() + edit.point] = varint(0);
     }
     cleared_[edit.object].insert(edit.point);
   }
@@ -78,7 +79,7 @@ class Editor {
 
   std::string result() {
     recount_points();
-    for (const auto& [field, replacements] : integers_) write_integers(field, replacements);
+    for (const auto& [field, replacements] : elements_) write_list(field, replacements);
     if (std::find(dropped_.begin(), dropped_.end(), true) != dropped_.end()) {
       if (!sample_.drop_blocker.empty()) throw Error("no object can be dropped: " + sample_.drop_blocker);
       for (const Feature* feature : fields_.object_features()) {
@@ -116,17 +117,18 @@ class Editor {
     for (const auto& [index, cleared] : cleared_) {
       const Object& object = sample_.objects[index];
       if (!object.keypoint_total.present()) continue;
-      std::int64_t& total = integers_[Field::point_total][index];
+      std::int64_t total = 0;
       for (std::uint32_t i = 0; i < object.keypoints.size(); ++i) {
         const Keypoint& point = object.keypoints[i];
         const bool labelled =
             point.visibility.present() ? point.visibility.number > 0 : point.x.finite() && point.y.finite();
         if (labelled && !cleared.contains(i)) ++total;
       }
+      elements_[Field::point_total][index] = varint(total);
     }
   }
 
-  void write_integers(Field field, const Replacements& replacements) {
+  void write_list(Field field, const Replacements& replacements) {
     const List list = fields_.list(field);
     if (field != Field::class_id || list.size() == dropped_.size()) {
       put(field, kept_entry(*fields_.feature(field), list, replacements));
@@ -138,7 +140,7 @@ class Editor {
       if (dropped_[object]) continue;
       if (!replacements.contains(object))
         throw Error(fmt::format("object {} would have no class id", object));
-      writer.add(varint(replacements.at(object)));
+      writer.add(replacements.at(object));
     }
     put(field, writer.entry(fields_.key(field)));
   }
@@ -150,11 +152,8 @@ class Editor {
     for (std::size_t at = 0; !list.empty(); ++at) {
       const std::string_view element = list.pop_front();
       if (dropped_[at / share]) continue;
-      if (const auto found = replacements.find(at); found != replacements.end()) {
-        writer.add(varint(found->second));
-      } else {
-        writer.add(element);
-      }
+      const auto found = replacements.find(at);
+      writer.add(found == replacements.end() ? element : std::string_view(found->second));
     }
     return writer.entry(feature.key);
   }
@@ -186,7 +185,7 @@ class Editor {
   const Fields fields_;
   const Sample& sample_;
   std::vector<bool> dropped_;
-  std::map<Field, Replacements> integers_;
+  std::map<Field, Replacements> elements_;
   std::map<std::uint32_t, std::set<std::uint32_t>> cleared_;  // Points, by object.
   std::map<const Feature*, std::string> entries_;             // Their new bytes.
   std::string added_;                                         // Entries for keys that the record lacks.

@@ -36,6 +36,9 @@ bool is_names_file(std::string_view name);
 bool looks_like_config(std::string_view text);
 Config read_config(FileSystem& fs, const std::string& path);
 
+/// The lists of names that lie in these folders of labels, or beside them, if they are those of a split.
+std::vector<SplitClasses> classes_of_splits(FileSystem& fs, const std::vector<std::string>& label_folders);
+
 /// The classes and pose for labels in `folder`, from a names file or a data.yaml there or a little above.
 Config config_near(FileSystem& fs, const Folder& folder);
 

@@ -134,12 +134,13 @@ namespace {
 using yolo::Entry;
 using yolo::Survey;
 
-constexpr Storage kStorage{.format = "yolo",
-                           .convention = Convention::center_size,
-                           .unit = Unit::fraction,
-                           .tolerance = 1e-5,
-                           .least_decimals = 6,
-                           .editable = {.class_ids = true, .clears_points = true}};
+constexpr Storage kStorage{
+    .format = "yolo",
+    .convention = Convention::center_size,
+    .unit = Unit::fraction,
+    .tolerance = 1e-5,
+    .least_decimals = 6,
+    .editable = {.class_ids = true, .clears_points = true, .class_list = ClassSyntax::names}};
 
 Dataset dataset_of(const Survey& survey) {
   Dataset dataset{.path = survey.config_file.empty() ? survey.root : survey.config_file,
@@ -255,6 +256,7 @@ class YoloFormat : public Format {
       survey = yolo::survey_folder(fs, layout::list(fs, dataset.root));
     }
     dataset.classes = survey.config.classes;
+    dataset.split_classes = yolo::classes_of_splits(fs, survey.label_folders);
     return yolo::open_reader(dataset, fs, std::move(survey));
   }
 

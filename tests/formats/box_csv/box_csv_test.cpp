@@ -41,8 +41,7 @@ TEST_CASE("a box CSV is read, and fixed, as a spreadsheet saves it") {
   const std::string csv = top + "0;1,5;cat;4;a.jpg;30;2;ok\r\n";
   const auto samples = read(csv);
   REQUIRE(samples.size() == 2);
-  CHECK(rules_of(samples).empty());
-  CHECK(samples[0].remarks.size() == 1);
+  CHECK(rules_of(samples) == Rules{"text-syntax", "text-syntax"});
   CHECK(numbers_of(samples[1].objects.at(0)) == Numbers{30, 2, 1.5, 4});
   CHECK(edited(csv, {{1, swap_x(samples[1], 0)}}) == top + "0;30;cat;4;a.jpg;1,5;2;ok\r\n");
   CHECK(edited(csv, {{1, {set_value(samples[1], 0, 1, Value::computed(0.25, 2))}}}) ==
@@ -137,11 +136,11 @@ TEST_CASE("the rows of an image must agree on its size, and all get a new one") 
   CHECK(edited(csv, {{0, {DropSample{}}}}) == kHeader + "b.jpg,9,9,c,1,2,3,4\n");
 }
 
-TEST_CASE("a header with min and max exchanged gets a remark") {
+TEST_CASE("a header with min and max exchanged is named as the cause") {
   const std::string header = "filename,width,height,class,xmax,ymax,xmin,ymin\n";
   const auto exchanged = read(header + "a.jpg,64,48,c,1,2,3,4\nb.jpg,64,48,c,5,6,7,8\n");
-  CHECK(exchanged.at(0).remarks.at(0).find("only the header's line") != std::string::npos);
-  CHECK(read(header + "a.jpg,64,48,c,3,4,1,2\nb.jpg,64,48,c,7,8,5,6\n").at(0).remarks.empty());
+  CHECK(exchanged.at(0).problems.at(0).message.find("only the header's line") != std::string::npos);
+  CHECK(read(header + "a.jpg,64,48,c,3,4,1,2\nb.jpg,64,48,c,7,8,5,6\n").at(0).problems.empty());
 }
 
 TEST_CASE("a search takes only box tables, and finds their split's images") {

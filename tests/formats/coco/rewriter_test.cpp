@@ -94,8 +94,10 @@ TEST_CASE("coco: a size is set, or added in the image's own spacing") {
         coco_text("", "{\n\t\"id\": 1,\n\t\"file_name\": \"a\",\n\t\"width\": 64,\n\t\"height\": 48\n}"));
 }
 
-TEST_CASE("coco: a new class id is refused, since it would change the class") {
-  CHECK_THROWS_AS(rewritten(coco_text(coco_annotation(1)), EditsBySample{{0, {SetClassId{0, 9}}}}), Error);
+TEST_CASE("coco: a new class id changes only the annotation") {
+  const std::string annotation = R"({"id": 1, "image_id": 1, "category_id": 3, "bbox": [1, 2, 3, 4]})";
+  CHECK(rewritten(coco_text(annotation), EditsBySample{{0, {SetClassId{0, 90}}}}) ==
+        coco_text(R"({"id": 1, "image_id": 1, "category_id": 90, "bbox": [1, 2, 3, 4]})"));
 }
 
 }  // namespace

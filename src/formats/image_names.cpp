@@ -1,4 +1,4 @@
-#include "formats/coco/image_names.h"
+#include "formats/image_names.h"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "syntax/text_file.h"
 
-namespace dsvalidate::coco {
+namespace dsvalidate {
 namespace {
 
 bool ends_with_parts(std::string_view path, std::string_view tail) {
@@ -40,8 +41,7 @@ const ImageNames::Others& ImageNames::others() const {
   std::call_once(surveyed_, [this] {
     constexpr std::size_t kMostTries = 64;
     std::vector<std::string> plain;
-    for (const Row& row : contents_.document.images().rows()) {
-      std::string name = text_of(Fields(row).text(Field::file_name));
+    for (std::string& name : all_()) {
       others_.keys.push_back(key_of(name));
       if (name.find('\\') == std::string::npos && !path::is_absolute(name)) plain.push_back(std::move(name));
     }
@@ -83,29 +83,25 @@ std::string ImageNames::working_name(const Sample& sample) const {
   if (last - first != 1 || !has_declared_size(sample)) return {};
 
   std::string slashed = path::forward_slashes(sample.image);
-  if (!known.root && leads_to(slashed, file)) return slashed;
-  std::string root = known.root.value_or(path::parent(contents_.source.path()));
-  if (!known.root && !path::within(file, root)) {
+  if (!known.root && leads_to(slashed, file)) return is_utf8(slashed) ? slashed : "";
+  std::string root = known.root.value_or(home_);
+  if (!known.root && (root.empty() || !path::within(file, root))) {
     const auto holder =
         std::ranges::find_if(folders_, [&](const std::string& folder) { return path::within(file, folder); });
     if (holder == folders_.end()) return {};
     root = *holder;
   }
-  return path::relative(file, root);
+  const std::string name = path::relative(file, root);
+  return is_utf8(name) ? name : "";
 }
 
-void ImageNames::check(Sample& sample) const {
+std::optional<Problem> ImageNames::check(const Sample& sample, std::string_view field) const {
   static constexpr Habit kStale{"image"};
-  if (leads_to(sample.image, sample.image_file)) return;
-  const auto& rows = contents_.document.images().rows();
-  const Fields fields(*std::ranges::lower_bound(rows, sample.source.offset, {}, &Row::offset));
-  const std::string_view spelled = fields.text(Field::file_name);
-  if (!spelled.starts_with('"')) return;
+  if (leads_to(sample.image, sample.image_file)) return std::nullopt;
   Problem problem{.rule = "image-path",
-                  .message = fmt::format("file_name {} does not lead to the image, which is {}",
+                  .message = fmt::format("{} {} does not lead to the image, which is {}", field,
                                          in_quotes(sample.image), in_quotes(sample.image_file)),
                   .variant = "stale",
-                  .offset = fields.offset(Field::file_name),
                   .habit = &kStale};
   if (is_on_windows(fs_.real_path(sample.image_file)) &&
       leads_to(path::under_wsl(sample.image), sample.image_file)) {
@@ -113,12 +109,7 @@ void ImageNames::check(Sample& sample) const {
     problem.severity = Severity::warning;
     problem.consequence = "a trainer that runs on Windows finds the image, and one under WSL stops";
   }
-  if (const std::string name = working_name(sample); !name.empty() && is_utf8(name)) {
-    const bool only_ascii = std::ranges::none_of(spelled, [](char c) { return (c & 0x80) != 0; });
-    problem.repair = Repair::fix_paths;
-    problem.mends = {*contents_.mender.set(fields, Field::file_name, json_string(name, only_ascii))};
-  }
-  sample.problems.push_back(std::move(problem));
+  return problem;
 }
 
-}  // namespace dsvalidate::coco
+}  // namespace dsvalidate
