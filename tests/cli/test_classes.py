@@ -229,10 +229,13 @@ class MapClass(ClassTest):
                 self.assertNotRegex(b"".join(tree(path).values()), b"x&(amp;)?y")
 
     def test_ids_that_nothing_names(self):
-        line = '{{"file_name": "a.png", "objects": {{"bbox": [[1, 1, 9, 9], [5, 5, 9, 9]], "category": [{}, {}]}}}}\n'
-        path = self.write("metadata.jsonl", line.format(1, 2))
+        def line(*ids):
+            objects = {"bbox": [[1, 1, 9, 9], [5, 5, 9, 9]], "category": ids}
+            return json.dumps({"file_name": "a.png", "objects": objects}) + "\n"
+
+        path = self.write("metadata.jsonl", line(1, 2))
         self.cli("fix", path, "--map-class", "1=0", "--map-class", "2=1", "--in-place")
-        self.assertEqual(path.read_text(), line.format(0, 1))
+        self.assertEqual(path.read_text(), line(0, 1))
 
     def test_a_cvat_track_has_its_name_once(self):
         boxes = "".join(f'<box frame="{n}" xtl="1" ytl="1" xbr="50" ybr="50" outside="0"/>' for n in range(3))
