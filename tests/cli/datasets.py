@@ -234,7 +234,7 @@ def write_dataset(test, kind, images, folder="data"):
             test.write(f"{folder}/labelTxt/{stem}.txt", dota_text(image))
         else:
             test.write(f"{folder}/labels/{stem}.txt", yolo_text(image))
-    return test.dir / folder
+    return test.dir / folder / ("labels" if kind == "labelme" else "")
 
 
 def healthy_images(seed, count=12):

@@ -57,6 +57,7 @@ class LabelStudio(CliTest):
         for broken, rule in [
             (result(box()), "box-duplicate"),
             (result(box(width=0)), "box-empty"),
+            ({**result(box(width=0)), "type": None}, "box-empty"),
             (result(box(x=None)), "box-not-finite"),
             (result(box(x="20")), "field-type"),
             (result({"x": 1, "y": 1, "width": 9}), "field-missing"),
@@ -120,9 +121,11 @@ class LabelStudio(CliTest):
                 self.assertEqual(self.found(entry), ["box-empty"])
                 self.assertEqual(self.counts("d"), [("label-studio", 1, 1)])
 
-    def test_a_cut_file_is_one_finding(self):
-        self.write("d/export.json", json.dumps([task(result(box()))])[:-9])
-        self.assertEqual(self.rules("d"), {"file-malformed": 1})
+    def test_a_file_that_is_no_json_is_one_finding(self):
+        text = json.dumps([task(result(box()))])
+        for broken in (text[:-9], "// checked\n" + text):
+            self.write("d/export.json", broken)
+            self.assertEqual(self.rules("d"), {"file-malformed": 1})
 
     def test_a_project_of_text_is_no_dataset(self):
         answer = {"from_name": "mood", "type": "choices", "value": {"choices": ["glad"]}}

@@ -60,7 +60,8 @@ class Properties(CliTest):
                 original = tree(path)
                 self.cli("fix", path, "--in-place", *flags)
                 once = tree(path)
-                if "--insist" in flags:
+                # No repair moves the corners of an oriented box.
+                if "--insist" in flags and (kind != "dota" or "--all" in flags):
                     self.assertNotEqual(once, original)
                 self.assertEqual(self.json("fix", path, "--in-place", *flags)["changes"], [])
                 self.assertEqual(tree(path), once)

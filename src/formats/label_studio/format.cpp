@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "formats/label_studio/task.h"
 #include "formats/text_format.h"
@@ -22,12 +23,12 @@ constexpr Storage kStorage{.format = "label-studio",
                            .tolerance = 1e-4,
                            .editable = {.size = true, .polygons = true, .class_names = Editable::Names::any}};
 
-Match match(const std::string& /*path*/, std::string_view text) {
+Match match(const std::string& path, std::string_view text) {
   const auto has = [&](std::string_view name) {
     return text.find(fmt::format("\"{}\"", name)) != std::string_view::npos;
   };
   text = trim(text);
-  if (!text.starts_with('[') && !text.starts_with('{')) return Match::other;
+  if (!text.starts_with('[') && !text.starts_with('{') && path::extension(path) != ".json") return Match::other;
   const bool tasks = (has("annotations") || has("completions")) && has("data");
   if (((tasks && has("result")) || has("annotation_id")) &&
       (has("original_width") || has("rectanglelabels") || has("polygonlabels"))) {

@@ -63,10 +63,9 @@ void add_annotation(const Node& results, std::uint32_t annotation, Task& task) {
       if (const auto at = by_id.find(result.members[end].raw); at != by_id.end())
         task.regions[at->second].relations.push_back(result.node.span());
     }
-    const bool may_stand_alone = result.type.empty() || result.type == "labels";
     if (const auto at = by_id.find(result.members["id"].raw); at != by_id.end()) {
       task.regions[at->second].copies.push_back(std::move(result));
-    } else if (const Shape shape = shape_held(result.value); may_stand_alone && shape != Shape::none) {
+    } else if (const Shape shape = shape_held(result.value); shape != Shape::none) {
       task.regions.push_back({.shape = shape, .result = std::move(result), .annotation = annotation});
     } else if (result.type.starts_with("video")) {
       add_once(task.remarks, "The boxes of a video are not read.");
