@@ -29,9 +29,10 @@ class Properties(CliTest):
         shutil.rmtree(self.dir / "data", ignore_errors=True)
         if kind == "dlc":
             return write_dlc(self, dlc_rows(seed, count, broken))
-        return write_dataset(
-            self, kind, broken_images(seed, count, share) if broken else healthy_images(seed, count)
-        )
+        images = broken_images(seed, count, share) if broken else healthy_images(seed, count)
+        if broken and kind == "dota":
+            images[0].boxes.append(("cat", 9, 9, 9, 9))  # Corners in any order are no defect there.
+        return write_dataset(self, kind, images)
 
     def each(self, check):
         for kind in FORMATS:
