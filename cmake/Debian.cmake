@@ -8,7 +8,8 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${PROJECT_DESCRIPTION})
 set(CPACK_PACKAGE_DESCRIPTION
   "It names the record that will turn a training loss into NaN, says what the
 trainer does with it, and writes a corrected copy. It reads TFRecord, Pascal
-VOC, COCO, YOLO, LabelMe, DOTA, box CSV and DeepLabCut data.")
+VOC, COCO, YOLO, KITTI, DOTA, Hugging Face, Open Images, box CSV and
+DeepLabCut data, and the exports of CVAT, Label Studio and LabelMe.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)

@@ -301,6 +301,20 @@ def make_csv(folder: Path, broken: bool) -> None:
     write(folder / "train_labels.csv", lines(["filename,width,height,class,xmin,ymin,xmax,ymax", *rows]))
 
 
+def make_open_images(folder: Path, broken: bool) -> None:
+    photos = streets(folder, 2)
+    if broken:
+        photos[0].labels[2].swap(0)
+        photos[1].labels.append(Label("car", [90, 90, 90, 90]))
+    write_images(folder / "train", photos)
+    rows = ["ImageID,Source,LabelName,Confidence,XMin,XMax,YMin,YMax"]
+    for photo in photos:
+        for label in photo.labels:
+            x0, y0, x1, y1 = (f"{value:.6f}" for value in photo.fractions(label))
+            rows.append(f"{Path(photo.name).stem},xclick,{label.name},1,{x0},{x1},{y0},{y1}")
+    write(folder / "train-annotations-bbox.csv", lines(rows))
+
+
 def labelme_shape(label: Label) -> dict[str, Any]:
     """Cars are drawn from the bottom right, and pedestrians as polygons."""
     x0, y0, x1, y1 = label.box
@@ -422,7 +436,7 @@ def make_huggingface(folder: Path, broken: bool) -> None:
 
 def main() -> None:
     of_trainers = (make_tfrecord, make_voc, make_coco, make_dlc, make_yolo, make_csv, make_huggingface)
-    of_tools = (make_labelme, make_dota, make_kitti, make_cvat, make_label_studio)
+    of_tools = (make_labelme, make_dota, make_kitti, make_cvat, make_label_studio, make_open_images)
     for make in (*of_trainers, *of_tools):
         folder = ROOT / make.__name__.removeprefix("make_").replace("_", "-")
         make(folder / "healthy", False)

@@ -39,11 +39,11 @@ constexpr std::array<ShapeType, 11> kShapeTypes{{{"polygon", Shape::polygon, 0},
                                                  {"point", Shape::marks, 1, 1},
                                                  {"points", Shape::marks, 1}}};
 
-Match match(const std::string& /*path*/, std::string_view text) {
+Match match(const std::string& path, std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   text = trim(text);
   const bool shapes = has("\"shapes\"");
-  if (text.starts_with('{')) {
+  if (text.starts_with('{') || (!text.starts_with('[') && path::extension(path) == ".json")) {
     if (shapes && (has("\"shape_type\"") || (has("\"label\"") && has("\"points\"")))) return Match::sure;
     // An embedded image may fill all of the head.
     if (has("\"imagePath\"") && (shapes || has("\"imageData\""))) return Match::sure;

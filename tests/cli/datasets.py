@@ -130,6 +130,16 @@ def csv_text(images):
     )
 
 
+def open_images_text(images):
+    rows = [
+        f"{i.name.removesuffix('.png')},xclick,{name},1,"
+        f"{a / i.width:.6f},{c / i.width:.6f},{b / i.height:.6f},{d / i.height:.6f},0\n"
+        for i in images
+        for name, a, b, c, d in i.boxes
+    ]
+    return "ImageID,Source,LabelName,Confidence,XMin,XMax,YMin,YMax,IsOccluded\n" + "".join(rows)
+
+
 def yolo_text(image):
     w, h = image.width, image.height
     return "".join(
@@ -216,6 +226,8 @@ def write_dataset(test, kind, images, folder="data"):
         return test.write(f"{folder}/boxes.json", json.dumps(coco_document(images)))
     if kind == "csv":
         return test.write(f"{folder}/boxes.csv", csv_text(images))
+    if kind == "open-images":
+        return test.write(f"{folder}/annotations-bbox.csv", open_images_text(images))
     if kind == "cvat":
         return test.write(f"{folder}/annotations.xml", cvat_xml(images))
     if kind == "label-studio":

@@ -85,6 +85,11 @@ class Images(CliTest):
             export(image(skeleton('outside="1" points="0.00,0.00"'))),
         )
 
+    def test_a_polygon_is_cut_at_the_edge(self):
+        text = self.fixed(export(image('<polygon label="car" points="100,10;204,10;204,60;100,60"/>')))
+        points = text.split('points="')[1].split('"')[0].split(";")
+        self.assertEqual(sorted(points), ["100,10", "100,60", "200,10", "200,60"])
+
     def test_a_size_is_set_or_added(self):
         self.write("images/a.png", png(200, 100))
         self.assertEqual(
@@ -137,6 +142,11 @@ class Video(CliTest):
         self.assertEqual(
             (self.counts(path), self.defects(path)), ([("cvat", 2, 2)], [("box-out-of-bounds", 4)])
         )
+
+    def test_a_track_is_renamed_with_its_label(self):
+        path = self.write("annotations.xml", export(self.PARKED))
+        self.cli("fix", path, "--in-place", "--map-class", "car=van", status=0)
+        self.assertEqual(path.read_text(), export(self.PARKED).replace("car", "van"))
 
     def test_a_track_goes_with_its_last_shape(self):
         good, click, end = (

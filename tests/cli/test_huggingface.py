@@ -85,6 +85,11 @@ class HuggingFace(CliTest):
         self.cli("fix", "d", "--in-place", status=(1, 2))
         self.assertEqual(path.read_text(), "".join(rows))
 
+    def test_a_class_number_is_mapped(self):
+        path = self.write("d/metadata.jsonl", line({"bbox": [GOOD, OTHER], "category": [0, 7]}))
+        self.cli("fix", "d", "--in-place", "--map-class", "7=1", status=0)
+        self.assertEqual(path.read_text(), line({"bbox": [GOOD, OTHER], "category": [0, 1]}))
+
     def test_captions_are_no_dataset(self):
         path = self.write("d/metadata.jsonl", '{"file_name": "a.png", "text": "a cat"}\n')
         self.cli("lint", "d", status=2)

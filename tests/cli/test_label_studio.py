@@ -92,6 +92,12 @@ class LabelStudio(CliTest):
         self.assertEqual(self.counts("d"), [("label-studio", 1, 2)])
         self.assertEqual(self.fixed(before, "--all", "--insist"), [task(*region(box(), "a"))])
 
+    def test_a_polygon_is_cut_in_percent_in_each_of_its_results(self):
+        value = {"points": [[50.5, 10], [103, 10], [103, 60], [50.5, 60]]}
+        (after,) = self.fixed(task(result(value, "polygon", id="a"), result(value, "labels", id="a")))
+        points = [sorted(one["value"]["points"]) for one in after["annotations"][0]["result"]]
+        self.assertEqual(points, [[[50.5, 10], [50.5, 60], [100, 10], [100, 60]]] * 2)
+
     def test_a_size_is_set_in_every_result(self):
         self.write("d/a.png", png(200, 100))
         results = [result(box()), result(box(x=20))]

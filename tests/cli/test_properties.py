@@ -13,7 +13,7 @@ from datasets import (
 )
 from support import CliTest, tree
 
-FORMATS = [*BOX_FORMATS, *TOOL_FORMATS, "dlc"]
+FORMATS = [*BOX_FORMATS, *TOOL_FORMATS, "open-images", "dlc"]
 SEEDS = range(4)
 # So many of these boxes are broken that a wider mistake may be suspected.
 FLAG_SETS = [

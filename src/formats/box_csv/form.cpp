@@ -172,13 +172,17 @@ void check_form(const Table& table, const LabelFile& file, std::vector<Problem>&
   if (has_padding(table, header, file.text)) add("spaces around its names", "around names", " ", "");
   if (!oddities.empty()) {
     problem.message = fmt::format("the CSV has {}, which pandas does not expect", join(oddities, ", and "));
-    problem.consequence = "a script that reads it with pandas' defaults, as generate_tfrecord.py does, stops";
+    problem.consequence =
+        table.header->open_images
+            ? "a script that reads it with pandas' defaults stops"
+            : "a script that reads it with pandas' defaults, as generate_tfrecord.py does, stops";
     if (commas && !surely_decimal) {
       problem.repair = Repair::none;
       problem.mends.clear();
     }
     problems.push_back(std::move(problem));
   }
+  if (table.header->open_images) return;
   for (std::size_t column = 0; column < kColumns; ++column) {
     const std::optional<std::size_t> cell = table.header->cell_of[column];
     if (!cell || trim(header.cells[*cell].raw) == kColumnNames[column]) continue;

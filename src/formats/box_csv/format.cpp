@@ -281,6 +281,11 @@ std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset, unsigned
   const Table& table = entries->table();
   // The usual converter takes the size from the image, so a table may do without those columns.
   dataset.storage.needs_size = dataset.storage.editable.size = table.header && table.header->has_size();
+  if (table.header && table.header->open_images) {
+    dataset.storage.unit = Unit::fraction;
+    dataset.storage.tolerance = 1e-5;
+    dataset.storage.least_decimals = 6;
+  }
   return entries;
 }
 

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, kColumns> kSpellings{
     "filename imagename imagefile imagepath filepath imgname imgpath file image img path frame imageid",
     "width imagewidth imgwidth",
     "height imageheight imgheight",
-    "class classname label category categoryname name classid",
+    "class classname label category categoryname labelname name classid",
     "xmin x1",
     "ymin y1",
     "xmax x2",
@@ -65,9 +65,8 @@ std::optional<Header> header_from(const CsvRow& row) {
     const auto cell = header.cell_of[column] = cell_named(names, kSpellings[column]);
     if (cell && column >= kXmin) ++corners;
   }
-  // Open Images has the same corners, but as fractions.
-  const bool open_images = cell_named(names, "labelname") && cell_named(names, "imageid");
-  if (!header.has(kFilename) || corners < 3 || open_images) return std::nullopt;
+  header.open_images = cell_named(names, "labelname") && cell_named(names, "imageid");
+  if (!header.has(kFilename) || corners < 3) return std::nullopt;
   for (std::size_t cell = 0; cell < names.size(); ++cell) {
     if (cell != header.cell_of[kFilename] && is_qualifier(names[cell])) header.qualifiers.push_back(cell);
   }

@@ -27,7 +27,8 @@ struct Header {
   std::optional<std::size_t> angle;
   std::size_t cells = 0;
   std::uint64_t line = 0;
-  bool titled = false;  ///< There is text above it.
+  bool open_images = false;  ///< It has ImageID and LabelName, and so its corners are fractions.
+  bool titled = false;       ///< There is text above it.
 
   bool has(Column column) const { return cell_of[column].has_value(); }
   bool has_size() const { return has(kWidth) && has(kHeight); }

@@ -28,7 +28,8 @@ Match match(const std::string& path, std::string_view text) {
     return text.find(fmt::format("\"{}\"", name)) != std::string_view::npos;
   };
   text = trim(text);
-  if (!text.starts_with('[') && !text.starts_with('{') && path::extension(path) != ".json") return Match::other;
+  if (!text.starts_with('[') && !text.starts_with('{') && path::extension(path) != ".json")
+    return Match::other;
   const bool tasks = (has("annotations") || has("completions")) && has("data");
   if (((tasks && has("result")) || has("annotation_id")) &&
       (has("original_width") || has("rectanglelabels") || has("polygonlabels"))) {
