@@ -271,15 +271,17 @@ def yolo_line(photo: Photo, label: Label) -> str:
 
 
 def make_yolo(folder: Path, broken: bool) -> None:
-    photos = streets(folder, 3)
+    photos = streets(folder, 4)
     if broken:
         photos[0].labels[2].box[3] = 1.2 * photos[0].height
         photos[1].labels[0].name = "bicycle"
         photos[2] = streets(folder, 1)[0]
         photos[2].name = "street_02.png"
-    for split, photo in zip(["train", "train", "val"], photos):
+    for split, photo in zip(["train", "train", "val", "train"], photos):
         write_images(folder / "images" / split, [photo])
         rows = [yolo_line(photo, label) for label in photo.labels]
+        if broken and photo is photos[3]:
+            rows = [row.replace(".", ",") for row in rows]
         write((folder / "labels" / split / photo.name).with_suffix(".txt"), lines(rows))
     names = [f"  {index}: {name}" for index, name in enumerate(CLASSES)]
     write(folder / "data.yaml", lines(["train: images/train", "val: images/val", "names:", *names]))

@@ -33,6 +33,7 @@ void check_sample(const Sample& sample, const Canvas& canvas, const CheckContext
   check_model_limits(sample, canvas, context, problems);
   check_keypoints(sample, canvas, context, problems);
   check_labels(sample, context, problems);
+  if (context.loader.verifies) check_verified(sample, canvas, context, problems);
   if (problems.size() > 1) std::ranges::stable_sort(problems, {}, &Problem::object);
 }
 

@@ -51,6 +51,7 @@ struct CheckContext {
   const ClassTable* label_map = nullptr;
   const ClassTable* own_classes = nullptr;  ///< Those that the dataset declares.
   bool images_sought = false;               ///< Image files were looked for, so one not found is missing.
+  std::uint16_t channels = 0;               ///< As Dataset::channels.
 };
 
 using Problems = std::vector<Problem>;
@@ -67,6 +68,9 @@ void check_model_limits(const Sample& sample, const Canvas& canvas, const CheckC
 void check_keypoints(const Sample& sample, const Canvas& canvas, const CheckContext& context,
                      Problems& problems);
 void check_labels(const Sample& sample, const CheckContext& context, Problems& problems);
+/// For a loader that verifies. It comes last, since it tells which of the others' problems cost the image.
+void check_verified(const Sample& sample, const Canvas& canvas, const CheckContext& context,
+                    Problems& problems);
 
 /// A valid box that repeats an earlier one of the same class.
 struct Duplicate {

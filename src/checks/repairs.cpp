@@ -146,6 +146,32 @@ Box reread(const Box& box, const Reading& reading, const Storage& storage) {
   return result;
 }
 
+InPixels half_in_pixels(const Object& object, const Canvas& canvas, const Storage& storage) {
+  constexpr double kMargin = 0.02;
+  if (storage.unit != Unit::fraction || object.keypoints.empty() || !object.box || !is_finite(*object.box) ||
+      !object.doubt.empty() || !canvas.size || canvas.rotated || canvas.size_mismatch)
+    return InPixels::nothing;
+  std::optional<Rect> points;
+  for (const Keypoint& point : object.keypoints) {
+    const PointState state = state_of(point, storage);
+    if (state != PointState::labelled && state != PointState::bad_flag) continue;
+    const Rect spot{point.x.number, point.y.number, point.x.number, point.y.number};
+    points = hull(points.value_or(spot), spot);
+  }
+  Rect box = corners_of(*object.box, storage.convention);
+  const bool box_in_pixels = looks_like_pixels(box);
+  if (!points || box_in_pixels == (std::min(points->xmin, points->ymin) > kPastFractions))
+    return InPixels::nothing;
+  Rect& wrong = box_in_pixels ? box : *points;
+  wrong = *in_fractions(wrong, Unit::pixel, canvas.size);
+  const bool agree =
+      state_of(box, canvas, storage).valid() &&
+      std::max({box.xmin - points->xmin, box.ymin - points->ymin, points->xmax - box.xmax,
+                points->ymax - box.ymax}) <= kMargin &&
+      4 * std::hypot(points->width(), points->height()) >= std::hypot(box.width(), box.height());
+  return !agree ? InPixels::nothing : box_in_pixels ? InPixels::box : InPixels::points;
+}
+
 namespace {
 
 constexpr std::string_view kDerived = "the box is only the extent of a polygon";

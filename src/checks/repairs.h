@@ -29,6 +29,12 @@ std::uint8_t decimals_needed(double number, std::uint8_t most);
 /// The box that `reading` takes these numbers for, in the format's own convention and unit.
 Box reread(const Box& box, const Reading& reading, const Storage& storage);
 
+enum class InPixels { nothing, box, points };
+
+/// The half of a pose that is in pixels where fractions belong, if the other half bears that out: once it is
+/// divided by the image's size, the points spread over the box and stay within it.
+InPixels half_in_pixels(const Object& object, const Canvas& canvas, const Storage& storage);
+
 // When not to fix. A fix must never turn the gate green on wrong labels. Each `why_not` gives the reason,
 // for the user, or nothing when the repair is safe.
 

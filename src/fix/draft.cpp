@@ -60,7 +60,11 @@ void Draft::measure_canvas() {
 void Draft::mend(std::size_t problem, const std::string& area) {
   const Problem& found = original_.problems[problem];
   const std::string_view flag = std::ranges::find(repair_flags(), found.repair, &RepairFlag::repair)->flag;
-  FixStep step{.action = flag.substr(2), .rule = found.rule, .object = found.object};
+  FixStep step{.action = found.repair == Repair::clear_keypoints ? "clear-keypoint" : flag.substr(2),
+               .rule = found.rule,
+               .object = found.object,
+               .point = found.point,
+               .is_mend = true};
   for (const Mend& part : found.mends) {
     if (part.field.empty()) continue;
     step.fields.push_back({.name = std::string(part.field),
@@ -232,6 +236,7 @@ void Draft::add_edits() {
   std::set<std::uint32_t> boxes;
   std::set<std::pair<std::uint32_t, std::uint32_t>> points;
   for (const FixStep& step : result_.steps) {
+    if (step.is_mend) continue;
     if (step.point) {
       points.emplace(*step.object, *step.point);
     } else if (step.object && fixed.objects[*step.object].box) {

@@ -140,6 +140,8 @@ class FixOutput::Preview final : public FileSystemWrapper {
 
  private:
   bool is_removed(const std::string& file) const {
+    // complete() leaves no cache of labels beside changed ones.
+    if (!whole_.started_.empty() && file.ends_with(".cache")) return true;
     return !whole_.removed_.empty() && whole_.is_removed(path::normal(file));
   }
 

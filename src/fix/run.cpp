@@ -168,6 +168,7 @@ class FixRun {
     if (options_.dry_run) {
       hooks.transform = [&](std::size_t job, Sample& sample, SampleKey key, const CheckContext& context) {
         sample = fix_sample(sample, key, plans_.plans[job], context).fixed;
+        sample.loss = Loss::none;  // Its cause may have been mended, and is otherwise still reported.
       };
     }
     Options options = options_.lint;

@@ -67,6 +67,7 @@ class Fixer {
     if (asked_.fix_sizes) fix_size();
     if (plan_.undo) undo(*plan_.undo);
     for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      if (asked_.normalize && context_.loader.verifies) normalize_half(i);
       if (asked_.swap_coords) swap(i);
       if (asked_.clip) clip(i);
       if (asked_.clear_keypoints) clear_points(i);
@@ -220,6 +221,18 @@ class Fixer {
     if (reading->exchange_size)
       draft_.set_size("normalize", rule, Value(sample().height), Value(sample().width));
     draft_.measure_canvas();
+  }
+
+  void normalize_half(std::uint32_t i) {
+    const Object& object = sample().objects[i];
+    const InPixels half = half_in_pixels(object, canvas(), storage_);
+    if (half == InPixels::nothing) return;
+    const Reading reading = *reading_under(Explanation::pixels, sample(), canvas(), storage_);
+    if (half == InPixels::points) {
+      scale_points(i, reading, "coords-not-normalized");
+    } else if (allowed("normalize", "box-out-of-bounds", {}, i)) {
+      draft_.set_box("normalize", "box-out-of-bounds", i, reread(*object.box, reading, storage_));
+    }
   }
 
   void scale_points(std::uint32_t i, const Reading& reading, std::string_view rule) {

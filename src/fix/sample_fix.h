@@ -49,6 +49,7 @@ struct FixStep {
   std::optional<std::uint32_t> object;
   std::optional<std::uint32_t> point;
   std::vector<ChangedField> fields;
+  bool is_mend = false;  ///< Its problem has the edits.
 };
 
 struct Refusal {

@@ -154,7 +154,8 @@ bool has_extension(std::string_view name, std::string_view extension) {
 bool is_image_name(std::string_view name) {
   const std::size_t dot = name.rfind('.');
   return dot != std::string_view::npos &&
-         is_one_of(name.substr(dot + 1), {"jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff", "gif", "jfif"});
+         is_one_of(name.substr(dot + 1), {"jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff", "gif", "jfif",
+                                          "avif", "heic", "heif", "jp2", "jpeg2000", "mpo", "dng"});
 }
 
 bool is_label_folder_name(std::string_view name) {

@@ -21,7 +21,7 @@ class Splicer {
   virtual ~Splicer() = default;
 
   /// `sample` was read from the text.
-  void add(const Sample& sample, std::span<const Edit> edits);
+  virtual void add(const Sample& sample, std::span<const Edit> edits);
   virtual std::vector<Splice> finish();
 
  protected:

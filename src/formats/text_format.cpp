@@ -182,7 +182,7 @@ class FilesReader : public TextSampleReader {
 
   std::unique_ptr<Splicer> splicer(std::string_view text) const override { return format_.splicer(text); }
 
-  void unlist(std::span<const Sample> dropped, Output& output) const override {
+  void unlist(std::span<const Sample> dropped, ListEditor& lists) const override {
     // An id stays listed while a file of that stem remains, as one may in another subfolder.
     std::unordered_map<std::string_view, std::size_t> remaining;
     for (const auto& [file, home] : labels_) ++remaining[id_of(file)];
@@ -192,7 +192,7 @@ class FilesReader : public TextSampleReader {
       if (at == remaining.end()) at = remaining.find(flagged_id_on(line.text));
       return at != remaining.end() && at->second == 0;
     };
-    for (const std::uint32_t list : lists_) drop_lines(fs(), dataset(), list, output, is_dropped);
+    for (const std::uint32_t list : lists_) lists.drop_lines(list, is_dropped);
   }
 
   const TextFormat& format_;

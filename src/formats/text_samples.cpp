@@ -27,20 +27,25 @@ void require_short(const TextLine& line, const std::string& path) {
                           limits::kLineBytes >> 20));
 }
 
-void drop_lines(FileSystem& fs, const Dataset& dataset, std::uint32_t file, Output& output,
-                const std::function<bool(const TextLine&)>& drops) {
-  const std::string bytes = read_file(fs, dataset.files[file], limits::kTextFileBytes);
-  const TextFile list = decode_text(bytes, fs.encoding());
-  std::vector<Splice> splices;
+void ListEditor::drop_lines(std::uint32_t file, const std::function<bool(const TextLine&)>& drops) {
+  const TextFile list = read_text(fs_, dataset_.files[file]);
   for (TextLine line; next_line(list.text, line);) {
-    if (drops(line)) splices.push_back({line.span, ""});
+    if (drops(line)) splices_[file].push_back({line.span, ""});
   }
-  write_spliced(output, dataset, file, bytes, list.encoding, std::move(splices));
+}
+
+void ListEditor::write(Output& output) {
+  for (auto& [file, splices] : splices_) {
+    const std::string bytes = read_file(fs_, dataset_.files[file], limits::kTextFileBytes);
+    write_spliced(output, dataset_, file, bytes, decode_text(bytes, fs_.encoding()).encoding,
+                  std::move(splices));
+  }
 }
 
 class TextSampleReader::FileRewriter : public Rewriter {
  public:
-  FileRewriter(const TextSampleReader& reader, Output& output) : reader_(reader), output_(output) {}
+  FileRewriter(const TextSampleReader& reader, Output& output)
+      : reader_(reader), output_(output), lists_(reader.fs(), reader.dataset()) {}
 
   void apply(const Sample& sample, std::span<const Edit> edits) override {
     const bool own_file = reader_.has_own_file(sample);
@@ -58,16 +63,20 @@ class TextSampleReader::FileRewriter : public Rewriter {
       const std::unique_ptr<Splicer> splicer = reader_.splicer(file.text);
       splicer->add(sample, edits);
       write_spliced(output_, dataset, sample.file, bytes, file.encoding, splicer->finish());
+    } else {
+      for (const Edit& edit : edits) lists_.mend(sample.file, std::get<Mend>(edit));
     }
   }
 
   void finish() override {
-    if (!dropped_.empty()) reader_.unlist(dropped_, output_);
+    if (!dropped_.empty()) reader_.unlist(dropped_, lists_);
+    lists_.write(output_);
   }
 
  private:
   const TextSampleReader& reader_;
   Output& output_;
+  ListEditor lists_;
   std::vector<Sample> dropped_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,6 +28,22 @@ bool next_line(std::string_view text, TextLine& line);
 /// Throws Error, naming `path`, for a line past limits::kLineBytes.
 void require_short(const TextLine& line, const std::string& path);
 
+/// Gathers the changes to the files that name samples, such as lists and configs, to write each one once.
+class ListEditor {
+ public:
+  ListEditor(FileSystem& fs, const Dataset& dataset) : fs_(fs), dataset_(dataset) {}
+
+  void mend(std::uint32_t file, const Mend& mend) { splices_[file].push_back(splice_of(mend)); }
+  /// Takes the lines that `drops` picks out of Dataset::files[file].
+  void drop_lines(std::uint32_t file, const std::function<bool(const TextLine&)>& drops);
+  void write(Output& output);
+
+ private:
+  FileSystem& fs_;
+  const Dataset& dataset_;
+  std::map<std::uint32_t, std::vector<Splice>> splices_;
+};
+
 /// Reads and rewrites a dataset that has a small text file for each sample.
 class TextSampleReader : public Reader {
  public:
@@ -52,15 +69,11 @@ class TextSampleReader : public Reader {
   /// Whether the sample has a file to itself, and is not only named in one.
   virtual bool has_own_file(const Sample& /*sample*/) const { return true; }
   /// Takes dropped samples out of the files that list them. They keep only `file`, `line` and `image_file`.
-  virtual void unlist(std::span<const Sample> dropped, Output& output) const = 0;
+  virtual void unlist(std::span<const Sample> dropped, ListEditor& lists) const = 0;
 
   const Dataset& dataset_;
   FileSystem& fs_;
   std::size_t next_ = 0;
 };
-
-/// Writes Dataset::files[file] anew without the lines that `drops` picks, if it picks any.
-void drop_lines(FileSystem& fs, const Dataset& dataset, std::uint32_t file, Output& output,
-                const std::function<bool(const TextLine&)>& drops);
 
 }  // namespace dsvalidate

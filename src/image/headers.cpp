@@ -25,6 +25,8 @@ std::string cut_off(const ByteSource& source, std::string_view where) {
 enum Tag : std::uint16_t {
   kWidth = 256,
   kHeight = 257,
+  kBitsPerSample = 258,
+  kPhotometric = 262,
   kStripOffsets = 273,
   kOrientation = 274,
   kSamplesPerPixel = 277,
@@ -40,11 +42,13 @@ class Directory {
       : source_(source), base_(base), length_(length) {
     big_ = source.at(base, 2) == "MM";
     word_ = number(2, 2) == 43 ? 8 : 4;  // BigTIFF has longer offsets and counts.
-    const std::uint64_t start = number(word_, word_);
-    const std::size_t count_bytes = word_ == 8 ? 8 : 2;
-    if (start < 8 || start >= length) return;
-    first_ = start + count_bytes;
-    count_ = std::min<std::uint64_t>(number(start, count_bytes), 0xFFFF);
+    enter(number(word_, word_));
+  }
+
+  /// Moves to the next page's directory. False when there is none.
+  bool next() {
+    enter(number(entry(count_), word_));
+    return whole();
   }
 
   bool whole() const { return count_ > 0 && entry(count_) <= length_; }
@@ -71,6 +75,12 @@ class Directory {
   }
 
  private:
+  void enter(std::uint64_t start) {
+    const std::size_t count_bytes = word_ == 8 ? 8 : 2;
+    first_ = start + count_bytes;
+    count_ = start < 8 || start >= length_ ? 0 : std::min<std::uint64_t>(number(start, count_bytes), 0xFFFF);
+  }
+
   static std::size_t integer_bytes(std::uint64_t type) {
     return type == 1 ? 1 : type == 3 ? 2 : type == 4 ? 4 : type == 16 ? 8 : 0;
   }
@@ -124,6 +134,12 @@ void read_tiff_header(ByteSource& source, ImageInfo& info) {
   if (directory.overran() || start > source.size() || length > source.size() - start) {
     info.damage = cut_off(source, "inside its pixels");
   }
+  constexpr std::uint64_t kPalette = 3;
+  constexpr std::uint16_t kMostPages = 1024;  // The directories may form a ring.
+  if (directory.last_value(kPhotometric) == kPalette) info.channels = 3;
+  info.tiff_bits = saturated<std::uint8_t>(std::max<std::uint64_t>(directory.last_value(kBitsPerSample), 1));
+  info.tiff_pages = 1;
+  while (info.tiff_pages < kMostPages && directory.next()) ++info.tiff_pages;
 }
 
 // GIF and BMP.
@@ -341,6 +357,8 @@ void read_jpeg_header(ByteSource& source, ImageInfo& info) {
         info.damage = "it has no frame header";
       } else if (!has_end_marker(source, segment->end)) {
         info.damage = cut_off(source, "before its end marker");
+      } else {
+        info.trailing_bytes = source.tail(2) != "\xFF\xD9";
       }
       return;
     }
@@ -376,6 +394,26 @@ std::string gif_damage(ByteSource& source) {
   // Decoders do without the trailer, as long as the last block is whole.
   if (offset > source.size()) return cut_off(source, "inside a block");
   return has_frame ? "" : "it has no image data";
+}
+
+std::string png_damage(ByteSource& source) {
+  constexpr std::uint64_t kPiece = 65536;
+  for (std::uint64_t offset = kPngHeaderEnd;;) {
+    const std::string_view chunk = source.at(offset, 8);
+    if (chunk.size() == 8 && chunk.substr(4) == "IEND") return {};
+    const std::uint64_t end = offset + 8 + big_endian(chunk, 0, 4);
+    if (end + 4 > source.size()) return cut_off(source, "inside a chunk");
+    uLong sum = 0;
+    for (std::uint64_t at = offset + 4; at < end;) {
+      const std::string_view piece = source.at(at, std::min(kPiece, end - at));
+      if (piece.empty()) return cut_off(source, "inside a chunk");
+      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+      at += piece.size();
+    }
+    if (sum != big_endian(source.at(end, 4), 0, 4))
+      return fmt::format("the chunk at byte {} fails its checksum", offset);
+    offset = end + 4;
+  }
 }
 
 BmpLayout bmp_layout(std::string_view head) {

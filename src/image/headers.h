@@ -74,6 +74,9 @@ void read_header(ByteSource& source, ImageInfo& info);
 /// Walks all of a GIF's blocks. Returns what is wrong with them, or nothing.
 std::string gif_damage(ByteSource& source);
 
+/// Verifies the checksum of each of a PNG's chunks. Returns what is wrong with them, or nothing.
+std::string png_damage(ByteSource& source);
+
 /// Where and how a BMP keeps its pixels.
 struct BmpLayout {
   std::uint32_t width = 0;

@@ -134,9 +134,12 @@ ImageInfo probe_image(std::string_view bytes) {
   return probe(source);
 }
 
-ImageInfo probe_image(const ReadableFile& file) {
+ImageInfo probe_image(const ReadableFile& file, bool checksums) {
   ByteSource source(file);
-  return probe(source);
+  ImageInfo info = probe(source);
+  if (checksums && info.format == ImageFormat::png && info.damage.empty())
+    info.damage = image::png_damage(source);
+  return info;
 }
 
 std::string_view name_of(ImageFormat format) {

@@ -11,7 +11,8 @@ namespace dsvalidate {
 ImageInfo probe_image(std::string_view bytes);
 
 /// The same for a file, of which it mostly reads two small pieces.
-ImageInfo probe_image(const ReadableFile& file);
+/// With `checksums`, all of a PNG is read to verify them.
+ImageInfo probe_image(const ReadableFile& file, bool checksums = false);
 
 /// "JPEG", "WebP", or "unknown".
 std::string_view name_of(ImageFormat format);

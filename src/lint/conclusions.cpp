@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.h"
 #include "base/path.h"
@@ -37,10 +38,12 @@ std::vector<std::uint64_t> hash_files(const std::vector<std::string>& paths, Env
   return hashes;
 }
 
-bool ids_count_from_one(const Dataset& dataset, const ClassUsage& usage) {
+/// Where id 0 is never used and the last id is one too many, how many objects have that one. Else 0.
+std::uint64_t objects_counted_from_one(const Dataset& dataset, const ClassUsage& usage) {
   const std::vector<Class>& classes = dataset.classes.classes;
-  if (!usage.texts.empty() || usage.ids.empty() || classes.empty() || classes.front().id != 0) return false;
-  return usage.ids.begin()->first > 0 && usage.ids.rbegin()->first == classes.back().id.value_or(0) + 1;
+  if (!usage.texts.empty() || usage.ids.empty() || classes.empty() || classes.front().id != 0) return 0;
+  const auto& [last, objects] = *usage.ids.rbegin();
+  return usage.ids.begin()->first > 0 && last == classes.back().id.value_or(0) + 1 ? objects : 0;
 }
 
 /// A list of names may serve more label files than the run has.
@@ -55,6 +58,38 @@ std::string why_labels_unseen(const Dataset& dataset, const Options& options) {
 }
 
 }  // namespace
+
+Hindsight::Hindsight(const Job& job, const DatasetState& state)
+    : from_one_(objects_counted_from_one(job.dataset, state.classes)) {
+  if (!job.loader.verifies || !job.trainer || state.loads.stopped) return;
+  for (const Load& load : state.loads.conclude(job.splits)) {
+    if (emptied_.empty() && load.split != "test" && load.listed_images > 0 && load.images == 0)
+      emptied_ = load.split;
+  }
+  if (emptied_.empty()) return;
+  for (const ImageIndex::Row& row : state.index.rows) {
+    if (std::ranges::count(state.index.splits(row), emptied_) > 0)
+      emptied_files_.insert(file_name(job.dataset, row.file));
+  }
+}
+
+bool Hindsight::restate(Finding& finding) {
+  if (from_one_ > 0 && finding.rule == RuleId("label-unknown")) {
+    if (std::exchange(told_from_one_, true)) return false;
+    finding.message += fmt::format(
+        "; {} it and none has id 0, so the ids look 1-based: lower every id by 1, since dropping the last "
+        "class would leave the others wrong",
+        counted(from_one_, "object has", "objects have"));
+    finding.cases = from_one_;
+  }
+  if (finding.severity == Severity::error && finding.effect == Effect::silently_wrong &&
+      emptied_files_.contains(finding.file)) {
+    finding.effect = Effect::crash;
+    finding.consequence += fmt::format("; no image of the {} split is left, so training stops", emptied_);
+    emptied_files_.clear();
+  }
+  return true;
+}
 
 bool images_absent(const Job& job, const DatasetState& state, const Options& options) {
   return !job.dataset.storage.embeds_images && options.image_check != ImageCheck::none &&
@@ -104,12 +139,6 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
 std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage) {
   constexpr std::size_t kMostNames = 10;
   std::vector<std::string> remarks;
-  if (ids_count_from_one(job.dataset, usage)) {
-    remarks.push_back(
-        fmt::format("{}: Class id 0 is never used and {} is one too many, so the ids look 1-based. "
-                    "Lower every id by 1; dropping the last class would leave the others wrong.",
-                    job.dataset.path, usage.ids.rbegin()->first));
-  }
   if (!job.label_map || job.loader.class_key == Loader::ClassKey::none) return remarks;
   std::vector<std::string> unknown;
   for (const auto& [text, spelling] : usage.texts) {
@@ -154,9 +183,9 @@ void conclude_splits(const Workload& workload, std::span<const DatasetState> sta
   datasets.reserve(states.size());
   for (std::size_t i = 0; i < states.size(); ++i) {
     const Job& job = workload.jobs[i];
-    const bool counted_all = states[i].loads.images == states[i].images;
-    datasets.push_back({&job.dataset, states[i].loads.conclude(job.splits),
-                        has_error[i] || states[i].loads.by_error || !counted_all});
+    const Loads& loads = states[i].loads;
+    const bool unknown = loads.images != states[i].images || loads.stopped;
+    datasets.push_back({&job.dataset, loads.conclude(job.splits), has_error[i] || loads.by_error || unknown});
   }
   std::vector<LateProblem> problems;
   check_splits(datasets, problems);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,21 @@ std::vector<ClassesOfDataset> classes_of(const Workload& workload, std::span<con
 
 void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const Options& options,
                       const LateSink& report);
+
+/// Restates the findings of a dataset's samples in the light of all of it.
+class Hindsight {
+ public:
+  Hindsight(const Job& job, const DatasetState& state);
+
+  /// Takes them in their order. False for one that an earlier one now stands for.
+  bool restate(Finding& finding);
+
+ private:
+  std::uint64_t from_one_;  // Where the ids look 1-based, how many objects have the last.
+  bool told_from_one_ = false;
+  std::string emptied_;  // A split of which the loader keeps no image, until that has been told.
+  std::set<std::string_view> emptied_files_;
+};
 
 /// `has_error` has an entry for each dataset.
 void conclude_splits(const Workload& workload, std::span<const DatasetState> states,

@@ -190,6 +190,7 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
   }
   const bool labels_only = images_absent(job, kept, environment_.options);
   bool missed_images = false;
+  Hindsight hindsight(job, kept);
   Finding finding;
   findings.drain([&](std::string_view packed) {
     while (!packed.empty()) {
@@ -198,6 +199,7 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
         missed_images = true;
         continue;
       }
+      if (!hindsight.restate(finding)) continue;
       if (!finding.fix.empty() && finding.fix != flags_for(Repair::fix_text, {}) &&
           !assessment.doubts.against(rule_named(finding.rule)).empty())
         finding.fix.clear();

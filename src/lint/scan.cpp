@@ -58,7 +58,12 @@ Scan::Scan(Job& job, Environment& environment)
               .max_boxes = job.max_boxes,
               .label_map = job.label_map.get(),
               .own_classes = own_classes_ ? &*own_classes_ : nullptr,
-              .images_sought = options.image_check != ImageCheck::none};
+              .images_sought = options.image_check != ImageCheck::none,
+              .channels = job.dataset.channels};
+  if (job.dataset.task != Loader::Task::any) context_.loader.task = job.dataset.task;
+  // A trainer that reads another format gets these labels through someone's converter.
+  if (job.trainer && job.trainer->loader_for(job.dataset.storage.format) == nullptr)
+    context_.loader.verifies = false;
 }
 
 void Scan::look_at_image(Sample& sample) const {
@@ -76,7 +81,7 @@ void Scan::look_at_image(Sample& sample) const {
   FileSystem& fs = environment_.fs;
   sample.probed = depth == ImageCheck::decode
                       ? decode_image(read_file(fs, sample.image_file, limits::kRecordBytes))
-                      : probe_image(*fs.open(sample.image_file));
+                      : probe_image(*fs.open(sample.image_file), context_.loader.verifies);
   reader_->check_image_name(sample);
 }
 

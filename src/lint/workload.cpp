@@ -98,15 +98,16 @@ bool is_stock(const Pipeline& pipeline) {
 }
 
 /// A search can meet a folder of labels by itself, and again through a list that names it.
-void remove_contained_folders(std::vector<Job>& jobs) {
-  const auto contains = [](const Dataset& whole, const Dataset& part) {
+void remove_contained_folders(FileSystem& fs, std::vector<Job>& jobs) {
+  const auto contains = [&](const Dataset& whole, const Dataset& part) {
     if (whole.storage.format != part.storage.format || part.layout != Dataset::Layout::folder ||
         part.files.empty() || whole.files.size() <= part.files.size()) {
       return false;
     }
     const auto has = [&](const std::string& file) {
       return std::ranges::any_of(whole.files, [&](const std::string& other) {
-        return path::name(other) == path::name(file) && path::normal(other) == path::normal(file);
+        return path::name(other) == path::name(file) &&
+               fs.real_path(path::parent(other)) == fs.real_path(path::parent(file));
       });
     };
     return has(part.files[part.files.size() / 2]) && has(part.files.back()) && has(part.files.front());
@@ -140,7 +141,7 @@ class Discovery {
       add_job(std::move(entry.dataset), split, entry.pattern, given_trainer_, given_map_, false);
     }
     if (workload_.jobs.empty()) throw Error(why_nothing());
-    remove_contained_folders(workload_.jobs);
+    remove_contained_folders(fs_, workload_.jobs);
     for (const std::string& output : found.outputs) {
       if (!is_read(output))
         remark(fmt::format("Passed over {}, the output of a fix; name it to check it.", output));

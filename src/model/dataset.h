@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/geometry.h"
+#include "model/loader.h"
 
 namespace dsvalidate {
 
@@ -107,6 +108,9 @@ struct Dataset {
   ClassList classes;                       ///< Its own. A reader may fill them in when it opens.
   std::string_view implied_model;  ///< The preset that its own config is for. It holds where none is named.
   std::vector<SplitClasses> split_classes;  ///< Filled in like `classes`.
+  /// A reader may fill these in when it opens.
+  Loader::Task task = Loader::Task::any;  ///< The loader's, or else what the files show.
+  std::uint16_t channels = 0;             ///< Those that its config gives every image. 0 when nothing says.
 };
 
 }  // namespace dsvalidate

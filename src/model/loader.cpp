@@ -6,6 +6,18 @@
 #include <string>
 
 namespace dsvalidate {
+namespace {
+
+constexpr Loader ultralytics(std::string_view name, Loader::Task task) {
+  return {.name = name,
+          .format = "yolo",
+          .class_key = Loader::ClassKey::id,
+          .task = task,
+          .unlisted_images_train = true,
+          .verifies = true};
+}
+
+}  // namespace
 
 const Loader& loader_named(std::string_view name) {
   using Key = Loader::ClassKey;
@@ -19,7 +31,11 @@ const Loader& loader_named(std::string_view name) {
        .ignores_exif = true,
        .strict_codecs = true,
        .default_anchors = true},
-      {.name = "ultralytics", .format = "yolo", .class_key = Key::id, .unlisted_images_train = true},
+      ultralytics("ultralytics", Loader::Task::any),
+      ultralytics("ultralytics-detect", Loader::Task::detect),
+      ultralytics("ultralytics-segment", Loader::Task::segment),
+      ultralytics("ultralytics-pose", Loader::Task::pose),
+      ultralytics("ultralytics-obb", Loader::Task::obb),
       {.name = "deeplabcut",
        .format = "dlc",
        .class_key = Key::none,

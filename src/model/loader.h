@@ -30,6 +30,7 @@ struct Loader {
   bool strict_codecs = false;    ///< It decodes only JPEG, PNG and plain BMP.
   bool edge_is_outside = false;  ///< A point exactly on the image's edge is lost, as one beyond it is.
   bool default_anchors = false;  ///< Checked against SSD 300's anchors when no model is named.
+  bool verifies = false;         ///< It leaves out the images that fail Ultralytics' checks.
   std::string_view missing_image_remedy;
 };
 

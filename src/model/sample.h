@@ -27,6 +27,9 @@ struct ImageInfo {
   std::uint32_t width = 0;  ///< As stored. 0 when the header does not tell.
   std::uint32_t height = 0;
   std::uint8_t channels = 0;
+  std::uint8_t tiff_bits = 0;  ///< For each channel.
+  std::uint16_t tiff_pages = 0;
+  bool trailing_bytes = false;   ///< A JPEG goes on after its end marker.
   std::uint8_t orientation = 1;  ///< EXIF's, 1 to 8.
   std::string damage;            ///< Why a decoder will refuse it. Empty when nothing is known against it.
   std::string warning;           ///< What the decoder warned of, while still giving a picture.

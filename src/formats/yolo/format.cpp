@@ -17,15 +17,16 @@
 
 namespace dsvalidate::yolo {
 
-/// Reads those of the survey's label files that the dataset has.
-std::unique_ptr<Reader> open_reader(const Dataset& dataset, FileSystem& fs, Survey survey);
-
 namespace {
 
+/// Reads those of the survey's label files that the dataset has.
 class YoloReader : public TextSampleReader {
  public:
-  YoloReader(const Dataset& dataset, FileSystem& fs, Survey survey)
-      : TextSampleReader(dataset, fs), survey_(std::move(survey)), is_label_(dataset.files.size()) {
+  YoloReader(const Dataset& dataset, FileSystem& fs, Survey survey, Dialect dialect)
+      : TextSampleReader(dataset, fs),
+        survey_(std::move(survey)),
+        dialect_(std::move(dialect)),
+        is_label_(dataset.files.size()) {
     file_index_.reserve(dataset.files.size());
     for (std::uint32_t file = 0; file < dataset.files.size(); ++file) {
       file_index_.emplace(dataset.files[file], file);
@@ -41,16 +42,26 @@ class YoloReader : public TextSampleReader {
     return at == file_index_.end() ? std::nullopt : std::optional(at->second);
   }
 
-  /// The config's notice comes before the entries.
-  std::size_t size() const override { return dataset().files.empty() ? 0 : 1 + survey_.entries().size(); }
+  /// The notices of the config and its lists come before the entries.
+  std::size_t notices() const { return 1 + survey_.lists.size(); }
+  std::size_t size() const override {
+    return dataset().files.empty() ? 0 : notices() + survey_.entries().size();
+  }
+
+  bool read_notice(std::size_t index, Sample& sample) const {
+    const ImageList* list = index == 0 ? nullptr : &survey_.lists[index - 1];
+    const std::optional<std::uint32_t> file = list == nullptr ? std::optional(0U) : file_of(list->file);
+    sample = {.kind = Sample::Kind::notice,
+              .file = file.value_or(0),
+              .problems = list == nullptr ? survey_.config.problems : list->problems};
+    return file && !sample.problems.empty();
+  }
 
   bool read(std::size_t index, Sample& sample) const override {
-    if (index == 0) {
-      sample = {
-          .kind = Sample::Kind::notice, .problems = survey_.config.problems, .remarks = survey_.remarks};
-      return !sample.problems.empty() || !sample.remarks.empty();
-    }
-    const Entry& entry = survey_.entries()[index - 1];
+    if (index < notices()) return read_notice(index, sample);
+    const Entry& entry = survey_.entries()[index - notices()];
+    if (entry.stray) sample.kind = Sample::Kind::orphans;
+    sample.loss = entry.loss;
     sample.image = entry.image;
     sample.image_file = entry.image_file;
     sample.image_folders = entry.image_folders;
@@ -75,12 +86,24 @@ class YoloReader : public TextSampleReader {
       return true;
     }
     sample.file = file;
-    read_rows(text, entry.label, survey_.config.pose, sample);
+    read_rows(text, entry.label, dialect_, sample);
     for (Object& object : sample.objects) {
       if (!object.keypoints.empty()) object.schema = &schema_;
     }
-    if (dataset().layout == Dataset::Layout::folder && !entry.label.ends_with(".txt")) {
-      sample.remarks.emplace_back("On Linux, trainers find a label file only if its .txt is in lower case.");
+    if (entry.misnamed && !sample.objects.empty()) {
+      sample.problems.push_back(
+          {.rule = "label-unpaired",
+           .message =
+               fmt::format("the labels of {} are looked for in {}, in just that spelling; {} this file",
+                           in_quotes(entry.image), in_quotes(std::string(path::stem(entry.image)) + ".txt"),
+                           entry.stray ? "merge or remove" : "rename")});
+    }
+    if (!entry.twin.empty() && !sample.objects.empty()) {
+      sample.problems.push_back(
+          {.rule = "label-unpaired",
+           .message = fmt::format("{} and {} both get these labels; rename or remove one",
+                                  in_quotes(entry.image), in_quotes(entry.twin)),
+           .variant = "shared"});
     }
     return true;
   }
@@ -89,7 +112,7 @@ class YoloReader : public TextSampleReader {
 
   bool has_own_file(const Sample& sample) const override { return is_label_[sample.file]; }
 
-  void unlist(std::span<const Sample> dropped, Output& output) const override {
+  void unlist(std::span<const Sample> dropped, ListEditor& lists) const override {
     std::set<std::string_view> labels;
     std::set<std::pair<std::string_view, std::string_view>> backgrounds;
     for (const Sample& sample : dropped) {
@@ -108,24 +131,19 @@ class YoloReader : public TextSampleReader {
         if (gone) lines.insert(line);
       }
       if (const auto file = file_of(list.file)) {
-        drop_lines(fs(), dataset(), *file, output,
-                   [&](const TextLine& line) { return lines.contains(line.number); });
+        lists.drop_lines(*file, [&](const TextLine& line) { return lines.contains(line.number); });
       }
     }
   }
 
   Survey survey_;
+  Dialect dialect_;
   KeypointSchema schema_;
   std::unordered_map<std::string_view, std::uint32_t> file_index_;
   std::vector<bool> is_label_;
 };
 
 }  // namespace
-
-std::unique_ptr<Reader> open_reader(const Dataset& dataset, FileSystem& fs, Survey survey) {
-  return std::make_unique<YoloReader>(dataset, fs, std::move(survey));
-}
-
 }  // namespace dsvalidate::yolo
 
 namespace dsvalidate {
@@ -148,7 +166,10 @@ Dataset dataset_of(const Survey& survey) {
                   .layout = Dataset::Layout::folder,
                   .root = survey.root,
                   .classes = survey.config.classes};
-  if (!survey.config_file.empty()) dataset.files.push_back(survey.config_file);
+  if (!survey.config_file.empty()) {
+    dataset.files.push_back(survey.config_file);
+    dataset.implied_model = "ultralytics";
+  }
   for (const yolo::ImageList& list : survey.lists) dataset.files.push_back(list.file);
   for (const Entry& entry : survey.entries()) {
     if (!entry.label.empty()) {
@@ -257,7 +278,11 @@ class YoloFormat : public Format {
     }
     dataset.classes = survey.config.classes;
     dataset.split_classes = yolo::classes_of_splits(fs, survey.label_folders);
-    return yolo::open_reader(dataset, fs, std::move(survey));
+    yolo::Dialect dialect = yolo::dialect_of(fs, survey, context.loader.task);
+    yolo::check_caches(fs, survey, dialect);
+    dataset.task = dialect.task;
+    dataset.channels = survey.config.channels;
+    return std::make_unique<yolo::YoloReader>(dataset, fs, std::move(survey), std::move(dialect));
   }
 
   std::string next_step(const Dataset& dataset, const std::string& output) const override {

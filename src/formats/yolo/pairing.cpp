@@ -33,12 +33,16 @@ bool is_image(const FolderEntry& entry) {
   return entry.kind == FileKind::file && layout::is_image_name(entry.name);
 }
 
-bool holds_labels(const Pairing::Listing& listing) {
-  return std::ranges::any_of(listing.labels,
-                             [](const auto& label) { return !is_unlikely_label_name(label.second); });
+}  // namespace
+
+bool Pairing::Listing::holds_labels() const {
+  return std::ranges::any_of(labels, [](const auto& label) { return !is_unlikely_label_name(label.second); });
 }
 
-}  // namespace
+bool is_listed_image(std::string_view name) {
+  return layout::is_image_name(name) && !layout::has_extension(name, ".gif") &&
+         !layout::has_extension(name, ".jfif");
+}
 
 bool is_unlikely_label_name(std::string_view name) {
   constexpr std::array<std::string_view, 11> kNames{
@@ -65,8 +69,14 @@ Pairing::Listing& Pairing::remember(Folder folder) {
   listing.labels.reserve(listing.folder.entries.size());
   listing.images.reserve(listing.folder.entries.size());
   for (const FolderEntry& entry : listing.folder.entries) {
-    if (is_label(entry)) listing.labels.try_emplace(path::stem(entry.name), entry.name);
-    if (is_image(entry)) listing.images.try_emplace(path::stem(entry.name), entry.name);
+    // Of several files with one stem, one that the trainer opens counts.
+    if (is_label(entry)) {
+      std::string_view& name = listing.labels[path::stem(entry.name)];
+      if (name.empty() || entry.name.ends_with(".txt")) name = entry.name;
+    } else if (is_image(entry)) {
+      std::string_view& name = listing.images[path::stem(entry.name)];
+      if (name.empty() || !is_listed_image(name)) name = entry.name;
+    }
   }
   return listing;
 }
@@ -98,7 +108,7 @@ std::string Pairing::labels_for(const std::string& folder) {
   const auto [at, added] = labels_for_.try_emplace(folder);
   if (added) {
     const std::string other = labels_counterpart(folder);
-    const bool beside = other.empty() || (!holds_labels(listing(other)) && holds_labels(listing(folder)));
+    const bool beside = other.empty() || (!listing(other).holds_labels() && listing(folder).holds_labels());
     at->second = beside ? folder : other;
   }
   return at->second;
@@ -114,7 +124,8 @@ std::string Pairing::images_for(const std::string& folder) {
 
 Entry Pairing::label_entry(Listing& labels, Listing& images, std::string_view name) {
   const std::string_view stem = path::stem(name);
-  const std::string_view image = image_with(images, stem);
+  std::string_view image = image_with(images, stem);
+  if (image.empty() && layout::is_image_name(stem)) image = image_with(images, path::stem(stem));
   Entry entry{.label = path::join(labels.folder.path, name),
               .image = std::string(image.empty() ? stem : image)};
   if (labels.image_folders.empty()) {
@@ -127,6 +138,12 @@ Entry Pairing::label_entry(Listing& labels, Listing& images, std::string_view na
   entry.image_folders = &labels.image_folders;
   if (!image.empty()) {
     entry.image_file = path::join(images.folder.path, image);
+    if (path::stem(image) == stem && name.ends_with(".txt")) return entry;
+    const std::string wanted = std::string(path::stem(image)) + ".txt";
+    const auto rival = labels.labels.find(path::stem(image));
+    entry.stray = rival != labels.labels.end() && rival->second != name;
+    // A file system may ignore letter case.
+    entry.misnamed = entry.stray || !is_file(fs_, path::join(labels.folder.path, wanted));
   } else if (is_unlikely_label_name(name)) {
     entry.doubt = Entry::Doubt::much;
   } else if (!images.images.empty()) {
@@ -139,14 +156,15 @@ std::size_t Pairing::add(Entry entry, const std::string& split) {
   const std::string_view file = entry.label.empty() ? entry.image_file : entry.label;
   const auto [at, added] = index_.emplace(file, entries_.size());
   if (added) entries_.push_back(std::move(entry));
-  std::vector<std::string>& splits = entries_[at->second].splits;
-  if (!split.empty() && std::ranges::find(splits, split) == splits.end()) splits.push_back(split);
+  if (!split.empty()) entries_[at->second].splits.push_back(split);
   return at->second;
 }
 
-void Pairing::add_folder(const std::string& labels, const std::string& images, const std::string& split) {
+std::vector<std::size_t> Pairing::add_folder(const std::string& labels, const std::string& images,
+                                             const std::string& split) {
   Listing& label_files = listing(labels);
   Listing& image_files = listing(images);
+  std::vector<std::size_t> added;
   std::unordered_set<std::string> respelled;
   if (entries_.empty()) {
     entries_.reserve(label_files.labels.size());
@@ -158,22 +176,27 @@ void Pairing::add_folder(const std::string& labels, const std::string& images, c
     if (!entry.image_file.empty() && path::stem(entry.image) != path::stem(file.name)) {
       respelled.insert(entry.image);
     }
-    add(std::move(entry), split);
+    added.push_back(add(std::move(entry), split));
   }
   for (const FolderEntry& file : image_files.folder.entries) {
-    if (!is_image(file) || label_files.labels.contains(path::stem(file.name)) ||
-        respelled.contains(file.name)) {
-      continue;
+    if (!is_image(file) || respelled.contains(file.name)) continue;
+    const auto label = label_files.labels.find(path::stem(file.name));
+    if (label == label_files.labels.end()) {
+      added.push_back(add({.image_file = path::join(images, file.name), .image = file.name}, split));
+    } else if (image_files.images.at(label->first) != file.name && is_listed_image(file.name)) {
+      entries_[add(label_entry(label_files, image_files, label->second), split)].twin = file.name;
     }
-    add({.image_file = path::join(images, file.name), .image = file.name}, split);
   }
+  return added;
 }
 
 std::size_t Pairing::add_image(const std::string& images, std::string_view name, const std::string& split) {
   Listing& image_files = listing(images);
   Listing& label_files = listing(labels_for(images));
   const std::string_view stem = layout::is_image_name(name) ? path::stem(name) : name;
-  if (const auto at = label_files.labels.find(stem); at != label_files.labels.end()) {
+  auto at = label_files.labels.find(stem);
+  if (at == label_files.labels.end()) at = label_files.labels.find(name);
+  if (at != label_files.labels.end()) {
     Entry entry = label_entry(label_files, image_files, at->second);
     entry.doubt = Entry::Doubt::none;
     return add(std::move(entry), split);

@@ -12,76 +12,11 @@
 namespace dsvalidate::yolo {
 namespace {
 
-/// The length of the line end that a script wrote as a backslash and a letter at the start of `text`, or 0.
-std::size_t written_line_end(std::string_view text) {
-  if (text.starts_with("\\r\\n")) return 4;
-  return text.starts_with("\\n") ? 2 : 0;
-}
-
-/// Like next_line(), but a written line end ends a row too. `number` stays that of the line.
-bool next_row(std::string_view text, TextLine& row) {
-  const std::size_t start = row.span.end();
-  if (start >= text.size()) return false;
-  if (start == 0 || text[start - 1] != 'n') ++row.number;
-  std::size_t end = start;
-  while (end < text.size() && text[end] != '\n' && text[end] != '\r' &&
-         (text[end] != '\\' || written_line_end(text.substr(end)) == 0)) {
-    ++end;
-  }
-  row.text = text.substr(start, end - start);
-  end += written_line_end(text.substr(end));
-  if (text.substr(end).starts_with('\r')) ++end;
-  if (text.substr(end).starts_with('\n')) ++end;
-  row.span = {start, end - start};
-  return true;
-}
-
-void split_into(const TextLine& line, Commas commas, std::vector<Value>& values) {
-  const std::string_view text = line.text;
-  const auto separates = [&](char c) {
-    return c == ' ' || c == '\t' || (c == ',' && commas == Commas::separators);
-  };
-  values.clear();
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::size_t start = at;
-    while (at < text.size() && !separates(text[at])) ++at;
-    if (at == start) continue;
-    const Value value = parse_value(text.substr(start, at - start), line.span.offset + start,
-                                    commas == Commas::decimal ? ',' : '.');
-    if (value.state != Value::State::missing) values.push_back(value);
-  }
-}
+using Values = std::span<const Value>;
+using Task = Loader::Task;
 
 }  // namespace
 
-Commas read_fields(const TextLine& line, std::vector<Value>& values) {
-  constexpr std::size_t kShortestRow = 5;
-  if (line.text.find(',') != std::string_view::npos) {
-    // "0, 1, 1" also parses with decimal commas, but no number ends in one.
-    const bool trailing = line.text.find(", ") != std::string_view::npos;
-    for (const Commas commas : {Commas::decimal, Commas::separators}) {
-      if (commas == Commas::decimal && trailing) continue;
-      split_into(line, commas, values);
-      if (values.size() >= kShortestRow && std::ranges::all_of(values, &Value::present)) return commas;
-    }
-  }
-  split_into(line, Commas::none, values);
-  return Commas::none;
-}
-
-bool is_whole(const Value& value) {
-  constexpr double kLargest = 1e15;
-  return std::abs(value.number) < kLargest && value.number == std::trunc(value.number);
-}
-
-namespace {
-
-using Values = std::span<const Value>;
-
-constexpr std::size_t kBoxValues = 4;
-constexpr std::size_t kTriangleValues = 6;
-
-/// The shape of the numbers after a class, if they are a box and points with flags.
 std::optional<PoseShape> evident_pose(Values values) {
   if (values.size() <= kBoxValues || (values.size() - kBoxValues) % 3 != 0) return std::nullopt;
   const Values points = values.subspan(kBoxValues);
@@ -101,138 +36,198 @@ std::optional<PoseShape> evident_pose(Values values) {
   return PoseShape{points.size() / 3, 3};
 }
 
+namespace {
+
+/// Gives a point that is not labelled the numbers that Ultralytics takes for that.
+std::vector<Mend> hide(std::string_view text, const Keypoint& point, bool flagged) {
+  const std::string nowhere = flagged ? "0" : "-0.001";
+  const auto mend = [&](std::string_view field, const Value& value) {
+    return Mend{value.span(), nowhere, field, std::string(text.substr(value.offset, value.length))};
+  };
+  return {mend("x", point.x), mend("y", point.y)};
+}
+
 class RowReader {
  public:
-  RowReader(std::string_view text, const std::optional<PoseShape>& shape, Sample& sample)
-      : text_(text), shape_(shape), sample_(sample) {}
+  RowReader(std::string_view text, const Dialect& dialect, Sample& sample)
+      : text_(text), dialect_(dialect), sample_(sample) {}
 
-  void read(const TextLine& line) {
-    if (written_end_line_ == 0 && text_.substr(line.span.offset + line.text.size()).starts_with('\\'))
-      written_end_line_ = line.number;
-    const Commas commas = read_fields(line, values_);
-    if (values_.empty()) return;
-    if (commas != Commas::none) commas_ = commas;
+  void read(const TextLine& line, Values fields) {
     Object& object = sample_.objects.emplace_back();
     object.line = line.number;
     object.source = line.span;
-    const Values values = Values(values_).subspan(1);
-    if (!values_[0].present() &&
+    const Values values = fields.subspan(1);
+    has_long_row_ = has_long_row_ || values.size() >= kTriangleValues;
+    if (!fields[0].present() &&
         (values.size() < kBoxValues || !std::ranges::all_of(values, &Value::present))) {
       // It counts as an object so that a fix can drop this line alone.
       ++unreadable_;
-      return report("file-malformed",
-                    fmt::format("{} is not a class followed by numbers", in_quotes(line.text)));
+      report("file-malformed", fmt::format("{} is not a class followed by numbers", in_quotes(line.text)));
+      return;
     }
-    read_class(object);
+    read_class(fields[0], object);
     read_geometry(values, object);
   }
 
-  void finish() {
+  /// Whether the file has any row that means something.
+  bool finish() {
     if (unreadable_ > 0 && unreadable_ == sample_.objects.size()) {
       sample_.problems.resize(1);
       sample_.problems[0].object.reset();
       sample_.problems[0].evidence = text_;
       sample_.problems[0].line = sample_.objects[0].line;
       sample_.objects.clear();
-    } else if (written_end_line_ != 0) {
-      sample_.problems.push_back(
-          {.rule = "file-malformed",
-           .message = "rows end in the two characters \\n, so no trainer can load the file; write a line "
-                      "break in their place",
-           .line = written_end_line_,
-           .cases = sample_.objects.size()});
+      return false;
     }
-    if (commas_ != Commas::none) {
-      sample_.remarks.push_back(
-          fmt::format("The labels have {}, which YOLO trainers cannot read.",
-                      commas_ == Commas::decimal ? "decimal commas" : "commas for spaces"));
+    if (dialect_.task == Task::pose) return true;
+    if (has_long_row_) {
+      for (const std::size_t problem : lone_points_) sample_.problems[problem].variant = "point";
     }
-    if (first_box_line_ != 0 && has_polygon_) {
+    if (boxes_ == 0) return true;
+    if (has_polygon_) {
+      report_boxes_among_polygons();
+    } else if (dialect_.task != Task::detect && !dialect_.only_boxes && !has_long_row_) {
       sample_.problems.push_back(
           {.rule = "mask-invalid",
-           .message = "this row is a box in a file of polygons, so Ultralytics reads its four numbers as two "
-                      "points; write it as a polygon",
+           .message = fmt::format("this file has boxes, and others have {}; draw them here too, or for a "
+                                  "detector lint with --model ultralytics-detect",
+                                  dialect_.task == Task::obb ? "oriented boxes" : "polygons"),
+           .variant = "box-file",
            .line = first_box_line_,
-           .severity = Severity::warning,
-           .effect = Effect::silently_wrong,
            .cases = boxes_});
     }
+    return true;
   }
 
  private:
-  void report(RuleId rule, std::string message, std::string_view variant = {}) {
+  Problem& report(RuleId rule, std::string message, std::string_view variant = {}) {
     const Span row = sample_.objects.back().source;
     sample_.problems.push_back({.rule = rule,
                                 .message = std::move(message),
                                 .variant = variant,
                                 .object = static_cast<std::uint32_t>(sample_.objects.size() - 1),
                                 .evidence = std::string(trim(text_.substr(row.offset, row.length)))});
+    return sample_.problems.back();
   }
 
-  void read_class(Object& object) {
-    const Value& value = values_[0];
+  std::string_view spelled(const Value& value) const { return text_.substr(value.offset, value.length); }
+
+  void read_class(const Value& value, Object& object) {
+    object.class_source = value.span();
     if (is_whole(value)) {
       object.class_id = static_cast<std::int64_t>(value.number);
       return;
     }
-    const std::string_view spelled = text_.substr(value.offset, value.length);
-    if (!value.present()) object.label = spelled;
-    if (value.present())
+    Problem& problem = report(
+        "field-type", fmt::format("the class is {}, and must be a whole number", in_quotes(spelled(value))));
+    if (value.present()) {
       object.doubt = "the row does not start with a class, so its numbers may be out of order";
-    report("field-type", fmt::format("the class is {}, and must be a whole number", in_quotes(spelled)));
+      if (value.number >= -kSlack && value.number < dialect_.class_limit) problem.variant = "fraction";
+      return;
+    }
+    const std::string name(spelled(value));
+    const auto known = dialect_.ids_by_name.find(name);
+    if (known == dialect_.ids_by_name.end() || !known->second) {
+      object.label = name;
+      return;
+    }
+    object.class_id = known->second;
+    problem.repair = Repair::fix_text;
+    problem.mends = {{value.span(), std::to_string(*known->second), "class", name}};
   }
 
   void read_geometry(Values values, Object& object) {
     const std::size_t count = values.size();
+    if (count == dialect_.misfit_length) return read_misfit(values, object);
     if (count < kBoxValues) {
-      return report(
-          "field-missing",
-          fmt::format("the row has {} after its class, and a box takes 4", counted(count, "number")),
-          "coordinate");
+      // Among polygons, two numbers pass for one.
+      if (count == 2 && std::ranges::all_of(values, is_in_range))
+        lone_points_.push_back(sample_.problems.size());
+      report("field-missing",
+             fmt::format("the row has {} after its class, and a box takes 4", counted(count, "number")),
+             "coordinate");
+      return;
     }
-    const std::optional<PoseShape> pose = shape_ ? shape_ : evident_pose(values);
-    if (!pose && count >= kTriangleValues) return read_polygon(values, object);
+    if (dialect_.task != Task::pose && count >= kTriangleValues) return read_polygon(values, object);
     object.box = {values[0], values[1], values[2], values[3]};
-    if (pose) return read_points(values.subspan(kBoxValues), *pose, object);
-    if (boxes_++ == 0) first_box_line_ = object.line;
+    if (dialect_.task == Task::pose) return read_points(values.subspan(kBoxValues), dialect_.pose, object);
     if (count > kBoxValues) {
       object.doubt = "the row has a sixth value, which may be an angle";
       report("file-malformed",
              "the row has 6 values, and a box takes 5; remove a prediction's confidence, or write a "
              "rotated box as its four corners");
+    } else if (boxes_++ == 0) {
+      first_box_line_ = object.line;
+    }
+  }
+
+  /// The row is like the others, and one finding says that they do not fit the config or the task.
+  void read_misfit(Values values, Object& object) {
+    sample_.loss = Loss::image;
+    object.box = {values[0], values[1], values[2], values[3]};
+    if (dialect_.misfit_pose) {
+      read_points(values.subspan(kBoxValues), *dialect_.misfit_pose, object);
+    } else if (values.size() > kBoxValues) {
+      object.doubt = "the row does not fit kpt_shape, so its first numbers may be no box";
     }
   }
 
   void read_points(Values values, PoseShape shape, Object& object) {
-    if (values.size() != shape.points * shape.values) {
+    if (values.size() != shape.length()) {
       object.doubt = "the row does not fit kpt_shape, so its first numbers may be no box";
-      return report("keypoint-count",
-                    fmt::format("the row has {} after its box, and kpt_shape [{}, {}] takes {}",
-                                counted(values.size(), "number"), shape.points, shape.values,
-                                shape.points * shape.values));
+      report("keypoint-count",
+             fmt::format("the row has {} after its box, and kpt_shape [{}, {}] takes {}",
+                         counted(values.size(), "number"), shape.points, shape.values, shape.length()));
+      return;
     }
     object.keypoints.reserve(shape.points);
     for (std::size_t i = 0; i < values.size(); i += shape.values) {
       Keypoint& point = object.keypoints.emplace_back(Keypoint{values[i], values[i + 1], {}});
-      if (shape.values == 3) {
+      const bool flagged = shape.values == 3;
+      if (flagged) {
         point.visibility = values[i + 2];
-      } else if (point.x.number <= 0 && point.y.number <= 0) {
+      } else if ((point.x.number <= 0 && point.y.number <= 0) ||
+                 (point.x.present() && std::isnan(point.x.number))) {
         point.visibility = Value::computed(0);  // How a point is left out where there are no flags.
       }
+      if (point.visibility.number == 0) check_hidden(point, flagged);
     }
+  }
+
+  /// Ultralytics looks at a point's numbers whether or not it is labelled.
+  void check_hidden(const Keypoint& point, bool flagged) {
+    const bool in_corner = !flagged && point.x.number == 0 && point.y.number == 0;
+    if (!in_corner && is_in_range(point.x) && is_in_range(point.y)) return;
+    const RuleId rule = in_corner                              ? RuleId("keypoint-at-origin")
+                        : point.x.finite() && point.y.finite() ? RuleId("keypoint-out-of-bounds")
+                                                               : RuleId("keypoint-not-finite");
+    Problem& problem =
+        report(rule,
+               fmt::format("the point is not labelled, and stands at ({}, {}); write it as {}",
+                           spelled(point.x), spelled(point.y), flagged ? "0 0 0" : "-0.001 -0.001"),
+               in_corner ? "visible" : "refused");
+    problem.point = static_cast<std::uint32_t>(sample_.objects.back().keypoints.size() - 1);
+    problem.evidence.clear();
+    if (point.x.garbled || point.y.garbled) return;
+    problem.repair = Repair::clear_keypoints;
+    problem.mends = hide(text_, point, flagged);
   }
 
   void read_polygon(Values values, Object& object) {
     has_polygon_ = true;
+    if (evident_pose(values)) object.doubt = "the row may be a box with keypoints";
     if (values.size() % 2 != 0) {
-      return report("mask-invalid",
-                    fmt::format("the polygon has {} numbers, which do not pair up as x and y; keypoints need "
-                                "kpt_shape in data.yaml",
-                                values.size()));
+      report("mask-invalid",
+             fmt::format("the polygon has {} numbers, which do not pair up as x and y; keypoints need "
+                         "kpt_shape in data.yaml",
+                         values.size()),
+             "refused");
+      return;
     }
     if (const auto bad = std::ranges::find_if_not(values, &Value::finite); bad != values.end()) {
-      return report("mask-invalid", fmt::format("the polygon has {} for a coordinate",
-                                                in_quotes(text_.substr(bad->offset, bad->length))));
+      report("mask-invalid", fmt::format("the polygon has {} for a coordinate", in_quotes(spelled(*bad))),
+             "refused");
+      return;
     }
     Polygon polygon;
     polygon.vertices.reserve(values.size() / 2);
@@ -240,16 +235,55 @@ class RowReader {
     object.set_outline(std::move(polygon), Convention::center_size);
   }
 
+  void report_boxes_among_polygons() {
+    Problem problem{.rule = "mask-invalid",
+                    .message = "this row is a box in a file of polygons; write it as a polygon",
+                    .variant = "box-row",
+                    .line = first_box_line_,
+                    .cases = boxes_};
+    // A detector learns the same from a box's four corners. Any other model would learn them as a shape.
+    if (dialect_.task == Task::detect && std::ranges::all_of(sample_.objects, [&](const Object& object) {
+          return !object.box || add_corners(object, problem.mends);
+        })) {
+      problem.repair = Repair::fix_text;
+    } else {
+      problem.mends.clear();
+    }
+    sample_.problems.push_back(std::move(problem));
+  }
+
+  /// False for a box that is not sound.
+  bool add_corners(const Object& object, std::vector<Mend>& mends) const {
+    const Box& box = *object.box;
+    const Rect r = corners_of(box, Convention::center_size);
+    if (!object.doubt.empty() || !(r.width() > 0 && r.height() > 0) || !std::ranges::all_of(box, is_in_range))
+      return false;
+    const int decimals = std::max(6, 1 + std::ranges::max(box, {}, &Value::decimals).decimals);
+    const Span span{box[0].offset, box[3].span().end() - box[0].offset};
+    mends.push_back(
+        {span,
+         fmt::format("{0:.{4}f} {1:.{4}f} {2:.{4}f} {1:.{4}f} {2:.{4}f} {3:.{4}f} {0:.{4}f} {3:.{4}f}",
+                     r.xmin, r.ymin, r.xmax, r.ymax, decimals),
+         "box", std::string(text_.substr(span.offset, span.length))});
+    return true;
+  }
+
+  /// How far outside 0 to 1 Ultralytics lets a number be.
+  static constexpr double kSlack = 0.01;
+
+  static bool is_in_range(const Value& value) {
+    return value.number >= -kSlack && value.number <= 1 + kSlack;
+  }
+
   std::string_view text_;
-  const std::optional<PoseShape>& shape_;
+  const Dialect& dialect_;
   Sample& sample_;
-  std::vector<Value> values_;
-  Commas commas_ = Commas::none;
+  std::vector<std::size_t> lone_points_;  // Among the problems.
   std::size_t unreadable_ = 0;
   std::uint64_t boxes_ = 0;
   std::uint64_t first_box_line_ = 0;
-  std::uint64_t written_end_line_ = 0;
   bool has_polygon_ = false;
+  bool has_long_row_ = false;
 };
 
 }  // namespace
@@ -278,24 +312,27 @@ Likeness likeness_of(std::string_view text) {
   return fractions * 2 >= rows ? Likeness::fractions : Likeness::numbers;
 }
 
-void read_rows(const TextFile& file, const std::string& path, const std::optional<PoseShape>& shape,
-               Sample& sample) {
+void read_rows(const TextFile& file, const std::string& path, const Dialect& dialect, Sample& sample) {
   sample.source = {0, file.text.size()};
   if (!file.error.empty()) {
     sample.kind = Sample::Kind::notice;
     return sample.problems.push_back(unreadable(file));
   }
-  RowReader reader(file.text, shape, sample);
-  for (TextLine line; next_row(file.text, line);) {
-    require_short(line, path);
-    reader.read(line);
+  RowScanner rows(file.text, path);
+  RowReader reader(file.text, dialect, sample);
+  while (rows.next()) reader.read(rows.row(), rows.values());
+  if (reader.finish()) {
+    if (std::optional<Problem> spelling = rows.finish()) sample.problems.push_back(std::move(*spelling));
   }
-  reader.finish();
-  check_encoding(file.encoding,
-                 {.name = "Ultralytics",
-                  .effect = Effect::silently_wrong,
-                  .consequence = "Ultralytics calls the image corrupt, and trains without it"},
-                 sample.problems);
+  check_encoding(file.encoding, {.name = "Ultralytics"}, sample.problems);
+  static constexpr Habit kInRows{.noun = "row"};
+  static constexpr Habit kInPoints{.noun = "point"};
+  static constexpr Habit kInFiles{.noun = "file"};
+  for (Problem& problem : sample.problems) {
+    if (problem.mends.empty() || std::ranges::find(dialect.habits, problem.rule) == dialect.habits.end())
+      continue;
+    problem.habit = problem.point ? &kInPoints : problem.object || problem.cases > 0 ? &kInRows : &kInFiles;
+  }
 }
 
 namespace {
@@ -304,13 +341,21 @@ class RowSplicer : public Splicer {
  public:
   using Splicer::Splicer;
 
+  void add(const Sample& sample, std::span<const Edit> edits) override {
+    respelled_ = std::ranges::any_of(edits, [](const Edit& edit) {
+      const Mend* mend = std::get_if<Mend>(&edit);
+      return mend != nullptr && mend->field == kSpellingField;
+    });
+    Splicer::add(sample, edits);
+  }
+
  private:
   /// Each row may have its own decimal mark, so it is read again.
   Splice write(const Value& before, const Value& after) const override {
     if (before.offset < row_.span.offset) row_ = {};
     for (std::vector<Value> values; row_.span.end() <= before.offset && next_row(text(), row_);) {
       if (row_.span.end() <= before.offset) continue;
-      decimal_mark_ = read_fields(row_, values) == Commas::decimal ? ',' : '.';
+      decimal_mark_ = !respelled_ && read_fields(row_, values) == Spelling::decimal_commas ? ',' : '.';
     }
     return {before.span(), spell(after, text(), decimal_mark_)};
   }
@@ -339,6 +384,7 @@ class RowSplicer : public Splicer {
     set(values.at(0), Value::computed(static_cast<double>(id)));
   }
 
+  bool respelled_ = false;  // The file's decimal commas become points.
   // Edits mostly come in the order of the rows, so the search goes on from the last one.
   mutable TextLine row_;
   mutable char decimal_mark_ = '.';

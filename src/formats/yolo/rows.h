@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "formats/text_samples.h"
+#include "formats/yolo/fields.h"
 #include "model/edit.h"
 #include "model/sample.h"
 #include "model/value.h"
@@ -15,21 +18,35 @@
 
 namespace dsvalidate::yolo {
 
-/// What the commas in a row are. No trainer reads a row that has any.
-enum class Commas { none, decimal, separators };
-
-/// Parses the fields of a row into `values`, whose memory is reused.
-Commas read_fields(const TextLine& line, std::vector<Value>& values);
-
-/// Whether a value can be a class's number, right or wrong. Trainers read it as a float, so "2.0" is one.
-bool is_whole(const Value& value);
-
-// One label file.
+/// How many numbers follow the class.
+inline constexpr std::size_t kBoxValues = 4;
+inline constexpr std::size_t kTriangleValues = 6;
 
 /// A config's kpt_shape.
 struct PoseShape {
   std::size_t points = 0;
   std::size_t values = 0;  ///< For each point: 2, or 3 with a visibility flag.
+
+  std::size_t length() const { return points * values; }
+  bool operator==(const PoseShape&) const = default;
+};
+
+/// The shape of the numbers after a class, if they are a box and points with flags.
+std::optional<PoseShape> evident_pose(std::span<const Value> values);
+
+/// How one dataset's rows are meant.
+struct Dialect {
+  Loader::Task task = Loader::Task::detect;  ///< Never `any`.
+  PoseShape pose;
+  /// Where the rows as a whole do not fit the config or the task, how many numbers follow their class.
+  std::optional<std::size_t> misfit_length;
+  std::optional<PoseShape> misfit_pose;  ///< What those rows show themselves to be.
+  bool only_boxes = false;  ///< The task needs outlines, and one finding says that none is there.
+  double class_limit = std::numeric_limits<double>::infinity();
+  std::vector<RuleId>
+      habits;  ///< Most files have a problem of these that a mend clears, so they are summed up.
+  std::unordered_map<std::string, std::optional<std::int64_t>>
+      ids_by_name;  ///< Empty for a name that repeats.
 };
 
 /// How much a text, or its start, looks like labels.
@@ -41,9 +58,8 @@ enum class Likeness {
 
 Likeness likeness_of(std::string_view text);
 
-/// Fills in the objects. Without `shape`, each row's length and flags tell a pose from a polygon.
-void read_rows(const TextFile& file, const std::string& path, const std::optional<PoseShape>& shape,
-               Sample& sample);
+/// Fills in the objects.
+void read_rows(const TextFile& file, const std::string& path, const Dialect& dialect, Sample& sample);
 
 std::unique_ptr<Splicer> row_splicer(std::string_view text);
 

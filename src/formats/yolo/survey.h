@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <memory_resource>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -23,9 +24,17 @@ struct Entry {
   std::string image_file;  ///< Empty when it was not found.
   std::string image;       ///< A name to cite it by, and to look for.
   const std::vector<std::string>* image_folders = nullptr;
-  std::vector<std::string> splits;
+  std::vector<std::string> splits;  ///< One for each time that the trainer loads it.
   Doubt doubt = Doubt::none;
+  Loss loss = Loss::none;  ///< For a cause that a config or a list is blamed for.
+  /// It does not count as an image: its split has none, or another file has its image's labels.
+  bool stray = false;
+  bool misnamed = false;  ///< The trainer looks for this image's labels under another name.
+  std::string_view twin;  ///< Another image with the same stem, and so the same labels.
 };
+
+/// Whether Ultralytics takes a file of that name for an image.
+bool is_listed_image(std::string_view name);
 
 /// Whether it is what people call their notes, class names and split lists.
 bool is_unlikely_label_name(std::string_view name);
@@ -44,6 +53,8 @@ class Pairing {
     std::pmr::unordered_map<std::string_view, std::string_view> images{&nodes};
     std::unordered_map<std::string, std::string_view> images_in_lower_case;  ///< Filled at the first miss.
     std::vector<std::string> image_folders;                                  ///< For labels that lie here.
+
+    bool holds_labels() const;
   };
 
   Listing& listing(const std::string& folder);
@@ -55,11 +66,14 @@ class Pairing {
   std::string labels_counterpart(const std::string& folder);
   /// Where the labels of the images in `folder` are: in the counterpart, or else beside them.
   std::string labels_for(const std::string& folder);
+  /// Overrides labels_for().
+  void set_labels_for(const std::string& folder, const std::string& labels) { labels_for_[folder] = labels; }
   /// Where the images of the labels in `folder` are. Empty when no trainer's rule finds any.
   std::string images_for(const std::string& folder);
 
-  /// Adds every text file in `labels`, and every image in `images` that has none.
-  void add_folder(const std::string& labels, const std::string& images, const std::string& split);
+  /// Adds every text file in `labels`, and every image in `images` that has none. Returns their indices.
+  std::vector<std::size_t> add_folder(const std::string& labels, const std::string& images,
+                                      const std::string& split);
   /// Adds one image, which may not exist, and returns its index.
   std::size_t add_image(const std::string& images, std::string_view name, const std::string& split);
   /// Adds one label file without listing its folder, and so leaves its image to be looked for.
@@ -85,6 +99,7 @@ class Pairing {
 struct ImageList {
   std::string file;
   std::vector<std::pair<std::uint64_t, std::size_t>> entry_on_line;
+  std::vector<Problem> problems;
 };
 
 /// What a dataset is made of, learnt from listings and without reading its label files.
@@ -94,13 +109,19 @@ struct Survey {
   std::string root;
   std::string config_file;  ///< Empty when no data.yaml defines the dataset.
   Config config;            ///< With the problems of its paths added.
-  std::vector<std::string> remarks;
   std::vector<ImageList> lists;
   std::vector<std::string> label_folders;
   std::unique_ptr<Pairing> pairing;
 
   const std::vector<Entry>& entries() const { return pairing->entries(); }
 };
+
+/// Reads a few label files to tell how the rows are meant for `task`, and adds to the config's problems what
+/// they show to be wrong with it.
+Dialect dialect_of(FileSystem& fs, Survey& survey, Loader::Task task);
+
+/// Adds to the config's problems the caches of old labels that the trainer would use.
+void check_caches(FileSystem& fs, Survey& survey, const Dialect& dialect);
 
 Survey survey_config(FileSystem& fs, const std::string& path);
 /// The label files in a folder and under its labels/. It has no entries when there are none.

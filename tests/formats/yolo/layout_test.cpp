@@ -50,13 +50,16 @@ const Names kSplits{"a.jpg train 1", "empty.png train 0", "b.JPG val 1"};
 TEST_CASE("a data.yaml's paths are found however they are written") {
   const TempFolder folder;
   write_splits(folder);
-  const Names cases{"train: train/images\nval: [valid]", "train: ../train/images\nval: ../valid/images",
-                    "path: /no/such/place\ntrain: train/images\nval: valid/images\ntest:",
-                    "path: " + folder.path() + "\ntrain: train/images\nval: valid/images",
-                    "train: C:\\Users\\me\\set\\train\\images\nval: valid\\images\\"};
-  for (const std::string& paths : cases) {
+  // With how many of them the trainer would not find.
+  const std::vector<std::pair<std::string, std::size_t>> cases{
+      {"train: train/images\nval: [valid]", 0},
+      {"train: ../train/images\nval: ../valid/images", 0},
+      {"path: /no/such/place\ntrain: train/images\nval: valid/images\ntest:", 1},
+      {"path: " + folder.path() + "\ntrain: train/images\nval: valid/images", 0},
+      {"train: C:\\Users\\me\\set\\train\\images\nval: valid\\images\\", 2}};
+  for (const auto& [paths, lost] : cases) {
     const Loaded loaded = load_config(folder, paths + "\nnames: [cat]");
-    CHECK(rules_of(loaded.samples).empty());
+    CHECK(rules_of(loaded.samples) == Rules(lost, "config-path-missing"));
     CHECK(summary_of(loaded) == kSplits);
     CHECK(loaded.samples.back().image_file == folder / "valid/images/b.JPG");
     CHECK(loaded.dataset->root == folder.path());
@@ -77,12 +80,14 @@ TEST_CASE("a data.yaml's faults are reported with their lines") {
       {"kpt_shape: [3]\nnc: 1", "field-type"},
       {"a: b: c", "file-malformed"}};
   for (const auto& [rest, rule] : cases) {
-    const Loaded loaded = load_config(folder, "train: train/images\n" + rest);
+    const Loaded loaded =
+        load_config(folder, "train: train/images\n" + rest + (rest.starts_with("val") ? "" : "\nval: valid"));
     REQUIRE(rules_of(loaded.samples) == Rules{std::string(rule)});
     CHECK(loaded.samples[0].problems[0].line == 2);
   }
-  const Loaded no_test = load_config(folder, "train: train/images\ntest: test/images\nnames: {1: b, 0: a}");
-  CHECK(no_test.samples.at(0).problems.at(0).severity == Severity::warning);
+  const Loaded no_test =
+      load_config(folder, "train: train/images\nval: valid\ntest: test/images\nnames: {1: b, 0: a}");
+  CHECK(no_test.samples.at(0).problems.at(0).variant == "test");
   CHECK(no_test.dataset->classes.classes.at(1).name == "b");
 }
 
@@ -101,6 +106,7 @@ TEST_CASE("YOLO lists choose the images, and lose those that are dropped") {
   folder.write("val.txt", "/old/set/images/b.jpg\n\nD:\\set\\images\\a.jpg");
   const Loaded loaded = load_config(folder, "train: train.txt\nval: val.txt\nnc: 1");
   CHECK(summary_of(loaded) == Names{"a.jpg train val 1", "c.jpg train 0", "gone.jpg train 0", "b.jpg val 1"});
+  CHECK(rules_of(loaded.samples.at(0)) == Rules{"config-path-missing"});
   CHECK(loaded.samples.at(3).image_file.empty());
   CHECK(rewrite(yolo_format(), *loaded.dataset, EditsBySample{{1, {DropSample{}}}, {3, {DropSample{}}}}) ==
         Rewritten{{1, "./images/c.jpg\r\n"}, {2, "/old/set/images/b.jpg\n\n"}, {3, std::nullopt}});

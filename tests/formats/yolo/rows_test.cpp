@@ -13,7 +13,7 @@ class Labels {
  public:
   explicit Labels(const std::string& text, const std::string& shape = "")
       : path_(folder_.write("labels/a.txt", text)) {
-    if (!shape.empty()) folder_.write("data.yaml", "train: images\nnc: 3\nkpt_shape: " + shape);
+    if (!shape.empty()) folder_.write("data.yaml", "train: images\nval: images\nnc: 3\nkpt_shape: " + shape);
     sample = load_file(yolo_format(), path_).samples.at(0);
   }
 
@@ -30,7 +30,7 @@ class Labels {
 };
 
 TEST_CASE("a YOLO row is a class, a centre and a size") {
-  const Sample sample = Labels("\n2 0.5 .25 1e-1 0.2\r\n \r\n1.0\t0.1  0.2 nan x ").sample;
+  const Sample sample = Labels("\n2 0.5 .25 1e-1 0.2\r\n\r\n1.0\t0.1  0.2 nan x ").sample;
   CHECK(sample.problems.empty());
   CHECK(sample.remarks.empty());
   CHECK(sample.image == "a");
@@ -43,11 +43,10 @@ TEST_CASE("a YOLO row is a class, a centre and a size") {
   CHECK(Labels("").sample.kind == Sample::Kind::image);
 }
 
-TEST_CASE("YOLO rows that trainers cannot read are read, with a remark") {
+TEST_CASE("YOLO rows that trainers cannot read are read, with one finding") {
   for (const char* row : {"0 0,5 0,25 0,1 0,2", "0,0.5,0.25,0.1,0.2", "0, 0.5, 0.25, 0.1, 0.2"}) {
     const Sample sample = Labels(row).sample;
-    CHECK(sample.problems.empty());
-    CHECK(sample.remarks.size() == 1);
+    CHECK(rules_of(sample) == Rules{"text-syntax"});
     CHECK(numbers_of(sample.objects.at(0)) == Numbers{0.5, 0.25, 0.1, 0.2});
   }
 }
@@ -56,7 +55,7 @@ TEST_CASE("a bad YOLO row is reported on its own object") {
   const std::vector<std::pair<std::string, std::string_view>> cases{
       {"0 0.5 0.5 0.1", "field-missing"},      {"0 0.5 0.5 0.1 0.1 0.9", "file-malformed"},
       {"cat 0.5 0.5 0.1 0.1", "field-type"},   {"0.5 0.5 0.5 0.1 0.1", "field-type"},
-      {"# a comment", "file-malformed"},       {"0 .1 .1 .2 .2 .3 .3 .4", "mask-invalid"},
+      {"some words", "file-malformed"},        {"0 .1 .1 .2 .2 .3 .3 .4", "mask-invalid"},
       {"0 .1 .1 .2 nan .3 .3", "mask-invalid"}};
   for (const auto& [row, rule] : cases) {
     const Sample sample = Labels("0 0.5 0.5 0.1 0.1\n" + row).sample;
