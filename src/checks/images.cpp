@@ -139,6 +139,12 @@ void check_image(const Sample& sample, const Canvas& canvas, const CheckContext&
   if (!sample.probed) return;
   check_format(*sample.probed, context.loader, problems);
   check_damage(*sample.probed, problems);
+  if (sample.probed->deep_grey) {
+    static constexpr Habit kDeep{"image"};
+    problems.push_back({.rule = "image-depth",
+                        .message = "the image is grey with 16 bits a pixel; scale it to 8 bits",
+                        .habit = context.storage.records ? nullptr : &kDeep});
+  }
   if (context.loader.strict_codecs && !sample.embedded_image.empty() &&
       sample.probed->format == ImageFormat::bmp && sample.probed->damage.empty())
     check_embedded_bmp(sample.embedded_image, problems);

@@ -238,6 +238,7 @@ void read_png_header(ByteSource& source, ImageInfo& info) {
   info.width = big_endian(head, 16, 4);
   info.height = big_endian(head, 20, 4);
   info.channels = kChannelsByColourType[byte_at(head, 25) % 8];
+  info.deep_grey = info.channels == 1 && byte_at(head, 24) == 16;
 
   const bool has_data = walk_png(source, "IDAT", info) != 0;
   const bool has_end = source.tail(kTailBytes).rfind("IEND\xAE\x42\x60\x82") != std::string_view::npos ||

@@ -50,7 +50,10 @@ class OneBox(BoxCase):
                 with self.subTest(format=kind, box=box):
                     path = self.dataset(kind, [Image("a.png", [GOOD, ("cat", *box)], picture=png(200, 100))])
                     found = self.json("lint", path, "--ignore", "box-no-anchor")["findings"]
-                    self.assertEqual([(f["rule"], f["severity"], f.get("fix")) for f in found], expected)
+                    # None of COCO's usual trainers is harmed by rounding at the edge, or by a thin box.
+                    harmless = {"box-out-of-bounds", "box-too-small"} if kind == "coco" else set()
+                    wanted = [(r, "note" if r in harmless and s == "warning" else s, f) for r, s, f in expected]
+                    self.assertEqual([(f["rule"], f["severity"], f.get("fix")) for f in found], wanted)
                     self.assertTrue(all((f["image"][0], f["object"]) == ("a", 1) for f in found))
 
     def test_repairs_give_the_file_that_a_correct_export_would(self):

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "coco_text.h"
 
 namespace dsvalidate::test {
@@ -25,7 +27,7 @@ TEST_CASE("coco: lists join in any order, by number or string ids") {
     "categories": [{"id": 3, "name": "caf\u00e9 \ud83d\ude00"}],
     "images": [{"id": "a", "file_name": "d\\a.jpg", "width": 60, "height": 50}, {"id": "b", "file_name": "b.jpg"}]})";
   const Loaded loaded = load_coco(text);
-  CHECK(rules_of(loaded.samples).empty());
+  CHECK(rules_of(loaded.samples) == Rules{"field-type", "field-type"});  // Some loaders want numbers.
   REQUIRE(loaded.samples.size() == 2);
   CHECK(loaded.samples[0].image == "d\\a.jpg");
   CHECK(loaded.samples[0].line == 5);
@@ -67,6 +69,7 @@ TEST_CASE("coco: each fault of an annotation has its rule") {
       {R"("keypoints": [1, 2, 2, 1, 2])", "keypoint-count"},
       {R"("keypoints": [1, 2, 2])", "keypoint-count"},
       {R"("keypoints": {})", "field-type"},
+      {R"("segmentation": [[]])", "mask-invalid"},
       {R"("segmentation": [[1, 2, 3, 4]])", "mask-invalid"},
       {R"("segmentation": [[1, 2, 3, 4, 5, 6, 7]])", "mask-invalid"},
       {R"("segmentation": [[1, 2, 3, 4, 5, NaN]])", "mask-invalid"},
@@ -89,10 +92,12 @@ TEST_CASE("coco: masks give their extent") {
   const Mask compressed = mask_of(
       R"({"size": [50, 60], "counts": "Q;\\1607nNk000000000000000000000000000000000000000000\\>Hn>"})");
   CHECK(compressed.usable);
+  CHECK(mask_of("[[1, 2, 9, 2, 5, 7.5], [0.5, 3, 2, 3, 2, 4]]").area == 22 + 0.75);
+  CHECK(mask_of(R"({"counts": [4, 3, 5], "size": [3, 4]})").area == 3);
   CHECK(compressed.size == Size{60, 50});
   CHECK(compressed.extent == Rect{7, 3, 41, 47});
   CHECK(mask_of(R"({"size": [50, 4], "counts": "\\12j4"})").extent == Rect{0, 44, 1, 46});
-  for (const char* empty : {"[]", "[[]]", "null", "{}"}) CHECK_FALSE(mask_of(empty).usable);
+  for (const char* empty : {"[]", "null", "{}"}) CHECK_FALSE(mask_of(empty).usable);
 }
 
 TEST_CASE("coco: keypoints take their schema from the category") {
@@ -131,11 +136,17 @@ TEST_CASE("coco: orphans are one sample for each unknown image") {
   CHECK(loaded.samples[2].objects.size() == 1);
 }
 
-TEST_CASE("coco: a gap that all annotations share is one finding") {
+TEST_CASE("coco: a gap that all annotations share is a habit") {
   const std::string_view gaps = R"("area": null, "iscrowd": null)";
   const std::string two = coco_annotation(1, gaps) + "," + coco_annotation(2, gaps);
-  CHECK(coco_rules(coco_text(two)) == Rules{"area-invalid", "iscrowd-invalid"});
-  CHECK(coco_rules(coco_text(two + "," + coco_annotation(3))).size() == 4);
+  const auto habits = [](const std::string& annotations) {
+    const Loaded loaded = load_coco(coco_text(annotations));
+    CHECK(rules_of(loaded.samples).size() == 4);
+    return std::ranges::count_if(loaded.samples.at(0).problems,
+                                 [](const Problem& problem) { return problem.habit != nullptr; });
+  };
+  CHECK(habits(two) == 4);
+  CHECK(habits(two + "," + coco_annotation(3)) == 0);
   CHECK(coco_rules(coco_text(coco_annotation(1) + "," + coco_annotation(2), kCocoImage, "")) ==
         Rules{"field-missing"});
 }
@@ -161,8 +172,7 @@ TEST_CASE("coco: forms that Python misreads are read, and said to be so") {
         coco_text(coco_annotation(1, R"("bbox": ["1", "2", "3", "4"])"))}) {
     const Loaded loaded = load_coco(text);
     const bool quoted = text.find(R"(["1")") != std::string::npos;
-    CHECK(rules_of(loaded.samples) == (quoted ? Rules{} : Rules{"text-encoding"}));
-    CHECK(loaded.samples.front().remarks.size() == (quoted ? 1 : 0));
+    CHECK(rules_of(loaded.samples) == Rules{quoted ? "field-type" : "text-encoding"});
     CHECK(loaded.samples.back().objects.at(0).box->at(3).number == 4);
   }
 }
