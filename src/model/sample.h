@@ -38,7 +38,7 @@ struct ImageInfo {
   std::uint64_t key = 0;
   std::optional<std::uint64_t> perceptual_hash;  ///< Only after decoding, and not for a blank picture.
 
-  bool deep_grey = false;  ///< One channel of 16 bits, in a PNG.
+  bool deep_grey = false;     ///< One channel of 16 bits, in a PNG.
   bool exif_ignored = false;  ///< By the loader that it is checked for.
 
   bool has_size() const { return width > 0 && height > 0; }

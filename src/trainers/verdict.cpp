@@ -129,6 +129,7 @@ std::optional<Verdict> count_votes(const Problem& problem, std::string_view form
   if (2 * harmed <= opinions.size()) {
     const bool some = harmed > 0 || std::ranges::any_of(opinions, &Opinion::at_risk);
     verdict.severity = some ? Severity::warning : Severity::note;
+    verdict.loss = Loss::none;
   }
   return verdict;
 }

@@ -52,7 +52,9 @@ class OneBox(BoxCase):
                     found = self.json("lint", path, "--ignore", "box-no-anchor")["findings"]
                     # None of COCO's usual trainers is harmed by rounding at the edge, or by a thin box.
                     harmless = {"box-out-of-bounds", "box-too-small"} if kind == "coco" else set()
-                    wanted = [(r, "note" if r in harmless and s == "warning" else s, f) for r, s, f in expected]
+                    wanted = [
+                        (r, "note" if r in harmless and s == "warning" else s, f) for r, s, f in expected
+                    ]
                     self.assertEqual([(f["rule"], f["severity"], f.get("fix")) for f in found], wanted)
                     self.assertTrue(all((f["image"][0], f["object"]) == ("a", 1) for f in found))
 

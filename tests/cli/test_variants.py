@@ -137,22 +137,26 @@ UNLOADABLE = {
     "huggingface": WIDE,
 }
 
+# Those that decode, and that the trainers then misread.
+MISREAD = {("coco", "numbers in quotes"): "field-type"}
+
 
 class Variants(CliTest):
-    def check(self, kind, form, folder, name=None, loads=True):
+    def check(self, kind, form, folder, name=None, harm=None):
         usual_name, broken, fixed, rule = FORMATS[kind]
         path = self.write(f"{folder}/{name or usual_name}", form(broken))
         report = self.json("lint", folder, "--ignore", "image-missing,text-syntax", status=1)
-        self.assertEqual(report["summary"]["by_rule"], {rule: 1} if loads else {rule: 1, "text-encoding": 1})
+        self.assertEqual(report["summary"]["by_rule"], {rule: 1, harm: 1} if harm else {rule: 1})
         self.assertEqual([(d["format"], d["objects"]) for d in report["datasets"]], [(kind, 2)])
-        self.cli("fix", folder, "--in-place", "--ignore", "text-encoding,text-syntax", status=0)
+        self.cli("fix", folder, "--in-place", "--ignore", f"{harm or 'text-encoding'},text-syntax", status=0)
         self.assertEqual(path.read_bytes(), self.write("expected", form(fixed)).read_bytes())
 
     def test_each_form_of_each_format(self):
         for kind in FORMATS:
             for name, form in {**ANY_TEXT, **OWN.get(kind, {})}.items():
                 with self.subTest(kind=kind, form=name):
-                    self.check(kind, form, f"{kind} {name}", loads=name not in UNLOADABLE[kind])
+                    harm = "text-encoding" if name in UNLOADABLE[kind] else MISREAD.get((kind, name))
+                    self.check(kind, form, f"{kind} {name}", harm=harm)
 
     def test_odd_paths_and_litter(self):
         for kind, (name, *_) in FORMATS.items():

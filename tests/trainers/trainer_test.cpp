@@ -26,11 +26,22 @@ TEST_CASE("every preset loads, and its errors are exactly what does harm") {
     for (const auto& [rule, variants] : trainer.outcomes) {
       CHECK_MESSAGE(find_rule(rule) != nullptr, rule, " has no page");
       for (const auto& [variant, outcome] : variants) {
-        CHECK((outcome.severity == Severity::error) == (outcome.effect != Effect::advice));
+        if (!outcome.reported) continue;
+        CHECK((outcome.severity != Severity::error || outcome.effect != Effect::advice));
         CHECK_FALSE(outcome.consequence.empty());
       }
     }
   }
+}
+
+TEST_CASE("a variant falls back on its parts, and a family stands for its rules") {
+  const Trainer trainer = preset_trainer("torchvision-faster-rcnn");
+  CHECK(trainer.outcome("box-out-of-bounds", "near")->effect == Effect::advice);
+  CHECK(trainer.outcome("box-out-of-bounds", "near.outside")->effect == Effect::silently_wrong);
+  CHECK(trainer.outcome("box-out-of-bounds", "far.outside") == trainer.outcome("box-out-of-bounds", "far"));
+  CHECK_FALSE(trainer.outcome("mask-size-mismatch", "", "coco")->reported);
+  CHECK_FALSE(trainer.minds("mask-missing", "empty", "coco"));
+  CHECK(preset_trainer("hf-detr,mmdet-mask-rcnn").minds("mask-missing", "empty", "coco"));
 }
 
 TEST_CASE("the default has a preset's anchors, and nothing else of it") {
