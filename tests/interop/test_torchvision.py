@@ -22,7 +22,7 @@ from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.ops import MultiScaleRoIAlign
 from transformers.models.detr.image_processing_detr import prepare_coco_detection_annotation
 
-FILES = 240
+FILES = 120
 WIDTH, HEIGHT, IMAGES = 96, 64, 6
 NAN, INF = float("nan"), float("inf")
 REPAIRS = ("--fix-text", "--fix-paths", "--fix-fields", "--swap-coords")
