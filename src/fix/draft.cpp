@@ -6,6 +6,7 @@
 
 #include "checks/geometry.h"
 #include "fix/sample_fix.h"
+#include "syntax/json.h"
 
 namespace dsvalidate {
 namespace {
@@ -41,6 +42,17 @@ std::vector<std::vector<double>> numbers_in(const Outline& outline, const Storag
   return lists;
 }
 
+/// Turns a JSON value into the number, or else the text, that it stands for.
+void decode(std::optional<std::string>& text, std::optional<double>& number) {
+  if (!text) return;
+  if (const Value value = parse_value(*text, 0); value.present()) {
+    number = value.number;
+    text.reset();
+  } else {
+    text = json::text_of(*text);
+  }
+}
+
 }  // namespace
 
 Draft::Draft(const Sample& original, const Storage& storage, bool insist)
@@ -70,6 +82,10 @@ void Draft::mend(std::size_t problem, const std::string& area) {
     step.fields.push_back({.name = std::string(part.field),
                            .text_before = part.before,
                            .text_after = part.ends_in_area ? area : part.after.value_or(part.text)});
+    if (!part.in_json) continue;
+    ChangedField& changed = step.fields.back();
+    decode(changed.text_before, changed.before);
+    decode(changed.text_after, changed.after);
   }
   result_.steps.push_back(std::move(step));
   mended_[problem] = area;

@@ -59,7 +59,7 @@ std::vector<Finding> Habits::conclude(const Dataset& dataset) const {
   for (const auto& [first, place, verdict] : sums_) {
     const Habit& habit = *first.habit;
     const auto words = [&](std::uint64_t count) {
-      const std::string many = counted(count, habit.noun, habit.plural);
+      const std::string many = counted(count, habit.noun);
       return habit.text.empty() ? many : fmt::format(fmt::runtime(habit.text), many);
     };
     // A baseline knows it as a problem of the file, whichever case comes first and however many there are.

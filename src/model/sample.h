@@ -63,9 +63,8 @@ enum class Loss : std::uint8_t {
 /// One exporter's mistake that shows in many places. A dataset's problems with the same habit, rule, repair
 /// and variant up to its first dot become one finding. Each still has its own mends and its own loss.
 struct Habit {
-  std::string_view noun;    ///< What is counted: a problem's `cases`, or else one for each but a notice's.
-  std::string_view text;    ///< The message, with {} for the count. Empty cites the first case.
-  std::string_view plural;  ///< Of `noun`, where an s will not do.
+  std::string_view noun;  ///< What is counted: a problem's `cases`, or else one for each but a notice's.
+  std::string_view text;  ///< The message, with {} for the count. Empty cites the first case.
 };
 
 /// A defect as a reader or a check sees it, placed within its sample. The engine makes it a Finding: it adds

@@ -27,7 +27,8 @@ struct Mend {
   std::optional<std::string> before;  ///< For the user. Empty for something that was absent.
   std::optional<std::string> after;   ///< For the user, where that is not `text`.
   bool to_utf8 = false;               ///< In place of a span: the whole file is saved as plain UTF-8.
-  bool ends_in_area = false;          ///< The object's area, once it is fixed, is added to `text`.
+  bool in_json = false;  ///< `before` and `after` are JSON values. The user is told their number or text.
+  bool ends_in_area = false;  ///< The object's area, once it is fixed, is added to `text`.
 };
 
 /// One number of a dataset, as it was read, with the place it came from.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 #include <stdexcept>
 
 #include "base/embedded.h"
@@ -38,6 +40,18 @@ Outcome outcome_of(const proto::Preset::Outcome& entry, bool crops_at_random) {
           .consequence = std::move(consequence),
           .format = std::string(entry.format()),
           .loss = loss_named(entry.loses())};
+}
+
+/// Many presets include the same files, so each is parsed once.
+const proto::Preset& parsed_preset(const std::string& path) {
+  static std::mutex mutex;
+  static std::map<std::string, proto::Preset> parsed;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, added] = parsed.try_emplace(path);
+  if (!added) return entry->second;
+  if (const auto error = parse_text_format(embedded_file(path), entry->second, UnknownFields::refuse))
+    throw std::logic_error(fmt::format("{}:{}: {}", path, error->line, error->message));
+  return entry->second;
 }
 
 std::vector<std::string> rules_of(const proto::Preset::Outcome& entry) {
@@ -102,11 +116,7 @@ bool Trainer::minds(std::string_view rule, std::string_view variant, std::string
 }
 
 void merge_preset_file(std::string_view name, proto::Preset& preset) {
-  const std::string path = fmt::format("{}{}{}", kFolder, name, kExtension);
-  proto::Preset own;
-  if (const auto error = parse_text_format(embedded_file(path), own, UnknownFields::refuse)) {
-    throw std::logic_error(fmt::format("{}:{}: {}", path, error->line, error->message));
-  }
+  const proto::Preset& own = parsed_preset(fmt::format("{}{}{}", kFolder, name, kExtension));
   for (const auto& included : own.include()) merge_preset_file(included, preset);
   preset.MergeFrom(own);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <tuple>
@@ -72,7 +73,7 @@ Verdict worst_of(const std::vector<Opinion>& opinions) {
 }
 
 /// By the start of the "rule:variant" that they vote on.
-using Voters = std::map<std::string, std::vector<Trainer>, std::less<>>;
+using Voters = std::map<std::string, std::vector<std::shared_ptr<const Trainer>>, std::less<>>;
 
 Voters read_voters(std::string_view format) {
   Voters voters;
@@ -82,7 +83,7 @@ Voters read_voters(std::string_view format) {
     if (file.content.find(mark) == std::string_view::npos) continue;
     proto::Preset preset;
     merge_preset_file(file.path, preset);
-    const Trainer trainer = trainer_of(file.path, preset, false);
+    const auto trainer = std::make_shared<const Trainer>(trainer_of(file.path, preset, false));
     for (const proto::Preset::Usual& usual : preset.usual()) {
       if (usual.format() != format) continue;
       if (usual.rules().empty()) voters[""].push_back(trainer);
@@ -116,7 +117,7 @@ std::optional<Verdict> count_votes(const Problem& problem, std::string_view form
                                   [&](const auto& entry) { return subject.starts_with(entry.first); });
   if (group == voters.rend()) return std::nullopt;
   std::vector<Opinion> opinions;
-  for (const Trainer& trainer : group->second) opinions.push_back(opinion_of(&trainer, problem, format));
+  for (const auto& trainer : group->second) opinions.push_back(opinion_of(trainer.get(), problem, format));
   if (std::ranges::none_of(opinions, &Opinion::own)) return std::nullopt;
 
   const auto harmed = static_cast<std::size_t>(std::ranges::count_if(opinions, &Opinion::harmed));
@@ -135,8 +136,10 @@ std::optional<Verdict> count_votes(const Problem& problem, std::string_view form
 }
 
 Verdict vote_on(const Problem& problem, const Trainer* assumed, std::string_view format) {
-  // Healthy data has notes, and must not pay for reading the presets.
-  if (problem.severity.value_or(find_rule(problem.rule)->severity) == Severity::note)
+  // Healthy data must not pay for reading the presets. It has notes, and a COCO file often comes without its
+  // images, on which all of its trainers agree with the page.
+  if (problem.severity.value_or(find_rule(problem.rule)->severity) == Severity::note ||
+      (problem.rule == "image-missing" && format == "coco"))
     return opinion_of(assumed, problem, format).verdict;
   // A large dataset asks the same few questions many times over.
   using Question = std::tuple<std::string, std::string, std::string, std::string, int, int>;

@@ -219,7 +219,7 @@ class Habits(CocoCase):
                 data["annotations"][row]["area"] = "1080"
             return self.save(data)
 
-        self.cli("lint", quote(0, 1), "--write-baseline", "--baseline", "known.json", status=0)
+        self.cli("lint", quote(0, 1), "--write-baseline", "known.json", status=0)
         self.cli("lint", quote(3), "--baseline", "known.json", status=0)
         self.cli("lint", quote(0, 1, 3), "--baseline", "known.json", status=1)
 
@@ -296,7 +296,19 @@ class Mends(CocoCase):
         data = document()
         for entry in data["images"] + data["categories"]:
             entry["id"] = str(entry["id"])
-        self.assertEqual(self.fixed(self.save(data), "--all"), document())
+        self.assertEqual(self.fixed(self.save(data), "--fix-text"), document())
+
+    def test_a_change_tells_numbers_from_text(self):
+        path = self.save(changed(document(), "iscrowd", area="1080"))
+        changes = self.json("fix", path, "--fix-text", "--fix-fields", "--dry-run")["changes"]
+        expected = [({"iscrowd": None}, {"iscrowd": 0}), ({"area": "1080"}, {"area": 1080})]
+        self.assertEqual([(change["old"], change["new"]) for change in changes], expected)
+
+    def test_the_area_of_a_polygon_that_is_cut(self):
+        data = changed(document(images=20, masks=True), "area", bbox=[76, 12, 30, 36])
+        data["annotations"][0]["segmentation"] = [["76", 12, "106", 12, 76, 48]]
+        after = self.fixed(self.save(data), "--fix-text", "--fix-fields", "--clip")["annotations"][0]
+        self.assertEqual((after["bbox"], after["area"]), ([76, 12, 20, 36], 540 - 60))
 
     def test_images_named_by_words_get_numbers_with_their_annotations(self):
         data = document()

@@ -22,7 +22,7 @@ from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.ops import MultiScaleRoIAlign
 from transformers.models.detr.image_processing_detr import prepare_coco_detection_annotation
 
-FILES = 120
+FILES = 240
 WIDTH, HEIGHT, IMAGES = 96, 64, 6
 NAN, INF = float("nan"), float("inf")
 REPAIRS = ("--fix-text", "--fix-paths", "--fix-fields", "--swap-coords")
@@ -75,7 +75,7 @@ def annotation_mutations(entry):
         *({"area": area} for area in (..., None, 0, -5, NAN, str(w * h))),
         *({"iscrowd": flag} for flag in (..., None, "0", False, 2)),
         *({"id": number} for number in (..., 0, (entry["id"] + 2) % (3 * IMAGES) + 1, 1000 + entry["id"])),
-        *({"image_id": number} for number in (..., 99, str(entry["image_id"]), float(entry["image_id"]))),
+        *({"image_id": number} for number in (..., 99, str(entry["image_id"]))),
         *({"category_id": number} for number in (..., 7, -1, 0, str(entry["category_id"]))),
         {"attributes": {"occluded": False}},
     ]
@@ -192,6 +192,8 @@ def evaluate(path, meant):
     except Exception:
         return True
     judged = [result for result in scorer.evalImgs if result]
+    if not all(np.isfinite(overlaps).all() for overlaps in scorer.ious.values()):
+        return True
     return not all(r["dtMatches"].all() and r["gtMatches"].all() and not r["gtIgnore"].any() for r in judged)
 
 

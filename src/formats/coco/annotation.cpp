@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <utility>
 
 #include "base/text.h"
@@ -160,6 +161,9 @@ class AnnotationReader {
     if (!fields_.text(Field::bbox).empty()) problem.variant = "boxes.empty";
     const std::optional<Rect>& r = object_.mask.extent;
     if (!r || !(object_.mask.area > 0) || !std::isfinite(object_.mask.area)) return;
+    object_.outline_box =
+        std::make_shared<const Box>(Box{Value::computed(r->xmin), Value::computed(r->ymin),
+                                        Value::computed(r->width()), Value::computed(r->height())});
     offer(problem, Field::bbox,
           fmt::format("[{:.10g}, {:.10g}, {:.10g}, {:.10g}]", r->xmin, r->ymin, r->width(), r->height()));
   }
@@ -270,8 +274,11 @@ class AnnotationReader {
         const std::string_view before =
             fields_.text(Field::keypoints)
                 .substr(value.offset - fields_.offset(Field::keypoints), value.length);
-        problem.mends.push_back(
-            {.span = value.span(), .text = "0", .field = name, .before = std::string(before)});
+        problem.mends.push_back({.span = value.span(),
+                                 .text = "0",
+                                 .field = name,
+                                 .before = std::string(before),
+                                 .in_json = true});
       }
     }
   }

@@ -27,8 +27,11 @@ void unquote(std::string_view text, std::uint64_t offset, std::string_view field
   const Value value = parse_value(text.substr(1, text.size() - 2), offset + 1);
   const std::string digits(text.substr(value.offset - offset, value.length));
   const std::string plain = json::spelling(value, digits);
-  mends.push_back(
-      {.span = {offset, value.offset - offset}, .field = field, .before = std::string(text), .after = plain});
+  mends.push_back({.span = {offset, value.offset - offset},
+                   .field = field,
+                   .before = std::string(text),
+                   .after = plain,
+                   .in_json = true});
   if (plain != digits) mends.push_back({.span = value.span(), .text = plain});
   mends.push_back({.span = {value.span().end(), offset + text.size() - value.span().end()}});
 }
@@ -41,7 +44,7 @@ Mender::Mender(const Source& source, const Document& document) : source_(source)
 }
 
 std::optional<Mend> Mender::set(const Fields& fields, Field field, const std::string& value) const {
-  Mend mend{.field = name_of(field), .after = value};
+  Mend mend{.field = name_of(field), .after = value, .in_json = true};
   if (const std::string_view old = fields.text(field); !old.empty()) {
     mend.span = {fields.offset(field), old.size()};
     mend.before = old;
@@ -58,7 +61,7 @@ std::optional<Mend> Mender::set(const Fields& fields, Field field, const std::st
 }
 
 void Mender::report_quotes(const Fields& fields, std::vector<Problem>& problems) const {
-  static constexpr Habit kQuoted{"number in quotes", {}, "numbers in quotes"};
+  static constexpr Habit kQuoted{"case"};
   constexpr auto kNumbers = std::to_array<std::pair<Field, std::string_view>>({
       {Field::bbox, "quoted.bbox"},
       {Field::area, "quoted.area"},
