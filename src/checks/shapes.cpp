@@ -77,10 +77,11 @@ void check_against_image(const Object& object, const Size& size, Problems& probl
 
 void check_shape(const Object& object, const Canvas& canvas, const Storage& storage, Problems& problems) {
   const Mask& mask = object.mask;
-  if (mask.size && canvas.declared && *mask.size != *canvas.declared) {
+  const std::optional<Size>& size = canvas.declared ? canvas.declared : canvas.size;
+  if (mask.size && size && *mask.size != *size) {
     problems.push_back({.rule = "mask-size-mismatch",
-                        .message = fmt::format("the mask is {}, but its image is declared as {}",
-                                               size_text(*mask.size), size_text(*canvas.declared))});
+                        .message = fmt::format("the mask is {}, but its image is {}{}", size_text(*mask.size),
+                                               canvas.declared ? "declared as " : "", size_text(*size))});
   }
   if (mask.blank) return check_area(object, canvas, storage, problems);
   if (!mask.extent) {

@@ -120,6 +120,13 @@ class Trainers(CocoCase):
                 self.assertEqual(bool(self.findings(path)), effects.count(FINE) < 2)
                 self.assertEqual(self.findings(path, BOX_MODELS["tv"], ("error", "warning")), [])
 
+    def test_run_lengths_are_held_against_the_real_size_where_none_is_declared(self):
+        data = changed(document(masks=True), segmentation={"size": [2, 2], "counts": [1, 3]})
+        del data["images"][0]["width"], data["images"][0]["height"]
+        self.assertEqual(
+            [f["rule"] for f in self.findings(self.save(data), MASK_MODELS[0])], ["mask-size-mismatch"]
+        )
+
     def test_defects_of_poses(self):
         cases = [
             ([NAN, 14, 2], (WRONG, WRONG, CRASH)),
@@ -219,7 +226,7 @@ class Habits(CocoCase):
                 data["annotations"][row]["area"] = "1080"
             return self.save(data)
 
-        self.cli("lint", quote(0, 1), "--write-baseline", "known.json", status=0)
+        self.cli("lint", quote(0, 1), "--baseline-all", "--write-baseline", "known.json", status=0)
         self.cli("lint", quote(3), "--baseline", "known.json", status=0)
         self.cli("lint", quote(0, 1, 3), "--baseline", "known.json", status=1)
 

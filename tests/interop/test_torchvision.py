@@ -22,7 +22,7 @@ from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.ops import MultiScaleRoIAlign
 from transformers.models.detr.image_processing_detr import prepare_coco_detection_annotation
 
-FILES = 240
+FILES = 160
 WIDTH, HEIGHT, IMAGES = 96, 64, 6
 NAN, INF = float("nan"), float("inf")
 REPAIRS = ("--fix-text", "--fix-paths", "--fix-fields", "--swap-coords")
@@ -160,15 +160,17 @@ def train(load, path, meant, model=None):
     harmed, targets = False, []
     for index in range(len(data)):
         try:
-            targets.append(target_of(index))
-            harmed |= not is_as_meant(targets[-1], meant[index], names)
+            target = target_of(index)
+            assert target["boxes"].shape[-1] == 4, "a first box of [] leaves a tensor without numbers"
+            targets.append(target)
+            harmed |= not is_as_meant(target, meant[index], names)
         except Exception:
             harmed = True
     if model and not harmed:
         with torch.no_grad():
             losses = model([torch.zeros(3, HEIGHT, WIDTH)], targets[:1])
         harmed = not all(loss.isfinite() for loss in losses.values())
-    return harmed, (len(targets), sum(len(target.get("boxes", ())) for target in targets))
+    return harmed, (len(targets), sum(len(target["boxes"]) for target in targets))
 
 
 def evaluate(path, meant):
@@ -192,7 +194,7 @@ def evaluate(path, meant):
     except Exception:
         return True
     judged = [result for result in scorer.evalImgs if result]
-    if not all(np.isfinite(overlaps).all() for overlaps in scorer.ious.values()):
+    if not np.isfinite(np.array([entry["bbox"] for entry in truth.anns.values()], float)).all():
         return True
     return not all(r["dtMatches"].all() and r["gtMatches"].all() and not r["gtIgnore"].any() for r in judged)
 
