@@ -33,7 +33,7 @@ Load load_of(const Seen& seen) {
     load.objects += lost ? 0 : 1;
   }
   load.objects = std::min(load.objects, seen.losses.max_boxes.value_or(load.objects));
-  if (whole >= Loss::image || (load.objects == 0 && seen.loader.skips_backgrounds)) return load;
+  if (whole >= Loss::image) return load;
   load.images = 1;
   load.backgrounds = load.objects == 0 ? 1 : 0;
   return load;

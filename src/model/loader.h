@@ -23,7 +23,6 @@ struct Loader {
   bool zero_is_background = false;
   bool exact_image_names = false;      ///< It tries no other extension, letter case or folder.
   bool unlisted_images_train = false;  ///< An image file without labels is trained on, as background.
-  bool skips_backgrounds = false;      ///< An image that is left with no object is not trained on.
   bool skips_crowds = false;
   Wants wants = Wants::nothing;
   bool ignores_exif = false;
