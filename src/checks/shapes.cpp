@@ -40,7 +40,7 @@ void check_area(const Object& object, const Canvas& canvas, const Storage& stora
   const bool runs = !object.mask.extent || std::holds_alternative<Bitmap>(object.outline);
   problems.push_back({.rule = "mask-empty",
                       .message = runs ? "the mask's runs hold no pixel of the object"
-                                      : fmt::format("the {} has no area: it is a line within {}",
+                                      : fmt::format("the {} has no area: it is a line, and runs from {}",
                                                     noun_for(object), corners_text(*object.mask.extent))});
 }
 

@@ -1,5 +1,6 @@
 """`lint --format html`: the file, and the page in a browser."""
 
+import base64
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import unittest
 
 from browser import CHROMIUM, Browser
 from datasets import BOX_FORMATS, Image, broken_images, healthy_images, records, write_dataset, write_dlc
+from outlines import sound_polygons, write_polygons
 from support import CliTest, png
 
 MARKUP = '</script><!--<script><img src=x onerror="window.hit=1">&amp;\'{{data}}'
@@ -50,6 +52,14 @@ class FileTest(HtmlTest):
                 examples = self.examples(write_dataset(self, kind, pets(), kind))
                 for example in examples["box-swapped"] + examples["box-out-of-bounds"]:
                     self.assertNotEqual(example["before"], example["after"])
+
+    def test_a_cut_polygon_is_shown_at_the_zoom_of_the_whole_one(self):
+        folder = write_polygons(self, "coco", [[(160, 20), (260, 50), (160, 80)], *sound_polygons()])
+        (example,) = self.examples(folder)["box-out-of-bounds"]
+        before, after = (base64.b64decode(example[key].split(",")[-1]) for key in ("before", "after"))
+        self.assertNotEqual(before, after)
+        # The height and the width follow a JPEG's start of frame.
+        self.assertEqual(*(jpeg.split(b"\xff\xc0")[1][3:7] for jpeg in (before, after)))
 
     def test_under_a_cause_the_fix_shown_is_normalize(self):
         examples = self.examples(self.write("pixels.record", records(healthy_images(1), divide=False)))

@@ -106,6 +106,11 @@ class Outlines(CliTest):
         tinted = [x - 900 for x, _ in places_of(self.dir / "one.png", self.TINT)]
         self.assertTrue(min(tinted) > 0 and max(right) - 6 < max(tinted) <= max(right))
 
+    def test_what_a_fix_leaves_alone_stays_red(self):
+        folder = write_polygons(self, "coco", [[(20, 20), (50, 50), (80, 80)]])
+        self.cli("show", folder, "--after-fix", "-o", "one.png", status=0)
+        self.assertTrue(any(x > 900 and y < 300 for x, y in places_of(self.dir / "one.png", RED)))
+
 
 class Lettering(CliTest):
     def picture(self, name, **options):

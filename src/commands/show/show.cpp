@@ -70,10 +70,24 @@ std::vector<FixPlan> plans_for_pictures(FileSystem& fs, const Options& options) 
   return plan_fixes(repairs, workload, environment).plans;
 }
 
-Scene scene_after_fix(const SampleView& view, const FixPlan& plan) {
+/// What the fixed sample still has of the rules of `before`.
+std::vector<Finding> findings_left(const SampleView& fixed, std::span<const Finding> before) {
+  Problems problems = fixed.sample.problems;
+  check_sample(fixed.sample, fixed.canvas, fixed.context, problems);
+  std::vector<Finding> left;
+  for (const Problem& problem : problems) {
+    const auto like = std::ranges::find(before, std::string_view(problem.rule), &Finding::rule);
+    if (like == before.end()) continue;
+    left.push_back(finding_in_sample(problem, {.severity = like->severity}, fixed.job.dataset, fixed.sample));
+  }
+  return left;
+}
+
+Scene scene_after_fix(const SampleView& view, std::span<const Finding> findings, const FixPlan& plan) {
   const SampleFix fix = fix_sample(view.sample, {}, plan, view.context);
   const Canvas canvas = canvas_of(fix.fixed, view.context.storage);
-  Scene scene = scene_of({view.fs, view.job, view.dataset, fix.fixed, canvas, {}, view.context}, {});
+  const SampleView fixed{view.fs, view.job, view.dataset, fix.fixed, canvas, {}, view.context};
+  Scene scene = scene_of(fixed, findings_left(fixed, findings));
   scene.title = fix.edits.empty() ? "fix --all moves nothing here" : "after fix --all";
   for (const Refusal& refusal : fix.refusals) {
     const std::string subject = refusal.object ? fmt::format("object {}: ", *refusal.object) : "";
@@ -118,7 +132,7 @@ class Picker final : public Survey {
     for (const Finding& finding : findings) worst = std::max(worst, finding.severity);
     if (static_cast<int>(worst) < selection_.bar || !has_room_for(worst)) return;
     Pick pick{worst, file_stem(sample), scene_of(view, findings)};
-    if (wanted.after_fix) pick.after = scene_after_fix(view, selection_.plans.at(view.dataset));
+    if (wanted.after_fix) pick.after = scene_after_fix(view, findings, selection_.plans.at(view.dataset));
     keep(std::move(pick));
   }
 
