@@ -133,6 +133,16 @@ class Cutting(CliTest):
         self.cli("fix", "labels", "--in-place", status=0)
         self.assertEqual(file.read_bytes(), b"0 .8 0.2 1.000000 0.400000 1.000000 0.600000 0.80 0.8\r\n")
 
+    def test_a_yolo_row_is_cut_and_mended_at_once(self):
+        for row in ("0 0,8 0,2 1,1 0,5 0,8 0,8\n", "0,0.8,0.2,1.1,0.5,0.8,0.8\n"):
+            file = self.write("labels/a.txt", row)
+            self.cli("fix", "labels", "--clip", "--fix-text", "--in-place", status=0)
+            self.assertEqual(file.read_text(), "0 0.8 0.2 1.000000 0.400000 1.000000 0.600000 0.8 0.8\n")
+
+    def test_four_corners_among_other_polygons_are_a_polygon(self):
+        corners = [(170, 30), (210, 50), (200, 70), (160, 50)]
+        self.assertEqual(extent(self.cut("yolo", [corners, *sound_polygons()])[0][0])[2], WIDTH)
+
     def test_numbers_in_quotes_leave_valid_json(self):
         polygon = [("160", 20), (220, "50"), (160, "80")]
         for flags in ([], ["--fix-text"]):
@@ -197,7 +207,10 @@ class Declining(CliTest):
 
     def test_oriented_boxes(self):
         corners = [(170, 30), (210, 50), (200, 70), (160, 50)]
-        self.assert_declined(write_polygons(self, "yolo", [corners]), "oriented box", "--insist")
+        # One row that lost a corner does not make polygons of the others.
+        folder = write_polygons(self, "yolo", [corners, corners, [(10, 10), (50, 10), (30, 40)]])
+        for model in ([], ["--model", "ultralytics"], ["--model", "ultralytics-detect"]):
+            self.assert_declined(folder, "oriented box", "--insist", *model)
         file = write_polygons(self, "labelme", [corners]) / "000.json"
         file.write_text(file.read_text().replace('"polygon"', '"oriented_rectangle"'))
         self.assert_declined(file, "oriented box", "--insist")

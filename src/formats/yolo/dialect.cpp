@@ -53,6 +53,13 @@ struct Census {
     return most == lengths.end() ? std::nullopt : std::optional(most->first);
   }
 
+  /// Whether half of the outlines or more have four corners, or there is none.
+  bool mostly_four_corners() const {
+    std::uint64_t outlines = 0;
+    for (const auto& [numbers, length] : lengths) outlines += numbers >= kTriangleValues ? length.rows : 0;
+    return 2 * (lengths.contains(kCornerValues) ? lengths.at(kCornerValues).rows : 0) >= outlines;
+  }
+
   /// The shape of most rows, if they are a box and points with flags.
   std::optional<PoseShape> usual_pose() const {
     for (const auto& [numbers, length] : lengths) {
@@ -92,6 +99,8 @@ class DialectJudge {
 
   Dialect run(Loader::Task task) {
     dialect_.task = task == Loader::Task::any ? evident_task() : task;
+    dialect_.oriented =
+        task == Loader::Task::obb || (task != Loader::Task::segment && sample_.mostly_four_corners());
     if (dialect_.task == Loader::Task::pose) {
       judge_pose();
       judge_flips();
@@ -130,9 +139,8 @@ class DialectJudge {
     if (config_.pose || config_.root.find("kpt_shape") != nullptr || sample_.usual_pose())
       return Loader::Task::pose;
     if (sample_.outline_files * 2 <= sample_.files.size()) return Loader::Task::detect;
-    constexpr std::size_t kCorners = 8;
     const bool only_corners = std::ranges::all_of(sample_.lengths, [](const auto& each) {
-      return each.first < kTriangleValues || each.first == kCorners;
+      return each.first < kTriangleValues || each.first == kCornerValues;
     });
     return only_corners ? Loader::Task::obb : Loader::Task::segment;
   }

@@ -158,7 +158,8 @@ constexpr Storage kStorage{
     .unit = Unit::fraction,
     .tolerance = 1e-5,
     .least_decimals = 6,
-    .editable = {.class_ids = true, .clears_points = true, .class_list = ClassSyntax::names}};
+    .editable = {
+        .class_ids = true, .clears_points = true, .polygons = true, .class_list = ClassSyntax::names}};
 
 Dataset dataset_of(const Survey& survey) {
   Dataset dataset{.path = survey.config_file.empty() ? survey.root : survey.config_file,

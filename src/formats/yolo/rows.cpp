@@ -232,6 +232,8 @@ class RowReader {
     Polygon polygon;
     polygon.vertices.reserve(values.size() / 2);
     for (std::size_t i = 0; i < values.size(); i += 2) polygon.vertices.push_back({values[i], values[i + 1]});
+    if (dialect_.oriented && values.size() == kCornerValues)
+      return object.set_outline(RotatedBox{std::move(polygon.vertices)}, Convention::center_size);
     object.set_outline(std::move(polygon), Convention::center_size);
   }
 
@@ -358,6 +360,16 @@ class RowSplicer : public Splicer {
       decimal_mark_ = !respelled_ && read_fields(row_, values) == Spelling::decimal_commas ? ',' : '.';
     }
     return {before.span(), spell(after, text(), decimal_mark_)};
+  }
+
+  /// It takes the place of the mends between its numbers, so it makes them too.
+  Splice write_polygon(const Polygon& before, const Polygon& after) const override {
+    if (!respelled_) return Splicer::write_polygon(before, after);
+    std::vector<std::string> numbers;
+    for (const auto& [x, y] : after.vertices) {
+      for (const Value& value : {x, y}) numbers.push_back(Splicer::write(value, value).text);
+    }
+    return {numbers_span(before), join(numbers, " ")};
   }
 
   void clear_point(const Object& object, const Keypoint& point) override {

@@ -21,6 +21,7 @@ namespace dsvalidate::yolo {
 /// How many numbers follow the class.
 inline constexpr std::size_t kBoxValues = 4;
 inline constexpr std::size_t kTriangleValues = 6;
+inline constexpr std::size_t kCornerValues = 8;
 
 /// A config's kpt_shape.
 struct PoseShape {
@@ -38,6 +39,7 @@ std::optional<PoseShape> evident_pose(std::span<const Value> values);
 struct Dialect {
   Loader::Task task = Loader::Task::detect;  ///< Never `any`.
   PoseShape pose;
+  bool oriented = true;  ///< A row of four corners may be an oriented box, which no repair cuts.
   /// Where the rows as a whole do not fit the config or the task, how many numbers follow their class.
   std::optional<std::size_t> misfit_length;
   std::optional<PoseShape> misfit_pose;  ///< What those rows show themselves to be.
