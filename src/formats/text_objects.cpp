@@ -63,9 +63,6 @@ std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::
     return std::nullopt;
   }
   const std::vector<Value> values = numbers_of_object(sample, nodes);
-  // A cut polygon is laid out as its first numbers are, quotes and all.
-  if (values.size() > 4 && std::ranges::any_of(nodes, &json::Node::is_string))
-    sample.objects.back().doubt = "a coordinate is in quotes";
   std::vector<Vertex> vertices;
   vertices.reserve(values.size() / 2);
   for (std::size_t i = 0; i < values.size(); i += 2) vertices.push_back({values[i], values[i + 1]});
