@@ -21,7 +21,7 @@ std::string corners_text(const Rect& r) {
 }
 
 /// For an outline that Object::set_outline() could not sum up.
-Problem malformed_outline(const Object& object) {
+Problem malformed_outline(const Object& object, const Storage& storage) {
   const std::span<const Vertex> vertices = object.vertices();
   Problem problem{.rule = "mask-invalid"};
   for (const auto& [x, y] : vertices) problem.evidence += fmt::format("{} {} ", x.number, y.number);
@@ -30,7 +30,8 @@ Problem malformed_outline(const Object& object) {
                                                         noun_for(object), counted(vertices.size(), "point"))
                                           : fmt::format("point {} of the {} is not finite: x is {}, y is {}",
                                                         bad - vertices.begin(), noun_for(object),
-                                                        value_text(bad->x), value_text(bad->y));
+                                                        value_text(as_written(bad->x, storage)),
+                                                        value_text(as_written(bad->y, storage)));
   return problem;
 }
 
@@ -86,7 +87,7 @@ void check_shape(const Object& object, const Canvas& canvas, const Storage& stor
   if (mask.blank) return check_area(object, canvas, storage, problems);
   if (!mask.extent) {
     if (std::holds_alternative<Polygon>(object.outline) || std::holds_alternative<RotatedBox>(object.outline))
-      problems.push_back(malformed_outline(object));
+      problems.push_back(malformed_outline(object, storage));
     return;
   }
   if (object.outline_box) {
