@@ -254,7 +254,7 @@ class MapClass(ClassTest):
             "voc": lambda path: ET.parse(path / "Annotations/a.xml").findtext("object/name"),
             "csv": lambda path: next(csv.DictReader(io.StringIO(path.read_text("utf-8"))))["class"],
             "coco": lambda path: self.meaning(path)[0][0],
-            "labelme": lambda path: json.loads((path / "labels/a.json").read_text("utf-8"))["shapes"][0][
+            "labelme": lambda path: json.loads(next(path.rglob("a.json")).read_text("utf-8"))["shapes"][0][
                 "label"
             ],
         }
