@@ -264,6 +264,17 @@ def merge() -> Case:
     yield Figure("bytes of parts for each record", parts.stat().st_size / data.images)
 
 
+def watch() -> Case:
+    """watch() on batches of 16, and over an epoch of torchvision's Faster R-CNN"""
+    packages = ["python=3.12", "ultralytics", "pytorch=2.10=cpu*", "torchvision=*=cpu*", "transformers"]
+    packages += ["pycocotools", "datasets", "shapely"]
+    prefix = subprocess.check_output([BENCH.parent / "scripts/conda-env", "trainers", *packages], text=True)
+    output = subprocess.check_output([f"{prefix.strip()}/bin/python", "-B", BENCH / "watching.py"], text=True)
+    for line in output.splitlines():
+        value, what = line.split(" ", 1)
+        yield Figure(what, float(value))
+
+
 CASES = [
     tfrecord,
     gzip,
@@ -282,4 +293,5 @@ CASES = [
     huge,
     cluster,
     merge,
+    watch,
 ]

@@ -23,6 +23,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"coco", fuzz_coco},
     {"csv", fuzz_csv},
     {"yolo", fuzz_yolo},
+    {"samples", fuzz_samples},
     {"pickle", fuzz_pickle},
     {"image", fuzz_image},
     {"xml", [](std::string_view input) { fuzz_fix_of(Kind::voc, input); }},

@@ -121,6 +121,12 @@ void fuzz_csv(std::string_view input) {
 
 void fuzz_yolo(std::string_view input) { read_all(Kind::yolo, input); }
 
+void fuzz_samples(std::string_view input) {
+  Specimen specimen{.format = "samples", .path = "/samples.jsonl"};
+  specimen.fs.put(specimen.path, std::string(input));
+  read_all(specimen);
+}
+
 void fuzz_pickle(std::string_view input) {
   constexpr std::size_t kMostVisits = 100;  // A pickle may hold itself.
   try {

@@ -12,6 +12,7 @@ void fuzz_example(std::string_view input);
 void fuzz_coco(std::string_view input);
 void fuzz_csv(std::string_view input);
 void fuzz_yolo(std::string_view input);
+void fuzz_samples(std::string_view input);
 void fuzz_pickle(std::string_view input);
 void fuzz_image(std::string_view input);
 void fuzz_fix_of(Kind kind, std::string_view input);

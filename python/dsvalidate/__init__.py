@@ -1,6 +1,7 @@
 """Finds and fixes what breaks training in detection and pose datasets.
 
     dsvalidate.lint("data/train.record").raise_for_errors()
+    for batch in dsvalidate.watch(loader): ...
 
 The work is done by the `dsvalidate` program, which this package runs.
 """
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from ._options import FixOptions, LintOptions
     from ._records import Baseline, Change, Dataset, Finding, FixSummary, LeftAlone, Load, Place, Summary
     from ._report import FindingsError, FixReport, Report
+    from ._samples import FindingsWarning, Watched, lint_samples, watch
 
     __version__: str
 else:
@@ -23,9 +25,9 @@ else:
 
             return run(["--version"]).output.decode().split()[-1]
         if name in __all__:
-            from . import _api, _errors, _options, _records, _report
+            from . import _api, _errors, _options, _records, _report, _samples
 
-            for module in (_api, _errors, _options, _records, _report):
+            for module in (_api, _errors, _options, _records, _report, _samples):
                 if hasattr(module, name):
                     return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -41,6 +43,7 @@ __all__ = [
     "Error",
     "Finding",
     "FindingsError",
+    "FindingsWarning",
     "FixOptions",
     "FixReport",
     "FixSummary",
@@ -50,6 +53,9 @@ __all__ = [
     "Place",
     "Report",
     "Summary",
+    "Watched",
     "fix",
     "lint",
+    "lint_samples",
+    "watch",
 ]

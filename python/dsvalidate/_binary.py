@@ -50,12 +50,21 @@ def started(
     *,
     stdin: int | IO[bytes] | None = subprocess.DEVNULL,
     cwd: str | None = None,
+    own_session: bool = False,
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """The running binary, to be given to finish(). It does not outlive the block."""
+    """The running binary, to be given to finish(). It does not outlive the block.
+
+    In a session of its own it misses the terminal's Ctrl-C, which the caller may choose to survive.
+    """
     binary = find_binary()
     try:
         process = subprocess.Popen(
-            [binary, *arguments], stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=cwd
+            [binary, *arguments],
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=cwd,
+            start_new_session=own_session,
         )
     except OSError as error:
         if error.errno == errno.E2BIG:

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "cli/batch_stream.h"
 #include "cli/lint_report.h"
 #include "fs/file_tools.h"
 #include "lint/guard.h"
@@ -15,7 +16,10 @@ class LintCommand final : public Command {
   LintCommand() : Command("lint", "Check datasets") {}
 
   Arguments arguments() override {
+    Argument each_batch = flag("--each-batch", "Answer each batch of samples as it comes", each_batch_);
+    each_batch.hidden = true;
     const Arguments own{
+        each_batch,
         text_option("--cache", "DIR",
                     "Keep each record file's result here, and reread only those that changed", access_.cache),
         text_option("--partial", "FILE", "Write a partial result for `merge`, instead of a report", partial_),
@@ -29,6 +33,10 @@ class LintCommand final : public Command {
 
   int run() override {
     Options options = report_.options();
+    if (each_batch_) {
+      answer_batches(std::move(options), flags_);
+      return kExitClean;
+    }
     if (!partial_.empty()) return write_partial(std::move(options));
     if (!task_.empty()) throw Error("--task needs --partial");
     const auto cluster = shards::Cluster::from_environment();
@@ -69,6 +77,7 @@ class LintCommand final : public Command {
   shards::Access access_;
   std::string partial_;
   std::string task_;
+  bool each_batch_ = false;
 };
 
 class MergeCommand final : public Command {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/samples.h"
 #include "formats/tfrecord/format.h"
 
 namespace dsvalidate {
@@ -16,6 +17,7 @@ std::span<const Format* const> formats() {
       &dlc_format(),  &yolo_format(),         &cvat_format(),    &voc_format(),
       &coco_format(), &label_studio_format(), &labelme_format(), &kitti_format(),
       &dota_format(), &huggingface_format(),  &box_csv_format(), &tfrecord_format(),
+      &samples_format(),
   };
   return all;
 }

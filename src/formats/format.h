@@ -89,6 +89,8 @@ class Format {
   virtual std::string_view name() const = 0;
   /// For loader_named().
   virtual std::string_view usual_loader() const { return kAnyLoader; }
+  /// Whether its labels were taken from a running loader, so that they have no image file and no fix.
+  virtual bool comes_from_memory() const { return false; }
   /// Whether a file that the user named holds this format. `head` is its first 64 KiB, as stored.
   virtual bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const = 0;
   /// Whether the name alone suggests it. Asked when no format recognises the content.

@@ -92,8 +92,9 @@ bool Hindsight::restate(Finding& finding) {
 }
 
 bool images_absent(const Job& job, const DatasetState& state, const Options& options) {
-  return !job.dataset.storage.embeds_images && options.image_check != ImageCheck::none &&
-         options.images.empty() && state.images > 0 && state.images_found == 0;
+  return !job.dataset.storage.embeds_images && !job.format->comes_from_memory() &&
+         options.image_check != ImageCheck::none && options.images.empty() && state.images > 0 &&
+         state.images_found == 0;
 }
 
 bool may_drop_damaged_images(const Job& job, const DatasetState& state) {

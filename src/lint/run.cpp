@@ -71,7 +71,8 @@ class LintBatch final : public BatchHandler {
       }
       Finding finding = finding_in_sample(problem, verdict, pass_.job.dataset, sample);
       finding.dataset = pass_.number;
-      finding.fix = flags_for(safe_repair(problem, sample, canvas, pass_.context.storage), problem.rule);
+      if (!pass_.job.format->comes_from_memory())
+        finding.fix = flags_for(safe_repair(problem, sample, canvas, pass_.context.storage), problem.rule);
       pack(finding, packed_);
       if (survey_) findings_.push_back(std::move(finding));
     }
@@ -173,7 +174,8 @@ void LintRun::emit(const LateProblem& late, const Trainer* trainer) {
   Finding finding =
       late_finding(late, verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
   finding.dataset = late.dataset;
-  finding.fix = late.fix.empty() ? flags_for(late.problem.repair, late.problem.rule) : late.fix;
+  if (!workload_.jobs[late.dataset].format->comes_from_memory())
+    finding.fix = late.fix.empty() ? flags_for(late.problem.repair, late.problem.rule) : late.fix;
   emit(finding);
 }
 

@@ -58,7 +58,7 @@ Scan::Scan(Job& job, Environment& environment)
               .max_boxes = job.max_boxes,
               .label_map = job.label_map.get(),
               .own_classes = own_classes_ ? &*own_classes_ : nullptr,
-              .images_sought = options.image_check != ImageCheck::none,
+              .images_sought = options.image_check != ImageCheck::none && !job.format->comes_from_memory(),
               .channels = job.dataset.channels};
   if (job.dataset.task != Loader::Task::any) context_.loader.task = job.dataset.task;
   // A trainer that reads another format gets these labels through someone's converter.
@@ -68,7 +68,7 @@ Scan::Scan(Job& job, Environment& environment)
 
 void Scan::look_at_image(Sample& sample) const {
   const ImageCheck depth = environment_.options.image_check;
-  if (depth == ImageCheck::none || sample.kind != Sample::Kind::image) return;
+  if (!context_.images_sought || sample.kind != Sample::Kind::image) return;
   if (context_.storage.embeds_images || !sample.embedded_image.empty()) {
     if (sample.embedded_image.empty() || sample.raw_pixels) return;
     sample.probed = depth == ImageCheck::decode ? decode_image(sample.embedded_image)

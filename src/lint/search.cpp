@@ -91,7 +91,8 @@ class Search {
 
   void add_path(const std::string& given) {
     if (given == "-") {
-      add(tfrecord_format().from_file(fs_, given));
+      add((forced_ != nullptr && forced_->comes_from_memory() ? *forced_ : tfrecord_format())
+              .from_file(fs_, given));
     } else if (given.empty()) {
       throw Error("a path is empty");
     } else if (fs_.info(given)) {

@@ -433,6 +433,12 @@ Workload discover(FileSystem& fs, const Options& options) {
 }
 
 const Loader& loader_of(const Format& format, const Trainer* trainer) {
+  // The user's own loader has run. What is left of the trainer's is how its model counts classes.
+  if (format.comes_from_memory()) {
+    const bool from_one =
+        trainer != nullptr && std::ranges::any_of(trainer->loaders, &Loader::zero_is_background);
+    return loader_named(from_one ? "samples-from-one" : format.usual_loader());
+  }
   const Loader* own = trainer != nullptr ? trainer->loader_for(format.name()) : nullptr;
   return own != nullptr ? *own : loader_named(format.usual_loader());
 }

@@ -24,6 +24,8 @@ const Loader& loader_named(std::string_view name) {
   using Wants = Loader::Wants;
   static constexpr auto kLoaders = std::to_array<Loader>({
       {.name = kAnyLoader},
+      {.name = "samples", .class_key = Key::id},
+      {.name = "samples-from-one", .class_key = Key::id, .zero_is_background = true},
       {.name = "tensorflow",
        .format = "tfrecord",
        .class_key = Key::text_then_id,
