@@ -8,9 +8,13 @@
   advice: Start from a checkpoint that was saved before the failure.
 - id: suspect-defect
   kind: data
-  rules: [coords-not-normalized, size-transposed, image-size-invalid, box-out-of-bounds, box-empty, keypoint-not-finite, label-unknown]
+  rules: [coords-not-normalized, size-transposed, image-size-invalid, box-out-of-bounds, box-empty, keypoint-not-finite, label-unknown, label-spelling, box-at-zero]
   summary: The data has a defect that gives a NaN loss in some trainers and not in others
   advice: If the loss still breaks, the cause lies elsewhere.
+- id: screened-defect
+  kind: data
+  summary: The data has errors too, but this trainer keeps such labels from its loss
+  advice: That saves labels, and is unlikely to cure the loss.
 - id: instance-without-scale
   kind: data
   rules: [keypoint-no-scale]
@@ -22,12 +26,20 @@
   kind: data
   summary: The data has errors that stop some trainers, though nothing ties them to this one
   advice: If the same error comes back, the cause lies elsewhere.
+- id: loader-defect
+  kind: data
+  summary: The run stopped while it loaded data, and the data has errors that stop this trainer
+  advice: If the same error comes back, look at your own loading code.
+- id: model-unnamed
+  advice: Run diagnose again with --pipeline or --model, and with the images at hand, to check the rest.
+- id: partly-checked
+  advice: Run diagnose again with those rules on, and with the images at hand, to check the rest.
 - id: not-in-the-data
   kind: data
   summary: The log points at a defect that the data given does not have
   advice: >-
     Check that this is the data that the run read, validation data included, and look at the code that
-    converts or augments it after loading.
+    converts or augments it after loading: dsvalidate.watch(loader) names the sample that a transform broke.
 - id: data-unchecked
   kind: data
   summary: The data has not been checked, and one swapped or infinite box is enough
@@ -40,9 +52,11 @@
 - id: gpu-newer-than-build
   kind: environment
   summary: The GPU is newer than the CUDA version that the framework was built for
+  advice: To confirm it first, train a few steps on the CPU (CUDA_VISIBLE_DEVICES=-1).
+- id: gpu-unnamed
   advice: >-
-    Install a build for CUDA 11 or later that supports this GPU: TensorFlow 2.4 or later, or a current
-    PyTorch. To confirm it first, train a few steps on the CPU (CUDA_VISIBLE_DEVICES=-1).
+    RTX 30 and A100 need CUDA 11, RTX 40 and H100 need CUDA 11.8, and RTX 50 and B200 need CUDA 12.8. Pass the
+    output of `nvidia-smi -L` and `pip list` with --env to tell which applies.
 - id: deeplabcut-upgrade
   kind: environment
   summary: DeepLabCut has to move with TensorFlow
@@ -56,7 +70,7 @@
     --env FILE.
 - id: new-gpu
   kind: environment
-  summary: The GPU needs a framework built for CUDA 11 or later, and the build in use is unknown
+  summary: The GPU needs a recent build of the framework, and the build in use is unknown
   advice: >-
     Save the output of `pip list` to a file and run diagnose again with --env FILE. Or train a few steps on
     the CPU (CUDA_VISIBLE_DEVICES=-1): a finite loss there puts the fault in the GPU set-up.

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "commands/diagnose/causes.h"
+#include "commands/diagnose/machine.h"
 #include "commands/diagnose/scan.h"
 #include "commands/diagnose/signatures.h"
 #include "dsvalidate/error.h"

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <utility>
 
 #include "base/text.h"
-#include "dsvalidate/rules.h"
+#include "commands/diagnose/machine.h"
 #include "model/rules.h"
 #include "report/wording.h"
 
@@ -18,38 +17,6 @@ namespace {
 Confidence confidence_of(Weight weight) {
   if (weight >= Weight::indicated) return Confidence::likely;
   return weight >= Weight::hinted || weight == Weight::aside ? Confidence::possible : Confidence::untested;
-}
-
-using Version = std::pair<int, int>;
-
-constexpr Version kFirstNewCapability{8, 0};
-constexpr Version kFirstNewCuda{11, 0};
-constexpr Version kFirstNewTensorFlow{2, 4};  // the first that was built for CUDA 11
-
-Version version_of(const Fact& fact) {
-  Version version;
-  const char* end = fact.value.data() + fact.value.size();
-  const char* dot = std::from_chars(fact.value.data(), end, version.first).ptr;
-  if (dot != end) std::from_chars(dot + 1, end, version.second);
-  return version;
-}
-
-/// The best witness to the framework's build, and whether it is old. A pip list may hold a framework that
-/// this run never loaded, and an installed toolkit need not be the one that the framework was built for.
-std::pair<const Fact*, bool> build_of(const LogFacts& log) {
-  if (const Fact* loaded = log.find("cuda-loaded")) return {loaded, version_of(*loaded) < kFirstNewCuda};
-  const bool uses_tensorflow = log.has("uses-tensorflow");
-  const bool uses_pytorch = log.has("uses-pytorch");
-  if (uses_tensorflow || !uses_pytorch) {
-    if (const Fact* ported = log.find("tensorflow-ported")) return {ported, false};
-    const Fact* version = log.find("tensorflow");
-    if (version != nullptr && version_of(*version) < kFirstNewTensorFlow) return {version, true};
-    if (const Fact* first = log.find("tensorflow-1")) return {first, true};
-    if (version != nullptr) return {version, false};
-  }
-  const Fact* cuda = uses_pytorch || !uses_tensorflow ? log.find("cuda-build") : nullptr;
-  if (cuda == nullptr) cuda = log.find("cuda-installed");
-  return {cuda, cuda != nullptr && version_of(*cuda) < kFirstNewCuda};
 }
 
 using RuleHits = DataEvidence::RuleHits;
@@ -90,7 +57,8 @@ std::vector<const RuleHits*> defects_among(const std::vector<std::string>& rules
   return defects;
 }
 
-void cite(const std::vector<const RuleHits*>& defects, const DataEvidence& data, Cause& cause) {
+void cite(const std::vector<const RuleHits*>& defects, const DataEvidence& data, Candidate& cause) {
+  cause.borne_out = true;
   for (const RuleHits* hits : defects) cause.notes.push_back(describe(*hits));
   cause.advice = fmt::format("{} {}", remedy(defects, data), cause.advice);
 }
@@ -99,30 +67,65 @@ void add_if_found(std::string_view id, Weight weight, Severity least, const Quot
                   const DataEvidence& data, Candidates& candidates) {
   const Explanation& explanation = inferred_cause(id);
   const auto defects = defects_among(explanation.rules, data, least);
-  if (!defects.empty()) cite(defects, data, candidates.add(explanation, weight, {&failure}));
+  if (defects.empty()) return;
+  const auto gives_nan = [](const RuleHits* hits) { return hits->first.effect == Effect::nan_loss; };
+  if (data.screens_boxes && std::ranges::none_of(defects, gives_nan)) {
+    cite(defects, data, candidates.add(inferred_cause("screened-defect"), Weight::aside, {}));
+  } else {
+    cite(defects, data, candidates.add(explanation, weight, {&failure}));
+  }
 }
 
 void hold_against_data(const Explanation& failure, const DataEvidence& data, Candidate& candidate) {
+  if (failure.generic) candidate.weight = Weight::hinted;
   if (!data.checked) {
     candidate.advice +=
         " To find the place, run diagnose again with the dataset or pipeline config after the log.";
     return;
   }
-  const auto defects = defects_among(failure.rules, data, Severity::warning);
-  if (defects.empty()) {
-    for (const std::string& rule : failure.rules) {
-      if (data.model_named || !find_rule(rule)->needs_model) continue;
-      candidate.notes.push_back(fmt::format("{} was not checked, since no model was named", rule));
-      candidate.advice += " Run diagnose again with --pipeline or --model to check the rest.";
-      return;
-    }
-    candidate.notes.push_back(fmt::format("the data given has no finding of {}", join(failure.rules, ", ")));
-    candidate.advice = fmt::format("{} {}", inferred_cause("not-in-the-data").advice, candidate.advice);
-    if (!failure.warning) candidate.weight = Weight::suspected;
+  // What stops or drops something is an error to its trainer, so a lesser finding counts only in want of one.
+  auto defects = defects_among(failure.rules, data, Severity::error);
+  if (defects.empty() && !failure.generic) defects = defects_among(failure.rules, data, Severity::warning);
+  if (!defects.empty()) {
+    cite(defects, data, candidate);
+    if (!failure.warning) candidate.weight = Weight::found;
     return;
   }
-  cite(defects, data, candidate);
-  if (!failure.warning) candidate.weight = Weight::found;
+  std::vector<std::string> absent;
+  for (const std::string& rule : failure.rules) {
+    const auto why = data.unchecked.find(rule);
+    if (why != data.unchecked.end()) {
+      candidate.notes.push_back(fmt::format("{} was not checked, since {}", rule, why->second));
+    } else if (!data.by_rule.contains(rule)) {
+      absent.push_back(rule);
+    }
+  }
+  if (!candidate.notes.empty()) {
+    candidate.advice += " " + inferred_cause(data.model.empty() ? "model-unnamed" : "partly-checked").advice;
+  } else {
+    candidate.advice = fmt::format("{} {}", inferred_cause("not-in-the-data").advice, candidate.advice);
+  }
+  if (!absent.empty())
+    candidate.notes.push_back(fmt::format("the data given has no finding of {}", join(absent, ", ")));
+  if (!failure.warning && !failure.generic) candidate.weight = Weight::suspected;
+}
+
+/// The line that names the failure, unless the run got over it.
+const Fact* line_naming(const Explanation& failure, const LogFacts& log) {
+  const Fact* line = log.find(failure.id);
+  if (line == nullptr || !log.has_all(failure.needs)) return nullptr;
+  const bool trained_on = log.last_finite_line > line->line;
+  const bool wrong_results = failure.id == "gpu-unsupported" && log.not_finite;
+  return failure.survivable && trained_on && !wrong_results ? nullptr : line;
+}
+
+void name_the_build(const LogFacts& log, Candidate& candidate) {
+  const Machine machine = machine_of(log);
+  candidate.advice += " " + machine.advice;
+  for (const Fact* fact : {machine.new_gpu, machine.old_gpu, machine.old_build, machine.new_build}) {
+    if (fact != nullptr && std::ranges::count(candidate.quotes, fact->text, &Quote::text) == 0)
+      candidate.quotes.push_back(*fact);
+  }
 }
 
 /// Weighs the causes of a broken loss that lie in the run and not in its data.
@@ -170,14 +173,17 @@ class RunCauses {
     if (machine_.new_gpu != nullptr && machine_.old_build != nullptr) {
       Candidate& cause =
           add("gpu-newer-than-build", Weight::shown, {name, machine_.new_gpu, machine_.old_build, &failure_});
-      if (log_.has("uses-deeplabcut")) cause.advice += " " + inferred_cause("deeplabcut-upgrade").advice;
+      cause.advice = fmt::format("{} {}", machine_.advice, cause.advice);
+      if (log_.has("uses-deeplabcut") && !log_.has("deeplabcut-pytorch"))
+        cause.advice += " " + inferred_cause("deeplabcut-upgrade").advice;
     } else if (compiled_late != nullptr) {
       add("gpu-compiled-late", Weight::hinted, {compiled_late, &failure_});
     } else if (machine_.old_build != nullptr && machine_.old_gpu == nullptr && at_once()) {
       add("old-build", partial, {machine_.old_build, &failure_}).notes = {shape(), "no GPU is named"};
     } else if (machine_.new_gpu != nullptr && machine_.new_build == nullptr && at_once()) {
-      add("new-gpu", partial, {machine_.new_gpu, &failure_}).notes = {shape(),
-                                                                      "no framework version is named"};
+      Candidate& cause = add("new-gpu", partial, {machine_.new_gpu, &failure_});
+      cause.notes = {shape(), "no framework version is named"};
+      cause.advice += " " + machine_.advice;
     } else {
       return;
     }
@@ -282,6 +288,12 @@ bool Candidates::any_reaches(Weight weight) const {
   return std::ranges::any_of(all_, [&](const Candidate& candidate) { return candidate.weight >= weight; });
 }
 
+void Candidates::settle_asides() {
+  for (Candidate& candidate : all_) {
+    if (candidate.borne_out) candidate.weight = Weight::found;
+  }
+}
+
 std::vector<Cause> Candidates::ranked() && {
   std::multimap<Weight, Candidate*, std::greater<>> by_weight;
   for (Candidate& candidate : all_) by_weight.emplace(candidate.weight, &candidate);
@@ -293,26 +305,20 @@ std::vector<Cause> Candidates::ranked() && {
   return causes;
 }
 
-Machine machine_of(const LogFacts& log) {
-  Machine machine;
-  const Fact* gpu = log.find("capability");
-  if (gpu == nullptr) gpu = log.find("gpu");
-  if (gpu != nullptr) (version_of(*gpu) < kFirstNewCapability ? machine.old_gpu : machine.new_gpu) = gpu;
-  const auto [build, old] = build_of(log);
-  (old ? machine.old_build : machine.new_build) = build;
-  return machine;
-}
-
-void add_named_failures(const LogFacts& log, const DataEvidence& data, Candidates& candidates) {
+bool add_named_failures(const LogFacts& log, const DataEvidence& data, bool loss_broke,
+                        Candidates& candidates) {
+  bool unexplained = false;
   for (const Explanation& failure : known_failures()) {
-    const Fact* line = log.find(failure.id);
-    if (line == nullptr) continue;
-    const bool trained_on = log.last_finite_line > line->line;
-    const bool wrong_results = failure.kind == "environment" && log.not_finite;
-    if (failure.survivable && trained_on && !wrong_results) continue;
+    const Fact* line = line_naming(failure, log);
+    if (line == nullptr || (failure.fallback && (loss_broke || candidates.any_reaches(Weight::suspected))))
+      continue;
     Candidate& candidate = candidates.add(failure, failure.warning ? Weight::aside : Weight::shown, {line});
-    if (!failure.rules.empty()) hold_against_data(failure, data, candidate);
+    if (failure.id == "gpu-unsupported") name_the_build(log, candidate);
+    if (failure.rules.empty()) continue;
+    hold_against_data(failure, data, candidate);
+    unexplained = unexplained || !candidate.borne_out;
   }
+  return unexplained;
 }
 
 void add_nan_defects(const LogFacts& log, const DataEvidence& data, Candidates& candidates) {
@@ -327,14 +333,21 @@ void add_nan_defects(const LogFacts& log, const DataEvidence& data, Candidates& 
   }
 }
 
-void add_crash_defects(const Quote& crash, const DataEvidence& data, Candidates& candidates) {
+void add_crash_defects(const LogFacts& log, const Quote& crash, const DataEvidence& data,
+                       Candidates& candidates) {
   std::vector<const RuleHits*> defects;
   for (const auto& [rule, hits] : data.by_rule) {
     const bool stops = hits.first.effect == Effect::crash || hits.first.effect == Effect::nan_loss;
     if (stops && hits.first.severity == Severity::error) defects.push_back(&hits);
   }
-  if (!defects.empty())
+  if (defects.empty()) return;
+  const Fact* loading = log.find("in-loader");
+  if (loading != nullptr && loading->line >= log.last_finite_line && !data.model.empty()) {
+    cite(defects, data,
+         candidates.add(inferred_cause("loader-defect"), Weight::indicated, {loading, &crash}));
+  } else {
     cite(defects, data, candidates.add(inferred_cause("crash-defect"), Weight::hinted, {&crash}));
+  }
 }
 
 void add_run_causes(const LogFacts& log, const Quote& failure, const DataEvidence& data,

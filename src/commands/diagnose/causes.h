@@ -25,6 +25,7 @@ enum class Weight {
 
 struct Candidate : Cause {
   Weight weight = Weight::open;
+  bool borne_out = false;  ///< By a finding in the data.
 };
 
 /// The causes under consideration.
@@ -33,6 +34,8 @@ class Candidates {
   /// Null quotes are left out. The reference is good until the next call.
   Candidate& add(const Explanation& explanation, Weight weight, std::initializer_list<const Quote*> quotes);
   bool any_reaches(Weight weight) const;
+  /// Where nothing else went wrong, what was an aside is the cause, if the data bears it out.
+  void settle_asides();
   /// Heaviest first; among equals, in the order added.
   std::vector<Cause> ranked() &&;
 
@@ -40,28 +43,20 @@ class Candidates {
   std::vector<Candidate> all_;
 };
 
-/// The failures that a line of the log names, held against the data.
-void add_named_failures(const LogFacts& log, const DataEvidence& data, Candidates& candidates);
+/// The failures that a line of the log names, held against the data. Returns whether one points at the data
+/// and is not borne out there.
+bool add_named_failures(const LogFacts& log, const DataEvidence& data, bool loss_broke,
+                        Candidates& candidates);
 
 /// Defects in the data that could give a NaN loss.
 void add_nan_defects(const LogFacts& log, const DataEvidence& data, Candidates& candidates);
 
 /// Defects in the data that could give a crash that no signature knows.
-void add_crash_defects(const Quote& crash, const DataEvidence& data, Candidates& candidates);
+void add_crash_defects(const LogFacts& log, const Quote& crash, const DataEvidence& data,
+                       Candidates& candidates);
 
 /// What the log itself says of a loss that broke at `failure`, and the experiments if that settles nothing.
 void add_run_causes(const LogFacts& log, const Quote& failure, const DataEvidence& data,
                     Candidates& candidates);
-
-/// Whether the GPU is of a generation (compute capability 8.0 or later) that builds for CUDA 10 and earlier
-/// do not know. Each member points into the LogFacts, and is null when nothing shows it.
-struct Machine {
-  const Fact* new_gpu = nullptr;
-  const Fact* old_gpu = nullptr;
-  const Fact* old_build = nullptr;
-  const Fact* new_build = nullptr;
-};
-
-Machine machine_of(const LogFacts& log);
 
 }  // namespace dsvalidate::logs

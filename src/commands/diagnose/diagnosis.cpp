@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "commands/diagnose/causes.h"
 #include "commands/diagnose/scan.h"
-#include "dsvalidate/lint.h"
 #include "fs/file_system.h"
 #include "model/rules.h"
 
@@ -27,6 +26,7 @@ struct BrokenLoss {
 BrokenLoss broken_loss(const LogFacts& log) {
   if (log.not_finite) return {"The loss became NaN or infinite.", &*log.not_finite};
   if (log.curve.exploded()) return {"The loss exploded.", &log.last_loss};
+  if (log.curve.stays_huge()) return {"The loss is far too large to learn from.", &log.last_loss};
   if (log.scale.collapsed())
     return {"The loss scale collapsed, so steps are being skipped.", &log.last_scale};
   return {};
@@ -43,23 +43,6 @@ const Quote* final_exception(const LogFacts& log) {
 std::uint64_t count_of(const DataEvidence& data, std::string_view rule) {
   const auto found = data.by_rule.find(std::string(rule));
   return found != data.by_rule.end() ? found->second.count : 0;
-}
-
-std::string describe_data(const DataEvidence& data) {
-  if (!data.checked)
-    return "No data was checked. Name the dataset or pipeline config after the log to check it.";
-  std::vector<std::string> errors;
-  for (const auto& [rule, hits] : data.by_rule) {
-    if (hits.first.severity == Severity::error) errors.push_back(rule);
-  }
-  const std::string images = counted(data.images, "image");
-  if (!errors.empty()) {
-    return fmt::format("The data ({}) has errors: {}. `dsvalidate lint {}` lists them.", images,
-                       join(errors, ", "), data.paths);
-  }
-  return fmt::format(
-      "The data is clean: no error in {}{}. What augmentation does to it later is not checked.", images,
-      data.by_rule.empty() ? "" : ", only warnings or notes");
 }
 
 std::vector<std::string> remarks_on(const LogFacts& log, const DataEvidence& data) {
@@ -89,6 +72,13 @@ std::vector<std::string> remarks_on(const LogFacts& log, const DataEvidence& dat
     remarks.push_back(fmt::format("A validation loss is not finite on line {}. Lint the validation data.",
                                   log.validation_not_finite->line));
   }
+  if (!data.model_from_log.empty())
+    remarks.push_back(fmt::format("The log chose --model {}. Give --model yourself if that is wrong.",
+                                  data.model_from_log));
+  if (data.narrowed)
+    remarks.emplace_back(
+        "Some rules were turned off or changed, so the data may have defects that were not seen.");
+  remarks.insert(remarks.end(), data.remarks.begin(), data.remarks.end());
   return remarks;
 }
 
@@ -118,31 +108,16 @@ ReadBytes open_input(const std::string& path) {
   };
 }
 
-DataEvidence check_data(const Options& options, const std::string& arguments) {
-  DataEvidence data;
-  if (options.paths.empty()) return data;
-  const Summary summary = lint(options, [&](const Finding& finding) {
-    auto& hits = data.by_rule[finding.rule];
-    if (hits.count++ == 0 || finding.severity > hits.first.severity) hits.first = finding;
-    if (!finding.fix.empty()) hits.fixes.insert(finding.fix);
-  });
-  data.checked = true;
-  for (const DatasetSummary& dataset : summary.datasets) {
-    data.images += dataset.images;
-    if (!dataset.model.empty() && !dataset.model_assumed) data.model_named = true;
-  }
-  data.paths = arguments;
-  return data;
-}
-
 }  // namespace
 
 Diagnosis weigh(const LogFacts& log, const DataEvidence& data) {
   Diagnosis result;
   Candidates candidates;
-  add_named_failures(log, data, candidates);
-  const bool named = candidates.any_reaches(Weight::suspected);
-  if (const BrokenLoss loss = broken_loss(log); loss.line != nullptr) {
+  const BrokenLoss loss = broken_loss(log);
+  const Quote* exception = final_exception(log);
+  const bool unexplained = add_named_failures(log, data, loss.line != nullptr, candidates);
+  bool unknown = false;
+  if (loss.line != nullptr) {
     add_nan_defects(log, data, candidates);
     add_run_causes(log, *loss.line, data, candidates);
     result.failure = {*loss.line};
@@ -150,19 +125,26 @@ Diagnosis weigh(const LogFacts& log, const DataEvidence& data) {
     if (!candidates.any_reaches(Weight::indicated)) {
       result.verdict += " Nothing here settles why, so try the steps below in order.";
     }
-  } else if (named) {
+  } else if (candidates.any_reaches(Weight::indicated)) {
     result.verdict = "The log shows a known error.";
-  } else if (const Quote* exception = final_exception(log)) {
-    add_crash_defects(*exception, data, candidates);
+  } else if (candidates.any_reaches(Weight::hinted)) {
+    if (exception != nullptr) add_crash_defects(log, *exception, data, candidates);
+    result.verdict = "The log shows a known error.";
+  } else if (exception != nullptr) {
+    add_crash_defects(log, *exception, data, candidates);
     result.failure = {*exception};
     result.verdict = "The run ended in an error that dsvalidate does not know.";
+    unknown = true;
+  } else if (candidates.any_reaches(Weight::aside)) {
+    candidates.settle_asides();
+    result.verdict = "The trainer left out part of the data.";
   } else {
-    result.verdict = candidates.any_reaches(Weight::aside) ? "The trainer left out part of the data."
-                                                           : healthy_verdict(log);
+    result.verdict = healthy_verdict(log);
   }
   result.causes = std::move(candidates).ranked();
   result.failed = !result.failure.empty() || !result.causes.empty();
-  result.data = describe_data(data);
+  const bool blamed = std::ranges::count(result.causes, "data", &Cause::kind) > 0;
+  result.data = describe_data(data, unexplained || unknown || blamed);
   result.remarks = remarks_on(log, data);
   return result;
 }
@@ -182,17 +164,12 @@ logs::Diagnosis diagnose(const std::string& log, const std::vector<std::string>&
     if (!logs::scan_environment(logs::open_input(path), logs::name_of_input(path), facts))
       unhelpful.push_back(path);
   }
-  logs::Diagnosis diagnosis = logs::weigh(facts, logs::check_data(data, data_arguments));
+  logs::Diagnosis diagnosis = logs::weigh(facts, logs::check_data(facts, data, data_arguments));
   for (const std::string& path : unhelpful) {
     diagnosis.remarks.push_back(
         logs::name_of_input(path) +
         " names no GPU or framework version that dsvalidate knows. nvidia-smi cuts long "
         "names short; `nvidia-smi -L` does not.");
-  }
-  const bool narrowed = !data.select.empty() || !data.ignore.empty() || !data.levels.empty();
-  if (narrowed && !data.paths.empty()) {
-    diagnosis.remarks.emplace_back(
-        "Some rules were turned off or changed, so the data may have defects that were not seen.");
   }
   return diagnosis;
 }

@@ -1,31 +1,13 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "commands/diagnose/evidence.h"
 #include "commands/diagnose/lines.h"
-#include "dsvalidate/finding.h"
 #include "dsvalidate/options.h"
 
 namespace dsvalidate::logs {
-
-/// What linting the run's data found.
-struct DataEvidence {
-  struct RuleHits {
-    std::uint64_t count = 0;
-    Finding first;                ///< The first of the most severe.
-    std::set<std::string> fixes;  ///< Of all the findings.
-  };
-
-  bool checked = false;
-  bool model_named = false;  ///< Otherwise the rules that need a model did not run.
-  std::uint64_t images = 0;
-  std::map<std::string, RuleHits> by_rule;
-  std::string paths;  ///< As they would be typed in a command.
-};
 
 enum class Confidence {
   untested,  ///< Nothing points at it, and nothing rules it out.
@@ -51,8 +33,6 @@ struct Diagnosis {
   std::string data;            ///< What is known of the data, in a sentence.
   std::vector<std::string> remarks;
 };
-
-struct LogFacts;
 
 /// Ranks what could have made the run fail. It claims nothing that `log` and `data` do not show.
 Diagnosis weigh(const LogFacts& log, const DataEvidence& data);

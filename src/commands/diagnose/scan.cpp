@@ -3,158 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "base/text.h"
+#include "commands/diagnose/losses.h"
 #include "commands/diagnose/signatures.h"
 #include "dsvalidate/error.h"
-#include "model/value.h"
 
 namespace dsvalidate::logs {
 namespace {
-
-/// A number that a trainer printed under a name with "loss" in it.
-struct LossReading {
-  enum class Kind {
-    total,       ///< The training loss.
-    term,        ///< One term of it, or a running average.
-    validation,  ///< On held-out data.
-    scale,       ///< The factor by which mixed precision multiplies it.
-  };
-
-  Kind kind = Kind::total;
-  double value = 0;
-};
-
-using ascii::is_digit;
-using ascii::is_letter;
-using Kind = LossReading::Kind;
-using Words = std::initializer_list<std::string_view>;
-
-constexpr std::size_t kLongestName = 64;
-
-bool in_name(char c) { return ascii::is_alphanumeric(c) || c == '_' || c == '/' || c == '.'; }
-
-bool in_number(char c) { return in_name(c) || c == '-' || c == '+'; }
-
-/// Removes the leading characters that `wanted` accepts, and returns them.
-template <class Predicate>
-std::string_view take_while(std::string_view& text, Predicate wanted) {
-  std::size_t length = 0;
-  while (length < std::min(text.size(), kLongestName) && wanted(text[length])) ++length;
-  const std::string_view taken = text.substr(0, length);
-  text.remove_prefix(length);
-  return taken;
-}
-
-std::string_view take_spaces(std::string_view& text) {
-  return take_while(text, [](char c) { return c == ' '; });
-}
-
-bool take(std::string_view& text, std::string_view prefix) {
-  if (!equal_ignoring_case(text.substr(0, prefix.size()), prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-std::optional<double> number_in(std::string_view token) {
-  if (token.ends_with('.')) token.remove_suffix(1);
-  const Value value = parse_value(token, 0);
-  return value.present() ? std::optional(value.number) : std::nullopt;
-}
-
-/// The name that ends `text`.
-std::string_view last_name(std::string_view text) {
-  std::size_t length = 0;
-  while (length < std::min(text.size(), kLongestName) && in_name(text[text.size() - 1 - length])) ++length;
-  return text.substr(text.size() - length);
-}
-
-bool is_one_of(std::string_view word, Words words) {
-  return std::ranges::any_of(words, [&](std::string_view other) {
-    return word.size() == other.size() && equal_ignoring_case(word, other);
-  });
-}
-
-bool has_word(std::string_view name, Words words) {
-  while (!name.empty()) {
-    if (is_one_of(take_while(name, is_letter), words)) return true;
-    take_while(name, [](char c) { return !is_letter(c); });
-  }
-  return false;
-}
-
-/// `before` is the word in front of the name, as in "valid loss".
-std::optional<Kind> kind_of(std::string_view before, std::string_view name) {
-  const auto says = [&](Words words) { return is_one_of(before, words) || has_word(name, words); };
-  if (says({"best", "min", "max", "minimum", "maximum", "lowest", "prev", "previous", "last", "initial",
-            "weight", "weights", "clip", "threshold", "limit", "stop", "patience"})) {
-    return std::nullopt;
-  }
-  if (says({"val", "valid", "validation", "eval", "test"})) return Kind::validation;
-  if (is_one_of(name, {"loss_scale", "train/loss_scale"})) return Kind::scale;
-  const bool total = is_one_of(name, {"loss", "total_loss", "train_loss", "loss/total_loss", "train/loss",
-                                      "loss_total", "training_loss", "totalloss", "losses/train.total_loss"});
-  const bool qualified =
-      is_one_of(before, {"avg", "average", "mean", "box", "cls", "class", "obj", "reg", "rpn", "mask",
-                         "scmap", "locref", "limb", "classification", "regression"});
-  return total && !qualified ? Kind::total : Kind::term;
-}
-
-/// The number after a name. With only a space between them, a whole number is more likely prose.
-std::optional<double> read_value(std::string_view rest) {
-  take_while(rest, [](char c) { return c == '"' || c == '\''; });
-  const bool spaced = !take_spaces(rest).empty();
-  const bool assigned = take(rest, ":") || take(rest, "=") || take(rest, "to ");
-  if (!assigned && !spaced) return std::nullopt;
-  take_spaces(rest);
-  if (assigned && !take(rest, "tensor(") && !take(rest, "tf.Tensor(")) take(rest, "np.float32(");
-  if (assigned) take_while(rest, [](char c) { return c == '[' || c == '"' || c == '\''; });
-  const std::string_view token = take_while(rest, in_number);
-  if (!assigned && std::ranges::all_of(token, is_digit)) return std::nullopt;
-  return number_in(token);
-}
-
-/// Reads "loss = 9.5", "'Loss/total_loss': nan" and their like, given where "loss" is in the line. Empty for
-/// prose, and for settings and records such as "loss_weight=1.0" and "best_loss: inf".
-std::optional<LossReading> read_named_loss(std::string_view line, std::size_t position) {
-  std::string_view rest = line.substr(position);
-  const std::size_t start = position - last_name(line.substr(0, position)).size();
-  const std::string_view name = line.substr(start, position - start + take_while(rest, in_name).size());
-  const bool scale = equal_ignoring_case(name, "loss") && take(rest, " scale");
-  const auto value = read_value(rest);
-  if (!value) return std::nullopt;
-  if (scale) return LossReading{Kind::scale, *value};
-  const bool follows_word = start > 0 && line[start - 1] == ' ';
-  const auto kind = kind_of(follows_word ? last_name(line.substr(0, start - 1)) : "", name);
-  if (!kind) return std::nullopt;
-  return LossReading{*kind, *value};
-}
-
-/// The loss in a row of YOLO's progress table: "3/100  2.41G  1.52  2.31  1.44  37  640: 12%".
-std::optional<double> read_table_loss(std::string_view line) {
-  constexpr int kTerms = 3;  // every YOLO has at least these
-  take_spaces(line);
-  if (take_while(line, is_digit).empty() || !take(line, "/") || take_while(line, is_digit).empty()) {
-    return std::nullopt;
-  }
-  take_spaces(line);
-  const std::string_view memory = take_while(line, in_number);
-  if (!memory.ends_with('G') || !is_digit(memory.front())) return std::nullopt;
-  double sum = 0;
-  for (int term = 0; term < kTerms; ++term) {
-    take_spaces(line);
-    const auto value = number_in(take_while(line, in_number));
-    if (!value) return std::nullopt;
-    sum += *value;
-  }
-  return sum;
-}
 
 class Scanner {
  public:
@@ -168,6 +28,8 @@ class Scanner {
 
   LogFacts run(const ReadBytes& read) && {
     for_each_line(read, log_.name, [this](const Line& line) { scan(line); });
+    // One such row may be a batch of backgrounds.
+    if (rows_without_boxes_ > 1 && !learned_boxes_) log_.facts.emplace("no-labels", Fact{log_.last_loss, {}});
     return std::move(log_);
   }
 
@@ -190,8 +52,11 @@ class Scanner {
   };
 
   void scan(const Line& line) {
+    // A title may stand above a table's header.
+    constexpr std::uint64_t kLastHeaderLine = 5;
     log_.lines = line.number;
-    if (const auto loss = read_table_loss(line.text)) take_loss({LossReading::Kind::total, *loss}, line, 0);
+    take_row(table_ ? table_->read(line.text) : read_progress_row(line.text), line);
+    if (!table_ && line.number <= kLastHeaderLine) table_ = LossTable::headed_by(line.text);
     search_.find(line.text, hits_);
     for (const auto [owner, position] : hits_) {
       if (owner < signatures_.size()) {
@@ -200,6 +65,14 @@ class Scanner {
         take_loss(*loss, line, position);
       }
     }
+  }
+
+  void take_row(const LossRow& row, const Line& line) {
+    if (row.total) take_loss({LossReading::Kind::total, *row.total}, line, 0);
+    if (row.validation) take_loss({LossReading::Kind::validation, *row.validation}, line, 0);
+    if (!row.box) return;
+    rows_without_boxes_ += *row.box == 0 ? 1 : 0;
+    learned_boxes_ = learned_boxes_ || *row.box != 0;
   }
 
   void try_signature(std::size_t index, const Line& line, std::size_t position) {
@@ -216,18 +89,19 @@ class Scanner {
 
   void take_loss(LossReading loss, const Line& line, std::size_t position) {
     if (!std::isfinite(loss.value)) {
-      if (loss.kind == Kind::total || loss.kind == Kind::term) take_not_finite(line, position);
-      if (loss.kind == Kind::validation && !log_.validation_not_finite) {
+      if (loss.kind == LossReading::Kind::total || loss.kind == LossReading::Kind::term)
+        take_not_finite(line, position);
+      if (loss.kind == LossReading::Kind::validation && !log_.validation_not_finite) {
         log_.validation_not_finite = quote(line, position);
       }
       return;
     }
     if (position < line.repeated) return;
-    if (loss.kind == Kind::scale) {
+    if (loss.kind == LossReading::Kind::scale) {
       log_.scale.add(loss.value);
       requote(log_.last_scale, line, position);
     }
-    if (loss.kind != Kind::total) return;
+    if (loss.kind != LossReading::Kind::total) return;
     log_.last_finite_line = line.number;
     if (log_.not_finite) return;
     log_.curve.add(loss.value);
@@ -253,6 +127,9 @@ class Scanner {
   std::vector<State> states_;
   KeywordSearch search_;  ///< A hit's owner is a signature's index, or one past them for "loss".
   std::vector<KeywordSearch::Hit> hits_;
+  std::optional<LossTable> table_;
+  std::uint64_t rows_without_boxes_ = 0;
+  bool learned_boxes_ = false;
   LogFacts log_;
 };
 
@@ -303,6 +180,11 @@ bool LossCurve::exploded() const {
   return start > 0 && back(0) >= 1000 * start && back(1) >= 100 * start;
 }
 
+bool LossCurve::stays_huge() const {
+  constexpr double kHuge = 1e5;
+  return count_ >= 3 && std::min({back(0), back(1), back(2)}) >= kHuge;
+}
+
 void LossScale::add(double scale) {
   if (scale > last_) peak_ = scale;
   last_ = scale;
@@ -315,6 +197,10 @@ bool LossScale::keeps_falling() const { return collapsed() || (last_ <= 512 && p
 const Fact* LogFacts::find(std::string_view id) const {
   const auto found = facts.find(id);
   return found != facts.end() ? &found->second : nullptr;
+}
+
+bool LogFacts::has_all(const std::vector<std::string>& ids) const {
+  return std::ranges::all_of(ids, [this](const std::string& id) { return has(id); });
 }
 
 LogFacts scan_log(const ReadBytes& read, const std::string& name) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "commands/diagnose/lines.h"
 
@@ -27,6 +28,8 @@ class LossCurve {
   bool climbs() const;
   /// Whether it ends so far above its start that the run is lost even without a NaN.
   bool exploded() const;
+  /// Whether it ends at a size that no detector's loss has on sound targets, however it began.
+  bool stays_huge() const;
 
  private:
   static constexpr std::size_t kRecent = 5;
@@ -83,6 +86,7 @@ struct LogFacts {
   /// Null when no line showed it.
   const Fact* find(std::string_view id) const;
   bool has(std::string_view id) const { return find(id) != nullptr; }
+  bool has_all(const std::vector<std::string>& ids) const;
 };
 
 /// Reads a training log once. Throws Error when it is empty or not text.

@@ -61,6 +61,10 @@ Explanation explanation_from(const YamlNode& entry) {
           .advice = text_of(entry, "advice"),
           .rules = list_of(entry, "rules"),
           .survivable = text_of(entry, "survivable") == "true",
+          .needs = list_of(entry, "needs"),
+          .generic = text_of(entry, "generic") == "true",
+          .fallback = text_of(entry, "fallback") == "true",
+          .decode = text_of(entry, "decode") == "true",
           .warning = text_of(entry, "warning") == "true"};
 }
 
@@ -68,6 +72,8 @@ struct Catalogue {
   std::vector<Signature> signatures;
   std::vector<Explanation> failures;
   std::vector<Explanation> causes;
+  std::vector<TrainerSign> trainers;
+  std::vector<GpuGeneration> gpus;
 };
 
 Catalogue load_catalogue() {
@@ -77,11 +83,20 @@ Catalogue load_catalogue() {
   }
   for (const YamlNode& entry : entries_of("rules/logs/failures.yaml")) {
     all.signatures.push_back(signature_from(entry));
-    // An entry without a kind is one more way to recognise a failure that an earlier one explains.
+    // An entry without a kind is one more way to recognise a failure that the one before explains.
     if (entry.find("kind") != nullptr) all.failures.push_back(explanation_from(entry));
+    // A run may survive it once, and not the next time.
+    if (all.failures.back().survivable) all.signatures.back().keep_last = true;
   }
   for (const YamlNode& entry : entries_of("rules/logs/causes.yaml")) {
     all.causes.push_back(explanation_from(entry));
+  }
+  for (const YamlNode& entry : entries_of("rules/logs/trainers.yaml")) {
+    all.trainers.push_back({text_of(entry, "model"), list_of(entry, "needs"), text_of(entry, "format"),
+                            text_of(entry, "screens-boxes") == "true"});
+  }
+  for (const YamlNode& entry : entries_of("rules/logs/gpus.yaml")) {
+    all.gpus.push_back({text_of(entry, "capability"), text_of(entry, "runs-from"), text_of(entry, "advice")});
   }
   return all;
 }
@@ -143,6 +158,10 @@ std::optional<std::string> Signature::match(std::string_view line, std::size_t p
   }
   return groups.empty() ? value : join(groups, ".");
 }
+
+std::span<const TrainerSign> trainer_signs() { return catalogue().trainers; }
+
+std::span<const GpuGeneration> gpu_generations() { return catalogue().gpus; }
 
 std::span<const Signature> signatures() { return catalogue().signatures; }
 

@@ -47,7 +47,11 @@ struct Explanation {
   std::string advice;
   std::vector<std::string> rules;  ///< The lint rules whose findings would bear it out.
   bool survivable = false;         ///< It is no failure if finite losses follow.
-  bool warning = false;            ///< Training goes on without some data, so it explains no other failure.
+  std::vector<std::string> needs;  ///< Facts without which the line means something else.
+  bool generic = false;   ///< Much else prints it too, so it weighs little unless the data bears it out.
+  bool fallback = false;  ///< It is a symptom, which any other failure explains better.
+  bool decode = false;    ///< Only decoding the images would show its cause.
+  bool warning = false;   ///< Training goes on without some data, so it explains no other failure.
 };
 
 /// A way to recognise one fact in a line. Several signatures may share an id.
@@ -68,6 +72,26 @@ class Signature {
   struct Pattern;
   std::shared_ptr<const Pattern> pattern_;
 };
+
+/// An entry of rules/logs/trainers.yaml.
+struct TrainerSign {
+  std::string model;
+  std::vector<std::string> needs;
+  std::string format;  ///< Empty for one that works on any labels, beside the trainer.
+  bool screens_boxes = false;
+};
+
+/// An entry of rules/logs/gpus.yaml.
+struct GpuGeneration {
+  std::string capability;
+  std::string runs_from;
+  std::string advice;
+};
+
+std::span<const TrainerSign> trainer_signs();
+
+/// Newest first.
+std::span<const GpuGeneration> gpu_generations();
 
 /// Those of rules/logs/clues.yaml and failures.yaml.
 std::span<const Signature> signatures();
