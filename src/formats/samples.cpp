@@ -327,7 +327,7 @@ class SamplesReader final : public Reader {
     y_first_ = format->y_first;
     if (normalized.raw != "true") return;
     storage.unit = Unit::fraction;
-    storage.tolerance = 1e-5;
+    storage.tolerance = std::min(storage.tolerance, 1e-5);
   }
 
   Sample read(const Lines::Line& line, std::uint64_t record) const {

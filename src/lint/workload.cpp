@@ -435,8 +435,7 @@ Workload discover(FileSystem& fs, const Options& options) {
 const Loader& loader_of(const Format& format, const Trainer* trainer) {
   // The user's own loader has run. What is left of the trainer's is how its model counts classes.
   if (format.comes_from_memory()) {
-    const bool from_one =
-        trainer != nullptr && std::ranges::any_of(trainer->loaders, &Loader::zero_is_background);
+    const bool from_one = trainer != nullptr && trainer->minds("label-background", "category", format.name());
     return loader_named(from_one ? "samples-from-one" : format.usual_loader());
   }
   const Loader* own = trainer != nullptr ? trainer->loader_for(format.name()) : nullptr;
