@@ -586,3 +586,12 @@
   kind: environment
   summary: A loader's worker died without a word, as it does when memory or shared memory runs out
   advice: Train with num_workers=0 to see the real error. In a container, raise --shm-size.
+- id: dlc-dataset-not-made
+  find: [in format_training_data]
+  source: a frame of the traceback in github.com/DeepLabCut/DeepLabCut/issues/3319
+  survivable: true
+  fallback: true
+  kind: data
+  rules: [dlc-predictions, dlc-config-mismatch, keypoint-not-finite, image-missing, image-corrupt]
+  summary: DeepLabCut failed on a frame's labels as it made the training dataset
+  advice: Refined machine labels can leave a likelihood column among them, which older versions cannot read.
