@@ -521,7 +521,7 @@
   advice: Resume from the last checkpoint, and ask for more time if the limit was reached.
 - id: host-memory
   find: [oom-kill event, oom_kill event, OOM Killed, OOMKilled, Exceeded job memory limit, "Out of memory: Kill", "DefaultCPUAllocator: can't allocate", "DefaultCPUAllocator: not enough", MemoryError, paging file is too small, Cannot allocate memory]
-  unless: [OutOfMemoryError, except]
+  unless: [OutOfMemoryError, "except "]
   source: SchedMD/slurm src/plugins/task/cgroup/task_cgroup_memory.c. torch 2.10.0 libc10, compiled. numpy 2.5.4 _core/_exceptions.py:161
   survivable: true
   kind: environment
