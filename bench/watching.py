@@ -111,7 +111,7 @@ def epoch(what: str, images: int, step: Any) -> None:
 
 def training_step() -> Any:
     model = torchvision.models.detection.fasterrcnn_mobilenet_v3_large_320_fpn(
-        weights=None, weights_backbone=None, num_classes=2
+        weights=None, weights_backbone=None, num_classes=2, box_batch_size_per_image=64
     )
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
 

@@ -36,7 +36,9 @@ class HelpFormatter final : public CLI::Formatter {
 
 void declare(CLI::App& app, const Argument& argument) {
   if (argument.kind == Argument::Kind::flag) {
-    app.add_flag_callback(argument.names, [argument] { argument.set({}); }, argument.help);
+    CLI::Option* added =
+        app.add_flag_callback(argument.names, [argument] { argument.set({}); }, argument.help);
+    if (argument.hidden) added->group("");
     return;
   }
   const auto take = [argument](const CLI::results_t& values) {

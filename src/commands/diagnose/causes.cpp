@@ -103,7 +103,7 @@ void hold_against_data(const Explanation& failure, const DataEvidence& data, Can
   if (!candidate.notes.empty()) {
     candidate.advice += " " + inferred_cause(data.model.empty() ? "model-unnamed" : "partly-checked").advice;
   } else {
-    candidate.advice = fmt::format("{} {}", inferred_cause("not-in-the-data").advice, candidate.advice);
+    candidate.advice = fmt::format("{} {}", candidate.advice, inferred_cause("not-in-the-data").advice);
   }
   if (!absent.empty())
     candidate.notes.push_back(fmt::format("the data given has no finding of {}", join(absent, ", ")));
