@@ -28,6 +28,7 @@ dependencies:
   - libprotobuf-static
   - libraqm
   - libwebp-base
+  - libzip
   - nlohmann_json
   - tinyxml2
   - xxhash

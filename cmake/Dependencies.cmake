@@ -37,7 +37,7 @@ else()
   dsvalidate_need(Protobuf_PROTOC_EXECUTABLE protoc protobuf-compiler)
 endif()
 
-set(modules geos libisal libwebp libxxhash tinyxml2 yaml-cpp)
+set(modules geos libisal libwebp libxxhash libzip tinyxml2 yaml-cpp)
 if(PkgConfig_FOUND)
   pkg_check_modules(packages QUIET IMPORTED_TARGET ${modules})
 endif()

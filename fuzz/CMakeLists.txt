@@ -2,7 +2,7 @@
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *.cpp)
 add_library(dsvalidate_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
 target_link_libraries(dsvalidate_fuzz_targets PUBLIC dsvalidate dsvalidate_internal)
-set_source_files_properties(datasets.cpp PROPERTIES
+set_source_files_properties(datasets.cpp parsers.cpp PROPERTIES
   COMPILE_DEFINITIONS DSVALIDATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(DSVALIDATE_SANITIZER STREQUAL "address")

@@ -26,6 +26,8 @@ constexpr auto kTargets = std::to_array<Target>({
     {"samples", fuzz_samples},
     {"pickle", fuzz_pickle},
     {"image", fuzz_image},
+    {"zip", fuzz_zip},
+    {"sleap", fuzz_sleap},
     {"xml", [](std::string_view input) { fuzz_fix_of(Kind::voc, input); }},
     {"labelme", [](std::string_view input) { fuzz_fix_of(Kind::labelme, input); }},
     {"dota", [](std::string_view input) { fuzz_fix_of(Kind::dota, input); }},

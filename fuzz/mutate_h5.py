@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Lint and fix seeded mutations of the test .h5 files with the release binary. See docs/fuzzing.md.
+"""Lint and fix seeded mutations of the test .h5 and .slp files with the release binary. See docs/fuzzing.md.
 
-libFuzzer cannot do this: the HDF5 library is not instrumented, and its first crash would end the run.
+libFuzzer gets no guidance here, since the HDF5 library is not instrumented and runs in another process.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build/fuzz/h5"
-STORES = sorted(ROOT.glob("tests/data/dlc/old-*/*/*/*.h5"))
-LIMITS = ("prlimit", "--cpu=5:", "--as=1000000000", "--core=0")
+STORES = sorted([*ROOT.glob("tests/data/dlc/old-*/*/*/*.h5"), *ROOT.glob("tests/data/sleap/[cmrs]*.slp")])
+LIMITS = ("prlimit", "--cpu=30:", "--as=1000000000", "--core=0")
 COMMANDS = (("lint",), ("fix", "--in-place", "--sync-from", "csv"))
 
 
@@ -37,13 +37,15 @@ def outcome(binary: Path, seed: int) -> str:
     store = STORES[seed % len(STORES)]
     folder = WORK / str(seed)
     folder.mkdir(parents=True)
-    shutil.copy(store.with_suffix(".csv"), folder)
+    fixable = store.suffix == ".h5"
+    if fixable:
+        shutil.copy(store.with_suffix(".csv"), folder)
     (folder / store.name).write_bytes(mutated(store.read_bytes(), random.Random(seed)))
-    for command in COMMANDS:
+    for command in COMMANDS[: 1 + fixable]:
         done = subprocess.run([*LIMITS, binary, *command, folder, "--jobs", "1"], capture_output=True)
         if done.returncode < 0:
             return f"{command[0]} died of {signal.Signals(-done.returncode).name}"
-        if done.returncode > 2:
+        if done.returncode > (1 if command[0] == "lint" else 2):
             return f"{command[0]} exited with {done.returncode}"
         if done.returncode == 2 and b"CollectedData" not in done.stderr:
             return f"{command[0]} did not name the file"

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include "base/limits.h"
+#include "base/little_endian.h"
 #include "datasets.h"
 #include "formats/coco/document.h"
 #include "formats/dlc/pickle.h"
@@ -7,6 +9,7 @@
 #include "formats/format.h"
 #include "formats/tfrecord/example.h"
 #include "formats/tfrecord/framing.h"
+#include "fs/zip_archive.h"
 #include "image/probe.h"
 #include "syntax/csv.h"
 #include "targets.h"
@@ -66,7 +69,37 @@ std::string outline(Specimen& specimen, std::uint64_t piece_bytes) {
   return text;
 }
 
+void read_members(const ZipArchive& archive, const ZipArchive::Node& folder) {
+  for (const auto& [name, node] : folder.children) {
+    require(!name.empty() && name != "." && name != ".." && name.find_first_of("/\\") == std::string::npos,
+            "no name leads out of its folder");
+    read_members(archive, *node);
+    if (node->kind != FileKind::file) continue;
+    const std::string whole = read_range(*archive.open(*node, name), 0, node->size);
+    require(whole.size() == node->size, "a member has the size that is listed");
+    require(whole.ends_with(read_range(*archive.open(*node, name), node->size / 2, node->size)),
+            "a member reads the same from any offset");
+  }
+}
+
 }  // namespace
+
+void fuzz_zip(std::string_view input) {
+  const ZipArchive archive(as_file(std::string(input)), "file.zip");
+  read_members(archive, archive.top());
+}
+
+/// No HDF5 file is as short as an input, so each three bytes of it are a place in the sample and a new byte.
+void fuzz_sleap(std::string_view input) {
+  static const std::string sample = read_file(
+      local_file_system(), DSVALIDATE_SOURCE_DIR "/tests/data/sleap/sparse.pkg.slp", limits::kTextFileBytes);
+  std::string bytes = sample;
+  for (; input.size() >= 3; input.remove_prefix(3))
+    bytes[load_little_endian<std::uint16_t>(input.data()) % bytes.size()] = input[2];
+  Specimen specimen{.format = "sleap", .path = "/labels.slp"};
+  specimen.fs.put(specimen.path, std::move(bytes));
+  read_all(specimen);
+}
 
 void fuzz_records(std::string_view input) {
   const auto file = as_file(with_checksums(input));
@@ -136,7 +169,7 @@ void fuzz_pickle(std::string_view input) {
       const dlc::Pickle::Node& node = *nodes[next];
       for (std::size_t item = 0; item < node.items.size(); ++item) nodes.push_back(&pickle.item(node, item));
     }
-  } catch (const dlc::Malformed&) {
+  } catch (const Malformed&) {
     // Ignored: the reader makes a finding of it.
   }
 }

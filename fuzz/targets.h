@@ -15,6 +15,8 @@ void fuzz_yolo(std::string_view input);
 void fuzz_samples(std::string_view input);
 void fuzz_pickle(std::string_view input);
 void fuzz_image(std::string_view input);
+void fuzz_zip(std::string_view input);
+void fuzz_sleap(std::string_view input);
 void fuzz_fix_of(Kind kind, std::string_view input);
 void fuzz_fix(std::string_view input);
 

@@ -2,7 +2,7 @@
 """Makes the sample datasets beside this file. README.md lists the defects that are planted here.
 
 It needs only the standard library, except to write a DeepLabCut .h5 that is missing or whose CSV has changed.
-That takes pandas and PyTables.
+That takes pandas and PyTables. A SLEAP file is written only if it is missing, with h5py.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import scenes
+import slp
 
 ROOT = Path(__file__).resolve().parent
 CLASSES = ["pedestrian", "car"]
@@ -264,6 +265,21 @@ def make_dlc(folder: Path, broken: bool) -> None:
     write(folder / "config.yaml", lines(config))
 
 
+def make_sleap(folder: Path, broken: bool) -> None:
+    if (folder / "labels.pkg.slp").exists():
+        return
+    photos = {n: photo_of("", scenes.arena(f"{seed_of(folder)}/{n}", 320, 240)) for n in (12, 87, 140)}
+    mice = [[(point[0], point[1], True) for point in photo.figures[0].keypoints] for photo in photos.values()]
+    mice[2][2] = (math.nan, math.nan, False)
+    if broken:
+        mice[0][1] = (-14.5, mice[0][1][1], True)
+        del mice[1][3]
+    frames = [slp.Frame(number, [slp.Instance(mouse)]) for number, mouse in zip(photos, mice)]
+    video = {"filename": ".", "dataset": "video0/video"}
+    with slp.create(folder / "labels.pkg.slp", BODY_PARTS, [video], frames) as file:
+        slp.embed(file, "video0", {number: photo.png for number, photo in photos.items()}, (320, 240))
+
+
 def yolo_line(photo: Photo, label: Label) -> str:
     x0, y0, x1, y1 = photo.fractions(label)
     values = [(x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0]
@@ -443,6 +459,8 @@ def main() -> None:
         folder = ROOT / make.__name__.removeprefix("make_").replace("_", "-")
         make(folder / "healthy", False)
         make(folder / "broken", True)
+    make_sleap(ROOT / "sleap/healthy", False)
+    make_sleap(ROOT / "sleap/broken", True)
     make_pedestrians(ROOT / "pedestrians")
 
 

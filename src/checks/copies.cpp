@@ -49,10 +49,12 @@ class CopySearch {
     for (const Entry& entry : entries) {
       if (const auto path = path_of({entry.dataset, entry.row}); !path.empty()) paths.emplace_back(path);
     }
-    // Datasets of one format either all embed their images or all name files.
     if (!paths.empty()) {
       const std::vector<std::uint64_t> hashes = hash_files(paths);
-      for (std::size_t i = 0; i < entries.size(); ++i) entries[i].content = hashes.at(i);
+      auto hash = hashes.begin();
+      for (Entry& entry : entries) {
+        if (!path_of({entry.dataset, entry.row}).empty()) entry.content = *hash++;
+      }
       keep_collisions(entries);
     }
     std::vector<Position> group;

@@ -115,7 +115,8 @@ Problem exif_rotated(const ImageInfo& image, const Canvas& canvas) {
 
 void check_presence(const Sample& sample, const CheckContext& context, Problems& problems) {
   if (context.storage.embeds_images) {
-    if (sample.embedded_image.empty()) {
+    // A frame may lie in a video, which is not opened.
+    if (sample.embedded_image.empty() && !context.storage.video_frames) {
       problems.push_back({.rule = "image-missing", .message = "the record holds no image bytes"});
     }
   } else if (context.images_sought && sample.image_file.empty() && sample.embedded_image.empty()) {

@@ -24,7 +24,6 @@ int run(int argc, const char* const* argv) {
 int main(int argc, char** argv) {
   using namespace dsvalidate;
   cli::turn_write_signals_into_errors();
-  cli::explain_noted_crashes();
   try {
     return cli::run(argc, argv);
   } catch (const IoError& error) {

@@ -5,9 +5,6 @@ namespace dsvalidate::cli {
 /// Makes a closed pipe and a file size limit fail the write, rather than kill the process half way.
 void turn_write_signals_into_errors();
 
-/// Makes a crash under a CrashNote print that note and exit with status 2.
-void explain_noted_crashes();
-
 /// From now on Ctrl-C, SIGTERM and SIGHUP unwind the run, so that it removes what it has staged. A second one
 /// kills.
 void stop_cleanly_on_signals();

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "fix/output.h"
 #include "formats/layout.h"
+#include "fs/zip_file_system.h"
 #include "lint/guard.h"
 #include "lint/leftovers.h"
 #include "lint/workload.h"
@@ -27,6 +29,8 @@ std::string fixed_file(const std::string& file) {
 
 std::string fixed_folder(FileSystem& fs, const std::string& root) {
   const std::string_view name = path::name(root);
+  if (zip_holding(root) == root)
+    return path::join(path::parent(root), fmt::format("{}.fixed", path::stem(root)));
   const std::string real = name == "." || name == ".." ? fs.real_path(root) : root;
   return path::join(path::parent(root), fmt::format("{}.fixed", path::name(real)));
 }
@@ -41,6 +45,21 @@ std::string shared_root(FileSystem& fs, const Workload& workload, const Dataset&
     }
   }
   return root;
+}
+
+/// The archive that holds a file of the dataset, if one does.
+std::string zip_around(const Dataset& dataset) {
+  std::string archive = zip_holding(dataset.path);
+  for (auto file = dataset.files.begin(); archive.empty() && file != dataset.files.end(); ++file)
+    archive = zip_holding(*file);
+  return archive;
+}
+
+void refuse_read_only(const Workload& workload) {
+  if (std::ranges::any_of(workload.jobs, [](const Job& job) { return job.format->why_read_only().empty(); }))
+    return;
+  const Job& job = workload.jobs.front();
+  throw Error(fmt::format("{} cannot be fixed: {}", job.dataset.path, job.format->why_read_only()));
 }
 
 /// Whether a folder may be the output of an earlier fix of these datasets, and so be replaced.
@@ -121,8 +140,17 @@ Destination destination_of_list(const std::string& file, const FixOptions& optio
   return {.source = file, .path = path::join(home, path::name(fixed_file(file))), .home = home};
 }
 
+std::string Destination::place_of(const Dataset& dataset) const {
+  if (path.empty() || zip_holding(source).empty()) return path;
+  if (dataset.layout == Layout::folder)
+    return path::within(dataset.root, source) ? path::normal(target(dataset.root)) : path;
+  const std::string first = target(dataset.files.at(0));
+  return dataset.layout == Layout::file ? first : path::parent(first);
+}
+
 std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workload,
                                            const FixOptions& options) {
+  refuse_read_only(workload);
   std::vector<Destination> destinations;
   for (std::size_t j = 0; j < workload.jobs.size(); ++j) {
     const Dataset& dataset = workload.jobs[j].dataset;
@@ -131,6 +159,13 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
     Destination destination{.layout = dataset.layout, .source = dataset.root, .jobs = {j}};
     if (dataset.layout == Layout::file) destination.source = dataset.files.at(0);
     if (dataset.layout == Layout::folder) destination.source = shared_root(fs, workload, dataset);
+    if (const std::string archive = zip_around(dataset); !archive.empty()) {
+      if (options.in_place) {
+        throw Error(fmt::format("{} is an archive, which is never changed; without --in-place, fix writes {}",
+                                archive, fixed_folder(fs, archive)));
+      }
+      destination = {.layout = Layout::folder, .source = archive, .jobs = {j}};
+    }
     const auto same = std::ranges::find_if(destinations, [&](const Destination& other) {
       return other.layout == destination.layout &&
              path::normal(other.source) == path::normal(destination.source);
@@ -142,8 +177,8 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
     if (options.in_place) {
       destination.home = dataset.layout == Layout::folder ? destination.source : in_place_home(dataset);
     } else {
-      destination.path = dataset.layout == Layout::file ? fixed_file(destination.source)
-                                                        : fixed_folder(fs, destination.source);
+      destination.path = destination.layout == Layout::file ? fixed_file(destination.source)
+                                                            : fixed_folder(fs, destination.source);
       if (!options.output.empty()) destination.path = path::normal(options.output);
       destination.home = path::parent(destination.path);
       refuse_url_without_cluster(fs, destination.path);
@@ -156,6 +191,13 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
                             destinations.size(), destinations[0].source, destinations[1].source));
   }
   if (options.in_place) return destinations;
+  std::map<std::string, std::string> sources;
+  for (const Destination& destination : destinations) {
+    const auto [other, is_new] = sources.emplace(path::normal(destination.path), destination.source);
+    if (is_new || (zip_holding(other->second).empty() && zip_holding(destination.source).empty())) continue;
+    throw Error(fmt::format("{} and {} would both be written to {}; fix them one at a time, with -o",
+                            other->second, destination.source, destination.path));
+  }
   OutputGuard guard(fs, files_written(destinations, workload));
   guard.note(workload, options.lint);
   guard.check();

@@ -243,7 +243,8 @@ void FixOutcome::describe(FileSystem& fs, const Destination& destination) {
         add_once(result_.outputs, destination.target(file));
       }
     }
-    if (changed_[number]) add_once(result_.next_steps, job.format->next_step(job.dataset, destination.path));
+    if (changed_[number])
+      add_once(result_.next_steps, job.format->next_step(job.dataset, destination.place_of(job.dataset)));
     for (const std::string& pattern : job.patterns) {
       if (destination.layout != Dataset::Layout::file ||
           !glob_matches(path::normal(pattern), path::normal(destination.path)))

@@ -27,6 +27,8 @@ struct Destination {
   std::string target(const std::string& file) const;
   /// Whether a file goes wherever the datasets' own do.
   bool takes(const std::string& file) const;
+  /// What to train on afterwards. It is `path`, unless that is a whole archive's copy.
+  std::string place_of(const Dataset& dataset) const;
 };
 
 /// An Error when -o is given for several datasets, or would overwrite an input.

@@ -144,6 +144,12 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
       state.causes = read(i, true).causes;
       assessment = state.isolation.conclude(state.causes, job.dataset.storage);
     }
+    if (const std::string_view why = job.format->why_read_only(); !why.empty()) {
+      result.warnings.push_back(fmt::format("{} was left as it is: {}.", job.dataset.path, why));
+      result.plans.emplace_back();
+      result.states.push_back(std::move(state));
+      continue;
+    }
     const FixPlan& plan = result.plans.emplace_back(plan_from(repairs, job, state, environment.options));
     if (assessment.undo_is_safe && !plan.undo) {
       result.warnings.push_back(fmt::format("{} has {}: --normalize undoes it.", job.dataset.path,

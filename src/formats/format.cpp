@@ -14,9 +14,9 @@ std::span<const Format* const> formats() {
   // Those that take whole projects come before those that take single files out of them. One that
   // has a file for each image takes all with its extension, so it comes after the others that use that.
   static const std::array all{
-      &dlc_format(),          &yolo_format(),     &cvat_format(),    &voc_format(),  &coco_format(),
-      &label_studio_format(), &labelme_format(),  &kitti_format(),   &dota_format(), &huggingface_format(),
-      &box_csv_format(),      &tfrecord_format(), &samples_format(),
+      &sleap_format(),       &dlc_format(),          &yolo_format(),     &cvat_format(),    &voc_format(),
+      &coco_format(),        &label_studio_format(), &labelme_format(),  &kitti_format(),   &dota_format(),
+      &huggingface_format(), &box_csv_format(),      &tfrecord_format(), &samples_format(),
   };
   return all;
 }

@@ -91,6 +91,8 @@ class Format {
   virtual std::string_view usual_loader() const { return kAnyLoader; }
   /// Whether its labels were taken from a running loader, so that they have no image file and no fix.
   virtual bool comes_from_memory() const { return false; }
+  /// Empty for a format that a fix can write. Else the reason, and what to do instead.
+  virtual std::string_view why_read_only() const { return {}; }
   /// Whether a file that the user named holds this format. `head` is its first 64 KiB, as stored.
   virtual bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const = 0;
   /// Whether the name alone suggests it. Asked when no format recognises the content.
@@ -141,6 +143,9 @@ const Format& label_studio_format();
 
 /// LabelMe: a JSON file for each image, with shapes of many kinds.
 const Format& labelme_format();
+
+/// SLEAP: an HDF5 file of poses, which may hold its frames too. Read only.
+const Format& sleap_format();
 
 /// Pascal VOC: an XML file for each image.
 const Format& voc_format();

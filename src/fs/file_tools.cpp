@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/path.h"
+#include "fs/zip_file_system.h"
 
 namespace dsvalidate {
 namespace {
@@ -30,7 +31,7 @@ bool is_taken(FileSystem& fs, const std::string& path) { return fs.info(path) ||
 
 std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model,
                                           std::uint32_t mask) {
-  if (!is_file(fs, model)) return fs.create(path, std::nullopt);
+  if (!is_file(fs, model) && zip_holding(model).empty()) return fs.create(path, std::nullopt);
   auto file = fs.create(path, 0600);
   fs.share_like(path, model, mask);
   return file;

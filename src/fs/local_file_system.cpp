@@ -18,6 +18,7 @@
 
 #include "base/text.h"
 #include "fs/file_system.h"
+#include "fs/zip_file_system.h"
 
 namespace dsvalidate {
 namespace {
@@ -346,8 +347,9 @@ class LocalFileSystem final : public FileSystem {
 }  // namespace
 
 FileSystem& local_file_system() {
-  static LocalFileSystem instance;
-  return instance;
+  static LocalFileSystem disk;
+  static const std::unique_ptr<FileSystem> instance = with_mounted_zips(disk);
+  return *instance;
 }
 
 }  // namespace dsvalidate

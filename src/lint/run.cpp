@@ -176,6 +176,7 @@ void LintRun::emit(const LateProblem& late, const Trainer* trainer) {
   finding.dataset = late.dataset;
   if (!workload_.jobs[late.dataset].format->comes_from_memory())
     finding.fix = late.fix.empty() ? flags_for(late.problem.repair, late.problem.rule) : late.fix;
+  if (!workload_.jobs[late.dataset].format->why_read_only().empty()) finding.fix.clear();
   emit(finding);
 }
 
@@ -207,6 +208,7 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
         finding.fix.clear();
       if (finding.rule == RuleId("image-corrupt") && may_drop_damaged_images(job, kept))
         finding.fix = flags_for(Repair::drop, "image-corrupt");
+      if (!job.format->why_read_only().empty()) finding.fix.clear();
       emit(finding);
     }
   });

@@ -12,9 +12,12 @@
 #include "formats/layout.h"
 #include "formats/tfrecord/format.h"
 #include "formats/yolo/config.h"
+#include "fs/zip_archive.h"
 #include "image/probe.h"
 #include "lint/leftovers.h"
+#include "lint/unread.h"
 #include "lint/workload.h"
+#include "syntax/hdf5.h"
 #include "trainers/label_map.h"
 #include "trainers/pipeline.h"
 
@@ -29,6 +32,12 @@ class SearchView final : public FileSystemWrapper {
   SearchView(FileSystem& base, const std::vector<std::string>& exclude, std::vector<std::string>& outputs)
       : FileSystemWrapper(base), exclude_(exclude), outputs_(outputs) {}
 
+  /// Has `unread` told of the listings at and under `top`, from now on.
+  void report_to(UnreadFiles& unread, const std::string& top) {
+    unread_ = &unread;
+    top_ = top;
+  }
+
   std::vector<FolderEntry> list(const std::string& folder) override {
     std::vector<FolderEntry> entries = FileSystemWrapper::list(folder);
     std::erase_if(entries, [&](const FolderEntry& entry) {
@@ -38,6 +47,9 @@ class SearchView final : public FileSystemWrapper {
       if (std::ranges::find(outputs_, output) == outputs_.end()) outputs_.push_back(output);
       return true;
     });
+    if (unread_ == nullptr || !path::within(folder, top_)) return entries;
+    unread_->note_names(folder, entries);
+    unread_->take_lookalikes(*this, folder, entries);
     return entries;
   }
 
@@ -55,6 +67,8 @@ class SearchView final : public FileSystemWrapper {
   const std::vector<std::string>& exclude_;
   std::vector<std::string>& outputs_;
   std::pair<std::string, std::string> resolved_;
+  UnreadFiles* unread_ = nullptr;
+  std::string top_;
 };
 
 bool holds_no_data(std::string_view folder) {
@@ -89,7 +103,19 @@ class Search {
         view_(fs, options.exclude, found_.outputs),
         forced_(options.input_format.empty() ? nullptr : &format_named(options.input_format)) {}
 
+  /// Only an archive that the user names, or names a path in, is opened.
+  void mount(const std::string& given) {
+    if (mounted_.contains(zip_holding(given))) return;
+    ZipMount archive = mount_zip(fs_, given);
+    if (!archive) return;
+    mounted_.insert(zip_holding(given));
+    mounted_.erase("");
+    for (std::string& remark : archive->remarks()) found_.remarks.push_back(std::move(remark));
+    found_.mounts.push_back(std::move(archive));
+  }
+
   void add_path(const std::string& given) {
+    mount(given);
     if (given == "-") {
       add((forced_ != nullptr && forced_->comes_from_memory() ? *forced_ : tfrecord_format())
               .from_file(fs_, given));
@@ -105,7 +131,10 @@ class Search {
         refuse_url_without_cluster(fs_, given);
         throw Error(fmt::format("no file matches {}", given));
       }
-      for (const std::string& match : matches) add_existing(match, given);
+      for (const std::string& match : matches) {
+        mount(match);
+        add_existing(match, given);
+      }
     } else {
       refuse_url_without_cluster(fs_, given);
       // A fix that died may have been moving this very path.
@@ -117,6 +146,8 @@ class Search {
 
   Found finish() {
     add_record_files();
+    for (const std::string& archive : mounted_) unread_.forget(archive);
+    for (std::string& sentence : unread_.sentences()) found_.remarks.push_back(std::move(sentence));
     return std::move(found_);
   }
 
@@ -140,6 +171,7 @@ class Search {
       std::string folder = given;
       while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
       const std::size_t before = found_.datasets.size() + found_.configs.size() + record_files_.size();
+      if (forced_ == nullptr) view_.report_to(unread_, folder);
       const bool is_new = search_folder(folder);
       if (is_new && pattern.empty() &&
           found_.datasets.size() + found_.configs.size() + record_files_.size() == before) {
@@ -160,7 +192,18 @@ class Search {
         found_.outputs.empty()
             ? ""
             : fmt::format("; {} is a fix's output, so name it to check it", found_.outputs[0]);
-    return fmt::format("no dataset found in {} (looked for {}){}", where, kinds, passed);
+    std::string message = fmt::format("no dataset found in {} (looked for {}){}", where, kinds, passed);
+    for (const std::string& sentence : unread_.sentences()) message += "\n  " + sentence;
+    return message;
+  }
+
+  const UnreadKind* unread_kind(const std::string& file, std::string_view head, const Format* format) const {
+    // The reader of records says itself what else it was given.
+    if (tfrecord_format().suggested_by_name(file)) return nullptr;
+    // DeepLabCut claims any HDF5 file, and YOLO any rows of numbers.
+    if (format == nullptr || (format == &dlc_format() && head.starts_with(hdf5::kSignature)))
+      return unread_kind_of_named(fs_, file, head);
+    return format == &yolo_format() ? unread_kind_of(file, head) : nullptr;
   }
 
   void add_file(const std::string& file, const std::string& pattern) {
@@ -169,6 +212,10 @@ class Search {
     if (format == nullptr && (looks_like_pipeline(head) || path::extension(file) == ".config")) {
       found_.configs.push_back({file, true});
       return;
+    }
+    if (const UnreadKind* kind = forced_ == nullptr ? unread_kind(file, head, format) : nullptr) {
+      if (!pattern.empty()) return unread_.note(file, *kind);
+      throw Error(fmt::format("{} is of a kind that is not read ({}); {}", file, kind->name, kind->advice));
     }
     for (const Format* candidate : formats()) {
       if (format == nullptr && candidate->suggested_by_name(file)) format = candidate;
@@ -203,6 +250,7 @@ class Search {
       if (forced_ != nullptr && format != forced_) continue;
       for (Dataset& dataset : format->search(view_, folder)) add(std::move(dataset));
     }
+    if (forced_ == nullptr) unread_.note_contents(fs_, folder);
     for (const FolderEntry& entry : folder.entries) {
       if (entry.kind == FileKind::folder && !holds_no_data(entry.name))
         search_folder(path::join(path, entry.name));
@@ -217,6 +265,8 @@ class Search {
   std::set<std::pair<std::uint64_t, std::uint64_t>> visited_;
   std::vector<std::string> record_files_;
   std::string record_pattern_;
+  std::set<std::string> mounted_;
+  UnreadFiles unread_;
 };
 
 }  // namespace
@@ -239,11 +289,15 @@ bool holds_labels(FileSystem& fs, const std::string& file) {
   }
   return layout::is_image_name(file) || probe_image(head).format != ImageFormat::unknown ||
          lists_images(fs, file, head) || yolo::is_names_file(path::name(file)) ||
-         looks_like_label_map(head) || looks_like_pipeline(head) || format_of(fs, file, head) != nullptr;
+         looks_like_label_map(head) || looks_like_pipeline(head) || format_of(fs, file, head) != nullptr ||
+         unread_kind_of(file, head) != nullptr;
 }
 
 Found search_paths(FileSystem& fs, const Options& options) {
   Search search(fs, options);
+  for (const std::string& given : {options.images, options.label_map, options.pipeline}) search.mount(given);
+  if (!options.images.empty() && !is_folder(fs, options.images))
+    throw Error(fmt::format("--images {} is not a folder", options.images));
   for (const std::string& given : options.paths) search.add_path(given);
   if (options.paths.empty()) search.add_path(".");
   return search.finish();

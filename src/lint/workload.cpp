@@ -125,10 +125,9 @@ class Discovery {
   Discovery(FileSystem& fs, const Options& options) : fs_(fs), options_(options) {}
 
   Workload run() {
-    if (!options_.images.empty() && !is_folder(fs_, options_.images)) {
-      throw Error(fmt::format("--images {} is not a folder", options_.images));
-    }
     Found found = search_paths(fs_, options_);
+    workload_.mounts = std::move(found.mounts);
+    workload_.remarks = std::move(found.remarks);
     load_given_model();
     // Configs come first, so that records which a search also met are held against their config.
     for (const Found::Config& config : found.configs) {
@@ -179,6 +178,7 @@ class Discovery {
       message += fmt::format("\n  {}{}: {}", p.file,
                              p.problem.line > 0 ? fmt::format(":{}", p.problem.line) : "", p.problem.message);
     }
+    for (const std::string& text : workload_.remarks) message += "\n  " + text;
     return message;
   }
 

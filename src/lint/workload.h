@@ -9,6 +9,7 @@
 #include "checks/checks.h"
 #include "dsvalidate/options.h"
 #include "formats/format.h"
+#include "fs/zip_file_system.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate {
@@ -42,6 +43,7 @@ struct Workload {
   std::vector<Job> jobs;  ///< Never empty.
   std::vector<SetupProblem> problems;
   std::vector<std::string> remarks;
+  std::vector<ZipMount> mounts;  ///< The archives that its paths lead into.
 };
 
 /// Finds the datasets that `options` names, follows configs, and loads models and label maps.
@@ -62,6 +64,8 @@ struct Found {
   std::vector<Entry> datasets;
   std::vector<Config> configs;       ///< Object Detection API pipelines.
   std::vector<std::string> outputs;  ///< Of earlier fixes, passed over.
+  std::vector<std::string> remarks;  ///< On what else was not read.
+  std::vector<ZipMount> mounts;
 };
 
 Found search_paths(FileSystem& fs, const Options& options);

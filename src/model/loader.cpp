@@ -38,6 +38,7 @@ const Loader& loader_named(std::string_view name) {
       ultralytics("ultralytics-segment", Loader::Task::segment),
       ultralytics("ultralytics-pose", Loader::Task::pose),
       ultralytics("ultralytics-obb", Loader::Task::obb),
+      {.name = "sleap", .format = "sleap", .class_key = Key::none},
       {.name = "deeplabcut",
        .format = "dlc",
        .class_key = Key::none,

@@ -35,6 +35,20 @@ TEST_CASE("the public API lints a dataset") {
   CHECK(streamed == 1);
 }
 
+TEST_CASE("a file that crashes the HDF5 library is a finding, and the caller lives") {
+  const TempFolder folder;
+  std::string bytes =
+      read_bytes(source_path("tests/data/dlc/old-table/labeled-data/vid/CollectedData_lab.h5"));
+  // A layout message: version 3, chunked, two dimensions. Given none, HDF5 1.10 divides by zero.
+  bytes.at(bytes.find("\3\2\2\xf0\x11") + 2) = 0;
+  Options options;
+  options.paths = {folder.write("CollectedData_lab.h5", bytes),
+                   folder.write("boxes.csv", table("a.png,200,100,cat,150,20,50,80\n"))};
+  const Summary summary = lint(options).summary;
+  CHECK(summary.by_rule.at("file-malformed") == 1);
+  CHECK(summary.by_rule.at("box-swapped") == 1);
+}
+
 TEST_CASE("the public API fixes a dataset and tells each change") {
   const TempFolder folder;
   FixOptions options;

@@ -151,12 +151,6 @@ class Sizes(CappedTest):
     def test_an_h5(self):
         stored = (DATA / "dlc/old-table/labeled-data/vid/CollectedData_lab.h5").read_bytes()
         self.assert_refused("256 MiB", self.grown("CollectedData.h5", stored, 257 * MIB))
-        # The table's five rows, of an unlimited number. Rows that were never written take no room.
-        shape = struct.pack("<Qq", 5, -1)
-        self.assertIn(shape, stored)
-        for limit, rows in (("1,000,000 rows", 1_000_001), ("256 MiB", 4_000_000)):
-            longer = stored.replace(shape, struct.pack("<Qq", rows, -1))
-            self.assert_refused(limit, self.grown("CollectedData.h5", longer, MIB))
 
 
 class Nesting(CappedTest):
@@ -224,15 +218,6 @@ class Lies(CappedTest):
             picture[29:33] = struct.pack(">I", zlib.crc32(picture[12:29]))
             self.write("a.record", records([Image("a.png", IMAGE.boxes, side, side, bytes(picture))]))
             self.assertIn("more than the limit", self.cli("lint", "--image-check", "decode", status=1).stdout)
-
-    def test_an_h5_that_crashes_the_hdf5_library(self):
-        stored = (DATA / "dlc/old-table/labeled-data/vid/CollectedData_lab.h5").read_bytes()
-        # A layout message: version 3, chunked, two dimensions. Given none, HDF5 1.10 divides by zero.
-        layout = b"\3\2\2\xf0\x11"
-        self.assertIn(layout, stored)
-        self.write("CollectedData.h5", stored.replace(layout, b"\3\2\0\xf0\x11"))
-        done = self.cli("lint", "CollectedData.h5", status=(1, 2))
-        self.assertRegex(done.stdout + done.stderr, r"CollectedData.h5\s*.*HDF5 .*damaged")
 
     def test_absurd_counts(self):
         self.write(

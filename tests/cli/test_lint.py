@@ -13,7 +13,7 @@ SWAPPED = ("cat", 150, 20, 50, 80)
 
 class Samples(CliTest):
     def test_healthy_samples_pass_and_broken_ones_fail(self):
-        for kind in ("dlc", *BOX_FORMATS, *TOOL_FORMATS):
+        for kind in ("dlc", "sleap", *BOX_FORMATS, *TOOL_FORMATS):
             with self.subTest(kind):
                 report = self.json("lint", SAMPLES / kind / "healthy", "--fail-on", "warning", status=0)
                 self.assertEqual({dataset["format"] for dataset in report["datasets"]}, {kind})

@@ -7,9 +7,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/dlc/hdf5.h"
 #include "formats/dlc/project.h"
 #include "formats/layout.h"
+#include "syntax/hdf5.h"
 
 namespace dsvalidate {
 namespace dlc {
@@ -116,7 +116,7 @@ class DlcFormat : public Format {
 
   bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
     if (has_yaml_extension(path)) return looks_like_config(head);
-    return head.starts_with(kHdf5Signature) || classify_csv(head) != CsvContent::other;
+    return head.starts_with(hdf5::kSignature) || classify_csv(head) != CsvContent::other;
   }
 
   bool suggested_by_name(const std::string& path) const override {

@@ -10,8 +10,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "dsvalidate/error.h"
-#include "formats/dlc/hdf5.h"
 #include "formats/dlc/pickle.h"
+#include "syntax/hdf5.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 /// One row's or column's name, a part for each level.
 using Name = std::vector<std::string>;
 
-/// The columns' names as stored, to be decoded once the library is free for the next file.
+/// The columns' names as stored.
 struct StoredColumns {
   StoredIndex all;
   std::vector<StoredIndex> by_block;
@@ -31,13 +31,13 @@ struct StoredColumns {
   throw Malformed("the HDF5 file is damaged: its rows, columns and values do not fit together");
 }
 
-std::size_t count_in(const Hdf5File& file, const std::string& attribute) {
+std::size_t count_in(const hdf5::File& file, const std::string& attribute) {
   const double count = parse_value(file.attribute(".", attribute), 0).number;
   if (!(count >= 0 && count <= 100'000)) inconsistent();
   return static_cast<std::size_t>(count);
 }
 
-NamedArray read_array(const Hdf5File& file, const std::string& name) {
+NamedArray read_array(const hdf5::File& file, const std::string& name) {
   NamedArray array{file.read(name), name};
   // pandas stores an empty array as one element, with its true shape in an attribute.
   if (array.rows == 1 && array.stride == sizeof(double) && file.has_attribute(name, "shape"))
@@ -45,7 +45,7 @@ NamedArray read_array(const Hdf5File& file, const std::string& name) {
   return array;
 }
 
-StoredIndex read_index(const Hdf5File& file, const std::string& name) {
+StoredIndex read_index(const hdf5::File& file, const std::string& name) {
   if (file.attribute(".", name + "_variety") != "multi") return {.levels = {read_array(file, name)}};
   StoredIndex index;
   const std::size_t levels = count_in(file, name + "_nlevels");
@@ -57,7 +57,7 @@ StoredIndex read_index(const Hdf5File& file, const std::string& name) {
   return index;
 }
 
-void read_fixed(const Hdf5File& file, H5Labels& labels, StoredColumns& columns) {
+void read_fixed(const hdf5::File& file, H5Labels& labels, StoredColumns& columns) {
   columns.all = read_index(file, "axis0");
   labels.index = read_index(file, "axis1");
   const std::size_t blocks = count_in(file, "nblocks");
@@ -68,7 +68,7 @@ void read_fixed(const Hdf5File& file, H5Labels& labels, StoredColumns& columns) 
   }
 }
 
-void read_records(const Hdf5File& file, H5Labels& labels, StoredColumns& columns) {
+void read_records(const hdf5::File& file, H5Labels& labels, StoredColumns& columns) {
   labels.records = true;
   labels.blocks.push_back({file.read("table"), "table"});
   const std::vector<Field>& fields = labels.blocks[0].fields;
@@ -81,7 +81,7 @@ void read_records(const Hdf5File& file, H5Labels& labels, StoredColumns& columns
 
 /// All that needs the library.
 void read_stored(std::string_view bytes, const std::string& path, H5Labels& labels, StoredColumns& columns) {
-  Hdf5File file(bytes, path, Hdf5File::Mode::read);
+  hdf5::File file(bytes, path, hdf5::Mode::read);
   const std::vector<std::string> groups = file.groups_with("pandas_type");
   if (groups.empty())
     throw Malformed("this HDF5 file holds no pandas table, so it is not DeepLabCut's labels");
@@ -244,7 +244,7 @@ class Patcher {
     if (revision.changes_rows()) change_rows(revision);
   }
 
-  void write(Hdf5File& file) const {
+  void write(hdf5::File& file) const {
     write_changed(file, labels_.blocks, blocks_);
     write_changed(file, labels_.index.levels, index_.levels);
     write_changed(file, labels_.index.codes, index_.codes);
@@ -258,7 +258,7 @@ class Patcher {
   }
 
  private:
-  static void write_changed(Hdf5File& file, const std::vector<NamedArray>& before,
+  static void write_changed(hdf5::File& file, const std::vector<NamedArray>& before,
                             const std::vector<NamedArray>& after) {
     for (std::size_t i = 0; i < after.size(); ++i) {
       if (before[i].bytes != after[i].bytes) file.write(after[i].name, after[i]);
@@ -346,11 +346,6 @@ class Patcher {
 }  // namespace
 
 H5Labels read_h5_labels(std::string_view bytes, const std::string& path) {
-  if (bytes.empty()) throw Malformed("the file is empty");
-  if (bytes.starts_with("version https://git-lfs")) {
-    throw Malformed("this is a Git LFS pointer, not the labels themselves; run `git lfs pull`");
-  }
-  if (!bytes.starts_with(kHdf5Signature)) throw Malformed("this is not an HDF5 file");
   H5Labels labels;
   StoredColumns columns;
   read_stored(bytes, path, labels, columns);
@@ -365,7 +360,7 @@ std::string revise_h5(std::string_view bytes, const std::string& path, const H5L
     patcher.apply(revision);
     std::string revised;
     {
-      Hdf5File file(bytes, path, Hdf5File::Mode::write);
+      hdf5::File file(bytes, path, hdf5::Mode::write);
       file.enter(labels.group);
       patcher.write(file);
       revised = file.close();

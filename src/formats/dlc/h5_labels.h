@@ -4,10 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/dlc/hdf5.h"
 #include "formats/dlc/table.h"
+#include "syntax/hdf5.h"
 
 namespace dsvalidate::dlc {
+
+using hdf5::Array, hdf5::Field;
 
 struct NamedArray : Array {
   std::string name;

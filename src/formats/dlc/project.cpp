@@ -6,8 +6,8 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/dlc/hdf5.h"
 #include "formats/layout.h"
+#include "syntax/hdf5.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 bool is_h5(FileSystem& fs, const std::string& file) {
   if (has_h5_extension(file)) return true;
   return path::extension(file) != ".csv" &&
-         read_range(*fs.open(file), 0, kHdf5Signature.size()) == kHdf5Signature;
+         read_range(*fs.open(file), 0, hdf5::kSignature.size()) == hdf5::kSignature;
 }
 
 }  // namespace

@@ -3,24 +3,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "model/sample.h"
 #include "model/value.h"
+#include "syntax/malformed.h"
 
 namespace dsvalidate::dlc {
-
-/// Why a whole file cannot be read as labels. It ends as a file-malformed problem, never as an Error.
-class Malformed : public std::runtime_error {
- public:
-  explicit Malformed(const std::string& cause, std::uint64_t line = 0) : runtime_error(cause), line_(line) {}
-  std::uint64_t line() const { return line_; }
-
- private:
-  std::uint64_t line_;
-};
 
 struct Column {
   std::string scorer;

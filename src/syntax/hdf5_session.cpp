@@ -1,4 +1,4 @@
-#include "formats/dlc/hdf5.h"
+#include "syntax/hdf5_session.h"
 
 #include <fmt/core.h>
 #include <hdf5.h>
@@ -6,21 +6,16 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
-#include <mutex>
 #include <string_view>
 #include <utility>
 
 #include "base/limits.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "dsvalidate/error.h"
-#include "formats/dlc/table.h"
 
-namespace dsvalidate::dlc {
+namespace dsvalidate::hdf5 {
 namespace {
 
 /// Throws Malformed, saying that `what` is damaged.
@@ -55,28 +50,6 @@ class Handle {
   hid_t id_ = -1;
 };
 
-std::size_t shift_of(const Field& field, std::size_t byte) {
-  return 8 * (field.big_endian ? field.size - 1 - byte : byte);
-}
-
-std::uint64_t load(const char* element, const Field& field) {
-  std::uint64_t bits = 0;
-  if (std::endian::native == std::endian::little && !field.big_endian && field.size == sizeof bits) {
-    std::memcpy(&bits, element, sizeof bits);
-    return bits;
-  }
-  for (std::size_t i = 0; i < field.size; ++i) {
-    bits |= std::uint64_t{static_cast<unsigned char>(element[i])} << shift_of(field, i);
-  }
-  return bits;
-}
-
-std::uint64_t bits_of(double value, const Field& field) {
-  if (field.kind != Field::Kind::real) return static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
-  if (field.size == sizeof(float)) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-  return std::bit_cast<std::uint64_t>(value);
-}
-
 constexpr std::string_view kType = "a data type";
 /// Keeps every product of two sizes far from overflow.
 constexpr hsize_t kLargestSize = 1ULL << 30;
@@ -88,6 +61,11 @@ Field element_of(hid_t type, std::string_view what) {
   if (kind == H5T_STRING && H5Tis_variable_str(type) == 0) {
     field.kind = Field::Kind::text;
     return field;
+  }
+  if (kind == H5T_ENUM) {  // As h5py stores a bool.
+    const Field base = element_of(Handle(H5Tget_super(type), what), what);
+    if (base.size != field.size) damaged(what);
+    return base;
   }
   if (kind != H5T_INTEGER && kind != H5T_FLOAT) {
     throw Malformed(
@@ -172,8 +150,6 @@ Handle type_of(const Array& array) {
 
 constexpr std::string_view kFile = "its superblock";
 
-std::mutex library_mutex;
-
 herr_t refuse_link(const char* /*parent_file*/, const char* /*parent_group*/, const char* /*file*/,
                    const char* /*object*/, unsigned* /*flags*/, hid_t /*access*/, void* /*data*/) {
   return -1;
@@ -216,6 +192,47 @@ void keep_image_in(hid_t access, std::string& image) {
   callbacks.udata_free = [](void* /*kept*/) { return herr_t{0}; };
   callbacks.udata = &image;
   checked(H5Pset_file_image_callbacks(access, &callbacks), kFile);
+}
+
+/// Has the library read the image where it lies, rather than copy it twice.
+void lend_image(hid_t access, const char* image) {
+  using Operation = H5FD_file_image_op_t;
+  H5FD_file_image_callbacks_t callbacks{};
+  callbacks.image_malloc = [](std::size_t, Operation, void* lent) { return lent; };
+  callbacks.image_memcpy = [](void* to, const void*, std::size_t, Operation, void*) { return to; };
+  callbacks.image_free = [](void*, Operation, void*) { return herr_t{0}; };
+  callbacks.udata_copy = [](void* lent) { return lent; };
+  callbacks.udata_free = [](void*) { return herr_t{0}; };
+  callbacks.udata = const_cast<char*>(image);
+  checked(H5Pset_file_image_callbacks(access, &callbacks), kFile);
+}
+
+/// The elements of a dataset or an attribute, which `read(buffer)` fetches.
+template <typename Read>
+std::vector<std::string> strings_of(hid_t type, std::size_t count, std::string_view what, const Read& read) {
+  std::vector<std::string> strings;
+  if (count == 0) return strings;  // NumPy gives an empty list the type float.
+  if (H5Tget_class(type) != H5T_STRING) damaged(what);
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> texts(count);
+    checked(read(static_cast<void*>(texts.data())), what);
+    for (char* text : texts) {
+      strings.emplace_back(text != nullptr ? text : "");
+      H5free_memory(text);
+    }
+    return strings;
+  }
+  Array padded{.fields = {element_of(type, what)}, .rows = count, .stride = H5Tget_size(type)};
+  padded.bytes.resize(count * padded.stride);
+  checked(read(padded.bytes.data()), what);
+  for (std::size_t row = 0; row < count; ++row) strings.push_back(padded.text(row));
+  return strings;
+}
+
+std::size_t count_of(hid_t type, hid_t space, std::string_view what) {
+  const auto count = static_cast<hsize_t>(checked(H5Sget_simple_extent_npoints(space), what));
+  if (count > kLargestSize || H5Tget_size(type) > kLargestSize) damaged(what);
+  return count;
 }
 
 /// Refuses a dataset whose bytes lie in other files, or need a filter that is not built in.
@@ -286,166 +303,127 @@ Handle create_like(hid_t file, hid_t like, hid_t type, const Array& array, const
 
 }  // namespace
 
-double Array::number(std::size_t row, std::size_t field, std::size_t position) const {
-  const Field& type = fields[field];
-  const std::uint64_t bits = load(&bytes[row * stride + type.offset + position * type.size], type);
-  if (type.kind == Field::Kind::real) {
-    if (type.size == sizeof(float)) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    return std::bit_cast<double>(bits);
-  }
-  if (type.kind == Field::Kind::unsigned_integer) return static_cast<double>(bits);
-  const std::size_t unused = 64 - 8 * type.size;
-  return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
-}
-
-std::string Array::text(std::size_t row, std::size_t field) const {
-  const Field& type = fields[field];
-  if (!type.is_text()) return fmt::format("{}", number(row, field));
-  const std::string_view padded(&bytes[row * stride + type.offset], type.size);
-  return std::string(padded.substr(0, padded.find('\0')));
-}
-
-bool Array::holds(std::size_t field, double value) const {
-  const Field& type = fields[field];
-  if (type.kind == Field::Kind::real) return true;
-  const double limit = std::ldexp(1.0, static_cast<int>(8 * type.size) - 1);
-  return value == std::floor(value) && value < limit &&
-         value >= (type.kind == Field::Kind::integer ? -limit : 0);
-}
-
-void Array::set_number(std::size_t row, std::size_t field, std::size_t position, double value) {
-  const Field& type = fields[field];
-  char* element = &bytes[row * stride + type.offset + position * type.size];
-  const std::uint64_t bits = bits_of(value, type);
-  for (std::size_t i = 0; i < type.size; ++i) element[i] = static_cast<char>(bits >> shift_of(type, i));
-}
-
-void Array::set_text(std::size_t row, std::size_t field, std::string_view value) {
-  if (value.size() > fields[field].size) retype(field, Field::Kind::text, value.size());
-  char* element = &bytes[row * stride + fields[field].offset];
-  std::fill_n(element, fields[field].size, '\0');
-  std::ranges::copy(value, element);
-}
-
-void Array::retype(std::size_t field, Field::Kind kind, std::size_t size) {
-  const Array old = *this;
-  fields[field].kind = kind;
-  fields[field].size = size;
-  stride = 0;
-  for (Field& each : fields) {
-    each.offset = stride;
-    stride += each.size * each.count;
-  }
-  bytes.assign(rows * stride, '\0');
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      const Field& from = old.fields[i];
-      if (i != field || from.is_text()) {
-        std::copy_n(&old.bytes[row * old.stride + from.offset], from.size * from.count,
-                    &bytes[row * stride + fields[i].offset]);
-      } else {
-        for (std::size_t k = 0; k < from.count; ++k) set_number(row, i, k, old.number(row, i, k));
-      }
-    }
-  }
-}
-
-void Array::select_rows(const std::vector<std::size_t>& sources) {
-  std::string selected(sources.size() * stride, '\0');
-  for (std::size_t row = 0; row < sources.size(); ++row) {
-    if (sources[row] < rows) std::copy_n(&bytes[sources[row] * stride], stride, &selected[row * stride]);
-  }
-  bytes = std::move(selected);
-  rows = sources.size();
-}
-
-struct Hdf5File::State {
-  State(std::string_view image, std::string name) : bytes(image), path(std::move(name)) {}
-
-  std::lock_guard<std::mutex> lock{library_mutex};
-  std::string_view bytes;
-  std::string path;
-  CrashNote note{path +
-                 ": the HDF5 library crashed on this file, which is damaged; restore it, or move it away and "
-                 "make it anew from the CSV with deeplabcut.convertcsv2h5"};
+struct Session::State {
+  Source source;
   std::string written;
   Handle file;
   Handle group;
   std::uint64_t bytes_read = 0;
+  std::pair<std::string, Handle> of_rows;  ///< Kept open, and so its cache of chunks too.
 
   Handle open(const std::string& node) const { return {H5Oopen(group, node.c_str(), link_access()), node}; }
 
-  /// Counts `size` bytes as read, before they are allocated.
-  void charge(std::uint64_t size, const std::string& name) {
+  /// Counts all `size` bytes of a dataset as read, before they are allocated. A damaged shape claims more
+  /// than is stored.
+  void charge(hid_t dataset, std::uint64_t size, const std::string& name) {
     constexpr std::uint64_t kBestDeflateRatio = 1100;
-    if (size > bytes.size() * kBestDeflateRatio) damaged(name);
+    std::uint64_t most = source.size;
+    if (H5Dget_offset(dataset) == HADDR_UNDEF) {
+      check_storage(dataset, name);
+      most = std::min<std::uint64_t>(most, H5Dget_storage_size(dataset));
+      if (H5Pget_nfilters(Handle(H5Dget_create_plist(dataset), name)) > 0) most *= kBestDeflateRatio;
+    }
+    if (size > most) damaged(name);
     bytes_read += size;
-    if (bytes_read <= limits::kTextFileBytes) return;
-    throw Error(fmt::format("{}: its data is past the limit of {} MiB", path, limits::kTextFileBytes >> 20));
+    if (bytes_read <= source.most_read) return;
+    throw Error(fmt::format("{}: its data is past the limit of {} MiB", source.path, source.most_read >> 20));
   }
 };
 
-Hdf5File::Hdf5File(std::string_view bytes, const std::string& path, Mode mode)
-    : state_(std::make_unique<State>(bytes, path)) {
-  link_access();
+void Session::prepare() { link_access(); }
+
+Session::Session(const Source& source) : state_(new State{.source = source}) {
   // This setting belongs to the thread.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), kFile);
-  checked(H5Pset_fapl_core(access, 1 << 16, false), kFile);
-  if (mode == Mode::write) keep_image_in(access, state_->written);
-  checked(H5Pset_file_image(access, const_cast<char*>(bytes.data()), bytes.size()), kFile);
-  // The library wants a name, and one that no file has.
-  const hid_t file = H5Fopen("/dev/null/image", mode == Mode::write ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
+  const std::string_view image = source.image;
+  const bool writes = source.mode == Mode::write;
+  if (image.empty()) {
+    // Many network file systems have no locks.
+    checked(H5Pset_file_locking(access, false, true), kFile);
+  } else {
+    checked(H5Pset_fapl_core(access, 1 << 16, false), kFile);
+    writes ? keep_image_in(access, state_->written) : lend_image(access, image.data());
+    checked(H5Pset_file_image(access, const_cast<char*>(image.data()), image.size()), kFile);
+  }
+  // For an image the library wants a name, and one that no file has.
+  const hid_t file = H5Fopen(image.empty() ? source.path.c_str() : "/dev/null/image",
+                             writes ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
   if (file < 0)
-    throw Malformed(
-        fmt::format("the HDF5 file is cut short or damaged at {}", counted(bytes.size(), "byte")));
+    throw Malformed(fmt::format("the HDF5 file is cut short or damaged at {}", counted(source.size, "byte")));
   state_->file = Handle(file, kFile);
+  enter("/");
 }
 
-Hdf5File::~Hdf5File() = default;
+Session::~Session() = default;
 
-std::vector<std::string> Hdf5File::groups_with(const char* attribute) const {
+std::vector<std::string> Session::groups_with(const std::string& attribute) const {
   std::vector<std::string> names;
   checked(H5Literate(state_->file, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_link, &names), "/");
   std::erase_if(names, [&](const std::string& name) {
-    return checked(H5Aexists_by_name(state_->file, name.c_str(), attribute, link_access()), name) == 0;
+    return checked(H5Aexists_by_name(state_->file, name.c_str(), attribute.c_str(), link_access()), name) ==
+           0;
   });
   return names;
 }
 
-void Hdf5File::enter(const std::string& group) {
+void Session::enter(const std::string& group) {
   state_->group = Handle(H5Oopen(state_->file, group.c_str(), link_access()), group);
 }
 
-bool Hdf5File::has_attribute(const std::string& node, const std::string& name) const {
+bool Session::has(const std::string& node) const {
+  // It fails where a group on the way is absent.
+  const htri_t found = H5Lexists(state_->group, node.c_str(), link_access());
+  return (node.find('/') == std::string::npos ? checked(found, node) : found) > 0;
+}
+
+bool Session::is_group(const std::string& node) const { return H5Iget_type(state_->open(node)) == H5I_GROUP; }
+
+bool Session::has_attribute(const std::string& node, const std::string& name) const {
   return checked(H5Aexists_by_name(state_->group, node.c_str(), name.c_str(), link_access()), node) > 0;
 }
 
-std::string Hdf5File::attribute(const std::string& node, const std::string& name) const {
+std::string Session::attribute(const std::string& node, const std::string& name) const {
   const Handle attribute(
       H5Aopen_by_name(state_->group, node.c_str(), name.c_str(), H5P_DEFAULT, link_access()), name);
   const Handle type(H5Aget_type(attribute), name);
   const Handle space(H5Aget_space(attribute), name);
+  if (H5Tis_variable_str(type) > 0) return join(attribute_texts(node, name), ",");
   Array value = describe(type, space, name);
-  if (value.rows != 1 || value.form != Array::Form::list || value.stride > state_->bytes.size())
-    damaged(name);
+  if (value.rows != 1 || value.form != Array::Form::list || value.stride > state_->source.size) damaged(name);
   value.bytes.resize(value.stride);
   checked(H5Aread(attribute, type, value.bytes.data()), name);
   return value.text(0);
 }
 
-Array Hdf5File::read(const std::string& dataset) const {
+std::vector<std::string> Session::attribute_texts(const std::string& node, const std::string& name) const {
+  const Handle attribute(
+      H5Aopen_by_name(state_->group, node.c_str(), name.c_str(), H5P_DEFAULT, link_access()), name);
+  const Handle type(H5Aget_type(attribute), name);
+  const std::size_t count = count_of(type, Handle(H5Aget_space(attribute), name), name);
+  if (count * H5Tget_size(type) > state_->source.size) damaged(name);
+  return strings_of(type, count, name, [&](void* buffer) { return H5Aread(attribute, type, buffer); });
+}
+
+std::vector<std::uint64_t> Session::shape(const std::string& dataset) const {
   const Handle node = state_->open(dataset);
-  // Contiguous data is copied straight from the image, which spares the library's slowest calls.
+  check_storage(node, dataset);
+  std::array<hsize_t, H5S_MAX_RANK> sizes{};
+  const int rank = H5Sget_simple_extent_dims(Handle(H5Dget_space(node), dataset), sizes.data(), nullptr);
+  return {sizes.begin(), sizes.begin() + checked(rank, dataset)};
+}
+
+Array Session::read(const std::string& dataset) const {
+  const Handle node = state_->open(dataset);
   const haddr_t offset = H5Dget_offset(node);
   if (offset == HADDR_UNDEF) check_storage(node, dataset);
   const Handle type(H5Dget_type(node), dataset);
   Array array = describe(type, Handle(H5Dget_space(node), dataset), dataset);
   const std::uint64_t size = array.rows * array.stride;
-  const std::string_view image = state_->bytes;
-  if (offset != HADDR_UNDEF && (offset > image.size() || size > image.size() - offset)) damaged(dataset);
-  state_->charge(size, dataset);
-  if (offset != HADDR_UNDEF) {
+  state_->charge(node, size, dataset);
+  // Contiguous data is copied straight from an image, which spares the library's slowest calls.
+  if (const std::string_view image = state_->source.image; offset != HADDR_UNDEF && !image.empty()) {
+    if (offset > image.size() - size) damaged(dataset);
     array.bytes = image.substr(offset, size);
   } else if (size > 0) {
     array.bytes.resize(size);
@@ -454,7 +432,47 @@ Array Hdf5File::read(const std::string& dataset) const {
   return array;
 }
 
-void Hdf5File::write(const std::string& dataset, const Array& array) {
+std::vector<std::string> Session::texts(const std::string& dataset) const {
+  const Handle node = state_->open(dataset);
+  check_storage(node, dataset);
+  const Handle type(H5Dget_type(node), dataset);
+  const std::size_t count = count_of(type, Handle(H5Dget_space(node), dataset), dataset);
+  state_->charge(node, count * H5Tget_size(type), dataset);
+  return strings_of(type, count, dataset,
+                    [&](void* buffer) { return H5Dread(node, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer); });
+}
+
+std::string Session::row(const std::string& dataset, std::uint64_t number) const {
+  if (state_->of_rows.first != dataset) {
+    Handle opened = state_->open(dataset);
+    check_storage(opened, dataset);
+    state_->of_rows = {dataset, std::move(opened)};
+  }
+  const hid_t node = state_->of_rows.second;
+  const Handle type(H5Dget_type(node), dataset);
+  const Handle space(H5Dget_space(node), dataset);
+  const bool ragged = H5Tget_class(type) == H5T_VLEN;
+  std::array<hsize_t, H5S_MAX_RANK> sizes{0, 1};
+  if (H5Sget_simple_extent_dims(space, sizes.data(), nullptr) != (ragged ? 1 : 2) || number >= sizes[0] ||
+      sizes[1] > state_->source.size + limits::kConfigBytes || sizes[1] > limits::kRecordBytes ||
+      (ragged ? H5Tget_size(Handle(H5Tget_super(type), dataset)) : H5Tget_size(type)) != 1) {
+    damaged(dataset);
+  }
+  const std::array<hsize_t, 2> start{number, 0};
+  sizes[0] = 1;
+  checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr), dataset);
+  const Handle memory(H5Screate_simple(1, &sizes[1], nullptr), dataset);
+  std::string bytes(sizes[1], '\0');
+  hvl_t run{};
+  void* buffer = ragged ? static_cast<void*>(&run) : bytes.data();
+  checked(H5Dread(node, type, memory, space, H5P_DEFAULT, buffer), dataset);
+  if (!ragged) return bytes;
+  bytes.assign(std::string_view(static_cast<const char*>(run.p), run.len));
+  H5free_memory(run.p);
+  return bytes;
+}
+
+void Session::write(const std::string& dataset, const Array& array) {
   const Handle old = state_->open(dataset);
   check_storage(old, dataset);
   const Handle old_type(H5Dget_type(old), dataset);
@@ -470,7 +488,7 @@ void Hdf5File::write(const std::string& dataset, const Array& array) {
   checked(H5Olink(fresh, state_->group, dataset.c_str(), H5P_DEFAULT, link_access()), dataset);
 }
 
-void Hdf5File::set_attribute(const std::string& node, const std::string& name, std::string_view text) {
+void Session::set_attribute(const std::string& node, const std::string& name, std::string_view text) {
   const Handle object = state_->open(node);
   // PyTables tells str from bytes by the character set, so the old type is kept.
   const Handle old_type(H5Aget_type(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT), name)), name);
@@ -481,19 +499,19 @@ void Hdf5File::set_attribute(const std::string& node, const std::string& name, s
   create_attribute(object, name, type, Handle(H5Screate(H5S_SCALAR), name), std::string(text).c_str());
 }
 
-void Hdf5File::set_attribute(const std::string& node, const std::string& name, std::size_t number) {
+void Session::set_attribute(const std::string& node, const std::string& name, std::size_t number) {
   const Handle object = state_->open(node);
   const auto value = static_cast<std::int64_t>(number);
   checked(H5Adelete(object, name.c_str()), name);
   create_attribute(object, name, H5T_NATIVE_INT64, Handle(H5Screate(H5S_SCALAR), name), &value);
 }
 
-void Hdf5File::remove(const std::string& node) {
+void Session::remove(const std::string& node) {
   if (checked(H5Lexists(state_->group, node.c_str(), link_access()), node) == 0) return;
   checked(H5Ldelete(state_->group, node.c_str(), link_access()), node);
 }
 
-std::string Hdf5File::close() {
+std::string Session::close() {
   checked(H5Fflush(state_->file, H5F_SCOPE_LOCAL), kFile);
   const auto size = static_cast<std::size_t>(checked(H5Fget_file_image(state_->file, nullptr, 0), kFile));
   state_->group = {};
@@ -503,4 +521,4 @@ std::string Hdf5File::close() {
   return bytes;
 }
 
-}  // namespace dsvalidate::dlc
+}  // namespace dsvalidate::hdf5

@@ -1,13 +1,20 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace dsvalidate::dlc {
+#include "fs/file_system.h"
+#include "syntax/malformed.h"
+
+namespace dsvalidate {
+class ChildProcess;
+}
+
+namespace dsvalidate::hdf5 {
 
 /// A run of equal elements in each row of an Array.
 struct Field {
@@ -49,31 +56,42 @@ struct Array {
   void select_rows(const std::vector<std::size_t>& sources);
 };
 
-inline constexpr std::string_view kHdf5Signature = "\x89HDF\r\n\x1a\n";
+inline constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
 
-/// An HDF5 file in memory. The library never sees the disk: links to other files, external storage and
-/// plugins are refused. It is not thread-safe either, so one of these lives at a time and the next one waits.
-/// Every call throws Malformed for what it cannot read or write.
-class Hdf5File {
+enum class Mode { read, write };
+
+/// An HDF5 file. Rare damage makes the library crash, loop or take all memory, so it runs in a process of its
+/// own for each file. Links to other files, external storage and plugins are refused. Every call throws
+/// Malformed for what it cannot read or write. For one thread at a time.
+class File {
  public:
-  enum class Mode { read, write };
-
-  /// `bytes` must outlive it. `path` is for messages.
-  Hdf5File(std::string_view bytes, const std::string& path, Mode mode);
-  ~Hdf5File();
-  Hdf5File(const Hdf5File&) = delete;
-  Hdf5File& operator=(const Hdf5File&) = delete;
+  /// One that is held in memory. `path` is for messages.
+  File(std::string_view bytes, const std::string& path, Mode mode);
+  /// One that may be far larger than what is read of it.
+  File(FileSystem& fs, const std::string& path);
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
 
   /// The top-level groups that have this attribute.
   std::vector<std::string> groups_with(const char* attribute) const;
   /// Makes a top-level group the one that names below are looked up in. There, "." is the group itself.
   void enter(const std::string& group);
 
+  bool has(const std::string& node) const;
+  bool is_group(const std::string& node) const;
   bool has_attribute(const std::string& node, const std::string& name) const;
   /// A string, or a number's digits.
   std::string attribute(const std::string& node, const std::string& name) const;
-  /// Only before the first write.
+  std::vector<std::string> attribute_texts(const std::string& node, const std::string& name) const;
+
+  // Only before the first write:
+  std::vector<std::uint64_t> shape(const std::string& dataset) const;
   Array read(const std::string& dataset) const;
+  /// Strings of a fixed or a free length.
+  std::vector<std::string> texts(const std::string& dataset) const;
+  /// One row of bytes, of a fixed or a free length.
+  std::string row(const std::string& dataset, std::uint64_t number) const;
 
   /// In place where the type and shape are the same; else as a new dataset with the old one's attributes.
   void write(const std::string& dataset, const Array& array);
@@ -86,8 +104,7 @@ class Hdf5File {
   std::string close();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<ChildProcess> library_;
 };
 
-}  // namespace dsvalidate::dlc
+}  // namespace dsvalidate::hdf5

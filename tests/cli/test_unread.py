@@ -1,0 +1,78 @@
+"""Labels that were seen and not read are said aloud."""
+
+import json
+
+from datasets import healthy_images, write_dataset
+from support import CliTest, png
+
+REGION = {"shape_attributes": {"name": "rect", "x": 1, "y": 2, "width": 3, "height": 4}}
+CREATE_ML = [{"image": "a.jpg", "annotations": [{"label": "cat", "coordinates": {"x": 1, "y": 2}}]}]
+KINDS = {
+    "via.json": ("VIA", json.dumps({"a.jpg1": {"filename": "a.jpg", "regions": [REGION]}}, indent=1)),
+    "regions.csv": ("(VIA) CSV", "filename,file_size,region_count,region_shape_attributes\na.jpg,1,0,{}\n"),
+    "create.json": ("Create ML", json.dumps(CREATE_ML)),
+    "a.jpg.json": ("Supervisely", '{"size": {}, "objects": [{"classTitle": "cat"}]}'.encode("utf-16")),
+    "rows.ndjson": ("Labelbox", '{"data_row": {"id": "1", "row_data": "a.jpg"}}\n'),
+    "faces.xml": ("dlib", "<dataset><images><image file='a.jpg'><box top='1'/></image></images></dataset>"),
+    "seq/gt/gt.txt": ("MOT", "1,1,912,484,97,109,0,7,1\n"),
+    "train.parquet": ("Parquet", "PAR1"),
+    "more.tar.gz": ("tar archive", b"\x1f\x8b"),
+    "annotations.mat": ("MATLAB", "MATLAB 5.0"),
+}
+UNRELATED = {
+    "package.json": '{"name": "x", "objects": []}',
+    "pom.xml": "<?xml version='1.0'?>\n<project><name>x</name></project>",
+    "results.csv": "epoch,loss\n1,0.5\n",
+    "notes.txt": "1,2,3,4,5,6,7,8\n",
+    "mean.npy": b"\x93NUMPY",
+    "budget.xlsx": b"PK\3\4",
+    "best.pt": b"PK\3\4",
+    "clip.mp4": b"\0",
+}
+
+
+class Unread(CliTest):
+    def said(self, *paths):
+        return [line for line in self.json("lint", *paths).get("remarks", []) if line.startswith("Not read")]
+
+    def test_a_named_file_is_refused_by_its_kind(self):
+        for name, (kind, content) in KINDS.items():
+            with self.subTest(name):
+                self.assertIn(kind, self.cli("lint", self.write(name, content), status=2).stderr)
+
+    def test_a_sound_file_that_is_not_ours_is_not_called_malformed(self):
+        for name, kind in (("package.json", "JSON"), ("pom.xml", "XML")):
+            path = self.write(name, UNRELATED[name])
+            self.assertIn(f"({kind} in no known", self.cli("lint", path, status=2).stderr)
+            self.write(name, UNRELATED[name][:-3])
+            self.assertIn("file-malformed", self.rules(path))
+
+    def test_visdrone_is_not_taken_for_yolo(self):
+        self.write("data/annotations/a.txt", "684,8,273,116,0,0,0,0\n")
+        self.write("data/images/a.png", png(20, 20))
+        self.assertIn("VisDrone", self.cli("fix", "data", "--all", status=2).stderr)
+
+    def test_a_folder_gets_a_line_for_each_kind(self):
+        for kind in ("voc", "coco", "yolo", "csv", "tfrecord"):
+            with self.subTest(kind):
+                write_dataset(self, kind, healthy_images(1), kind)
+                for name, content in UNRELATED.items():
+                    self.write(f"{kind}/{name}", content)
+                self.assertEqual(self.said(kind), [])
+                for name, (_, content) in KINDS.items():
+                    self.write(f"{kind}/{name}", content)
+                self.write(f"{kind}/val.parquet", "PAR1")
+                lines = self.said(kind)
+                self.assertEqual([n for n in KINDS if sum(f"{kind}/{n} " in x for x in lines) != 1], [])
+                self.assertEqual(len(lines), len(KINDS))
+                self.assertIn("train.parquet and 1 more file", str(lines))
+
+    def test_what_lies_outside_or_is_excluded_is_not_said(self):
+        write_dataset(self, "voc", healthy_images(1))
+        self.write("beside.zip", b"PK")
+        self.write("data/old.zip", b"PK")
+        self.assertEqual(self.said("data", "--exclude", "old.zip"), [])
+
+    def test_a_folder_with_nothing_else_names_the_kind(self):
+        self.write("data/train.parquet", "PAR1")
+        self.assertIn("Parquet", self.cli("lint", "data", status=2).stderr)
