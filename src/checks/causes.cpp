@@ -66,7 +66,10 @@ bool may_be_percent(const Rect& corners, const Canvas& canvas) {
   if (!canvas.size) return false;
   const double side = std::max(canvas.size->width, canvas.size->height);
   const double reach = std::max(corners.xmax, corners.ymax);
-  return (side > 110 && reach <= 101) || (side > 1100 && reach <= 1010);
+  const double shorter = std::min(canvas.size->width, canvas.size->height);
+  return std::ranges::any_of(std::array{100.0, 1000.0}, [&](double scale) {
+    return (side > 1.1 * scale && reach <= 1.01 * scale) || (shorter > scale && reach <= scale);
+  });
 }
 
 /// Why undoing the one explanation that fits may be wrong.

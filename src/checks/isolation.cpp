@@ -12,7 +12,6 @@
 namespace dsvalidate {
 namespace {
 
-constexpr std::int64_t kBit = 32;
 /// What a sound object says against a mistake. With 3 bits for a bad one, 5% of them break even.
 constexpr std::int64_t kSound = -5;
 constexpr std::int64_t kRefuted = -6 * kBit;
@@ -143,6 +142,9 @@ class BoxWitness {
     // A box in the wrong unit says nothing of its polygons' unit.
     const bool own_unit = pixels == (storage_.unit == Unit::pixel);
     add_reach(own_unit ? reach_of(object, storage_).scaled(scale.width, scale.height) : r, ruler);
+    const std::array gaps{r.xmin, r.ymin, 1 - r.xmax, 1 - r.ymax};
+    for (std::size_t i = 0; i < spread_.near_edges.size(); ++i)
+      spread_.near_edges[i] += gaps[i % 4] < Spread::kMargins[i / 4] ? 1 : 0;
 
     const bool vouched =
         object.outline_box ||
@@ -241,8 +243,7 @@ void add_sizes(Spread& spread, const Sample& sample, const Canvas& canvas, const
     if (in_real && in_declared && !transposed)
       spread.counts[Spread::cramped] += std::lround(-kBit * std::log2(std::min(x, 1.0) * std::min(y, 1.0)));
   }
-  if (any && !transposed)
-    ++spread.counts[std::abs(x / y - 1) <= 0.01 ? Spread::rescaled_images : Spread::reshaped_images];
+  spread.counts[Spread::resized_images] += any && !transposed ? 1 : 0;
 }
 
 void add_points(Spread& spread, const Sample& sample, const Object& object, const Canvas& canvas,
@@ -306,6 +307,7 @@ void Streak::merge(Streak later, std::int64_t rows_before) {
 
 void Spread::merge(const Spread& later, std::int64_t rows_before) {
   add_each(counts, later.counts);
+  add_each(near_edges, later.near_edges);
   for (std::size_t i = 0; i < kMisreadings; ++i) {
     add_each(readings[i].counts, later.readings[i].counts);
     readings[i].streak.merge(later.readings[i].streak, rows_before);
@@ -409,6 +411,7 @@ std::vector<Spread::Share> read_from(const stored::Spread::Shares& in) {
 
 void write_to(const Spread& spread, stored::Spread& out) {
   out.mutable_counts()->Add(spread.counts.begin(), spread.counts.end());
+  out.mutable_near_edges()->Add(spread.near_edges.begin(), spread.near_edges.end());
   for (const Support& support : spread.readings) {
     stored::Spread::Support& entry = *out.add_readings();
     entry.mutable_counts()->Add(support.counts.begin(), support.counts.end());
@@ -428,6 +431,7 @@ Spread read_from(const stored::Spread& in, std::size_t rows) {
                 .invalid = load_streak(in.invalid(), rows),
                 .unreadable = load_streak(in.unreadable(), rows)};
   read_from(in.counts(), spread.counts);
+  read_from(in.near_edges(), spread.near_edges);
   for (int i = 0; i < std::min<int>(in.readings_size(), kMisreadings); ++i) {
     read_from(in.readings(i).counts(), spread.readings[i].counts);
     spread.readings[i].streak = load_streak(in.readings(i).streak(), rows);
@@ -442,8 +446,8 @@ Spread read_from(const stored::Spread& in, std::size_t rows) {
 }  // namespace
 
 void Isolation::store(stored::State& out) const {
-  // A record names no split of its own, so there is one at most.
-  for (const auto& [split, spread] : splits) write_to(spread, *out.mutable_spread());
+  // Only records are stored, and they name no split of their own.
+  if (const auto own = splits.find(""); own != splits.end()) write_to(own->second, *out.mutable_spread());
 }
 
 void Isolation::load(const stored::State& in, const Origin& origin) {

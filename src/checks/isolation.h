@@ -15,9 +15,12 @@
 /// a split or one of two merged exports. Every repair asks this, whichever rules are reported.
 namespace dsvalidate {
 
+/// The unit of a score, in which one bit of evidence is a whole number.
+inline constexpr std::int64_t kBit = 32;
+
 /// Consecutive images, and how strongly they speak for a mistake and against slips.
 struct Stretch {
-  std::int64_t score = 0;  ///< A log-likelihood ratio, in 32nds of a bit.
+  std::int64_t score = 0;  ///< A log-likelihood ratio, in units of 1 / kBit.
   std::int64_t all = 0;
   std::int64_t bad = 0;
   std::int64_t first_row = 0;  ///< In the ImageIndex.
@@ -66,13 +69,12 @@ struct Spread {
     swapped_x,    ///< Boxes reversed in x alone.
     swapped_y,
     swapped_both,
-    placeholders,     ///< Four zeros or minus ones as an image's only box.
-    resized,          ///< Boxes on an image whose real size is not the declared one.
-    only_real,        ///< Of those, in pixels, inside the real size alone.
-    only_declared,    ///< Inside the declared size alone.
-    cramped,          ///< The bits of luck that it takes for the others to fit a smaller real image.
-    rescaled_images,  ///< Such images with the declared shape.
-    reshaped_images,  ///< With another shape.
+    placeholders,    ///< Four zeros or minus ones as an image's only box.
+    resized,         ///< Boxes on an image whose real size is not the declared one.
+    only_real,       ///< Of those, in pixels, inside the real size alone.
+    only_declared,   ///< Inside the declared size alone.
+    cramped,         ///< The bits of luck that it takes for the others to fit a smaller real image.
+    resized_images,  ///< Such images, unless their sides are only exchanged.
     points,
     points_outside,
     kCounts
@@ -83,6 +85,9 @@ struct Spread {
   };
 
   std::array<std::int64_t, kCounts> counts{};
+  /// Boxes that come within each of kMargins of the left, top, right and bottom edge.
+  static constexpr std::array kMargins{0.1, 0.25};
+  std::array<std::int64_t, 4 * kMargins.size()> near_edges{};
   std::array<Support, kMisreadings> readings;
   Streak outside;
   Streak invalid;  ///< Boxes that are empty or not finite.

@@ -12,8 +12,14 @@ namespace dsvalidate {
 namespace {
 
 constexpr double kConvincing = 7;
+/// Nothing but a separator writes 1.024 among whole numbers, so one such box convinces.
+constexpr double kBitsOfSeparator = 20;
+/// Overshoots that nearly all pass the same two edges are suspect from this share of the boxes on.
+constexpr double kOneSidedShare = 0.015;
+/// A mistake among shuffled images leaves fewer traces than one in a run, so it starts with this much credit.
+constexpr double kCreditForScattered = 1.5;
 
-double bits_of(const Stretch& stretch) { return static_cast<double>(stretch.score) / 32; }
+double bits_of(const Stretch& stretch) { return static_cast<double>(stretch.score) / kBit; }
 
 /// Each bad object is one more place where a stretch could start, so it takes more to convince.
 bool stands_out(const Streak& streak, double margin) {
@@ -82,7 +88,7 @@ Suspicion suspect(const Support& support, Misreading misreading, std::int64_t bo
                       support.counts[Support::weight] > explained || support.counts[Support::swapped] > 0};
   Stretch where{.all = boxes, .bad = explained};
   if (misreading == Misreading::thousands) {
-    found = {.bits = 20.0 * explained, .gross = true};
+    found = {.bits = kBitsOfSeparator * explained, .gross = true};
   } else {
     found.bits = bits_throughout(support);
   }
@@ -93,7 +99,7 @@ Suspicion suspect(const Support& support, Misreading misreading, std::int64_t bo
       found.bits = bits_of(where);
       found.row = where.first_row;
     } else {
-      found.bits = bits_scattered(support, misreading) + 1.5;
+      found.bits = bits_scattered(support, misreading) + kCreditForScattered;
     }
   }
   if (found.bits < kConvincing) return {};
@@ -106,7 +112,7 @@ Suspicion suspect_outside(const Spread& spread) {
   const Stretch& whole = spread.outside.whole;
   const auto [few, many] =
       std::minmax(spread.counts[Spread::past_origin], spread.counts[Spread::past_corner]);
-  const bool one_sided = many >= 6 && few * 6 <= many && many * 100 >= whole.all * 3;
+  const bool one_sided = many >= 6 && few * 6 <= many && many >= kOneSidedShare * whole.all;
   const std::optional<Stretch> crowded = too_many(spread.outside);
   if (!crowded && !one_sided) return {};
   const Stretch where = crowded.value_or(whole);
@@ -158,14 +164,12 @@ Suspicion suspect_boxes(const Spread& spread) {
 /// A new size alone is right for pixels that were measured on the real image, and for fractions of any size.
 std::string doubt_sizes(const Spread& spread, const Storage& storage) {
   const auto& n = spread.counts;
-  const std::int64_t images = n[Spread::rescaled_images] + n[Spread::reshaped_images];
   const bool on_real = n[Spread::only_declared] == 0 &&
                        ((n[Spread::only_real] > 0 && n[Spread::only_real] * 10 >= n[Spread::resized]) ||
-                        n[Spread::cramped] >= (storage.unit == Unit::pixel ? 6 : 12) * 32);
+                        n[Spread::cramped] >= (storage.unit == Unit::pixel ? 6 : 12) * kBit);
   if (storage.unit == Unit::fraction)
     return on_real ? "the boxes seem to have been divided by the wrong declared size" : "";
-  const bool typing_slip = images < 3 && n[Spread::rescaled_images] == 0 && n[Spread::only_declared] == 0;
-  if (on_real || typing_slip) return {};
+  if (on_real || n[Spread::resized_images] == 0) return {};
   return "nothing shows that the boxes were drawn at the real size: the images may have been resized after "
          "labelling, and the boxes would then need scaling too";
 }
@@ -217,12 +221,33 @@ std::string doubt_outside_points(const Spread& spread) {
                      share_text(bad, spread.counts[Spread::points], "point"));
 }
 
+/// Whether boxes often come near the left or top edge and never near the opposite one, as they do when they
+/// were drawn on smaller images.
+bool stop_short(const Spread& spread) {
+  for (std::size_t i = 0; i < spread.near_edges.size(); ++i) {
+    if (i % 4 < 2 && spread.near_edges[i] >= kConvincing && spread.near_edges[i + 2] == 0) return true;
+  }
+  return false;
+}
+
+/// With the unit wrong, the convention is as likely to be: one that leaves no bad box is then a rival.
+std::string doubt_convention(const Spread& spread) {
+  for (const Misreading rival : {Misreading::corners, Misreading::corner_size, Misreading::center_size}) {
+    const auto& n = spread.readings[static_cast<std::size_t>(rival)].counts;
+    if (n[Support::weight] > 1 && n[Support::refuting] + n[Support::unexplained] == 0)
+      return fmt::format("it fits better that the boxes also {}", describe(rival));
+  }
+  return {};
+}
+
 /// Why undoing a certain cause may still leave wrong boxes.
 std::string doubt_undo(Explanation explanation, const Spread& spread, const Suspicion& afterwards) {
   if (explanation == Explanation::pixels || explanation == Explanation::fractions) {
     if (spread.counts[Spread::reaching] == 0)
       return "every box would lie in the top left quarter of its image, so the scale may be another";
-    return afterwards.reason;
+    if (explanation == Explanation::pixels && stop_short(spread))
+      return "the boxes stop short of the right or bottom edge, as if they had been drawn on smaller images";
+    return afterwards.reason.empty() ? doubt_convention(spread) : afterwards.reason;
   }
   if (explanation != Explanation::corners && explanation != Explanation::corner_size) return {};
   const Misreading chosen =

@@ -150,7 +150,15 @@ FolderCopy::FolderCopy(FileSystem& fs, const Destination& destination, const std
       real_source_(fs.real_path(destination.source)),
       real_target_(path::join(fs.real_path(destination.home), path::name(destination.path))),
       unwanted_(std::move(unwanted)) {
-  for (const std::string& label : labels) labels_.insert(path::normal(label));
+  for (const std::string& label : labels) {
+    labels_.insert(path::normal(label));
+    if (path::within(label, destination.source) || path::within(fs.real_path(label), real_source_)) continue;
+    if (line_mentions(read_range(*fs.open(label), 0, limits::kConfigBytes), ".txt").empty()) continue;
+    throw Error(
+        fmt::format("the list {} lies outside {}, and would lead a copy back to the original; move it "
+                    "into that folder, or use --in-place",
+                    label, destination.source));
+  }
   unwanted_.insert(real_target_);
   std::vector<std::string> above;
   add_folder({FileKind::folder, path::normal(destination.source), real_source_, destination.path, ""}, above);

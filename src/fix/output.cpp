@@ -36,6 +36,7 @@ std::set<std::string> label_caches(FileSystem& fs, const std::vector<std::string
   for (const std::string& file : files) {
     if (path::extension(file) != ".txt") continue;
     folders.insert(path::parent(file));
+    if (fs.is_link(file)) folders.insert(path::parent(fs.real_path(file)));
     owners.insert(path::join(path::parent(file), path::stem(file)));
   }
   std::set<std::string> caches;
@@ -68,14 +69,15 @@ void require_room(FileSystem& fs, const Destination& destination, const std::vec
       destination.path, needed / 1e6, *room / 1e6));
 }
 
-/// Whether the folder that --force is to replace holds a file that the new one will not, such as the weights
-/// that were trained there.
+/// Whether the folder that --force is to replace holds bytes that the new one will not, such as the weights
+/// that were trained there, or labels that were edited by hand.
 bool holds_more(FileSystem& fs, const std::string& old, const std::string& fresh) {
   return std::ranges::any_of(fs.list(old), [&](const FolderEntry& entry) {
     const std::string successor = path::join(fresh, entry.name);
     if (entry.is_link || path::extension(entry.name) == ".cache") return false;
-    return entry.kind == FileKind::folder ? holds_more(fs, path::join(old, entry.name), successor)
-                                          : !is_taken(fs, successor);
+    const std::string own = path::join(old, entry.name);
+    if (entry.kind == FileKind::folder) return holds_more(fs, own, successor);
+    return entry.kind != FileKind::file || !is_file(fs, successor) || !same_bytes(fs, own, successor);
   });
 }
 
@@ -307,8 +309,8 @@ std::vector<std::string> FixOutput::complete() {
     if (is_folder(fs_, destination.path) && !fs_.is_link(destination.path) &&
         holds_more(fs_, destination.path, transaction.staged_path(destination.path))) {
       transaction.keep_originals();
-      remarks.push_back(fmt::format(
-          "The earlier {} held files that the new one lacks, so it was kept as a backup.", destination.path));
+      remarks.push_back(fmt::format("The earlier {} differs from the new one, so it was kept as a backup.",
+                                    destination.path));
     }
   }
   return remarks;

@@ -143,4 +143,15 @@ void write_atomically(FileSystem& fs, const std::string& path, std::string_view 
   write_streamed(fs, path, [&](WritableFile& file) { file.append(bytes); });
 }
 
+bool same_bytes(FileSystem& fs, const std::string& a, const std::string& b) {
+  constexpr std::uint64_t kPiece = 1 << 20;
+  const auto first = fs.open(a);
+  const auto second = fs.open(b);
+  if (first->size() != second->size()) return false;
+  for (std::uint64_t at = 0; at < first->size(); at += kPiece) {
+    if (read_range(*first, at, kPiece) != read_range(*second, at, kPiece)) return false;
+  }
+  return true;
+}
+
 }  // namespace dsvalidate

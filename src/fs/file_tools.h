@@ -27,6 +27,8 @@ bool is_stored(FileSystem& fs, const std::string& file);
 
 void write_new_file(FileSystem& fs, const std::string& path, std::string_view bytes);
 
+bool same_bytes(FileSystem& fs, const std::string& a, const std::string& b);
+
 /// With those above it. Returns whether it was this call that made it; another process may be at it too.
 bool make_folders(FileSystem& fs, const std::string& folder);
 

@@ -23,16 +23,6 @@ using Action = Step::Action;
   throw Error(fmt::format("{} changed while the fix was running, so nothing was written", path));
 }
 
-bool same_bytes(FileSystem& fs, const std::string& a, const std::string& b) {
-  constexpr std::uint64_t kPiece = 1 << 20;
-  const auto first = fs.open(a);
-  const auto second = fs.open(b);
-  for (std::uint64_t at = 0; at < std::max(first->size(), second->size()); at += kPiece) {
-    if (read_range(*first, at, kPiece) != read_range(*second, at, kPiece)) return false;
-  }
-  return true;
-}
-
 /// For steps whose failure must not hide the outcome.
 template <typename Work>
 bool attempt(const Work& work) {

@@ -201,6 +201,8 @@ Finding finding_in_sample(const Problem& problem, const Verdict& verdict, const 
   if (sample.image.empty() && sample.embedded_crc) print.add(static_cast<double>(*sample.embedded_crc));
   finding.fingerprint = print.value();
   finding.detail = detail_in_sample(problem, sample);
+  // The defect grows with each object that is lost along with it.
+  if (verdict.loss >= Loss::labels && finding.cases == 0) finding.cases = sample.objects.size();
   return finding;
 }
 

@@ -1,5 +1,6 @@
 """A fixed copy stands alone, and a fix in place reaches the trainer."""
 
+import os
 import shutil
 
 from support import SAMPLES, CliTest, png, tree
@@ -112,7 +113,21 @@ class Copies(ProjectTest):
         self.assertIn("--force renews it", self.fix())
         self.fix("--force")
         self.assertEqual(tree(self.fixed), tree(self.data))
+
+    def test_force_keeps_no_backup_of_an_equal_copy_and_one_of_an_edited_copy(self):
+        self.fix()
+        self.fix("--force")
         self.assertFalse((self.dir / ".dsvalidate-backup").exists())
+        edited = GOOD.replace("2", "1")
+        self.write("d.fixed/labels/train/1.txt", edited)
+        self.fix("--force")
+        self.assertEqual(tree(self.dir / ".dsvalidate-backup/1/d.fixed/labels/train/1.txt"), edited.encode())
+
+    def test_a_list_outside_the_folder_would_lead_back(self):
+        names = self.write("lists/train.txt", "".join(f"{self.data}/images/train/{i}.png\n" for i in range(10)))
+        self.write("d/data.yaml", CONFIG.replace("images/train", str(names)))
+        self.assertIn("lies outside", self.cli("fix", "d", status=2).stderr)
+        self.assertFalse(self.fixed.exists())
 
     def test_force_keeps_a_copy_in_which_someone_has_worked(self):
         for number, name in enumerate(("d.fixed", "out"), 1):
@@ -126,6 +141,12 @@ class Copies(ProjectTest):
 
 
 class Caches(ProjectTest):
+    def test_that_of_a_folder_which_links_lead_into(self):
+        shutil.copytree(self.data, self.dir / "view", copy_function=os.symlink)
+        cache = self.write("d/labels/train.cache", "old")
+        self.cli("fix", "view", "--in-place", status=0)
+        self.assertEqual(((self.data / "labels/train/0.txt").read_text(), cache.exists()), (CLIPPED, False))
+
     def test_none_is_copied_or_outlives_a_fix_and_other_files_stay(self):
         self.write("d/list.txt", "./images/val/10.png\n./images/val/11.png\n")
         self.write("d/data.yaml", CONFIG.replace("images/val", "list.txt"))

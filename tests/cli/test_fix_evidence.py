@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+from dataclasses import replace
 
 import mistakes
 from datasets import Image, healthy_images, records, write_dataset, write_dlc
@@ -85,6 +86,42 @@ class Declines(CliTest):
         merged = self.json("merge", "0.part", "1.part", "2.part")["findings"]
         self.assertEqual(merged[0]["rule"], "coords-suspect")
         self.assertEqual(merged, self.json("lint", "a.record@3")["findings"])
+
+    def test_pixels_of_smaller_images_and_thousandths(self):
+        for size, (x, y) in {(1024, 768): (1, 1), (1024, 1024): (1000 / 640, 1000 / 480)}.items():
+            images = photos([scaled(x, y)(*box) for box in boxes()], *size)
+            path = self.write("a.record", records([replace(i, picture=png(*size)) for i in images], False))
+            report = self.json("fix", path, "--all", "--in-place", status=1)
+            self.assertEqual(report["changes"], [], size)
+
+    def test_yolos_numbers_in_a_coco_file(self):
+        rows = scene(random.Random(1), 59, (60, 120), (100, 80, 540, 400)) + [(480, 100, 630, 200)]
+        mistakes.save(self.dir / "d", "coco", [scaled(1 / 640, 1 / 480)(*centred(*box)) for box in rows])
+        self.assertEqual(self.json("fix", "d", "--all", "--in-place", status=1)["changes"], [])
+
+    def test_two_images_resized_to_another_shape(self):
+        images = photos(boxes(30), real=(640, 480))
+        images[3].picture, images[4].picture = png(1280, 720, 1), png(1280, 720, 2)
+        report = self.json("fix", write_dataset(self, "voc", images), "--fix-sizes", status=1)
+        self.assertEqual(report["changes"], [])
+
+    def test_two_coco_images_with_one_id(self):
+        mistakes.save(self.dir / "d", "coco", [sized(*box) for box in boxes()])
+        document = json.loads((self.dir / "d/a.json").read_text())
+        document["images"].append({"id": 3, "file_name": "big.jpg", "width": 1280, "height": 960})
+        document["annotations"].append({**document["annotations"][9], "id": 900, "bbox": [500, 300, 170, 100]})
+        self.write("d/a.json", json.dumps(document))
+        self.assertEqual(self.json("fix", "d", status=1)["changes"], [])
+
+    def test_one_box_with_two_captions_is_no_duplicate(self):
+        mistakes.save(self.dir / "d", "coco", [sized(*box) for box in boxes(30)])
+        document = json.loads((self.dir / "d/a.json").read_text())
+        first = document["annotations"][0]
+        first["caption"] = "a dog"
+        document["annotations"] += [{**first, "id": 90, "caption": "its collar"}, {**first, "id": 91}]
+        self.write("d/a.json", json.dumps(document))
+        changes = self.json("fix", "d", "--drop-invalid")["changes"]
+        self.assertEqual([change["annotation"] for change in changes], ["91"])
 
     def test_thousands_points(self):
         rows = "a.jpg;cat;10;20;300;400\nb.jpg;cat;900;20;1.024;400\n"
