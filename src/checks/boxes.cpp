@@ -237,7 +237,9 @@ void check_boxes(const Sample& sample, const Canvas& canvas, const CheckContext&
     problems.push_back({.rule = "box-duplicate",
                         .message = fmt::format("same class and box as object {}", first),
                         .object = later,
-                        .repair = many ? Repair::none : Repair::drop_invalid});
+                        .repair = many || sample.objects[later].rest != sample.objects[first].rest
+                                      ? Repair::none
+                                      : Repair::drop_invalid});
   }
 }
 

@@ -332,6 +332,8 @@ class Fixer {
     for (const auto& [later, first, many] : duplicate_boxes(sample(), canvas(), storage_)) {
       if (many && !asked_.insist) {
         draft_.refuse("drop", "the box stands three times or more, as if in the frames of a video", later);
+      } else if (sample().objects[later].rest != sample().objects[first].rest && !asked_.insist) {
+        draft_.refuse("drop", "the two objects differ in more than their ids, as in a caption", later);
       } else {
         drop("box-duplicate", later);
       }

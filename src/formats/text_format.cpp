@@ -1,6 +1,7 @@
 #include "formats/text_format.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <iterator>
@@ -15,6 +16,14 @@
 
 namespace dsvalidate {
 namespace {
+
+void hash_sources(std::string_view text, std::vector<Object>& objects) {
+  if (objects.size() < 2) return;
+  for (Object& object : objects) {
+    const std::string_view source = trim(text.substr(object.source.offset, object.source.length));
+    object.rest = XXH3_64bits(source.data(), source.size());
+  }
+}
 
 bool has_extension_of(const TextFormat& format, std::string_view name) {
   return std::ranges::any_of(format.extensions,
@@ -153,6 +162,7 @@ class FilesReader : public TextSampleReader {
       check_encoding(file.encoding, format_.text_loader(file.encoding), sample.problems);
     }
     number_lines(file.text, sample.objects);
+    hash_sources(file.text, sample.objects);
     sample.image_folders = &home->image_folders;
     if (const auto at = splits_.find(id_of(number)); at != splits_.end()) sample.splits = at->second;
     if (sample.splits.empty() && !home->split.empty()) sample.splits = {home->split};
@@ -237,6 +247,7 @@ class EntriesReader : public Reader {
                  .read = [this, first, last = next_](const SampleVisitor& visit) {
                    const SampleVisitor place = [&](Sample& sample) {
                      if (sample.image_folders == nullptr) sample.image_folders = &image_folders_;
+                     hash_sources(file_.text, sample.objects);
                      visit(sample);
                    };
                    for (std::size_t index = first; index < last; ++index) entries_->read(index, place);

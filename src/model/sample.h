@@ -191,6 +191,9 @@ struct Object {
   Value keypoint_total;                    ///< The count of labelled points that the file declares.
   std::string id;                          ///< The annotation's id, as spelled.
   std::string individual;
+  /// A hash of what else the file says of it, such as a caption. It may cover what is above too, but not
+  /// `id`.
+  std::uint64_t rest = 0;
   std::uint32_t layer =
       0;                   ///< Objects of two layers, such as two people's work, are no copies of each other.
   std::uint64_t line = 0;  ///< From 1; 0 in a binary file.

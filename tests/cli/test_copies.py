@@ -124,7 +124,9 @@ class Copies(ProjectTest):
         self.assertEqual(tree(self.dir / ".dsvalidate-backup/1/d.fixed/labels/train/1.txt"), edited.encode())
 
     def test_a_list_outside_the_folder_would_lead_back(self):
-        names = self.write("lists/train.txt", "".join(f"{self.data}/images/train/{i}.png\n" for i in range(10)))
+        names = self.write(
+            "lists/train.txt", "".join(f"{self.data}/images/train/{i}.png\n" for i in range(10))
+        )
         self.write("d/data.yaml", CONFIG.replace("images/train", str(names)))
         self.assertIn("lies outside", self.cli("fix", "d", status=2).stderr)
         self.assertFalse(self.fixed.exists())

@@ -109,7 +109,9 @@ class Declines(CliTest):
         mistakes.save(self.dir / "d", "coco", [sized(*box) for box in boxes()])
         document = json.loads((self.dir / "d/a.json").read_text())
         document["images"].append({"id": 3, "file_name": "big.jpg", "width": 1280, "height": 960})
-        document["annotations"].append({**document["annotations"][9], "id": 900, "bbox": [500, 300, 170, 100]})
+        document["annotations"].append(
+            {**document["annotations"][9], "id": 900, "bbox": [500, 300, 170, 100]}
+        )
         self.write("d/a.json", json.dumps(document))
         self.assertEqual(self.json("fix", "d", status=1)["changes"], [])
 

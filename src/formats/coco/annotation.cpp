@@ -48,6 +48,7 @@ class AnnotationReader {
     const std::size_t first = sample_.problems.size();
     // Results have no id, area or iscrowd, and no loader trains on them.
     const bool is_label = !contents_.document.results;
+    fields_.text(Field::rest).copy(reinterpret_cast<char*>(&object_.rest), sizeof object_.rest);
     if (is_id(fields_.text(Field::id))) object_.id = text_of(fields_.text(Field::id));
     if (is_label) check_id();
     const Category* category = read_category();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -86,6 +87,16 @@ void mark_boxless_image(Sample& sample) {
   }
 }
 
+/// The rows of the images whose id another has too.
+std::set<std::uint32_t> images_sharing_ids(const Contents& contents) {
+  std::set<std::uint32_t> rows;
+  for (std::uint32_t row = 0; row < contents.document.images().size(); ++row) {
+    const std::uint32_t earlier = contents.join.earlier_with_id(Section::images, row);
+    if (earlier != kNoRow) rows.insert({earlier, row});
+  }
+  return rows;
+}
+
 class CocoReader : public Reader {
  public:
   CocoReader(const std::string& path, bool trains, const ReadContext& context)
@@ -95,6 +106,7 @@ class CocoReader : public Reader {
         names_(context.fs, image_folders_, path::parent(contents_.source.path()),
                [this] { return image_names(); }),
         common_faults_(common_faults(contents_)),
+        sharing_ids_(images_sharing_ids(contents_)),
         trains_(trains),
         wants_(trains ? context.loader.wants : Loader::Wants::nothing) {}
 
@@ -195,6 +207,10 @@ class CocoReader : public Reader {
         problem.habit = &kCommon;
     }
     if (!is_image) return sample;
+    if (sharing_ids_.contains(group)) {
+      for (Object& object : sample.objects)
+        object.doubt = "two images have this id, and it may belong to either";
+    }
     check_image_id(contents_, group, sample);
     if (contents_.concerns.limits) check_image_limits(contents_, rows, trains_, sample);
     if (is_filtered_out(sample, wants_)) sample.loss = Loss::image;
@@ -243,6 +259,7 @@ class CocoReader : public Reader {
   const std::vector<std::string> image_folders_;
   const ImageNames names_;
   const std::vector<FaultKind> common_faults_;
+  const std::set<std::uint32_t> sharing_ids_;
   const bool trains_;
   const Loader::Wants wants_;
   bool gave_notices_ = false;

@@ -246,11 +246,17 @@ Segmentation read_run_lengths(Scanner& scanner) {
 // A packed member is its Field in one byte, its offset in the object and its length as varints, then its
 // text. Field::none ends a row. So a control character follows each text, as Scanner needs.
 
-constexpr std::array<std::string_view, kFieldCount> kNames{
-    "",        "id",           "image_id",  "category_id",   "bbox",      "area",
-    "iscrowd", "segmentation", "keypoints", "num_keypoints", "file_name", "width",
-    "height",  "coco_url",     "name",      "supercategory", "skeleton",  "rotation",
-    "caption", "segments_info"};
+constexpr std::array<std::string_view, kFieldCount> kNames{"",          "id",
+                                                           "image_id",  "category_id",
+                                                           "bbox",      "area",
+                                                           "iscrowd",   "segmentation",
+                                                           "keypoints", "num_keypoints",
+                                                           "file_name", "width",
+                                                           "height",    "coco_url",
+                                                           "name",      "supercategory",
+                                                           "skeleton",  "rotation",
+                                                           "caption",   "segments_info",
+                                                           ""};
 static_assert(kFieldCount < ' ');
 
 /// The first byte of a packed segmentation. Its form follows, then the parts that it announces, and then
@@ -258,7 +264,7 @@ static_assert(kFieldCount < ' ');
 enum MaskBits : std::uint8_t { kUsable = 1, kExtent = 2, kSize = 4, kQuoted = 8, kArea = 16 };
 
 Field field_spelled(std::string_view name) {
-  for (std::size_t i = 1; i < kFieldCount; ++i) {
+  for (std::size_t i = 1; i < static_cast<std::size_t>(Field::rest); ++i) {
     const std::string_view known = kNames[i];
     if (known.size() == name.size() && known[0] == name[0] && known == name) return static_cast<Field>(i);
   }
@@ -381,6 +387,7 @@ std::string_view name_of(Field field) { return kNames[static_cast<std::size_t>(f
 Likeness pack_object(Scanner& scanner, std::string& packed) {
   const char* const start = scanner.position();
   std::array<bool, kFieldCount> seen{};
+  std::uint64_t rest = 0;
   const auto saw = [&](Field field) -> bool& { return seen[static_cast<std::size_t>(field)]; };
   scanner.each_member([&](std::string_view key) {
     const Field field = field_named(key);
@@ -395,12 +402,16 @@ Likeness pack_object(Scanner& scanner, std::string& packed) {
       return;
     }
     const std::string_view text = scanner.skip();
+    if (field == Field::none || field == Field::caption)
+      rest = XXH3_64bits_withSeed(text.data(), text.size(), rest);
     if (field == Field::caption || field == Field::segments_info) {
       put_member(packed, field, offset, "true");  // Only their presence matters.
     } else if (field != Field::none && !(field == Field::coco_url && saw(Field::file_name))) {
       put_member(packed, field, offset, text);
     }
   });
+  if (rest != 0 && saw(Field::image_id))
+    put_member(packed, Field::rest, 0, {reinterpret_cast<const char*>(&rest), sizeof rest});
   packed += static_cast<char>(Field::none);
   if (saw(Field::image_id) && (saw(Field::category_id) || !saw(Field::width))) return Likeness::annotation;
   if (saw(Field::file_name) || saw(Field::coco_url)) return Likeness::image;

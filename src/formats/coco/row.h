@@ -74,9 +74,10 @@ enum class Field : std::uint8_t {
   rotation,  ///< Kept only where an angle under any of its names is not 0.
   caption,
   segments_info,
+  rest,  ///< Of an annotation: a hash of the members that are not kept.
 };
 
-inline constexpr std::size_t kFieldCount = static_cast<std::size_t>(Field::segments_info) + 1;
+inline constexpr std::size_t kFieldCount = static_cast<std::size_t>(Field::rest) + 1;
 
 std::string_view name_of(Field field);
 
