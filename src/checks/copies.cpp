@@ -138,9 +138,11 @@ class CopySearch {
     entries = std::move(kept);
   }
 
-  /// The copy that is least by this is kept: a labelled one, then the one in training, then the first.
-  std::tuple<bool, bool, Position> rank_of(Position at) const {
-    return {row_of(at).unlabelled, std::ranges::count(splits_of(at), "train") == 0, at};
+  /// The copy that is least by this is kept: a labelled one, then the one in training, then the one with
+  /// the most objects, then the first.
+  std::tuple<bool, bool, std::int64_t, Position> rank_of(Position at) const {
+    const std::int64_t objects = row_of(at).objects;
+    return {objects == 0, std::ranges::count(splits_of(at), "train") == 0, -objects, at};
   }
 
   /// The parts that would keep half of their images without the leaked ones.

@@ -50,7 +50,7 @@ void DatasetState::add(Seen seen, SampleKey key, const std::vector<std::string>&
     keypoints += static_cast<std::uint64_t>(labelled);
     objects += is_seen(object, seen.storage) ? 1 : 0;
   }
-  index.add(sample, key, splits);
+  index.add(sample, key, seen.storage, splits);
 }
 
 void DatasetState::merge(const DatasetState& later) {

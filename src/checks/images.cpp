@@ -155,6 +155,12 @@ void check_image(const Sample& sample, const Canvas& canvas, const CheckContext&
 
 namespace {
 
+bool has_extent(const Object& object, const Storage& storage) {
+  if (object.bounds() == nullptr) return is_seen(object, storage);
+  const Rect corners = corners_of(*object.bounds(), storage.convention);
+  return is_finite(*object.bounds()) && corners.width() != 0 && corners.height() != 0;
+}
+
 std::uint64_t content_of(const Sample& sample) {
   if (!sample.probed || !sample.probed->has_size()) return 0;
   const std::string_view bytes = sample.embedded_image;
@@ -179,7 +185,7 @@ std::uint32_t ImageIndex::split_bits(const std::vector<std::string>& names) {
   return bits;
 }
 
-std::uint64_t ImageIndex::add(const Sample& sample, SampleKey key,
+std::uint64_t ImageIndex::add(const Sample& sample, SampleKey key, const Storage& storage,
                               const std::vector<std::string>& dataset_splits) {
   rows.push_back({.key = key,
                   .record = sample.record.value_or(kNoRecord),
@@ -191,7 +197,8 @@ std::uint64_t ImageIndex::add(const Sample& sample, SampleKey key,
                   .file = sample.file,
                   .line = static_cast<std::uint32_t>(sample.line),
                   .splits = split_bits(sample.splits.empty() ? dataset_splits : sample.splits),
-                  .unlabelled = sample.objects.empty()});
+                  .objects = static_cast<std::uint32_t>(std::ranges::count_if(
+                      sample.objects, [&](const Object& object) { return has_extent(object, storage); }))});
   if (rows.back().perceptual != 0) rows.back().saved_as = SavedAs::of(*sample.probed);
   texts += sample.image;
   texts += sample.image_file;

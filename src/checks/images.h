@@ -48,9 +48,9 @@ struct ImageIndex {
     std::uint32_t path_length = 0;  ///< Of an image file. Then `content` covers only slices of it.
     std::uint32_t file = 0;
     std::uint32_t line = 0;
-    std::uint32_t splits = 0;  ///< A bit for each of `split_names` that lists it.
-    SavedAs saved_as;          ///< Set with `perceptual`.
-    bool unlabelled = false;
+    std::uint32_t splits = 0;   ///< A bit for each of `split_names` that lists it.
+    SavedAs saved_as;           ///< Set with `perceptual`.
+    std::uint32_t objects = 0;  ///< Without those whose box is empty or not finite.
   };
 
   std::deque<Row> rows;
@@ -58,7 +58,8 @@ struct ImageIndex {
   std::vector<std::string> split_names;
 
   /// Returns the new row's number.
-  std::uint64_t add(const Sample& sample, SampleKey key, const std::vector<std::string>& dataset_splits);
+  std::uint64_t add(const Sample& sample, SampleKey key, const Storage& storage,
+                    const std::vector<std::string>& dataset_splits);
   /// Appends rows that come later in the dataset.
   void merge(const ImageIndex& later);
 

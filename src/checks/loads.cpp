@@ -43,7 +43,10 @@ Load load_of(const Seen& seen) {
 
 void Loads::add(const Seen& seen) {
   stopped = stopped || std::max(seen.losses.whole, seen.sample.loss) == Loss::all;
-  by_error = by_error || seen.losses.by_error;
+  if (seen.losses.by_error) {
+    explained.insert(seen.sample.splits.begin(), seen.sample.splits.end());
+    if (seen.sample.splits.empty()) explained.emplace();
+  }
   if (!seen.has_row()) return;
   const Load one = load_of(seen);
   images += one.listed_images;
@@ -55,7 +58,7 @@ void Loads::merge(const Loads& later, std::uint64_t /*rows_before*/) {
   for (const auto& [split, theirs] : later.splits) add_load(splits[split], theirs);
   images += later.images;
   stopped = stopped || later.stopped;
-  by_error = by_error || later.by_error;
+  explained.insert(later.explained.begin(), later.explained.end());
 }
 
 void Loads::store(stored::State& out) const {
@@ -64,12 +67,12 @@ void Loads::store(stored::State& out) const {
     for (const auto count : kLoadCounts) out.add_load(one.*count);
   }
   out.set_loader_stopped(stopped);
-  out.set_lost_by_error(by_error);
+  out.set_lost_by_error(!explained.empty());
 }
 
 void Loads::load(const stored::State& in, const Origin& /*origin*/) {
   stopped = in.loader_stopped();
-  by_error = in.lost_by_error();
+  if (in.lost_by_error()) explained.emplace();
   if (in.load().empty()) return;
   std::array<std::uint64_t, kLoadCounts.size()> counts{};
   load_counts(in.load(), counts);
@@ -108,10 +111,13 @@ void check_splits(std::span<const LoadsOfDataset> datasets, std::vector<LateProb
     for (const Load& load : datasets[d].loads) {
       // One image's own file, named by itself, is no split.
       if (dataset.layout == Dataset::Layout::file && load.listed_images <= 1) continue;
+      // Images that no list names are in no split.
+      if (load.split.empty() && datasets[d].loads.size() > 1) continue;
       Whole& whole = wholes[{dataset.storage.format, load.split}];
       add_load(whole.load, load);
       whole.first = d;
-      whole.has_error = whole.has_error || datasets[d].has_error;
+      whole.has_error =
+          whole.has_error || datasets[d].explained.contains("") || datasets[d].explained.contains(load.split);
     }
   }
   for (const auto& [key, whole] : wholes) {
@@ -127,7 +133,9 @@ void check_splits(std::span<const LoadsOfDataset> datasets, std::vector<LateProb
                                                          counted(load.listed_images, "image"))
                                            : fmt::format("{} has {}, and the loader keeps none", what,
                                                          counted(load.listed_objects, "object")),
-                     .variant = unlabelled ? "background" : "lost",
+                     .variant = !unlabelled      ? "lost"
+                                : split == "val" ? "unscored"
+                                                 : "background",
                      .cases = 1},
          .dataset = first,
          .label = split});

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,7 +18,8 @@ struct Loads {
   std::map<std::string, Load> splits;  ///< Under "", the samples that name none.
   std::uint64_t images = 0;            ///< Fewer than the dataset's where a stored part has no counts.
   bool stopped = false;                ///< The loader yields nothing at all.
-  bool by_error = false;               ///< As Losses::by_error, of any sample.
+  /// The splits in which Losses::by_error held. "" stands for all.
+  std::set<std::string> explained;
 
   void add(const Seen& seen);
   void merge(const Loads& later, std::uint64_t rows_before);
@@ -32,7 +34,7 @@ struct Loads {
 struct LoadsOfDataset {
   const Dataset* dataset = nullptr;
   std::vector<Load> loads;
-  bool has_error = false;  ///< Then the cause of what it loses has been told.
+  std::set<std::string> explained;  ///< As in Loads.
 };
 
 /// split-empty. The datasets of one format are taken for parts of the same splits.

@@ -182,7 +182,8 @@ bool is_in_pixels_by_mistake(const Object& object, const Storage& storage) {
          looks_like_pixels(ordered(corners_of(*object.bounds(), storage.convention)));
 }
 
-bool has_labelled_point(const Object& object) {
+/// Under any flag but 0, since a drop would erase it.
+bool has_point_position(const Object& object) {
   return std::ranges::any_of(object.keypoints, [](const Keypoint& point) {
     return point.x.finite() && point.y.finite() && point.visibility.number != 0 &&
            (point.visibility.present() || point.x.number != 0 || point.y.number != 0);
@@ -221,6 +222,8 @@ std::string_view why_not_clip(const Object& object, const Canvas& canvas, const 
   if (!storage.editable.polygons && polygons_overshoot(object, canvas, storage))
     return "this format's polygons cannot be rewritten";
   if (!canvas.doubt().empty()) return canvas.doubt();
+  if (object.mask.area > 0 && !object.mask.usable && !object.mask.extent)
+    return "one of its polygons is broken, so the others cannot be cut in step with the box";
   if (object.mask.blank && has_polygons(object)) return "the polygon has no area";
   if (object.bounds() == nullptr) return {};
   if (is_in_pixels_by_mistake(object, storage)) return kPixels;
@@ -244,7 +247,7 @@ std::string_view why_not_drop_invalid(const Object& object, const Sample& sample
   if (std::ranges::any_of(*object.bounds(), &Value::garbled))
     return "a number can still be read in it, and needs retyping";
   if (is_in_pixels_by_mistake(object, storage)) return kPixels;
-  if (has_labelled_point(object)) return "the object has labelled keypoints";
+  if (has_point_position(object)) return "the object has labelled keypoints";
   const bool out_of_sight = object.mask.extent && state_of(*object.mask.extent, canvas, storage).outside;
   if (object.mask.usable && !out_of_sight) return "the object has a usable mask";
   return why_not_drop(sample, canvas);

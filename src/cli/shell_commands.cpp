@@ -189,8 +189,8 @@ dsvalidate \- find and fix what breaks training in detection and pose datasets
 .SH SYNOPSIS
 \fBdsvalidate\fR \fICOMMAND\fR [\fIOPTION\fR...] [\fIPATH\fR...]
 .SH DESCRIPTION
-Checks TFRecord, Pascal VOC, COCO, DeepLabCut, YOLO, KITTI, DOTA, Hugging Face, Open Images and box CSV datasets,
-and the exports of CVAT, Label Studio and LabelMe. It names the records that will
+Checks TFRecord, Pascal VOC, COCO, YOLO and DeepLabCut datasets, the exports of labelling tools, and the other
+formats of \fB\-\-input\-format\fR. It names the records that will
 break training, and writes corrected copies in which nothing else has changed.
 .SH COMMANDS
 )";

@@ -72,11 +72,13 @@ class ClassPlanner {
     return found == names_.end() || name.empty() ? name : found->second;
   }
 
-  /// The ids that objects have and no class does. The user names them by their numbers.
-  static std::vector<std::int64_t> nameless_ids(const ClassScope& scope) {
+  /// The ids of objects that the user can name by their numbers, since no class has such a name.
+  static std::vector<std::int64_t> numbered_ids(const ClassScope& scope) {
     std::set<std::int64_t> ids;
     for (const auto& [id, count] : scope.owner->usage->ids) ids.insert(id);
-    for (const Class& entry : scope.list.classes) ids.erase(entry.id.value_or(-1));
+    std::set<std::string_view> names;
+    for (const Class& entry : scope.list.classes) names.insert(entry.name);
+    std::erase_if(ids, [&](std::int64_t id) { return names.contains(std::to_string(id)); });
     return scope.folder.empty() ? std::vector(ids.begin(), ids.end()) : std::vector<std::int64_t>();
   }
 
@@ -85,7 +87,7 @@ class ClassPlanner {
     for (const ClassScope& scope : scopes_) {
       for (const Class& entry : scope.list.classes) known.insert({entry.name, entry.display_name});
       for (const auto& [text, spelling] : scope.owner->usage->texts) known.insert(text);
-      for (const std::int64_t id : nameless_ids(scope)) known.insert(std::to_string(id));
+      for (const std::int64_t id : numbered_ids(scope)) known.insert(std::to_string(id));
     }
     known.erase("");
     const std::vector<std::string> candidates(known.begin(), known.end());
@@ -157,8 +159,8 @@ class ClassPlanner {
     }
   }
 
-  void map_nameless_ids(const ClassScope& scope, const ClassTable& table, IdMap& ids) const {
-    for (const std::int64_t id : nameless_ids(scope)) {
+  void map_numbered_ids(const ClassScope& scope, const ClassTable& table, IdMap& ids) const {
+    for (const std::int64_t id : numbered_ids(scope)) {
       const auto name = names_.find(std::to_string(id));
       if (name == names_.end()) continue;
       std::optional<std::int64_t> target = table.id_of(name->second);
@@ -204,7 +206,7 @@ class ClassPlanner {
       tell(number, kMapClass, &classes[i], now);
     }
     const ClassTable table(std::move(list));
-    map_nameless_ids(scope, table, step.ids);
+    map_numbered_ids(scope, table, step.ids);
     for (const auto& [old_name, name] : names_) {
       if (const auto id = table.id_of(name)) step.ids_by_text[old_name] = *id;
     }

@@ -94,10 +94,6 @@ void FixCounts::add(const Dataset& dataset, const Sample& sample, const SampleFi
                     const ChangeSink& sink) {
   changed = changed || !fix.edits.empty();
   if (fix.removes_image) removed_images.push_back(sample.image_file);
-  for (const Edit& edit : fix.edits) {
-    const Mend* mend = std::get_if<Mend>(&edit);
-    if (mend != nullptr && mend->to_utf8) recoded.insert(file_name(dataset, sample.file));
-  }
   std::size_t drops = 0;
   bool unlabels = false;
   for (const FixStep& step : fix.steps) {

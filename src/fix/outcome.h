@@ -32,7 +32,6 @@ struct FixCounts {
   ClassCounts dropped_for_size;
   std::vector<LeftAlone> left_alone;
   std::vector<std::string> removed_images;  ///< The files. A cluster removes none.
-  std::set<std::string> recoded;            ///< The files that are now UTF-8.
 
   /// Counts all but `before`, and tells the sink, which may be empty.
   void add(const Dataset& dataset, const Sample& sample, const SampleFix& fix, const ChangeSink& sink);

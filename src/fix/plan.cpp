@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "formats/layout.h"
+#include "formats/yolo/config.h"
 #include "lint/conclusions.h"
 #include "lint/run.h"
 
@@ -30,6 +33,40 @@ void require_label_map(const Workload& workload, std::vector<std::string>& warni
         fmt::format("--relabel needs a label map for {}; name one with --label-map", job.dataset.path);
     if (!any) throw Error(text);
     warnings.push_back(text + ".");
+  }
+}
+
+/// Whether a file beside a YOLO dataset's own goes by class ids: a label file, or another list of names.
+bool goes_by_ids(FileSystem& fs, const std::string& file) {
+  const std::string extension = path::extension(file);
+  if (extension == ".yaml" || extension == ".yml") {
+    const std::string head = "\n" + layout::head_of(fs, file);
+    return head.find("\nnames:") != std::string::npos;
+  }
+  if (yolo::is_names_file(path::name(file))) return true;
+  return extension == ".txt" && file.find("labels/") != std::string::npos &&
+         ascii::is_digit((layout::head_of(fs, file) + ' ')[0]);
+}
+
+/// Ids cannot move while a file that this run does not read would keep the old ones.
+void note_unread_users(FileSystem& fs, const Workload& workload, std::vector<ClassesOfDataset>& datasets) {
+  std::set<std::string> read;
+  for (const Job& job : workload.jobs) {
+    for (const std::string& file : job.dataset.files) read.insert(path::normal(file));
+    for (const SplitClasses& own : job.dataset.split_classes) read.insert(path::normal(own.list.file));
+    read.insert(path::normal(job.dataset.classes.file));
+  }
+  for (ClassesOfDataset& entry : datasets) {
+    if (entry.syntax != ClassSyntax::names || entry.dataset->layout != Dataset::Layout::folder) continue;
+    for (const Folder& folder : layout::tree(fs, layout::list(fs, entry.dataset->root))) {
+      for (const FolderEntry& item : folder.entries) {
+        const std::string file = path::normal(path::join(folder.path, item.name));
+        if (entry.unseen.empty() && item.kind == FileKind::file && !read.contains(file) &&
+            goes_by_ids(fs, file))
+          entry.unseen =
+              fmt::format("{} is no part of it, and would keep the old ids; list it, or move it away", file);
+      }
+    }
   }
 }
 
@@ -159,7 +196,9 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
   }
   if (!repairs.drop.empty()) add_late_findings(repairs, workload, environment, result);
   if (repairs.align_classes || !repairs.map_class.empty()) {
-    ClassPlan classes = plan_classes(repairs, classes_of(workload, result.states, environment.options));
+    std::vector<ClassesOfDataset> datasets = classes_of(workload, result.states, environment.options);
+    note_unread_users(environment.fs, workload, datasets);
+    ClassPlan classes = plan_classes(repairs, datasets);
     for (std::size_t i = 0; i < workload.jobs.size(); ++i)
       result.plans[i].classes = std::move(classes.steps[i]);
     result.warnings.insert(result.warnings.end(), classes.warnings.begin(), classes.warnings.end());

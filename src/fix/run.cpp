@@ -93,7 +93,6 @@ class FixRun {
       for (const ListChange& list : plans_.lists) {
         if (list.dataset == job) change_list(list, whole, counts);
       }
-      recoded_ = recoded_ || !counts.recoded.empty();
       outcome.add_dataset(counts);
     }
     guard.check();
@@ -101,9 +100,6 @@ class FixRun {
     const std::vector<std::string> remarks = options_.dry_run ? std::vector<std::string>() : whole.complete();
     FixResult result = outcome.finish(fs_, whole.commit());
     result.warnings.insert(result.warnings.end(), remarks.begin(), remarks.end());
-    if (recoded_ && !options_.lint.encoding.empty())
-      result.next_steps.emplace_back(
-          "The files are now UTF-8: read them without --encoding, which would garble them.");
     for (const Destination& list : outer_lists_) {
       result.outputs.push_back(list.target(list.source));
       if (!list.path.empty())
@@ -115,8 +111,7 @@ class FixRun {
   /// It comes after the dataset's rewriter, which may have changed the same file.
   void change_list(const ListChange& list, FixOutput& whole, FixCounts& counts) {
     const std::string& file = list.relisting.before.file;
-    const bool recoded = !options_.dry_run && counts.recoded.contains(file);
-    EncodedFileSystem staged(whole.preview(), recoded ? "" : options_.lint.encoding);
+    EncodedFileSystem staged(whole.preview(), options_.lint.encoding);
     const std::string bytes = relisted(staged, list.relisting);
     if (!options_.dry_run) whole.replace_list(list.dataset, file, bytes);
     if (destination_of(destinations_, list.dataset).takes(file)) {
@@ -171,9 +166,7 @@ class FixRun {
         sample.loss = Loss::none;  // Its cause may have been mended, and is otherwise still reported.
       };
     }
-    Options options = options_.lint;
-    if (recoded_ && !options_.dry_run) options.encoding.clear();
-    Environment environment(whole.preview(), options, output,
+    Environment environment(whole.preview(), options_.lint, output,
                             options_.dry_run ? options_.repairs.sync_from : "");
     const FindingSink renaming = outcome.renaming(finding_sink_);
     LintRun lint(output, environment, renaming);
@@ -191,7 +184,6 @@ class FixRun {
   std::vector<std::string> recovered_;
   std::vector<std::string> unfinished_;  // What a dry run leaves for a real one to recover.
   FixPlans plans_;
-  bool recoded_ = false;  // Some file was saved as UTF-8.
 };
 
 }  // namespace

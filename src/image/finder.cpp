@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 11> kImageExtensions = {
 constexpr std::size_t kMostTrailingParts = 8;
 constexpr std::size_t kLongestPath = 4096;
 
-enum class Match {
+enum class Strictness {
   exact,  ///< The name itself, or the name with an image extension where it has none.
   loose,  ///< Also in another letter case, or with another image extension.
 };
@@ -52,20 +52,20 @@ class Listing {
   bool unlistable() const { return unlistable_; }
 
   /// The name of the entry that `name` means, or nothing.
-  std::string_view find(std::string_view name, FileKind kind, Match match) const {
+  std::string_view find(std::string_view name, FileKind kind, Strictness match) const {
     const auto same = std::ranges::lower_bound(entries_, name, {}, &FolderEntry::name);
     if (same != entries_.end() && same->name == name && same->kind == kind) return same->name;
     const std::string_view stem = without_image_extension(name);
     // Labels are often checked alone, and then every name misses in every folder that is tried.
     if (kind == FileKind::file && stem != name && !holds_images_) return {};
-    if (match == Match::loose) {
+    if (match == Strictness::loose) {
       if (const auto found = find_lower(to_lower(name), kind); !found.empty()) return found;
     }
-    if (kind == FileKind::folder || !holds_images_ || (match == Match::exact && stem != name)) return {};
+    if (kind == FileKind::folder || !holds_images_ || (match == Strictness::exact && stem != name)) return {};
     const std::string lower_stem = to_lower(stem);
     for (const std::string_view extension : kImageExtensions) {
       const std::string_view found = find_lower(std::string(lower_stem).append(extension), kind);
-      if (!found.empty() && (match == Match::loose || found.starts_with(stem))) return found;
+      if (!found.empty() && (match == Strictness::loose || found.starts_with(stem))) return found;
     }
     return {};
   }
@@ -108,8 +108,8 @@ class ImageFinder::Listings {
 
   /// A relative name loses its leading folders only with `shorten`, since they may be all that tells two
   /// images apart: every video has its own img001.png.
-  std::string search(std::span<const std::string> folders, std::span<const std::string> names, Match match,
-                     bool shorten) {
+  std::string search(std::span<const std::string> folders, std::span<const std::string> names,
+                     Strictness match, bool shorten) {
     for (const std::string& name : names) {
       std::string found = name.starts_with('/') ? find("/", name, match) : find_under(folders, name, match);
       if (!found.empty()) return found;
@@ -123,7 +123,7 @@ class ImageFinder::Listings {
   }
 
  private:
-  std::string find_under(std::span<const std::string> folders, std::string_view name, Match match) {
+  std::string find_under(std::span<const std::string> folders, std::string_view name, Strictness match) {
     for (const std::string& folder : folders) {
       if (std::string found = find(folder, name, match); !found.empty()) return found;
     }
@@ -131,7 +131,7 @@ class ImageFinder::Listings {
   }
 
   /// Goes down one listing at a time, so that folders which do not exist cost neither calls nor memory.
-  std::string find(std::string folder, std::string_view name, Match match) {
+  std::string find(std::string folder, std::string_view name, Strictness match) {
     for (std::size_t slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/')) {
       const std::string_view part = name.substr(0, slash);
       name.remove_prefix(slash + 1);
@@ -172,8 +172,8 @@ std::string ImageFinder::find(const Sample& sample, bool exact_names) {
   std::erase_if(names, [](const std::string& name) { return name.size() > kLongestPath; });
 
   const auto search = [&](std::span<const std::string> folders, bool overriding) {
-    std::string found = listings_->search(folders, names, Match::exact, overriding);
-    if (found.empty() && !exact_names) found = listings_->search(folders, names, Match::loose, true);
+    std::string found = listings_->search(folders, names, Strictness::exact, overriding);
+    if (found.empty() && !exact_names) found = listings_->search(folders, names, Strictness::loose, true);
     return found;
   };
   if (!override_.empty()) {

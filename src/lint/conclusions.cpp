@@ -179,14 +179,15 @@ void conclude_classes(const Workload& workload, std::span<const DatasetState> st
 }
 
 void conclude_splits(const Workload& workload, std::span<const DatasetState> states,
-                     const std::vector<bool>& has_error, const LateSink& report) {
+                     const std::vector<bool>& has_cause, const LateSink& report) {
   std::vector<LoadsOfDataset> datasets;
   datasets.reserve(states.size());
   for (std::size_t i = 0; i < states.size(); ++i) {
     const Job& job = workload.jobs[i];
     const Loads& loads = states[i].loads;
     const bool unknown = loads.images != states[i].images || loads.stopped;
-    datasets.push_back({&job.dataset, loads.conclude(job.splits), has_error[i] || loads.by_error || unknown});
+    datasets.push_back({&job.dataset, loads.conclude(job.splits), loads.explained});
+    if (has_cause[i] || unknown) datasets.back().explained.emplace();
   }
   std::vector<LateProblem> problems;
   check_splits(datasets, problems);

@@ -50,9 +50,9 @@ class Hindsight {
   std::set<std::string_view> emptied_files_;
 };
 
-/// `has_error` has an entry for each dataset.
+/// `has_cause` says for each dataset whether one mistake runs through it.
 void conclude_splits(const Workload& workload, std::span<const DatasetState> states,
-                     const std::vector<bool>& has_error, const LateSink& report);
+                     const std::vector<bool>& has_cause, const LateSink& report);
 
 /// Reads the image files that may be copies of each other.
 void conclude_copies(const Workload& workload, std::span<const DatasetState> states, Environment& environment,

@@ -15,7 +15,8 @@ OutputGuard::OutputGuard(FileSystem& fs, const std::vector<std::string>& outputs
     outputs_.push_back({output, fs.real_path(output), *found});
     // These are inputs even where the run opens none of them.
     const std::string_view name = path::name(outputs_.back().real);
-    if (found->kind == FileKind::file && (layout::is_image_name(name) || yolo::is_names_file(name)))
+    const bool label = name.ends_with(".txt") && outputs_.back().real.find("/labels/") != std::string::npos;
+    if (found->kind == FileKind::file && (label || layout::is_image_name(name) || yolo::is_names_file(name)))
       note(output);
   }
 }

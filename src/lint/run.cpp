@@ -154,7 +154,6 @@ void LintRun::read_dataset(const LintHooks& hooks) {
 
 void LintRun::emit(const Finding& finding) {
   const bool error = finding.severity == Severity::error;
-  if (error && finding.dataset < has_error_.size()) has_error_[finding.dataset] = true;
   if (baseline_ && baseline_->hides(finding)) return;
   if (error)
     ++(finding.fix.empty() ? summary_.errors_by_hand[finding.rule] : summary_.errors_by_fix[finding.fix]);
@@ -184,8 +183,8 @@ void LintRun::add_dataset(DatasetState state, Spool& findings) {
   const std::size_t number = states_.size();
   const Job& job = workload_.jobs[number];
   const DatasetState& kept = states_.emplace_back(std::move(state));
-  has_error_.push_back(false);
   Assessment assessment = kept.isolation.conclude(kept.causes, job.dataset.storage);
+  has_cause_.push_back(assessment.certain);
   for (LateProblem& cause : assessment.causes) {
     cause.dataset = number;
     if (cause.row >= kept.index.rows.size()) cause.row.reset();  // Only a doctored partial result has that.
@@ -233,7 +232,8 @@ void LintRun::describe(const Job& job, const DatasetState& state) {
                                .label_map = job.label_map ? job.label_map->list().file : ""});
   const Loader* loader =
       job.trainer && job.trainer->named ? job.trainer->loader_for(dataset.storage.format) : nullptr;
-  if (loader != nullptr && !loader->format.empty() && state.loads.images == state.images)
+  if (loader != nullptr && !loader->format.empty() && state.loads.images == state.images &&
+      (!dataset.implied_model.empty() || !images_absent(job, state, environment_.options)))
     summary_.datasets.back().loads = state.loads.conclude(job.splits);
   for (const auto& [text, remark] : state.remarks) {
     const std::string& file = file_name(dataset, remark.first_file);
@@ -255,7 +255,7 @@ Summary LintRun::finish() {
     emit(late, workload_.jobs[late.dataset].trainer.get());
   };
   conclude_classes(workload_, states_, environment_.options, report);
-  conclude_splits(workload_, states_, has_error_, report);
+  conclude_splits(workload_, states_, has_cause_, report);
   if (settings_.is_on("image-duplicate") || settings_.is_on("split-leak")) {
     conclude_copies(workload_, states_, environment_, report);
   }

@@ -61,7 +61,7 @@ class LintRun {
   RuleSettings settings_;
   std::unique_ptr<Baseline> baseline_;  // Null without one.
   std::vector<DatasetState> states_;
-  std::vector<bool> has_error_;  // For each dataset.
+  std::vector<bool> has_cause_;  // For each dataset.
   Summary summary_;
 };
 

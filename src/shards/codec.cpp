@@ -202,7 +202,7 @@ void store(const ImageIndex& index, const ImageIndex::Row& row, stored::Image& o
   out.set_record(row.record);
   out.set_name(std::string(index.name(row)));
   out.set_content(row.content);
-  if (row.unlabelled) out.set_unlabelled(true);
+  out.set_objects(row.objects);
   if (row.perceptual == 0) return;
   out.set_perceptual(row.perceptual);
   out.set_saved_kind(row.saved_as.kind);
@@ -220,7 +220,7 @@ void load(const stored::Image& in, std::uint32_t file, ImageIndex& index) {
                         .splits = (1U << index.split_names.size()) - 1,
                         .saved_as = {static_cast<std::uint16_t>(in.saved_kind()),
                                      static_cast<std::uint16_t>(in.saved_log_length())},
-                        .unlabelled = in.unlabelled()});
+                        .objects = in.objects()});
   index.texts += in.name();
 }
 

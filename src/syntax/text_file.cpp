@@ -61,19 +61,21 @@ std::string_view xml_encoding(std::string_view bytes) {
   return declaration.substr(quote + 1, declaration.find(declaration[quote], quote + 1) - quote - 1);
 }
 
+/// Taken for UTF-8, every row of such a file would look damaged, and a fix would offer to drop them.
+bool starts_with_alternate_zeros(std::string_view bytes) {
+  const auto zero = [&](std::size_t at) { return bytes[at] == '\0'; };
+  return bytes.size() >= 4 && zero(0) != zero(1) && zero(0) == zero(2) && zero(1) == zero(3);
+}
+
 Encoding encoding_of(std::string_view bytes, std::string_view given) {
   for (const auto& [name, mark] : kMarks) {
     if (bytes.starts_with(mark)) return {.name = std::string(name), .bom = true, .plain = false};
   }
   const std::string_view declared = xml_encoding(bytes);
-  if (declared.empty() && given.empty()) return {};
+  // A file that is sound UTF-8 is what every trainer reads, and decoding it again would garble it.
+  if (declared.empty() && (given.empty() || (is_utf8(bytes) && !starts_with_alternate_zeros(bytes))))
+    return {};
   return {.name = iconv_name(declared.empty() ? given : declared), .declared = !declared.empty()};
-}
-
-/// Taken for UTF-8, every row of such a file would look damaged, and a fix would offer to drop them.
-bool starts_with_alternate_zeros(std::string_view bytes) {
-  const auto zero = [&](std::size_t at) { return bytes[at] == '\0'; };
-  return bytes.size() >= 4 && zero(0) != zero(1) && zero(0) == zero(2) && zero(1) == zero(3);
 }
 
 /// Python's XML parser follows a declaration only to an encoding that has one byte a character.

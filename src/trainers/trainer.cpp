@@ -169,6 +169,14 @@ void add_other_presets(std::string_view names, Trainer& first) {
     if (other.max_boxes && other.max_boxes < first.max_boxes.value_or(*other.max_boxes + 1))
       first.max_boxes = other.max_boxes;
     first.exact_edges = first.exact_edges || other.exact_edges;
+    for (const Loader& theirs : other.loaders) {
+      for (Loader& ours : first.loaders) {
+        if (ours.format != theirs.format) continue;
+        ours.skips_crowds = ours.skips_crowds || theirs.skips_crowds;
+        ours.wants = std::max(ours.wants, theirs.wants);
+        ours.task = std::max(ours.task, theirs.task);
+      }
+    }
     first.loaders.insert(first.loaders.begin(), other.loaders.begin(), other.loaders.end());
     first.others.push_back(std::move(other));
   }

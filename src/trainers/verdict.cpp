@@ -150,7 +150,11 @@ Verdict vote_on(const Problem& problem, const Trainer* assumed, std::string_view
   auto answer = answers.find(question);
   if (answer == answers.end())
     answer = answers.emplace(Question(question), count_votes(problem, format)).first;
-  return answer->second ? *answer->second : opinion_of(assumed, problem, format).verdict;
+  if (answer->second) return *answer->second;
+  Verdict verdict = opinion_of(assumed, problem, format).verdict;
+  // Rounding at the edge harms only a trainer that someone would have named.
+  if (problem.rule == "box-out-of-bounds" && !is_always_an_error(problem)) verdict.severity = Severity::note;
+  return verdict;
 }
 
 }  // namespace

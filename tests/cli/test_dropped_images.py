@@ -23,6 +23,30 @@ class DroppedImages(CliTest):
     def drop(self, rule, *args):
         return self.json("fix", "d", "--drop", rule, *args)
 
+    def test_the_copy_with_sound_labels_or_more_of_them_stays(self):
+        self.add("train/leak", png(200, 100, 2), "0 0.5 0.5 0 0.2\n")
+        self.add("train/more", png(200, 100, 0), ROW + "0 0.2 0.2 0.1 0.1\n")
+        self.drop("split-leak,image-duplicate", "--in-place")
+        self.assertEqual(
+            set(tree(self.dir / "d/images")), {"train/more.png", "train/b.png", "val/c.png", "val/d.png"}
+        )
+
+    def test_ids_from_one_are_shifted_by_their_numbers(self):
+        self.write("d/data.yaml", "val: images/val\ntrain: images/train\nnames: [dog, cat]\n")
+        for name in ("train/a", "train/b", "val/c", "val/d"):
+            self.write(f"d/labels/{name}.txt", "1 0.5 0.5 0.2 0.2\n2 0.2 0.2 0.1 0.1\n")
+        self.cli("fix", "d", "--map-class", "1=0", "--map-class", "2=1", "--in-place", status=0)
+        self.assertEqual(
+            set(tree(self.dir / "d/labels").values()), {b"0 0.5 0.5 0.2 0.2\n1 0.2 0.2 0.1 0.1\n"}
+        )
+
+    def test_no_id_moves_while_unlisted_labels_or_lists_use_it(self):
+        self.write("d/data.yaml", "val: images/val\ntrain: images/train\nnames: [dog, cat]\n")
+        for name, text in {"labels/test/t.txt": "1 0.5 0.5 0.2 0.2\n", "classes.txt": "dog\ncat\n"}.items():
+            path = self.write(f"d/{name}", text)
+            self.assertIn(name, self.cli("fix", "d/data.yaml", "--map-class", "dog=cat", status=2).stderr)
+            path.unlink()
+
     def test_a_leak_leaves_validation_in_the_copy_and_in_place(self):
         self.add("val/leak", png(200, 100, 0))
         leaking = tree(self.dir / "d")

@@ -51,6 +51,19 @@ class Splits(CliTest):
         self.assertEqual(errors(report), [("split-empty", "silently-wrong")])
         self.assertEqual(report["findings"][0]["file"], "val.record")
 
+    def test_an_error_in_another_split_explains_nothing(self):
+        self.write("d/data.yaml", "train: images/train\nval: images/val\nnames: [dog]\n")
+        labels = {
+            "train/a": "0 0.5 0.5 0.2 0.2\n",
+            "train/b": "0 1.5 0.5 0.2 0.2\n",
+            "val/c": "",
+            "val/d": "",
+        }
+        for seed, (name, text) in enumerate(labels.items()):
+            self.write(f"d/images/{name}.png", png(64, 48, seed))
+            self.write(f"d/labels/{name}.txt", text)
+        self.assertEqual(self.rules("d", "--ignore", "box"), {"split-empty": 1})
+
     def test_backgrounds_beside_other_records_of_the_split(self):
         self.record("train.record", [CAT], [DOG])
         self.record("train_negatives.record", [], [])

@@ -54,7 +54,8 @@ class Suggested(CliTest):
         options = ["--encoding", "gbk", "--model", "torchvision-faster-rcnn", "--ignore", "box-no-anchor"]
         command = self.command("a.csv", *options)
         self.assertEqual(command, f"dsvalidate fix a.csv {' '.join(options)} --fix-text --swap-coords")
-        self.assertIn("without --encoding", self.cli(*command.split()[1:], status=0).stdout)
+        self.cli(*command.split()[1:], status=0)
+        self.assertEqual(self.json("fix", "a.fixed.csv", *options, "--fix-text")["changes"], [])
         fixed = csv_text([Image("狗.png", [GOOD, ("dog", 50, 20, 150, 80)])])
         self.assertEqual((self.dir / "a.fixed.csv").read_text("utf-8"), fixed)
 

@@ -123,13 +123,6 @@ std::span<const std::string> splits_of(const SampleView& view) {
   return view.sample.splits.empty() ? splits_of(view.job) : view.sample.splits;
 }
 
-/// Where every frame lists every animal, only those that are seen count.
-bool is_there(const Object& object, const Storage& storage) {
-  return !storage.lists_all_points || std::ranges::any_of(object.keypoints, [&](const Keypoint& point) {
-    return state_of(point, storage) == PointState::labelled;
-  });
-}
-
 std::optional<Size> usual_size(const Statistics& statistics) {
   const auto& sizes = statistics.image_sizes;
   const auto most = std::ranges::max_element(sizes, {}, [](const auto& entry) { return entry.second; });
@@ -157,7 +150,7 @@ PointCoverage& StatisticsSurvey::point_named(std::string_view name, std::size_t 
 }
 
 std::uint64_t StatisticsSurvey::add_points(const Object& object, const Storage& storage) {
-  const bool there = is_there(object, storage);
+  const bool there = is_seen(object, storage);
   std::uint64_t labelled = 0;
   for (std::size_t i = 0; i < object.keypoints.size(); ++i) {
     const std::string_view name = point_name(object, i);
@@ -179,7 +172,7 @@ void StatisticsSurvey::add(const SampleView& view) {
   SplitCounts counts;
   for (const Object& object : sample.objects) {
     counts.keypoints += add_points(object, storage);
-    if (!is_there(object, storage)) continue;
+    if (!is_seen(object, storage)) continue;
     ++counts.objects;
     if (view.job.loader.class_key != Loader::ClassKey::none) ++counts.classes[class_name(object, view.job)];
     if (object.bounds() != nullptr) add_box(statistics_.boxes, *object.bounds(), view.canvas, storage);

@@ -10,8 +10,8 @@
 
 #include "base/limits.h"
 #include "base/path.h"
+#include "formats/yolo/inventory.h"
 #include "formats/yolo/paths.h"
-#include "formats/yolo/survey.h"
 
 namespace dsvalidate::yolo {
 namespace {
@@ -65,10 +65,10 @@ struct Scanned {
   const Entry* entry = nullptr;
 };
 
-std::vector<Scanned> scanned_for(FileSystem& fs, const Survey& survey, std::string_view split) {
+std::vector<Scanned> scanned_for(FileSystem& fs, const Inventory& inventory, std::string_view split) {
   std::vector<Scanned> files;
   std::map<std::string, std::string> real_folders;
-  for (const Entry& entry : survey.entries()) {
+  for (const Entry& entry : inventory.entries()) {
     if (entry.stray || !is_listed_image(entry.image_file)) continue;
     for (auto times = std::ranges::count(entry.splits, split); times > 0; --times) {
       const auto [folder, added] = real_folders.try_emplace(path::parent(entry.image_file));
@@ -156,17 +156,17 @@ std::string cache_of(const std::string& labels) {
 
 }  // namespace
 
-void check_caches(FileSystem& fs, Survey& survey, const Dialect& dialect) {
+void check_caches(FileSystem& fs, Inventory& inventory, const Dialect& dialect) {
   const auto has_cache = [&](const std::string& labels) { return can_reach(fs, cache_of(labels)); };
-  if (survey.config_file.empty() || std::ranges::none_of(survey.label_folders, has_cache)) return;
+  if (inventory.config_file.empty() || std::ranges::none_of(inventory.label_folders, has_cache)) return;
   std::string checked;
   for (const std::string_view split : {"train", "val"}) {
-    const std::vector<Scanned> files = scanned_for(fs, survey, split);
+    const std::vector<Scanned> files = scanned_for(fs, inventory, split);
     const std::string cache = files.empty() ? "" : cache_of(path::parent(files[0].label));
     if (cache.empty() || cache == checked) continue;
     if (const Entry* outdated = first_outdated(fs, cache, files, dialect)) {
       checked = cache;
-      survey.config.problems.push_back(
+      inventory.config.problems.push_back(
           {.rule = "label-cache-stale",
            .message = fmt::format("{} has changed since {} was written, and kept its size; delete the cache",
                                   outdated->label, cache),

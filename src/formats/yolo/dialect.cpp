@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "formats/yolo/survey.h"
+#include "formats/yolo/inventory.h"
 
 namespace dsvalidate::yolo {
 namespace {
@@ -73,9 +73,9 @@ struct Census {
 };
 
 /// Of about `most` label files, spread evenly.
-Census take_census(FileSystem& fs, const Survey& survey, std::size_t most) {
+Census take_census(FileSystem& fs, const Inventory& inventory, std::size_t most) {
   std::vector<const std::string*> files;
-  for (const Entry& entry : survey.entries()) {
+  for (const Entry& entry : inventory.entries()) {
     if (!entry.label.empty() && entry.doubt != Entry::Doubt::much) files.push_back(&entry.label);
   }
   const std::size_t step = files.size() / most + 1;
@@ -94,8 +94,11 @@ Census take_census(FileSystem& fs, const Survey& survey, std::size_t most) {
 
 class DialectJudge {
  public:
-  DialectJudge(FileSystem& fs, Survey& survey)
-      : fs_(fs), survey_(survey), config_(survey.config), sample_(take_census(fs, survey, kSampled)) {}
+  DialectJudge(FileSystem& fs, Inventory& inventory)
+      : fs_(fs),
+        inventory_(inventory),
+        config_(inventory.config),
+        sample_(take_census(fs, inventory, kSampled)) {}
 
   Dialect run(Loader::Task task) {
     dialect_.task = task == Loader::Task::any ? evident_task() : task;
@@ -125,7 +128,7 @@ class DialectJudge {
 
   /// A repair of the config must hold for every row.
   const Census& all() {
-    if (!all_) all_ = take_census(fs_, survey_, std::numeric_limits<std::size_t>::max());
+    if (!all_) all_ = take_census(fs_, inventory_, std::numeric_limits<std::size_t>::max());
     return *all_;
   }
 
@@ -306,7 +309,7 @@ class DialectJudge {
   }
 
   FileSystem& fs_;
-  const Survey& survey_;
+  const Inventory& inventory_;
   Config& config_;
   Census sample_;
   std::optional<Census> all_;
@@ -315,8 +318,8 @@ class DialectJudge {
 
 }  // namespace
 
-Dialect dialect_of(FileSystem& fs, Survey& survey, Loader::Task task) {
-  return DialectJudge(fs, survey).run(task);
+Dialect dialect_of(FileSystem& fs, Inventory& inventory, Loader::Task task) {
+  return DialectJudge(fs, inventory).run(task);
 }
 
 }  // namespace dsvalidate::yolo

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "formats/layout.h"
 #include "formats/text_samples.h"
-#include "formats/yolo/survey.h"
+#include "formats/yolo/inventory.h"
 
 namespace dsvalidate::yolo {
 
@@ -22,16 +22,16 @@ namespace {
 /// Reads those of the survey's label files that the dataset has.
 class YoloReader : public TextSampleReader {
  public:
-  YoloReader(const Dataset& dataset, FileSystem& fs, Survey survey, Dialect dialect)
+  YoloReader(const Dataset& dataset, FileSystem& fs, Inventory inventory, Dialect dialect)
       : TextSampleReader(dataset, fs),
-        survey_(std::move(survey)),
+        inventory_(std::move(inventory)),
         dialect_(std::move(dialect)),
         is_label_(dataset.files.size()) {
     file_index_.reserve(dataset.files.size());
     for (std::uint32_t file = 0; file < dataset.files.size(); ++file) {
       file_index_.emplace(dataset.files[file], file);
     }
-    for (const Entry& entry : survey_.entries()) {
+    for (const Entry& entry : inventory_.entries()) {
       if (const auto file = file_of(entry.label)) is_label_[*file] = true;
     }
   }
@@ -43,23 +43,23 @@ class YoloReader : public TextSampleReader {
   }
 
   /// The notices of the config and its lists come before the entries.
-  std::size_t notices() const { return 1 + survey_.lists.size(); }
+  std::size_t notices() const { return 1 + inventory_.lists.size(); }
   std::size_t size() const override {
-    return dataset().files.empty() ? 0 : notices() + survey_.entries().size();
+    return dataset().files.empty() ? 0 : notices() + inventory_.entries().size();
   }
 
   bool read_notice(std::size_t index, Sample& sample) const {
-    const ImageList* list = index == 0 ? nullptr : &survey_.lists[index - 1];
+    const ImageList* list = index == 0 ? nullptr : &inventory_.lists[index - 1];
     const std::optional<std::uint32_t> file = list == nullptr ? std::optional(0U) : file_of(list->file);
     sample = {.kind = Sample::Kind::notice,
               .file = file.value_or(0),
-              .problems = list == nullptr ? survey_.config.problems : list->problems};
+              .problems = list == nullptr ? inventory_.config.problems : list->problems};
     return file && !sample.problems.empty();
   }
 
   bool read(std::size_t index, Sample& sample) const override {
     if (index < notices()) return read_notice(index, sample);
-    const Entry& entry = survey_.entries()[index - notices()];
+    const Entry& entry = inventory_.entries()[index - notices()];
     if (entry.stray) sample.kind = Sample::Kind::orphans;
     sample.loss = entry.loss;
     sample.image = entry.image;
@@ -69,7 +69,7 @@ class YoloReader : public TextSampleReader {
     if (const auto file = file_of(entry.label)) return read_labels(*file, entry, sample);
     if (!entry.label.empty() && is_file(fs(), entry.label)) return false;  // The user excluded it.
     // A background image is cited in the config that leads to it, or else as itself.
-    const auto cited = file_of(survey_.config_file.empty() ? entry.image_file : survey_.config_file);
+    const auto cited = file_of(inventory_.config_file.empty() ? entry.image_file : inventory_.config_file);
     sample.file = cited.value_or(0);
     return cited && (entry.label.empty() || !entry.image_file.empty());
   }
@@ -122,10 +122,10 @@ class YoloReader : public TextSampleReader {
         backgrounds.emplace(sample.image, sample.image_file);
       }
     }
-    for (const ImageList& list : survey_.lists) {
+    for (const ImageList& list : inventory_.lists) {
       std::set<std::uint64_t> lines;
       for (const auto& [line, index] : list.entry_on_line) {
-        const Entry& entry = survey_.entries()[index];
+        const Entry& entry = inventory_.entries()[index];
         const bool gone = entry.label.empty() ? backgrounds.contains({entry.image, entry.image_file})
                                               : labels.contains(entry.label);
         if (gone) lines.insert(line);
@@ -136,7 +136,7 @@ class YoloReader : public TextSampleReader {
     }
   }
 
-  Survey survey_;
+  Inventory inventory_;
   Dialect dialect_;
   KeypointSchema schema_;
   std::unordered_map<std::string_view, std::uint32_t> file_index_;
@@ -150,7 +150,7 @@ namespace dsvalidate {
 namespace {
 
 using yolo::Entry;
-using yolo::Survey;
+using yolo::Inventory;
 
 constexpr Storage kStorage{
     .format = "yolo",
@@ -161,21 +161,21 @@ constexpr Storage kStorage{
     .editable = {
         .class_ids = true, .clears_points = true, .polygons = true, .class_list = ClassSyntax::names}};
 
-Dataset dataset_of(const Survey& survey) {
-  Dataset dataset{.path = survey.config_file.empty() ? survey.root : survey.config_file,
+Dataset dataset_of(const Inventory& inventory) {
+  Dataset dataset{.path = inventory.config_file.empty() ? inventory.root : inventory.config_file,
                   .storage = kStorage,
                   .layout = Dataset::Layout::folder,
-                  .root = survey.root,
-                  .classes = survey.config.classes};
-  if (!survey.config_file.empty()) {
-    dataset.files.push_back(survey.config_file);
+                  .root = inventory.root,
+                  .classes = inventory.config.classes};
+  if (!inventory.config_file.empty()) {
+    dataset.files.push_back(inventory.config_file);
     dataset.implied_model = "ultralytics";
   }
-  for (const yolo::ImageList& list : survey.lists) dataset.files.push_back(list.file);
-  for (const Entry& entry : survey.entries()) {
+  for (const yolo::ImageList& list : inventory.lists) dataset.files.push_back(list.file);
+  for (const Entry& entry : inventory.entries()) {
     if (!entry.label.empty()) {
       dataset.files.push_back(entry.label);
-    } else if (survey.config_file.empty() && path::within(entry.image_file, survey.root)) {
+    } else if (inventory.config_file.empty() && path::within(entry.image_file, inventory.root)) {
       dataset.files.push_back(entry.image_file);  // No other file speaks of a background image.
     }
   }
@@ -183,9 +183,9 @@ Dataset dataset_of(const Survey& survey) {
 }
 
 /// Erases what the survey has taken from a folder under search, so that it is not found again.
-void take(FileSystem& fs, const Survey& survey, Folder& folder) {
+void take(FileSystem& fs, const Inventory& inventory, Folder& folder) {
   std::set<std::string> holders;
-  for (const std::string& labels : survey.label_folders) {
+  for (const std::string& labels : inventory.label_folders) {
     if (!path::within(labels, folder.path)) continue;
     const std::string below = path::relative(labels, folder.path);
     holders.insert(below.substr(0, below.find('/')));
@@ -195,7 +195,7 @@ void take(FileSystem& fs, const Survey& survey, Folder& folder) {
       return holders.contains(".") && layout::has_extension(entry.name, ".txt");
     if (!holders.contains(entry.name)) return false;
     // survey_folder() has made sure of this already.
-    return survey.config_file.empty() ||
+    return inventory.config_file.empty() ||
            !layout::may_hold_other_datasets(
                layout::tree(fs, layout::list(fs, path::join(folder.path, entry.name))), ".txt");
   });
@@ -217,15 +217,15 @@ std::vector<Dataset> take_configs(FileSystem& fs, Folder& folder) {
   std::vector<Dataset> found;
   std::unordered_set<std::string> taken;
   for (const std::string& config : configs_in(fs, folder)) {
-    const Survey survey = yolo::survey_config(fs, config);
+    const Inventory inventory = yolo::survey_config(fs, config);
     bool adds_labels = false;
-    for (const Entry& entry : survey.entries()) {
+    for (const Entry& entry : inventory.entries()) {
       if (!entry.label.empty() && taken.insert(entry.label).second) adds_labels = true;
     }
     // A trainer's checkout has configs for dozens of datasets that nobody has downloaded.
     if (!adds_labels && !(found.empty() && yolo::is_usual_config_name(config))) continue;
-    found.push_back(dataset_of(survey));
-    take(fs, survey, folder);
+    found.push_back(dataset_of(inventory));
+    take(fs, inventory, folder);
     std::erase_if(folder.entries, [&](const FolderEntry& entry) { return entry.name == path::name(config); });
   }
   return found;
@@ -259,31 +259,31 @@ class YoloFormat : public Format {
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
     std::vector<Dataset> found = take_configs(fs, folder);
-    const Survey survey = yolo::survey_folder(fs, folder);
-    if (!survey.label_folders.empty()) {
-      found.push_back(dataset_of(survey));
-      take(fs, survey, folder);
+    const Inventory inventory = yolo::survey_folder(fs, folder);
+    if (!inventory.label_folders.empty()) {
+      found.push_back(dataset_of(inventory));
+      take(fs, inventory, folder);
     }
     return found;
   }
 
   std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
     FileSystem& fs = context.fs;
-    Survey survey(fs);
+    Inventory survey(fs);
     if (dataset.layout == Dataset::Layout::file) {
-      survey = yolo::survey_label_file(fs, dataset.files[0]);
+      inventory = yolo::survey_label_file(fs, dataset.files[0]);
     } else if (is_config(dataset)) {
-      survey = yolo::survey_config(fs, dataset.files[0]);
+      inventory = yolo::survey_config(fs, dataset.files[0]);
     } else {
-      survey = yolo::survey_folder(fs, layout::list(fs, dataset.root));
+      inventory = yolo::survey_folder(fs, layout::list(fs, dataset.root));
     }
-    dataset.classes = survey.config.classes;
-    dataset.split_classes = yolo::classes_of_splits(fs, survey.label_folders);
-    yolo::Dialect dialect = yolo::dialect_of(fs, survey, context.loader.task);
-    yolo::check_caches(fs, survey, dialect);
+    dataset.classes = inventory.config.classes;
+    dataset.split_classes = yolo::classes_of_splits(fs, inventory.label_folders);
+    yolo::Dialect dialect = yolo::dialect_of(fs, inventory, context.loader.task);
+    yolo::check_caches(fs, inventory, dialect);
     dataset.task = dialect.task;
-    dataset.channels = survey.config.channels;
-    return std::make_unique<yolo::YoloReader>(dataset, fs, std::move(survey), std::move(dialect));
+    dataset.channels = inventory.config.channels;
+    return std::make_unique<yolo::YoloReader>(dataset, fs, std::move(inventory), std::move(dialect));
   }
 
   std::string next_step(const Dataset& dataset, const std::string& output) const override {

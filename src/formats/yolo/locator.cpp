@@ -13,12 +13,12 @@
 
 namespace dsvalidate::yolo {
 
-Locator::Locator(FileSystem& fs, std::string home, Survey& survey)
+Locator::Locator(FileSystem& fs, std::string home, Inventory& inventory)
     : fs_(fs),
       home_(std::move(home)),
       real_home_(fs.real_path(home_)),
-      survey_(survey),
-      pairing_(*survey.pairing) {}
+      inventory_(inventory),
+      pairing_(*inventory.pairing) {}
 
 /// Labels are often checked without their images.
 bool Locator::exists(const std::string& candidate) {
@@ -92,7 +92,7 @@ void Locator::report_unpaired(std::span<const std::size_t> entries, const std::s
     if (!unpaired_.insert(&source).second) continue;
     const std::string folder = path::parent(entry.image_file);
     const bool linked = absolute(folder) != spelled && spelled.starts_with('/');
-    survey_.config.problems.push_back(config_problem(
+    inventory_.config.problems.push_back(config_problem(
         "label-unpaired",
         fmt::format(
             "the labels of {} are in {}, and Ultralytics looks in {}: it {}changes the last /images/ of "
@@ -107,7 +107,7 @@ void Locator::use(const std::string& labels, const std::string& images) {
   if (!images.empty()) places_.insert(images);
   if (pairing_.listing(labels).labels.empty() || !used_labels_.insert(labels).second) return;
   places_.insert(labels);
-  survey_.label_folders.push_back(labels);
+  inventory_.label_folders.push_back(labels);
 }
 
 namespace {
@@ -115,11 +115,12 @@ namespace {
 /// Reads a list of images, and sums up the lines that the trainer cannot follow.
 class ListReader {
  public:
-  ListReader(FileSystem& fs, const std::string& file, const Source& source, Locator& locator, Survey& survey)
+  ListReader(FileSystem& fs, const std::string& file, const Source& source, Locator& locator,
+             Inventory& inventory)
       : fs_(fs),
         source_(source),
         locator_(locator),
-        pairing_(*survey.pairing),
+        pairing_(*inventory.pairing),
         list_{.file = file},
         home_(locator.absolute(path::parent(file))),
         real_home_(path::parent(fs.real_path(file))) {}
@@ -241,11 +242,11 @@ class ListReader {
 }  // namespace
 
 void add_list(FileSystem& fs, const std::string& file, const Source& source, Locator& locator,
-              Survey& survey) {
-  ImageList list = ListReader(fs, file, source, locator, survey).read();
+              Inventory& inventory) {
+  ImageList list = ListReader(fs, file, source, locator, inventory).read();
   locator.use(path::parent(file));
-  if (std::ranges::find(survey.lists, file, &ImageList::file) == survey.lists.end())
-    survey.lists.push_back(std::move(list));
+  if (std::ranges::find(inventory.lists, file, &ImageList::file) == inventory.lists.end())
+    inventory.lists.push_back(std::move(list));
 }
 
 }  // namespace dsvalidate::yolo

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "formats/yolo/survey.h"
+#include "formats/yolo/inventory.h"
 
 namespace dsvalidate::yolo {
 
@@ -11,7 +11,7 @@ namespace dsvalidate::yolo {
 class Locator {
  public:
   /// `home` is the config's folder.
-  Locator(FileSystem& fs, std::string home, Survey& survey);
+  Locator(FileSystem& fs, std::string home, Inventory& inventory);
 
   const std::string& real_home() const { return real_home_; }
   std::string absolute(const std::string& found) const;
@@ -38,7 +38,7 @@ class Locator {
   FileSystem& fs_;
   std::string home_;
   std::string real_home_;
-  Survey& survey_;
+  Inventory& inventory_;
   Pairing& pairing_;
   std::set<std::string> places_;
   std::set<std::string> used_labels_;
@@ -47,6 +47,6 @@ class Locator {
 
 /// Adds the images that a list names, and the list with its problems.
 void add_list(FileSystem& fs, const std::string& file, const Source& source, Locator& locator,
-              Survey& survey);
+              Inventory& inventory);
 
 }  // namespace dsvalidate::yolo

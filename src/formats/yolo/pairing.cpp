@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/layout.h"
-#include "formats/yolo/survey.h"
+#include "formats/yolo/inventory.h"
 
 namespace dsvalidate::yolo {
 namespace {

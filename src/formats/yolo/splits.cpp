@@ -19,13 +19,13 @@ namespace {
 class ConfigSurveyor {
  public:
   /// `home` is the config's folder.
-  ConfigSurveyor(FileSystem& fs, const std::string& home, Survey& survey)
+  ConfigSurveyor(FileSystem& fs, const std::string& home, Inventory& inventory)
       : fs_(fs),
         home_(home),
-        survey_(survey),
-        config_(survey.config),
-        pairing_(*survey.pairing),
-        locator_(fs, home, survey) {}
+        inventory_(inventory),
+        config_(inventory.config),
+        pairing_(*inventory.pairing),
+        locator_(fs, home, inventory) {}
 
   void run() {
     if (!config_.root.is_map()) return;
@@ -212,7 +212,7 @@ class ConfigSurveyor {
     if (target.found.empty()) return;
     const std::size_t first = pairing_.entries().size();
     if (is_file(fs_, target.found)) {
-      add_list(fs_, target.found, target.source, locator_, survey_);
+      add_list(fs_, target.found, target.source, locator_, inventory_);
     } else {
       add_tree(target.found, target.source);
     }
@@ -286,7 +286,7 @@ class ConfigSurveyor {
     }
     // One finding tells that they are all missing.
     for (Entry* entry : entries) entry->stray = entry->stray || (!has_image && others_have_images);
-    const bool list_told = std::ranges::any_of(survey_.lists, [&](const ImageList& list) {
+    const bool list_told = std::ranges::any_of(inventory_.lists, [&](const ImageList& list) {
       return list.file == target->found && !list.problems.empty();
     });
     if (reported_.contains(split) || list_told) return;
@@ -304,7 +304,7 @@ class ConfigSurveyor {
 
   FileSystem& fs_;
   std::string home_;
-  Survey& survey_;
+  Inventory& inventory_;
   Config& config_;
   Pairing& pairing_;
   Locator locator_;
@@ -316,36 +316,36 @@ class ConfigSurveyor {
 
 /// Surveys with the config's folder spelled as `home`. Returns ConfigSurveyor::places().
 std::set<std::string> survey_from(FileSystem& fs, const std::string& path, const std::string& home,
-                                  Survey& survey) {
-  survey = Survey(fs);
-  survey.root = home;
-  survey.config_file = path;
-  survey.config = read_config(fs, path);
-  ConfigSurveyor surveyor(fs, home, survey);
+                                  Inventory& inventory) {
+  inventory = Inventory(fs);
+  inventory.root = home;
+  inventory.config_file = path;
+  inventory.config = read_config(fs, path);
+  ConfigSurveyor surveyor(fs, home, inventory);
   surveyor.run();
   return surveyor.places();
 }
 
 }  // namespace
 
-Survey survey_config(FileSystem& fs, const std::string& path) {
-  Survey survey(fs);
+Inventory survey_config(FileSystem& fs, const std::string& path) {
+  Inventory survey(fs);
   const std::string home = path::normal(path::parent(path));
-  survey_from(fs, path, home, survey);
+  survey_from(fs, path, home, inventory);
   const auto at_home = [&](const std::string& folder) {
     return folder.starts_with('/') == home.starts_with('/') && path::within(folder, home);
   };
-  if (std::ranges::all_of(survey.label_folders, at_home)) return survey;
+  if (std::ranges::all_of(inventory.label_folders, at_home)) return inventory;
 
   // The labels lie elsewhere, so a copy is made of the folder that holds them and their images. Only absolute
   // paths can be compared to find it.
-  const std::set<std::string> places = survey_from(fs, path, fs.real_path(home), survey);
-  if (!places.empty()) survey.root = *places.begin();
+  const std::set<std::string> places = survey_from(fs, path, fs.real_path(home), inventory);
+  if (!places.empty()) inventory.root = *places.begin();
   for (const std::string& place : places) {
-    while (!path::within(place, survey.root) && survey.root != path::parent(survey.root))
-      survey.root = path::parent(survey.root);
+    while (!path::within(place, inventory.root) && inventory.root != path::parent(inventory.root))
+      inventory.root = path::parent(inventory.root);
   }
-  return survey;
+  return inventory;
 }
 
 }  // namespace dsvalidate::yolo

@@ -128,11 +128,11 @@ void write_filled(std::string_view page, const std::map<std::string_view, std::s
 }
 
 /// Puts one example of each image first, so that a crowded image does not take all of a rule's pictures.
-std::vector<Example*> varied_examples(RuleGroup& group) {
-  std::vector<Example*> firsts;
-  std::vector<Example*> repeats;
+std::vector<ShownFinding*> varied_examples(RuleGroup& group) {
+  std::vector<ShownFinding*> firsts;
+  std::vector<ShownFinding*> repeats;
   std::set<std::string_view> images;
-  for (Example& example : group.examples) {
+  for (ShownFinding& example : group.examples) {
     if (example.finding.severity < group.examples.front().finding.severity) {
       repeats.push_back(&example);  // Milder ones wait, whatever their image.
     } else {
@@ -144,30 +144,30 @@ std::vector<Example*> varied_examples(RuleGroup& group) {
 }
 
 /// The first of each rule, then the second of each, so that limits hit every rule alike.
-std::vector<Example*> examples_to_draw(std::vector<RuleGroup>& groups) {
-  std::vector<std::vector<Example*>> queues;
+std::vector<ShownFinding*> examples_to_draw(std::vector<RuleGroup>& groups) {
+  std::vector<std::vector<ShownFinding*>> queues;
   for (RuleGroup& group : groups) {
     if (!is_cause_rule(group.rule)) queues.push_back(varied_examples(group));
   }
-  std::vector<Example*> chosen;
+  std::vector<ShownFinding*> chosen;
   for (std::size_t turn = 0; turn < kPicturesPerRule; ++turn) {
-    for (const std::vector<Example*>& queue : queues) {
+    for (const std::vector<ShownFinding*>& queue : queues) {
       if (turn < queue.size() && chosen.size() < kMostPictured) chosen.push_back(queue[turn]);
     }
   }
   // A cause has no picture, but decides what its dataset looks like after the fix.
   for (RuleGroup& group : groups) {
     if (!is_cause_rule(group.rule)) break;
-    for (Example& example : group.examples) chosen.push_back(&example);
+    for (ShownFinding& example : group.examples) chosen.push_back(&example);
   }
   return chosen;
 }
 
 void add_pictures(std::vector<RuleGroup>& groups, const HtmlSources& sources) {
-  const std::vector<Example*> chosen = examples_to_draw(groups);
+  const std::vector<ShownFinding*> chosen = examples_to_draw(groups);
   std::vector<Finding> findings;
   findings.reserve(chosen.size());
-  for (const Example* example : chosen) findings.push_back(example->finding);
+  for (const ShownFinding* example : chosen) findings.push_back(example->finding);
   std::vector<Illustration> pictures = sources.illustrate(findings);
   std::size_t bytes = 0;
   for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -177,13 +177,13 @@ void add_pictures(std::vector<RuleGroup>& groups, const HtmlSources& sources) {
   }
 }
 
-struct Verdict {
+struct Headline {
   std::string tone;
   std::string headline;
   std::string detail;
 };
 
-Verdict verdict_on(const Summary& summary, const std::vector<RuleGroup>& groups) {
+Headline headline_of(const Summary& summary, const std::vector<RuleGroup>& groups) {
   if (summary.errors == 0) {
     const std::string_view caveat = "A loss can still turn NaN for reasons outside the data.";
     const bool some_hidden = summary.baseline && summary.baseline->hidden > 0;
@@ -211,7 +211,7 @@ class HtmlReporter final : public Reporter {
   void finish(const Summary& summary, const Writer& write) override {
     std::vector<RuleGroup> groups = selection_.take();
     add_pictures(groups, sources_);
-    const Verdict verdict = verdict_on(summary, groups);
+    const Headline verdict = headline_of(summary, groups);
     const std::string command = fix_command(summary, options_);
     const std::string subject = summary.datasets.size() == 1 ? shown_text(summary.datasets.front().path)
                                                              : counted(summary.datasets.size(), "dataset");

@@ -34,7 +34,7 @@ namespace dsvalidate::html {
 /// Findings by Severity.
 using SeverityCounts = std::array<std::uint64_t, 3>;
 
-struct Example {
+struct ShownFinding {
   Finding finding;
   Illustration pictures;
 };
@@ -45,7 +45,7 @@ struct RuleGroup {
   SeverityCounts counts{};
   /// By subject_of(). Exact, but a run with thousands of subjects has only the first ones here.
   std::map<std::string, SeverityCounts> by_subject;
-  std::vector<Example> examples;  ///< The worst first. Never empty.
+  std::vector<ShownFinding> examples;  ///< The worst first. Never empty.
 };
 
 /// What the class filter files a finding under: its class, or else its body part.

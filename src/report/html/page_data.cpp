@@ -40,7 +40,7 @@ Json capped(const Items& items, std::size_t most, Convert convert) {
   return {{"more", items.size() - list.size()}, {"items", list}};
 }
 
-Json example_json(const Example& example) {
+Json example_json(const ShownFinding& example) {
   const Finding& finding = example.finding;
   Json object{{"severity", finding.severity},
               {"subject", name_text(subject_of(finding))},
@@ -60,7 +60,7 @@ Json rule_json(const RuleGroup& group) {
   for (const auto& [name, counts] : group.by_subject)
     subjects.push_back({{"name", name_text(name)}, {"counts", counts}});
   Json examples = Json::array();
-  for (const Example& example : group.examples) examples.push_back(example_json(example));
+  for (const ShownFinding& example : group.examples) examples.push_back(example_json(example));
   return {{"id", group.rule},
           {"summary", rule != nullptr ? rule->summary : ""},
           {"effect", name_of(worst.effect)},

@@ -103,8 +103,8 @@ struct ImageList {
 };
 
 /// What a dataset is made of, learnt from listings and without reading its label files.
-struct Survey {
-  explicit Survey(FileSystem& fs) : pairing(std::make_unique<Pairing>(fs)) {}
+struct Inventory {
+  explicit Inventory(FileSystem& fs) : pairing(std::make_unique<Pairing>(fs)) {}
 
   std::string root;
   std::string config_file;  ///< Empty when no data.yaml defines the dataset.
@@ -118,15 +118,15 @@ struct Survey {
 
 /// Reads a few label files to tell how the rows are meant for `task`, and adds to the config's problems what
 /// they show to be wrong with it.
-Dialect dialect_of(FileSystem& fs, Survey& survey, Loader::Task task);
+Dialect dialect_of(FileSystem& fs, Inventory& inventory, Loader::Task task);
 
 /// Adds to the config's problems the caches of old labels that the trainer would use.
-void check_caches(FileSystem& fs, Survey& survey, const Dialect& dialect);
+void check_caches(FileSystem& fs, Inventory& inventory, const Dialect& dialect);
 
-Survey survey_config(FileSystem& fs, const std::string& path);
+Inventory survey_config(FileSystem& fs, const std::string& path);
 /// The label files in a folder and under its labels/. It has no entries when there are none.
-Survey survey_folder(FileSystem& fs, const Folder& folder);
-Survey survey_label_file(FileSystem& fs, const std::string& path);
+Inventory survey_folder(FileSystem& fs, const Folder& folder);
+Inventory survey_label_file(FileSystem& fs, const std::string& path);
 
 /// Whether a folder's text files are labels. Usually one is opened.
 bool holds_label_files(FileSystem& fs, const Folder& folder, bool expected);

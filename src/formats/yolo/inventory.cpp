@@ -1,4 +1,4 @@
-#include "formats/yolo/survey.h"
+#include "formats/yolo/inventory.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -16,19 +16,19 @@ bool may_be_label(const FolderEntry& entry) {
          !is_unlikely_label_name(entry.name);
 }
 
-void add_label_folder(FileSystem& fs, Folder folder, Survey& survey) {
+void add_label_folder(FileSystem& fs, Folder folder, Inventory& inventory) {
   const std::string path = folder.path;
-  survey.pairing->remember(std::move(folder));
-  const std::string images = survey.pairing->images_for(path);
-  for (const std::size_t index : survey.pairing->add_folder(path, images, layout::split_of(fs, path))) {
-    Entry& entry = survey.pairing->entries()[index];
+  inventory.pairing->remember(std::move(folder));
+  const std::string images = inventory.pairing->images_for(path);
+  for (const std::size_t index : inventory.pairing->add_folder(path, images, layout::split_of(fs, path))) {
+    Entry& entry = inventory.pairing->entries()[index];
     if (!images.empty() && entry.image_file.empty()) entry.loss = Loss::image;
   }
-  survey.label_folders.push_back(path);
+  inventory.label_folders.push_back(path);
 }
 
 /// Adds all under a labels/ folder, unless taking that whole tree would hide another format's files.
-bool add_label_tree(FileSystem& fs, Folder top, Survey& survey) {
+bool add_label_tree(FileSystem& fs, Folder top, Inventory& inventory) {
   std::vector<Folder> tree = layout::tree(fs, std::move(top));
   if (layout::may_hold_other_datasets(tree, ".txt")) return false;
   std::erase_if(tree,
@@ -36,7 +36,7 @@ bool add_label_tree(FileSystem& fs, Folder top, Survey& survey) {
   if (std::ranges::none_of(tree, [&](const Folder& folder) { return holds_label_files(fs, folder, true); })) {
     return false;
   }
-  for (Folder& folder : tree) add_label_folder(fs, std::move(folder), survey);
+  for (Folder& folder : tree) add_label_folder(fs, std::move(folder), inventory);
   return true;
 }
 
@@ -66,30 +66,30 @@ bool holds_label_files(FileSystem& fs, const Folder& folder, bool expected) {
   });
 }
 
-Survey survey_folder(FileSystem& fs, const Folder& folder) {
-  Survey survey(fs);
-  survey.root = folder.path;
+Inventory survey_folder(FileSystem& fs, const Folder& folder) {
+  Inventory survey(fs);
+  inventory.root = folder.path;
   const std::string name = layout::name_of(fs, folder.path);
-  if (!equal_ignoring_case(name, "labels") || !add_label_tree(fs, folder, survey)) {
+  if (!equal_ignoring_case(name, "labels") || !add_label_tree(fs, folder, inventory)) {
     const std::string labels = layout::find(folder, "labels", FileKind::folder);
-    if (!labels.empty()) add_label_tree(fs, layout::list(fs, labels), survey);
+    if (!labels.empty()) add_label_tree(fs, layout::list(fs, labels), inventory);
     const bool expected = layout::is_label_folder_name(name) ||
                           equal_ignoring_case(path::name(path::parent(folder.path)), "labels");
-    if (holds_label_files(fs, folder, expected)) add_label_folder(fs, folder, survey);
+    if (holds_label_files(fs, folder, expected)) add_label_folder(fs, folder, inventory);
   }
-  if (survey.label_folders.empty()) return survey;
-  survey.config = config_near(fs, survey.pairing->listing(survey.label_folders[0]).folder);
-  const std::string& names = survey.config.classes.file;
-  if (!names.empty() && !path::within(names, folder.path)) excuse_unused(survey.config.classes);
-  return survey;
+  if (inventory.label_folders.empty()) return inventory;
+  inventory.config = config_near(fs, inventory.pairing->listing(inventory.label_folders[0]).folder);
+  const std::string& names = inventory.config.classes.file;
+  if (!names.empty() && !path::within(names, folder.path)) excuse_unused(inventory.config.classes);
+  return inventory;
 }
 
-Survey survey_label_file(FileSystem& fs, const std::string& path) {
-  Survey survey(fs);
-  survey.pairing->add_label(path);
-  survey.config = config_near(fs, layout::glance(fs, path::parent(path)));
-  excuse_unused(survey.config.classes);
-  return survey;
+Inventory survey_label_file(FileSystem& fs, const std::string& path) {
+  Inventory survey(fs);
+  inventory.pairing->add_label(path);
+  inventory.config = config_near(fs, layout::glance(fs, path::parent(path)));
+  excuse_unused(inventory.config.classes);
+  return inventory;
 }
 
 }  // namespace dsvalidate::yolo
