@@ -19,7 +19,7 @@ namespace dsvalidate::yolo {
 
 namespace {
 
-/// Reads those of the survey's label files that the dataset has.
+/// Reads those of the inventory's label files that the dataset has.
 class YoloReader : public TextSampleReader {
  public:
   YoloReader(const Dataset& dataset, FileSystem& fs, Inventory inventory, Dialect dialect)
@@ -182,7 +182,7 @@ Dataset dataset_of(const Inventory& inventory) {
   return dataset;
 }
 
-/// Erases what the survey has taken from a folder under search, so that it is not found again.
+/// Erases what the inventory has taken from a folder under search, so that it is not found again.
 void take(FileSystem& fs, const Inventory& inventory, Folder& folder) {
   std::set<std::string> holders;
   for (const std::string& labels : inventory.label_folders) {
@@ -269,7 +269,7 @@ class YoloFormat : public Format {
 
   std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
     FileSystem& fs = context.fs;
-    Inventory survey(fs);
+    Inventory inventory(fs);
     if (dataset.layout == Dataset::Layout::file) {
       inventory = yolo::survey_label_file(fs, dataset.files[0]);
     } else if (is_config(dataset)) {

@@ -67,7 +67,7 @@ bool holds_label_files(FileSystem& fs, const Folder& folder, bool expected) {
 }
 
 Inventory survey_folder(FileSystem& fs, const Folder& folder) {
-  Inventory survey(fs);
+  Inventory inventory(fs);
   inventory.root = folder.path;
   const std::string name = layout::name_of(fs, folder.path);
   if (!equal_ignoring_case(name, "labels") || !add_label_tree(fs, folder, inventory)) {
@@ -85,7 +85,7 @@ Inventory survey_folder(FileSystem& fs, const Folder& folder) {
 }
 
 Inventory survey_label_file(FileSystem& fs, const std::string& path) {
-  Inventory survey(fs);
+  Inventory inventory(fs);
   inventory.pairing->add_label(path);
   inventory.config = config_near(fs, layout::glance(fs, path::parent(path)));
   excuse_unused(inventory.config.classes);

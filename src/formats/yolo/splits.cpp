@@ -329,7 +329,7 @@ std::set<std::string> survey_from(FileSystem& fs, const std::string& path, const
 }  // namespace
 
 Inventory survey_config(FileSystem& fs, const std::string& path) {
-  Inventory survey(fs);
+  Inventory inventory(fs);
   const std::string home = path::normal(path::parent(path));
   survey_from(fs, path, home, inventory);
   const auto at_home = [&](const std::string& folder) {
