@@ -11,10 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import dsvalidate.distributed
 import psutil
 from services import Services
-
-import dsvalidate.distributed
 
 RUNS = 3
 

@@ -27,7 +27,7 @@ BATCH, BOXES, WIDTH, HEIGHT = 16, 7, 640, 480  # COCO has 7 boxes an image.
 MODEL = "torchvision-faster-rcnn"
 
 
-class Photographs(torch.utils.data.Dataset):
+class Photographs:
     def __init__(self, count: int) -> None:
         self.count = count
         picture = io.BytesIO()
@@ -73,7 +73,7 @@ def costs(loader: Any, step: Any, **options: Any) -> list[float]:
     """Seconds for each batch. The first has the program's start, and the last is its end."""
     inner = Timed(loader)
     outer = Timed(dsvalidate.watch(inner, **options))
-    kept = []  # Freeing a batch's pixels is no cost of watching it.
+    kept: list[object] = []  # Freeing a batch's pixels is no cost of watching it.
     for batch in outer:
         step(batch)
         kept = [batch, *kept[:1]]

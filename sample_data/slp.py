@@ -91,6 +91,6 @@ def embed(
     shape = (len(images), max(map(len, images.values())) + 9) if padded else (len(images),)
     video = file.create_dataset(f"{group}/video", shape, "int8" if padded else h5py.vlen_dtype("int8"))
     for row, image in enumerate(images.values()):
-        video[row] = numpy.frombuffer(image.ljust(shape[1], b"\0") if padded else image, "int8")
+        video[row] = numpy.frombuffer(image.ljust(shape[-1], b"\0") if padded else image, "int8")
     video.attrs.update(format="png", width=size[0], height=size[1], channels=3)
     file[f"{group}/frame_numbers"] = list(images)

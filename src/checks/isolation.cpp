@@ -120,8 +120,9 @@ class BoxWitness {
     const Rect read = corners_of(box, storage_.convention);
     const bool swapped = read.width() < 0 || read.height() < 0;
     // A box in the wrong unit is taken in the unit that it looks like, to see what --normalize would leave.
-    const bool pixels = storage_.unit == Unit::pixel ? !looks_like_fractions(ordered(read))
-                                                     : looks_like_pixels(ordered(read));
+    const bool pixels = storage_.unit == Unit::pixel
+                            ? std::max(ordered(read).xmax, ordered(read).ymax) > kPastFractions
+                            : looks_like_pixels(ordered(read));
     if (swapped && pixels && has_thousands_point(box))
       ++spread_.readings[static_cast<std::size_t>(Misreading::thousands)].counts[Support::explained];
     if (swapped)

@@ -224,8 +224,13 @@ std::string doubt_outside_points(const Spread& spread) {
 /// Whether boxes often come near the left or top edge and never near the opposite one, as they do when they
 /// were drawn on smaller images.
 bool stop_short(const Spread& spread) {
+  // Boxes are not independent, and a fixed camera may show them all in one place.
+  constexpr std::int64_t kMany = 20;
   for (std::size_t i = 0; i < spread.near_edges.size(); ++i) {
-    if (i % 4 < 2 && spread.near_edges[i] >= kConvincing && spread.near_edges[i + 2] == 0) return true;
+    const std::int64_t near = spread.near_edges[i];
+    if (i % 4 < 2 && near >= kMany && 4 * near <= 3 * spread.outside.whole.all &&
+        spread.near_edges[i + 2] == 0)
+      return true;
   }
   return false;
 }

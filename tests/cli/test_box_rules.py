@@ -36,9 +36,9 @@ class OneBox(BoxCase):
             ((150, 20, 50, 80), [("box-swapped", "error", "--swap-coords")]),
             ((50, 20, 50, 80), [("box-empty", "error", "--drop-invalid")]),
             ((150, 20, 50, 20), [("box-swapped", "error", "--swap-coords")]),
-            ((50, 20, 202, 80), [("box-out-of-bounds", "warning", "--clip")]),
+            ((50, 20, 202, 80), [("box-out-of-bounds", "note", "--clip")]),
             ((50, 20, 203, 80), [("box-out-of-bounds", "error", "--clip")]),
-            ((50, -1, 150, 80), [("box-out-of-bounds", "warning", "--clip")]),
+            ((50, -1, 150, 80), [("box-out-of-bounds", "note", "--clip")]),
             ((210, 20, 260, 80), [("box-out-of-bounds", "error", "--drop-invalid")]),
             ((50, float("nan"), 300, 20), [("box-not-finite", "error", "--drop-invalid")]),
             (GOOD[1:], [("box-duplicate", "warning", "--drop-invalid")]),
@@ -50,8 +50,10 @@ class OneBox(BoxCase):
                 with self.subTest(format=kind, box=box):
                     path = self.dataset(kind, [Image("a.png", [GOOD, ("cat", *box)], picture=png(200, 100))])
                     found = self.json("lint", path, "--ignore", "box-no-anchor")["findings"]
-                    # None of COCO's usual trainers is harmed by rounding at the edge, or by a thin box.
-                    harmless = {"box-out-of-bounds", "box-too-small"} if kind == "coco" else set()
+                    # No usual trainer is harmed by a thin box, and Ultralytics removes a duplicate.
+                    harmless = {"coco": {"box-too-small"}, "yolo": {"box-too-small", "box-duplicate"}}.get(
+                        kind, ()
+                    )
                     wanted = [
                         (r, "note" if r in harmless and s == "warning" else s, f) for r, s, f in expected
                     ]

@@ -119,8 +119,9 @@ class Declines(CliTest):
         mistakes.save(self.dir / "d", "coco", [sized(*box) for box in boxes(30)])
         document = json.loads((self.dir / "d/a.json").read_text())
         first = document["annotations"][0]
-        first["caption"] = "a dog"
-        document["annotations"] += [{**first, "id": 90, "caption": "its collar"}, {**first, "id": 91}]
+        second = document["annotations"][1]
+        first["caption"] = second["caption"] = "a dog"
+        document["annotations"] += [{**first, "id": 90, "caption": "its collar"}, {**second, "id": 91}]
         self.write("d/a.json", json.dumps(document))
         changes = self.json("fix", "d", "--drop-invalid")["changes"]
         self.assertEqual([change["annotation"] for change in changes], ["91"])

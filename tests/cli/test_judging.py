@@ -139,6 +139,8 @@ class DeepLabCut(CliTest):
 
     def test_a_folder_without_its_h5_is_not_loaded(self):
         self.project(PARTS)
+        for i in range(3):
+            self.write(f"p/labeled-data/vid/img{i:03}.png", png(640, 480, i))
         report = self.json("lint", "p", "--model", "deeplabcut")
         self.assertEqual(errors(report), [("dlc-h5-missing", "silently-wrong")])
         self.assertEqual(report["datasets"][0]["loads"][0]["images"], 0)

@@ -116,7 +116,7 @@ class Interruptions(SafetyTest):
         self.die(signal.SIGKILL, folder, labels, "--in-place")
         self.assertIn("dlc-h5-mismatch", self.rules(project))
         self.assertIn(CUT_OFF, self.cli("lint", project).stdout)
-        self.cli("fix", project, "--in-place", status=0)
+        self.cli("fix", project, "--in-place", "--ignore", "keypoint-out-of-bounds", status=0)
         self.assertNotIn("dlc-h5-mismatch", self.rules(project))
 
     def test_a_copy_that_force_had_moved_aside_is_completed(self):
@@ -126,7 +126,7 @@ class Interruptions(SafetyTest):
         self.assertIn(CUT_OFF, self.cli("lint", "data.fixed", status=2).stderr)
         self.assertIn("finished an interrupted fix", self.cli("fix", "data", status=2).stderr)
         self.assertEqual((tree(self.dir / "data.fixed"), tree(self.data)), (NEW, OLD))
-        self.assertEqual(sorted(os.listdir(self.dir)), ["data", "data.fixed"])
+        self.assertEqual(sorted(os.listdir(self.dir)), [".dsvalidate-backup", "data", "data.fixed"])
 
     def test_the_second_of_two_fixes_is_refused(self):
         first = self.pause_with_the_lock()

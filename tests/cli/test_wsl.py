@@ -49,7 +49,8 @@ class WindowsPaths(CliTest):
             with self.subTest(written):
                 self.config("p.config", MODEL % 2 + reader("train_input_reader", written, "D:/map.pbtxt"))
                 _, rules = self.lint("p.config", "--select", "box-swapped,config-,label-")
-                self.assertEqual(rules, {"box-swapped": 1})
+                escapes = {"config-path-missing": 1} if written.startswith("c:") else {}
+                self.assertEqual(rules, {"box-swapped": 1, **escapes})
 
     def yolo_data(self):
         self.write("drives/c/set/images/train/a.png", png(200, 100))
@@ -103,7 +104,7 @@ class WindowsPaths(CliTest):
     def test_an_image_named_by_its_whole_path(self):
         self.write("drives/c/pictures/a.png", png(300, 300))
         self.config("a.xml", voc_xml(Image("C:\\pictures\\a.png", [GOOD])))
-        self.assertEqual(self.lint("a.xml")[1], {"image-size-mismatch": 1})
+        self.assertEqual(self.lint("a.xml")[1], {"image-path": 1, "image-size-mismatch": 1})
 
 
 class Backslashes(CliTest):

@@ -16,13 +16,12 @@ os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", HF_HUB_OFFLINE=
 os.environ.update(YOLO_CONFIG_DIR=SETTINGS.name, HF_HOME=SETTINGS.name)
 sys.path.insert(0, str(ROOT / "python"))
 
+import dsvalidate  # noqa: E402
 import torch  # noqa: E402
 import torchvision  # noqa: E402
 from PIL import Image  # noqa: E402
 from torchvision import tv_tensors  # noqa: E402
 from torchvision.transforms import v2  # noqa: E402
-
-import dsvalidate  # noqa: E402
 
 WIDTH, HEIGHT = 96, 64
 BOXES = [[8.0, 8.0, 40.0, 44.0], [50.0, 20.0, 90.0, 60.0]]

@@ -10,9 +10,8 @@ import types
 import warnings
 from pathlib import Path
 
-from package_support import PackageTest
-
 import dsvalidate
+from package_support import PackageTest
 
 NAN = float("nan")
 # One box in a 200x100 image. In any other convention, or with the sides exchanged, each of these is an error.

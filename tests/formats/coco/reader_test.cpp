@@ -193,9 +193,9 @@ TEST_CASE("coco: the file's name gives its split and its image folders") {
   const Loaded loaded =
       load_file(coco_format(), folder.write("annotations/instances_train2017.json", coco_text("")));
   CHECK(loaded.dataset->split == "train");
-  CHECK(*loaded.samples.at(0).image_folders == std::vector{folder / "annotations", folder / "train2017",
-                                                           folder / "images/train", folder.path(),
-                                                           folder / "images"});
+  CHECK(*loaded.samples.at(0).image_folders == std::vector{folder / "train2017", folder / "images/train",
+                                                           folder / "images", folder / "annotations",
+                                                           folder.path()});
   CHECK(coco_format().from_file(local_file_system(), "set/valid/_annotations.coco.json").split == "val");
   CHECK(coco_format().from_file(local_file_system(), "my-test-project/latest.json").split.empty());
 }

@@ -54,7 +54,7 @@ TEST_CASE("VOC reads direct children by name") {
       "<bndbox><xmin>1</xmin><xmax> 3.5 </xmax><ymin><![CDATA[2]]></ymin><ymax><!-- 9 -->4</ymax></bndbox>"
       "</object><!--" +
       object() + "-->\r" + object("dog ")));
-  CHECK(sample.problems.empty());
+  CHECK(rules_of(sample) == Rules{"text-syntax"});  // For the spaces around the name.
   CHECK(sample.image == "b.jpg");
   CHECK(sample.image_aliases == Names{"a", "C:\\x\\b.jpg"});
   CHECK(sample.width.number == 64);
