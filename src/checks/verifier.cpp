@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "checks/checks.h"
 #include "checks/repairs.h"
+#include "checks/shapes.h"
 
 namespace dsvalidate {
 namespace {
@@ -30,6 +31,41 @@ StoredBox box_around(const Rect& r) {
   const std::array c{static_cast<float>(r.xmin), static_cast<float>(r.ymin), static_cast<float>(r.xmax),
                      static_cast<float>(r.ymax)};
   return {(c[0] + c[2]) / 2, (c[1] + c[3]) / 2, c[2] - c[0], c[3] - c[1]};
+}
+
+bool encloses(std::span<const Vertex> vertices, double x, double y) {
+  bool inside = false;
+  const Vertex* last = &vertices.back();
+  for (const Vertex& vertex : vertices) {
+    const double x0 = last->x.number;
+    const double y0 = last->y.number;
+    if ((y0 > y) != (vertex.y.number > y) &&
+        x < x0 + (y - y0) / (vertex.y.number - y0) * (vertex.x.number - x0))
+      inside = !inside;
+    last = &vertex;
+  }
+  return inside;
+}
+
+/// Whether two polygons of one extent, inside the image, share under half of what they cover on a grid. They
+/// are then no two drawings of one object.
+bool are_two_objects(const Object& one, const Object& other) {
+  constexpr int kSteps = 24;
+  if (!has_polygons(one) || !has_polygons(other) || !one.doubt.empty() || !other.doubt.empty()) return false;
+  const Rect r = extent_of(one.vertices());
+  if (std::min(r.xmin, r.ymin) < 0 || std::max(r.xmax, r.ymax) > 1) return false;
+  std::array<int, 2> own{};
+  int shared = 0;
+  for (int row = 0; row < kSteps; ++row) {
+    for (int column = 0; column < kSteps; ++column) {
+      const double x = r.xmin + r.width() * (column + 0.5) / kSteps;
+      const double y = r.ymin + r.height() * (row + 0.5) / kSteps;
+      const bool in_one = encloses(one.vertices(), x, y);
+      const bool in_other = encloses(other.vertices(), x, y);
+      if (in_one || in_other) ++(in_one == in_other ? shared : own[in_one ? 0 : 1]);
+    }
+  }
+  return own[0] > 0 && own[1] > 0 && shared < own[0] + own[1];
 }
 
 class Verifier {
@@ -174,12 +210,14 @@ class Verifier {
           points != std::get<2>(rows[first])) {
         first = at;
       } else if (!restate(find("box-duplicate", i), "removed")) {
-        report_duplicate(i, std::get<3>(rows[first]));
+        const bool has_third = at > first + 1 || (at + 1 < rows.size() && std::get<0>(rows[at + 1]) == id &&
+                                                  std::get<1>(rows[at + 1]) == box);
+        report_duplicate(i, std::get<3>(rows[first]), has_third);
       }
     }
   }
 
-  void report_duplicate(std::uint32_t later, std::uint32_t first) {
+  void report_duplicate(std::uint32_t later, std::uint32_t first, bool has_third) {
     const bool differ =
         context_.loader.task != Loader::Task::detect &&
         !std::ranges::equal(sample_.objects[later].vertices(), sample_.objects[first].vertices(),
@@ -193,6 +231,9 @@ class Verifier {
                          differ ? ", with another outline; move one of its outermost points a little" : ""),
          .variant = differ ? "extent" : "removed",
          .object = later});
+    if (differ && !has_third && context_.loader.task == Loader::Task::segment &&
+        are_two_objects(sample_.objects[later], sample_.objects[first]))
+      problems_.back().repair = Repair::fix_text;
   }
 
   const Sample& sample_;

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "checks/geometry.h"
+#include "checks/repairs.h"
 #include "fix/sample_fix.h"
+#include "formats/text_samples.h"
 #include "syntax/json.h"
 
 namespace dsvalidate {
@@ -79,6 +81,11 @@ void Draft::mend(std::size_t problem, const std::string& area) {
                .is_mend = true};
   for (const Mend& part : found.mends) {
     if (part.field.empty()) continue;
+    // Each file that moves is a change of its own.
+    if (part.field == kPlaceField && !step.fields.empty()) {
+      result_.steps.push_back(step);
+      step.fields.clear();
+    }
     step.fields.push_back({.name = std::string(part.field),
                            .text_before = part.before,
                            .text_after = part.ends_in_area ? area : part.after.value_or(part.text)});
@@ -152,6 +159,24 @@ void Draft::set_outline(std::string_view rule, std::uint32_t object, const Outli
   for (SetPolygon& edit : cut.edits) derived_.emplace_back(object, std::move(edit));
   fixed.set_outline(std::move(cut.outline), storage_.convention);
   if (cut.area.present()) fixed.mask.area = cut.area.number;
+}
+
+void Draft::narrow_polygon(std::string_view rule, std::uint32_t object) {
+  constexpr double kStep = 1e-6;  // Over ten times what a float32 tells apart.
+  Object& fixed = result_.fixed.objects[object];
+  Polygon polygon = std::get<Polygon>(fixed.outline);
+  const Value end = std::ranges::max(polygon.vertices, {}, [](const Vertex& one) { return one.x.number; }).x;
+  const Value inner = stored_value(end.number - kStep, end.decimals, storage_);
+  for (Vertex& vertex : polygon.vertices) {
+    if (vertex.x.number <= inner.number) continue;
+    derived_.emplace_back(object, SetValue{vertex.x, inner});
+    vertex.x = inner;
+  }
+  result_.steps.push_back({.action = "fix-text",
+                           .rule = rule,
+                           .object = object,
+                           .fields = {field("xmax", end, inner, storage_)}});
+  fixed.set_outline(std::move(polygon), storage_.convention);
 }
 
 void Draft::set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,

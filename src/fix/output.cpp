@@ -23,6 +23,10 @@ class Nowhere final : public WritableFile {
   void close() override {}
 };
 
+[[noreturn]] void refuse_shared(const std::string& file) {
+  throw Error(fmt::format("{} belongs to two of the datasets named; fix them one at a time", file));
+}
+
 void copy_into(WritableFile& to, const ReadableFile& from) {
   to.append_from(from, 0, from.size());
   to.close();
@@ -55,6 +59,14 @@ std::set<std::string> label_caches(FileSystem& fs, const std::vector<std::string
     }
   }
   return caches;
+}
+
+/// The real path of something that may be yet to be made.
+std::string real_path_to_be(FileSystem& fs, const std::string& written) {
+  const std::string place = path::normal(written);
+  const std::string above = path::parent(place);
+  if (above == place || fs.info(place)) return fs.real_path(place);
+  return path::join(real_path_to_be(fs, above), path::name(place));
 }
 
 /// A full disk would be survived, but only after the longest part of the work.
@@ -96,8 +108,7 @@ class FixOutput::JobOutput final : public Output {
     const std::string target = destination_.target(input);
     Transaction& transaction = whole_.transaction_for(destination_);
     std::string& staged = whole_.staged_[path::normal(input)];
-    if (!staged.empty())
-      throw Error(fmt::format("{} belongs to two of the datasets named; fix them one at a time", input));
+    if (!staged.empty()) refuse_shared(input);
     const auto [change, is_first] =
         whole_.changes_.try_emplace(whole_.real_name(input), Change{&transaction, ""});
     if (destination_.path.empty() && change->second.by != &transaction && !change->second.staged.empty()) {
@@ -112,6 +123,10 @@ class FixOutput::JobOutput final : public Output {
   }
 
   void remove(std::uint32_t file) override { whole_.remove(job_, dataset_.files.at(file)); }
+
+  std::unique_ptr<WritableFile> move(std::uint32_t file, const std::string& place) override {
+    return whole_.move(job_, dataset_.files.at(file), place);
+  }
 
  private:
   FixOutput& whole_;
@@ -134,13 +149,36 @@ class FixOutput::Preview final : public FileSystemWrapper {
   }
 
   std::vector<FolderEntry> list(const std::string& folder) override {
-    std::vector<FolderEntry> entries = FileSystemWrapper::list(folder);
+    std::vector<FolderEntry> entries = FileSystemWrapper::list(staged(folder));
+    if (!whole_.added_.empty() && whole_.fs_.info(folder)) add_new(folder, entries);
     std::erase_if(entries,
                   [&](const FolderEntry& entry) { return is_removed(path::join(folder, entry.name)); });
     return entries;
   }
 
+  std::string real_path(const std::string& path) override {
+    return added(path) == nullptr ? FileSystemWrapper::real_path(path) : real_path_to_be(whole_.fs_, path);
+  }
+
  private:
+  /// Where a file or folder that the input lacks is staged. Null for any other.
+  const std::string* added(const std::string& path) const {
+    if (whole_.added_.empty() || whole_.fs_.info(path)) return nullptr;
+    const auto found = whole_.added_.find(real_path_to_be(whole_.fs_, path));
+    return found == whole_.added_.end() ? nullptr : &found->second;
+  }
+
+  void add_new(const std::string& folder, std::vector<FolderEntry>& entries) const {
+    const std::string start = whole_.fs_.real_path(folder) + '/';
+    for (auto at = whole_.added_.lower_bound(start);
+         at != whole_.added_.end() && at->first.starts_with(start); ++at) {
+      if (at->first.find('/', start.size()) != std::string::npos) continue;
+      entries.push_back({.name = at->first.substr(start.size()),
+                         .kind = is_folder(whole_.fs_, at->second) ? FileKind::folder : FileKind::file});
+    }
+    std::ranges::sort(entries, {}, &FolderEntry::name);
+  }
+
   bool is_removed(const std::string& file) const {
     // complete() leaves no cache of labels beside changed ones.
     if (!whole_.started_.empty() && file.ends_with(".cache")) return true;
@@ -149,7 +187,9 @@ class FixOutput::Preview final : public FileSystemWrapper {
 
   std::string staged(const std::string& file) const {
     const auto found = whole_.staged_.find(path::normal(file));
-    return found == whole_.staged_.end() ? file : found->second;
+    if (found != whole_.staged_.end()) return found->second;
+    const std::string* fresh = added(file);
+    return fresh == nullptr ? file : *fresh;
   }
 
   const FixOutput& whole_;
@@ -184,6 +224,39 @@ void FixOutput::remove(std::size_t job, const std::string& file) {
   if (!removed_.insert(path::normal(file)).second) return;
   if (destination.path.empty()) transaction.remove(file);
   if (!fs_.is_link(file)) changes_.try_emplace(real_name(file), Change{&transaction, ""});
+}
+
+std::unique_ptr<WritableFile> FixOutput::move(std::size_t job, const std::string& file,
+                                              const std::string& place) {
+  const std::string real = real_path_to_be(fs_, place);
+  if (staged_.contains(path::normal(file)) || is_removed(path::normal(file)) || added_.contains(real))
+    refuse_shared(file);
+  if (fs_.info(place) || fs_.is_link(place))
+    throw Error(fmt::format("{} appeared while the fix was running, so nothing was written", place));
+  const Destination& destination = destination_of(destinations_, job);
+  Transaction& transaction = transaction_for(destination);
+  add_folders(destination, path::parent(place), path::parent(file));
+  auto writer = transaction.create(destination.target(place), file);
+  remove(job, file);
+  staged_[path::normal(file)] = added_[real] = transaction.staged_path(destination.target(place));
+  places_[file] = place;
+  return writer;
+}
+
+void FixOutput::add_folders(const Destination& destination, const std::string& folder,
+                            const std::string& like) {
+  if (fs_.info(folder)) return;
+  const std::string real = real_path_to_be(fs_, folder);
+  if (added_.contains(real)) return;
+  add_folders(destination, path::parent(folder), like);
+  Transaction& transaction = transaction_for(destination);
+  transaction.add_folder(destination.target(folder), like);
+  added_[real] = transaction.staged_path(destination.target(folder));
+}
+
+std::string FixOutput::place_of(const std::string& file) const {
+  const auto moved = places_.find(file);
+  return moved == places_.end() ? file : moved->second;
 }
 
 void FixOutput::replace_list(std::size_t job, const std::string& file, std::string_view bytes) {

@@ -67,6 +67,8 @@ class FixOutput {
   /// The input as it will be: each changed file is read from where it is staged, under its old name.
   FileSystem& preview();
   bool is_removed(const std::string& file) const { return removed_.contains(file); }
+  /// What the preview calls a file, which may have moved.
+  std::string place_of(const std::string& file) const;
 
   /// Adds the untouched files to each copy, which ends the preview. Returns what the user should know.
   std::vector<std::string> complete();
@@ -84,6 +86,9 @@ class FixOutput {
 
   /// Starts the destination on first use.
   Transaction& transaction_for(const Destination& destination);
+  std::unique_ptr<WritableFile> move(std::size_t job, const std::string& file, const std::string& place);
+  /// Starts `folder` and those above it, where the input lacks them.
+  void add_folders(const Destination& destination, const std::string& folder, const std::string& like);
   std::vector<std::string> inputs_of(const Destination& destination) const;
   std::string real_name(const std::string& file) const;
   void fill(const Destination& destination, const FolderCopy& copy, std::vector<std::string>& remarks);
@@ -102,6 +107,9 @@ class FixOutput {
   std::map<const Destination*, std::unique_ptr<FolderCopy>> copies_;
   std::map<std::string, std::string> staged_;  // By input path.
   std::set<std::string> removed_;
+  std::map<std::string, std::string> places_;  // Of the files that moved, by input path.
+  std::map<std::string, std::string>
+      added_;  // Where new files and folders are staged, by their real paths to be.
   std::map<std::string, Change> changes_;  // By real_name().
   std::set<std::string> far_caches_;
   std::unique_ptr<Preview> preview_;

@@ -156,6 +156,7 @@ class FixRun {
     Workload output = workload_;
     for (Job& job : output.jobs) {
       if (!options_.dry_run) job.planned_classes.clear();
+      for (std::string& file : job.dataset.files) file = whole.place_of(file);
       std::erase_if(job.dataset.files,
                     [&](const std::string& file) { return whole.is_removed(path::normal(file)); });
     }

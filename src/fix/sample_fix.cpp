@@ -63,6 +63,7 @@ class Fixer {
       if (!asked_.sync_from.empty()) sync();
       return finish_notice();
     }
+    if (asked_.fix_text || asked_.mend_errors) part_polygons();
     for (const ClassStep& step : plan_.classes) change_classes(step);
     if (asked_.fix_sizes) fix_size();
     if (plan_.undo) undo(*plan_.undo);
@@ -116,6 +117,17 @@ class Fixer {
   void mend() {
     for (std::size_t i = 0; i < original_.problems.size(); ++i) {
       if (!needs_area(original_.problems[i]) && wants_mends(original_.problems[i])) draft_.mend(i);
+    }
+  }
+
+  /// Ultralytics keeps only the first of two polygons that have one class and one extent.
+  void part_polygons() {
+    if (!context_.loader.verifies || context_.loader.task != Loader::Task::segment) return;
+    Problems problems;
+    check_verified(original_, canvas(), context_, problems);
+    for (const Problem& problem : problems) {
+      if (problem.rule == "box-duplicate" && problem.repair == Repair::fix_text)
+        draft_.narrow_polygon(problem.rule, *problem.object);
     }
   }
 

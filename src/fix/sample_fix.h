@@ -97,6 +97,8 @@ class Draft {
   /// Gives an object whose outline was `before` the cut one, and `box` if it states any.
   void set_outline(std::string_view rule, std::uint32_t object, const Outline& before, Cut cut,
                    const std::optional<Box>& box);
+  /// Takes a millionth of the image off the right end of a polygon.
+  void narrow_polygon(std::string_view rule, std::uint32_t object);
   void set_point(std::string_view rule, std::uint32_t object, std::uint32_t point, const Value& x,
                  const Value& y);
   /// What is empty stays as it is.

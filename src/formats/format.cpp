@@ -3,12 +3,17 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <stdexcept>
 
 #include "base/text.h"
 #include "formats/samples.h"
 #include "formats/tfrecord/format.h"
 
 namespace dsvalidate {
+
+std::unique_ptr<WritableFile> Output::move(std::uint32_t /*file*/, const std::string& /*place*/) {
+  throw std::logic_error("a file was to be moved in an output that has no folder");
+}
 
 std::span<const Format* const> formats() {
   // Those that take whole projects come before those that take single files out of them. One that

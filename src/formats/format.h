@@ -49,6 +49,8 @@ class Output {
   /// The new content of Dataset::files[file]. The caller closes it.
   virtual std::unique_ptr<WritableFile> replace(std::uint32_t file) = 0;
   virtual void remove(std::uint32_t file) = 0;
+  /// As replace(), but the file leaves its place for `place`: a free path under the dataset's root.
+  virtual std::unique_ptr<WritableFile> move(std::uint32_t file, const std::string& place);
 };
 
 /// Writes the original bytes with edits made, and nothing else changed.

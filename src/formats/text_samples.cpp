@@ -47,11 +47,15 @@ class TextSampleReader::FileRewriter : public Rewriter {
   FileRewriter(const TextSampleReader& reader, Output& output)
       : reader_(reader), output_(output), lists_(reader.fs(), reader.dataset()) {}
 
-  void apply(const Sample& sample, std::span<const Edit> edits) override {
+  void apply(const Sample& sample, std::span<const Edit> all_edits) override {
+    const std::vector<Edit> edits = without_moves(all_edits);
     const bool own_file = reader_.has_own_file(sample);
     if (std::ranges::any_of(edits,
                             [](const Edit& edit) { return std::holds_alternative<DropSample>(edit); })) {
-      if (own_file) output_.remove(sample.file);
+      if (own_file) {
+        output_.remove(sample.file);
+        moves_.erase(reader_.dataset().files[sample.file]);
+      }
       dropped_.push_back({.file = sample.file, .image = sample.image, .image_file = sample.image_file});
     } else if (own_file) {
       const Dataset& dataset = reader_.dataset();
@@ -62,22 +66,51 @@ class TextSampleReader::FileRewriter : public Rewriter {
       }
       const std::unique_ptr<Splicer> splicer = reader_.splicer(file.text);
       splicer->add(sample, edits);
-      write_spliced(output_, dataset, sample.file, bytes, file.encoding, splicer->finish());
+      if (const std::string& name = dataset.files[sample.file]; moves_.contains(name)) {
+        move(sample.file, edits.empty() ? bytes : splice_file(name, bytes, file.encoding, splicer->finish()));
+      } else {
+        write_spliced(output_, dataset, sample.file, bytes, file.encoding, splicer->finish());
+      }
     } else {
       for (const Edit& edit : edits) lists_.mend(sample.file, std::get<Mend>(edit));
     }
   }
 
   void finish() override {
+    const std::vector<std::string>& files = reader_.dataset().files;
+    for (std::uint32_t file = 0; file < files.size() && !moves_.empty(); ++file) {
+      if (moves_.contains(files[file]))
+        move(file, read_file(reader_.fs(), files[file], limits::kTextFileBytes));
+    }
     if (!dropped_.empty()) reader_.unlist(dropped_, lists_);
     lists_.write(output_);
   }
 
  private:
+  /// Keeps the moves until their files' other edits are known.
+  std::vector<Edit> without_moves(std::span<const Edit> edits) {
+    std::vector<Edit> rest;
+    for (const Edit& edit : edits) {
+      if (const Mend* mend = std::get_if<Mend>(&edit); mend != nullptr && mend->field == kPlaceField) {
+        moves_.emplace(*mend->before, mend->text);
+      } else {
+        rest.push_back(edit);
+      }
+    }
+    return rest;
+  }
+
+  void move(std::uint32_t file, std::string_view bytes) {
+    const auto written = output_.move(file, moves_.extract(reader_.dataset().files[file]).mapped());
+    written->append(bytes);
+    written->close();
+  }
+
   const TextSampleReader& reader_;
   Output& output_;
   ListEditor lists_;
   std::vector<Sample> dropped_;
+  std::map<std::string, std::string> moves_;  // Those yet to be made.
 };
 
 std::optional<Batch> TextSampleReader::next_batch() {

@@ -63,7 +63,7 @@ std::span<const RepairFlag> repair_flags() {
       {Repair::fix_text, "--fix-text", &Repairs::fix_text, false,
        "Save files as their trainer reads them: encoding, separators, decimal commas, quoted numbers"},
       {Repair::fix_paths, "--fix-paths", &Repairs::fix_paths, false,
-       "Mend the paths and keys of a data.yaml, and backslashes or stale folders in image names"},
+       "Mend a data.yaml's paths and keys, stale image names, and the places of YOLO label files"},
       {Repair::fix_fields, "--fix-fields", &Repairs::fix_fields, false,
        "Recompute what follows from the rest: area, iscrowd, annotation ids, num_keypoints"},
       {Repair::align_classes, "--align-classes", &Repairs::align_classes, false,

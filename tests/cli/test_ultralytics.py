@@ -75,6 +75,20 @@ class Rows(YoloTest):
         self.assertEqual(self.verdict(config), ([("box-duplicate", "silently-wrong")], (2, 2)))
         self.assertEqual(self.verdict(config, "--model", "ultralytics-detect"), ([], (2, 2)))
 
+    def test_polygons_of_one_extent_are_parted_only_if_they_are_two_objects(self):
+        upturned = "0 0.2 0.7 0.6 0.7 0.4 0.2\n"
+        for more, after in [
+            (upturned, "0 0.2 0.7 0.599999 0.7 0.4 0.2\n"),
+            ("0 0.2 0.2 0.6 0.2 0.41 0.7\n", None),
+            (upturned * 2, None),
+        ]:
+            with self.subTest(more):
+                config = self.dataset([TRIANGLE + more, TRIANGLE])
+                self.assertEqual(self.json("lint", config)["findings"][0].get("fix"), after and "--fix-text")
+                for mode in ("--dry-run", "--in-place"):
+                    self.cli("fix", config, "--fix-text", mode, status=0 if after else 1)
+                self.assertEqual(self.label(), TRIANGLE + (after or more))
+
     def test_points_that_are_not_labelled(self):
         for values, point, cleared in [
             (3, "-1 -1 0", "0 0 0"),

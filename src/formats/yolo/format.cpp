@@ -97,6 +97,13 @@ class YoloReader : public TextSampleReader {
                fmt::format("the labels of {} are looked for in {}, in just that spelling; {} this file",
                            in_quotes(entry.image), in_quotes(std::string(path::stem(entry.image)) + ".txt"),
                            entry.stray ? "merge or remove" : "rename")});
+      Problem& problem = sample.problems.back();
+      if (!entry.place.empty()) {
+        problem.repair = Repair::fix_paths;
+        problem.mends = {{.text = entry.place, .field = kPlaceField, .before = entry.label}};
+      } else if (!entry.why_it_stays.empty()) {
+        problem.message += fmt::format(" yourself, since it {}", entry.why_it_stays);
+      }
     }
     if (!entry.twin.empty() && !sample.objects.empty()) {
       sample.problems.push_back(
@@ -281,6 +288,7 @@ class YoloFormat : public Format {
     dataset.split_classes = yolo::classes_of_splits(fs, inventory.label_folders);
     yolo::Dialect dialect = yolo::dialect_of(fs, inventory, context.loader.task);
     yolo::check_caches(fs, inventory, dialect);
+    yolo::plan_moves(fs, inventory, dataset.files);
     dataset.task = dialect.task;
     dataset.channels = inventory.config.channels;
     return std::make_unique<yolo::YoloReader>(dataset, fs, std::move(inventory), std::move(dialect));

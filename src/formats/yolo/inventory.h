@@ -29,8 +29,10 @@ struct Entry {
   Loss loss = Loss::none;  ///< For a cause that a config or a list is blamed for.
   /// It does not count as an image: its split has none, or another file has its image's labels.
   bool stray = false;
-  bool misnamed = false;  ///< The trainer looks for this image's labels under another name.
-  std::string_view twin;  ///< Another image with the same stem, and so the same labels.
+  bool misnamed = false;          ///< The trainer looks for this image's labels under another name.
+  std::string place;              ///< For a misnamed file: the path that a fix may give it.
+  std::string_view why_it_stays;  ///< Or else why not.
+  std::string_view twin;          ///< Another image with the same stem, and so the same labels.
 };
 
 /// Whether Ultralytics takes a file of that name for an image.
@@ -102,6 +104,12 @@ struct ImageList {
   std::vector<Problem> problems;
 };
 
+/// The label files of one source that lie in other folders than the trainer looks in.
+struct Misplaced {
+  std::size_t problem = 0;                                           ///< Among the config's.
+  std::vector<std::pair<std::size_t, std::string>> folder_of_entry;  ///< Where it does look.
+};
+
 /// What a dataset is made of, learnt from listings and without reading its label files.
 struct Inventory {
   explicit Inventory(FileSystem& fs) : pairing(std::make_unique<Pairing>(fs)) {}
@@ -111,6 +119,7 @@ struct Inventory {
   Config config;            ///< With the problems of its paths added.
   std::vector<ImageList> lists;
   std::vector<std::string> label_folders;
+  std::vector<Misplaced> misplaced;
   std::unique_ptr<Pairing> pairing;
 
   const std::vector<Entry>& entries() const { return pairing->entries(); }
@@ -122,6 +131,9 @@ Dialect dialect_of(FileSystem& fs, Inventory& inventory, Loader::Task task);
 
 /// Adds to the config's problems the caches of old labels that the trainer would use.
 void check_caches(FileSystem& fs, Inventory& inventory, const Dialect& dialect);
+
+/// Works out which of `files`, the dataset's own, a fix may move to where the trainer looks for them.
+void plan_moves(FileSystem& fs, Inventory& inventory, std::span<const std::string> files);
 
 Inventory survey_config(FileSystem& fs, const std::string& path);
 /// The label files in a folder and under its labels/. It has no entries when there are none.

@@ -74,7 +74,10 @@ bool Locator::pair(const std::string& folder, const std::string& spelled) {
   const std::string nearest = pairing_.labels_for(folder);
   if (const std::string wanted = labels_folder_of(spelled); can_reach(fs_, wanted)) {
     const std::string real = fs_.real_path(wanted);
-    if (is_folder(fs_, nearest) && fs_.real_path(nearest) == real) return true;
+    // Labels behind a link in images/ go by their real place. A copy would else put them into images/.
+    const bool behind_link = nearest == folder && path::within(real, real_home_) &&
+                             labels_folder_of(absolute(folder)) != absolute(folder);
+    if (!behind_link && is_folder(fs_, nearest) && fs_.real_path(nearest) == real) return true;
     if (const std::string own = respelled(real); pairing_.listing(own).holds_labels()) {
       pairing_.set_labels_for(folder, own);
       return true;
@@ -85,11 +88,15 @@ bool Locator::pair(const std::string& folder, const std::string& spelled) {
 
 void Locator::report_unpaired(std::span<const std::size_t> entries, const std::string& spelled,
                               const Source& source) {
+  const std::string wanted = respelled(labels_folder_of(spelled));
   for (const std::size_t index : entries) {
     Entry& entry = pairing_.entries()[index];
     if (entry.label.empty() || entry.image_file.empty()) continue;
     entry.loss = std::max(entry.loss, Loss::labels);
-    if (!unpaired_.insert(&source).second) continue;
+    const auto [group, is_first] = unpaired_.try_emplace(&source, inventory_.misplaced.size());
+    if (is_first) inventory_.misplaced.push_back({.problem = inventory_.config.problems.size()});
+    inventory_.misplaced[group->second].folder_of_entry.emplace_back(index, wanted);
+    if (!is_first) continue;
     const std::string folder = path::parent(entry.image_file);
     const bool linked = absolute(folder) != spelled && spelled.starts_with('/');
     inventory_.config.problems.push_back(config_problem(
@@ -97,8 +104,7 @@ void Locator::report_unpaired(std::span<const std::size_t> entries, const std::s
         fmt::format(
             "the labels of {} are in {}, and Ultralytics looks in {}: it {}changes the last /images/ of "
             "an image's path, in just that spelling, to /labels/",
-            source.key, path::parent(entry.label), respelled(labels_folder_of(spelled)),
-            linked ? "follows the link, and then " : ""),
+            source.key, path::parent(entry.label), wanted, linked ? "follows the link, and then " : ""),
         source.path.line, {}, source.split == "test" ? "test" : "folder"));
   }
 }

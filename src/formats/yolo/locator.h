@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
@@ -42,7 +43,7 @@ class Locator {
   Pairing& pairing_;
   std::set<std::string> places_;
   std::set<std::string> used_labels_;
-  std::set<const Source*> unpaired_;
+  std::map<const Source*, std::size_t> unpaired_;  // Into Inventory::misplaced.
 };
 
 /// Adds the images that a list names, and the list with its problems.
