@@ -71,6 +71,7 @@ void read_row(const TextLine& line, const TextRow& row, Sample& sample) {
   RotatedBox box;
   for (std::size_t i = 0; i < kNumbers; i += 2) box.vertices.push_back({row.values[i], row.values[i + 1]});
   object.set_outline(std::move(box));
+  if (object.doubt.empty()) report_if_crossed(sample);
 }
 
 void read(const LabelFile& file, Sample& sample) {

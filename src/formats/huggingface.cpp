@@ -29,6 +29,22 @@ Node first_of(const Members& members, std::span<const std::string_view> names) {
   return {};
 }
 
+/// The name of a member that may give the classes, where none has a usual name. Empty when there is none.
+std::string other_class_name(const Members& members) {
+  constexpr std::array<std::string_view, 12> kNoClasses{"id",        "ids",       "bbox_id",  "image_id",
+                                                        "area",      "areas",     "iscrowd",  "is_crowd",
+                                                        "difficult", "truncated", "occluded", "score"};
+  if (!first_of(members, kClassNames).is_null()) return {};
+  for (const auto& [name, node] : members.all()) {
+    if (std::ranges::count(kNoClasses, name) + std::ranges::count(kBoxNames, name) > 0) continue;
+    const std::vector<Node> items = node.items();
+    const Node first = items.empty() ? node : items[0];
+    const Value value = first.number();
+    if (first.is_string() || (value.finite() && value.number == std::floor(value.number))) return name;
+  }
+  return {};
+}
+
 Match match(const std::string& path, std::string_view text) {
   const auto has = [&](std::string_view name) {
     return text.find(fmt::format("\"{}\"", name)) != std::string_view::npos;
@@ -118,7 +134,8 @@ class RowReader {
     const bool paired = !objects.is_object() || check_lists(objects.members());
     for (const Entry& entry : entries_of(objects)) {
       sample_.objects.emplace_back().source = entry.whole.span();
-      if (paired) read_class(entry.category);
+      if (paired && !(entry.category.is_null() && has_other_classes(entry.whole.members())))
+        read_class(entry.category);
       read_box(entry.box);
     }
   }
@@ -140,6 +157,17 @@ class RowReader {
     }
   }
 
+  /// The training script names the column, so any name may be right.
+  bool has_other_classes(const Members& members) {
+    const std::string name = other_class_name(members);
+    if (!name.empty() && sample_.remarks.empty()) {
+      sample_.remarks.push_back(
+          fmt::format("The objects have no \"category\". If {} holds their classes, those were not checked.",
+                      in_quotes(name)));
+    }
+    return !name.empty();
+  }
+
   /// Whether each box has its class.
   bool check_lists(const Members& lists) {
     const Node boxes = first_of(lists, kBoxNames);
@@ -151,7 +179,8 @@ class RowReader {
     const std::size_t count = boxes.items().size();
     const Node classes = first_of(lists, kClassNames);
     bool paired = classes.is_list();
-    if (!paired && count > 0) report("field-missing", "\"objects\" has no list \"category\"", "labels");
+    if (!paired && count > 0 && !has_other_classes(lists))
+      report("field-missing", "\"objects\" has no list \"category\"", "labels");
     for (const auto& [name, list] : lists.all()) {
       const std::size_t length = list.items().size();
       // Exporters leave a list empty that they have nothing for, such as "segmentation".

@@ -17,7 +17,7 @@
 namespace dsvalidate::labelme {
 namespace {
 
-enum class Shape { rectangle, turned, polygon, circle, mask, marks };
+enum class Shape { rectangle, turned, polygon, circle, mask, line, points };
 
 struct ShapeType {
   std::string_view name;
@@ -34,10 +34,10 @@ constexpr std::array<ShapeType, 11> kShapeTypes{{{"polygon", Shape::polygon, 0},
                                                  {"rotation", Shape::turned, 4, 4},
                                                  {"circle", Shape::circle, 2, 2},
                                                  {"mask", Shape::mask, 2, 2},
-                                                 {"line", Shape::marks, 2, 2},
-                                                 {"linestrip", Shape::marks, 1},
-                                                 {"point", Shape::marks, 1, 1},
-                                                 {"points", Shape::marks, 1}}};
+                                                 {"line", Shape::line, 2, 2},
+                                                 {"linestrip", Shape::line, 1},
+                                                 {"point", Shape::points, 1, 1},
+                                                 {"points", Shape::points, 1}}};
 
 Match match(const std::string& path, std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
@@ -120,17 +120,25 @@ class ShapeReader {
       return;
     }
     if (type.shape == Shape::polygon) return object_.set_outline(Polygon{points_});
-    if (type.shape == Shape::turned) return object_.set_outline(RotatedBox{points_});
+    if (type.shape == Shape::turned) {
+      object_.set_outline(RotatedBox{points_});
+      return report_if_crossed(sample_);
+    }
     if (!std::ranges::all_of(points_, &Vertex::finite)) {
-      return report(type.shape == Shape::marks ? RuleId("field-type") : RuleId("mask-invalid"),
+      const bool has_no_area = type.shape == Shape::line || type.shape == Shape::points;
+      return report(has_no_area ? RuleId("field-type") : RuleId("mask-invalid"),
                     fmt::format("the {} has a coordinate that is not a finite number", type.name));
     }
-    if (type.shape == Shape::mask) read_mask();
-    // A circle may reach past the image's edge, so it has no box to hold against that.
-    if (type.shape == Shape::circle && points_[0].x.number == points_[1].x.number &&
-        points_[0].y.number == points_[1].y.number) {
-      report("mask-invalid", "the circle has no radius");
-    }
+    if (type.shape == Shape::mask) return read_mask();
+    // The others may reach past the image's edge, so they have no box to hold against that.
+    const Size image{sample_.width.number, sample_.height.number};
+    if (type.shape == Shape::points) return report_if_outside(sample_, points_, image);
+    if (type.shape == Shape::line) return report_if_outside(sample_, type.name, extent_of(points_), image);
+    const double x = points_[0].x.number;
+    const double y = points_[0].y.number;
+    const double radius = std::hypot(points_[1].x.number - x, points_[1].y.number - y);
+    if (radius == 0) return report("mask-invalid", "the circle has no radius");
+    report_if_outside(sample_, type.name, {x - radius, y - radius, x + radius, y + radius}, image);
   }
 
   void read_mask() {

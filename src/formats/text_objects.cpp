@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -11,6 +12,22 @@
 #include "formats/text_samples.h"
 
 namespace dsvalidate {
+namespace {
+
+bool lies_outside(const Rect& extent, const Size& image) {
+  constexpr double kRounding = 0.01;
+  const auto misses = [](double least, double most, double side) {
+    return most < -kRounding || (side > 0 && least > side + kRounding);
+  };
+  return misses(extent.xmin, extent.xmax, image.width) || misses(extent.ymin, extent.ymax, image.height);
+}
+
+/// Whether `c` and `d` lie on two sides of the line through `a` and `b`.
+bool line_parts(const Vertex& a, const Vertex& b, const Vertex& c, const Vertex& d) {
+  return signed_area(std::array{a, b, c}) * signed_area(std::array{a, b, d}) < 0;
+}
+
+}  // namespace
 
 Problem& report_on_object(Sample& sample, RuleId rule, std::string message, std::string_view variant) {
   return sample.problems.emplace_back(
@@ -67,6 +84,37 @@ std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::
   vertices.reserve(values.size() / 2);
   for (std::size_t i = 0; i < values.size(); i += 2) vertices.push_back({values[i], values[i + 1]});
   return vertices;
+}
+
+void report_if_outside(Sample& sample, std::string_view noun, const Rect& extent, const Size& image) {
+  if (!lies_outside(extent, image)) return;
+  report_on_object(
+      sample, "mask-empty",
+      fmt::format("the {} runs from ({:.6g}, {:.6g}) to ({:.6g}, {:.6g}), wholly outside the image", noun,
+                  extent.xmin, extent.ymin, extent.xmax, extent.ymax));
+}
+
+void report_if_outside(Sample& sample, std::span<const Vertex> points, const Size& image) {
+  const auto outside = [&](const Vertex& point) { return lies_outside(extent_of({&point, 1}), image); };
+  if (points.empty() || !std::ranges::all_of(points, outside)) return;
+  report_on_object(sample, "keypoint-out-of-bounds",
+                   fmt::format("the point lies at ({:.7g}, {:.7g}), outside the image{}", points[0].x.number,
+                               points[0].y.number, points.size() > 1 ? ", as do the shape's others" : ""))
+      .repair = Repair::drop;
+}
+
+void report_if_crossed(Sample& sample) {
+  const std::span<const Vertex> at = sample.objects.back().vertices();
+  const auto cross = [&](std::size_t a, std::size_t b, std::size_t c, std::size_t d) {
+    return line_parts(at[a], at[b], at[c], at[d]) && line_parts(at[c], at[d], at[a], at[b]);
+  };
+  if (at.size() != 4 || !sample.objects.back().mask.usable || !(cross(0, 1, 2, 3) || cross(1, 2, 3, 0)))
+    return;
+  Problem& problem = report_on_object(
+      sample, "mask-invalid", "two sides of the oriented box cross; list its corners in order around it");
+  problem.severity = Severity::warning;
+  problem.effect = Effect::silently_wrong;
+  problem.consequence = "whatever takes the corners as a polygon gets a wrong area and overlap";
 }
 
 RotatedBox turned_about(const Rect& box, double x, double y, double degrees) {

@@ -22,6 +22,15 @@ std::vector<Value> numbers_of_object(Sample& sample, std::span<const json::Node>
 /// The same for a list of [x, y] pairs. Empty, with a problem, for anything else.
 std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::Node& points);
 
+/// Reports the sample's last object, a circle or a line say, if its `extent` lies wholly outside `image`. A
+/// side that is not above 0 is unknown.
+void report_if_outside(Sample& sample, std::string_view noun, const Rect& extent, const Size& image);
+/// The same for one that is loose points, if none of them is in the image.
+void report_if_outside(Sample& sample, std::span<const Vertex> points, const Size& image);
+
+/// Reports the sample's last object, an oriented box, if two of its sides cross.
+void report_if_crossed(Sample& sample);
+
 /// A box in pixels, turned clockwise about the point `x`, `y`.
 RotatedBox turned_about(const Rect& box, double x, double y, double degrees);
 

@@ -30,6 +30,12 @@ constexpr std::string_view kByCode = "load it in Python, and check it with dsval
 constexpr std::string_view kNoLabels = "it holds a model, not labels";
 constexpr std::string_view kJson = ".json|.jsonl|.ndjson";
 constexpr std::string_view kHdf5 = ".h5|.hdf5";
+constexpr std::string_view kOnlyBoxTable = "only its table of boxes is read";
+constexpr UnreadKind kOtherLabelStudio{"other Label Studio JSON",
+                                       "only the JSON export of an image project's annotations is read"};
+constexpr UnreadKind kLooseBoxes{"Hugging Face metadata with boxes outside \"objects\"",
+                                 "put the boxes and their classes under that name"};
+constexpr UnreadKind kMetadataCsv{"Hugging Face metadata.csv", "write it as metadata.jsonl"};
 
 constexpr Signs kKinds[] = {
     {{"ZIP archive", "name it to check it"}, ".zip"},
@@ -50,6 +56,11 @@ constexpr Signs kKinds[] = {
     {{"MATLAB data", kByCode}, ".mat", "", "MATLAB ", true},
     {{"NumPy data", kByCode}, ".npy|.npz", "", "\x93NUMPY", true},
     {{"Python pickle", kByCode}, ".pkl|.pickle", "", "", true},
+    {{"Open Images class names", kOnlyBoxTable},
+     "class-descriptions.csv|class-descriptions-boxable.csv",
+     "",
+     "",
+     true},
     {{"SLEAP analysis HDF5", "name the .slp that it was made from"}, kHdf5, "track_occupancy"},
     {{"Keras HDF5", kNoLabels}, kHdf5, "keras_version"},
     {{"VGG Image Annotator (VIA) JSON"}, kJson, R"("regions":|"shape_attributes":)"},
@@ -73,7 +84,16 @@ constexpr Signs kKinds[] = {
     {{"OpenLABEL JSON"}, kJson, R"({"openlabel":)"},
     {{"Ultralytics NDJSON", "export the labels as YOLO"}, kJson, R"("type":"dataset"|"class_names":)"},
     {{"PaliGemma or Florence-2 JSON Lines"}, kJson, R"("prefix":|"suffix":|<loc)"},
-    {{"Label Studio JSON-MIN", "export the project as JSON"}, kJson, R"("annotation_id":|"original_width":)"},
+    {kOtherLabelStudio, kJson, R"("result":|"from_name":|"to_name":)"},
+    {kOtherLabelStudio, kJson, R"("annotation_id":|"annotator":)"},
+    {kLooseBoxes, "metadata.jsonl", R"("bbox)"},
+    {kLooseBoxes, "metadata.jsonl", R"("boxes":)"},
+    {kMetadataCsv, "metadata.csv", "file_name|bbox"},
+    {kMetadataCsv, "metadata.csv", "file_name|,boxes"},
+    {kMetadataCsv, "metadata.csv", "file_name|,objects"},
+    {{"Open Images masks", kOnlyBoxTable}, ".csv", "MaskPath|ImageID"},
+    {{"Open Images relationships", kOnlyBoxTable}, ".csv", "ImageID|LabelName1|LabelName2"},
+    {{"Open Images image labels", kOnlyBoxTable}, ".csv", "ImageID|LabelName|Confidence"},
     {{"Label Studio CSV", "export the project as JSON"}, ".csv|.tsv", "annotation_id|original_width"},
     {{"dlib imglab XML"}, ".xml", "<dataset>|<imagefile="},
     {{"UA-DETRAC XML"}, ".xml", "<sequence|<target_list>"},
@@ -82,6 +102,7 @@ constexpr Signs kKinds[] = {
 
 constexpr UnreadKind kMot{"MOTChallenge ground truth"};
 constexpr UnreadKind kVisDrone{"VisDrone annotations"};
+constexpr UnreadKind kKittiTracking{"KITTI tracking labels"};
 constexpr UnreadKind kKerasYolo{"YOLO Keras list"};
 constexpr UnreadKind kMisnamedZip{"ZIP archive", "give it a name that ends in .zip"};
 constexpr std::string_view kForceIt = "--input-format reads it as labels anyway";
@@ -125,7 +146,19 @@ std::size_t numbers_with_commas(std::string_view text) {
   return std::ranges::all_of(cells, is_number) ? cells.size() : 0;
 }
 
-/// These have no words of their own, so their place must agree with their first line.
+/// A frame and a track, and then the class and the numbers of KITTI's usual row.
+bool is_tracking_row(std::string_view line) {
+  std::string spaced(line);
+  std::ranges::replace(spaced, '\t', ' ');
+  std::vector<std::string_view> words = split(spaced, ' ');
+  std::erase(words, std::string_view());
+  const auto is_word = [](std::string_view word) { return !parse_value(word, 0).present(); };
+  return (words.size() == 17 || words.size() == 18) && is_word(words[2]) &&
+         std::ranges::count_if(words, is_word) == 1 && std::ranges::all_of(words[0], ascii::is_digit) &&
+         words[1].find('.') == std::string_view::npos;
+}
+
+/// These have no words of their own, so their first line must tell, mostly with their place.
 const UnreadKind* kind_of_rows(const std::string& path, std::string_view text) {
   const std::string_view line = trim(text.substr(0, text.find('\n')));
   const std::size_t numbers = numbers_with_commas(line);
@@ -133,6 +166,7 @@ const UnreadKind* kind_of_rows(const std::string& path, std::string_view text) {
   if (numbers == 8 && line.find('.') == std::string_view::npos &&
       path::name(path::parent(path)) == "annotations")
     return &kVisDrone;
+  if (is_tracking_row(line)) return &kKittiTracking;
   const std::vector<std::string_view> words = split(line, ' ');
   const bool has_boxes =
       words.size() > 1 && layout::is_image_name(words[0]) && numbers_with_commas(words[1]) == 5;

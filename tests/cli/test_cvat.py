@@ -67,6 +67,10 @@ class Images(CliTest):
             ('<polygon label="car" points="1,1,90,9,9,90"/>', "field-type"),
             ('<mask label="car" rle="1, 999" left="0" top="0" width="20" height="20"/>', "mask-invalid"),
             ('<ellipse label="car" cx="5" cy="5" rx="0" ry="10"/>', "mask-invalid"),
+            ('<ellipse label="car" cx="5" cy="5" rx="-5" ry="10"/>', "mask-invalid"),
+            ('<ellipse label="car" cx="220" cy="50" rx="40" ry="10" rotation="90"/>', "mask-empty"),
+            ('<polyline label="car" points="-90,9;-8,80"/>', "mask-empty"),
+            ('<points label="car" points="-9,50;209,50"/>', "keypoint-out-of-bounds"),
             (skeleton('outside="0" points="250,30"'), "keypoint-out-of-bounds"),
             ("<box", "file-malformed"),
         ]:
@@ -157,3 +161,33 @@ class Video(CliTest):
         path = self.write("annotations.xml", export(self.PARKED, track(good, click, end), track(click, end)))
         self.cli("fix", path, "--in-place", "--drop-invalid", "--insist", status=0)
         self.assertEqual(path.read_text(), export(self.PARKED, track(good, end)))
+
+    def test_the_neighbours_of_a_dropped_keyframe_become_keyframes(self):
+        def video(frames):
+            """K is a keyframe and i is interpolated. X and x are such, and empty."""
+            shapes = [
+                box(
+                    (9, 9, 9 if kind in "Xx" else 50, 50), f'frame="{frame}" keyframe="{int(kind.isupper())}"'
+                )
+                for frame, kind in enumerate(frames)
+                if kind != " "
+            ]
+            return export(self.PARKED, track(*shapes))
+
+        for before, after in [
+            ("XiiK", " KiK"),
+            ("KiiX", "KiK "),
+            ("KiixXxiiK", "KiK   KiK"),
+            ("KiXiXiK", "KK K KK"),
+            ("KixiK", "Ki iK"),
+        ]:
+            with self.subTest(before):
+                path = self.write("annotations.xml", video(before))
+                self.cli("fix", path, "--in-place", "--drop-invalid", "--insist", status=0)
+                self.assertEqual(path.read_text(), video(after))
+
+    def test_a_track_has_one_known_shape_a_frame(self):
+        twice = track(box(more='frame="0"'), box((100, 10, 150, 60), 'frame="0"'))
+        path = self.write("annotations.xml", export(twice, track('<rect frame="0"/>')))
+        self.assertEqual(self.defects(path), [("field-type", 5)])
+        self.assertIn("knows no shape", self.cli("lint", path).stdout)

@@ -30,6 +30,8 @@ class Dota(CliTest):
         for row, rule in [
             ("90 90 90 90 90 90 90 90 ship 0", "box-empty"),
             ("10 10 90 10 90 nan 10 90 ship 0", "mask-invalid"),
+            ("10 10 50 50 50 10 10 50 ship 0", "mask-invalid"),
+            ("10 10 50 10 10 50 50 50 ship 0", "mask-invalid"),
             ("10 10 90 10 90 90 ship 0", "file-malformed"),
             ("10 10 90 10 90 90 10 90", "field-missing"),
             ("10 10 90 10 90 90 10 90 small vehicle", "field-type"),

@@ -23,6 +23,15 @@ class HuggingFace(CliTest):
                 self.write("d/train/metadata.jsonl", line(objects))
                 self.assertEqual((self.counts("d"), self.defects("d")), ([("huggingface", 1, 2)], []))
 
+    def test_classes_under_another_name_are_a_remark(self):
+        for objects in [{"id": [7], "bbox": [GOOD], "name": ["cat"]}, [{"bbox": GOOD, "name": 3}]]:
+            with self.subTest(objects):
+                self.write("d/metadata.jsonl", line(objects))
+                self.assertEqual(self.defects("d"), [])
+                self.assertIn('"name" holds their classes', self.cli("lint", "d").stdout)
+        self.write("d/metadata.jsonl", line({"id": [7], "area": [4800], "bbox": [GOOD]}))
+        self.assertEqual(self.defects("d"), [("field-missing", 1)])
+
     def test_what_pyarrow_loads_is_no_defect(self):
         spread = json.dumps(json.loads(line({"bbox": [], "category": []})), indent=1)
         self.write("d/metadata.jsonl", f"\ufeff{FIRST}\n \n{spread}")

@@ -137,3 +137,31 @@ class LabelStudio(CliTest):
         answer = {"from_name": "mood", "type": "choices", "value": {"choices": ["glad"]}}
         self.export({"data": {"text": "hello"}, "annotations": [{"result": [answer]}]})
         self.cli("lint", "d", status=2)
+
+    def test_it_is_known_whatever_its_first_results_are(self):
+        names = {"from_name": "a", "to_name": "b"}
+        answer = {"type": "choices", "value": {"choices": ["empty"]}, **names}
+        tasks = [task(answer, image=f"{i}.png") for i in range(1000)]
+        path = self.export(*tasks, task(result(box(width=0))))
+        for given in (path, "d"):
+            self.assertEqual([rule for rule, _ in self.defects(given)], ["box-empty"])
+            self.assertIn("choices", str(self.json("lint", given)["remarks"]))
+        self.write("d/a.mp4", b"\0\0\0\x18ftypmp42")
+        moving = {"type": "videorectangle", "value": {"sequence": [box()]}, **names}
+        self.export({**task(moving), "data": {"video": "/a.mp4"}})
+        self.assertIn("boxes of a video are not read", self.cli("lint", "d", status=0).stdout)
+
+    def test_every_result_has_the_same_size(self):
+        other = result(box(x=50), original_width=640)
+        self.assertEqual(self.found(task(result(box()), other)), ["image-size-mismatch"])
+
+    def test_an_ellipse_outside_the_image_is_named(self):
+        ellipse = result({"x": 120, "y": 5, "radiusX": 9, "radiusY": 9}, "ellipselabels")
+        self.assertEqual(self.found(task(result(box()), ellipse)), ["mask-empty"])
+
+    def test_a_parent_is_not_dropped(self):
+        point = result({"x": 5, "y": 5}, "keypointlabels", id="k", parentID="a")
+        before = task(result(box(width=0), id="a"), point, result(box(x=50), id="c"))
+        path = self.export(before)
+        self.assertIn("parentID", self.cli("fix", path, "--in-place", "--all", "--insist", status=1).stdout)
+        self.assertEqual(json.loads(path.read_text()), [before])

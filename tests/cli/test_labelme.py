@@ -29,6 +29,23 @@ class LabelMe(CliTest):
         self.cli("fix", "d", *flags, status=0)
         self.assertEqual((self.dir / "d.fixed/a.json").read_text(), after)
 
+    def test_a_shape_without_a_box_must_touch_the_image(self):
+        for shape, rules in [
+            (("circle", [[220, 50], [220, 60]]), ["mask-empty"]),
+            (("circle", [[220, 50], [220, 80]]), []),
+            (("line", [[-50, 5], [-9, 50]]), ["mask-empty"]),
+            (("line", [[-50, 5], [250, 50]]), []),
+            (("point", [[50, 101]]), ["keypoint-out-of-bounds"]),
+            (("point", [[200, 100]]), []),
+            (("oriented_rectangle", [[10, 10], [50, 50], [50, 10], [10, 50]]), ["mask-invalid"]),
+        ]:
+            with self.subTest(shape):
+                self.assertEqual(self.found(document(BOX, shape)), [(rule, 1) for rule in rules])
+
+    def test_show_counts_what_it_does_not_draw(self):
+        self.write("d/a.json", document(BOX, TRIANGLE, ("circle", [[5, 5], [5, 60]]), ("point", [[9, 9]])))
+        self.assertIn("2 objects not drawn", self.cli("show", "d", "-o", "a.png", status=0).stdout)
+
     def test_the_tools_own_conventions_are_no_defects(self):
         shapes = [
             ("rectangle", [[120, 80], [20, 10]]),

@@ -7,6 +7,7 @@ from support import CliTest, png
 
 REGION = {"shape_attributes": {"name": "rect", "x": 1, "y": 2, "width": 3, "height": 4}}
 CREATE_ML = [{"image": "a.jpg", "annotations": [{"label": "cat", "coordinates": {"x": 1, "y": 2}}]}]
+MOOD = {"result": [{"from_name": "mood", "to_name": "text", "type": "choices"}]}
 KINDS = {
     "via.json": ("VIA", json.dumps({"a.jpg1": {"filename": "a.jpg", "regions": [REGION]}}, indent=1)),
     "regions.csv": ("(VIA) CSV", "filename,file_size,region_count,region_shape_attributes\na.jpg,1,0,{}\n"),
@@ -15,6 +16,12 @@ KINDS = {
     "rows.ndjson": ("Labelbox", '{"data_row": {"id": "1", "row_data": "a.jpg"}}\n'),
     "faces.xml": ("dlib", "<dataset><images><image file='a.jpg'><box top='1'/></image></images></dataset>"),
     "seq/gt/gt.txt": ("MOT", "1,1,912,484,97,109,0,7,1\n"),
+    "hf/metadata.csv": ("metadata.csv)", 'file_name,objects\na.png,"{""bbox"": [[1, 1, 5, 5]]}"\n'),
+    "hf/metadata.jsonl": ("boxes outside", '{"file_name": "a.png", "bbox": [[1, 1, 5, 5]]}\n'),
+    "masks.csv": ("Open Images masks", "MaskPath,ImageID,LabelName,BoxID,BoxXMin\na.png,0a,/m/0,1,0.5\n"),
+    "human.csv": ("image labels", "ImageID,Source,LabelName,Confidence\n0a,verification,/m/0,1\n"),
+    "label_02/0000.txt": ("KITTI tracking", "0 0 Van 0 0 -1.7 296 161 455 292 2 1.8 4.4 -4.5 1.8 13 -2\n"),
+    "moods.json": ("Label Studio", json.dumps([{"data": {"text": "hi"}, "annotations": [MOOD]}])),
     "train.parquet": ("Parquet", "PAR1"),
     "more.tar.gz": ("tar archive", b"\x1f\x8b"),
     "annotations.mat": ("MATLAB", "MATLAB 5.0"),

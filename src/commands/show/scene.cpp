@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "checks/geometry.h"
 #include "commands/stats/statistics.h"
 #include "image/codecs.h"
@@ -189,6 +190,11 @@ Scene scene_of(const SampleView& view, std::span<const Finding> findings) {
     scene.figures.push_back(figure_of(object, scene.figures.size(), view.job, scale));
     add_outline(scene.figures.back(), object, sample.outline_of(object), scale);
   }
+  const auto unseen =
+      static_cast<std::uint64_t>(std::ranges::count_if(scene.figures, [](const Scene::Figure& figure) {
+        return !figure.box && !figure.stencil && figure.points.empty();
+      }));
+  if (unseen > 0) scene.title += fmt::format(", {} not drawn", counted(unseen, "object"));
   scene.bounds = size ? *size : room_for(scene.figures);
   for (const Finding& finding : findings) {
     mark(scene, view, finding);

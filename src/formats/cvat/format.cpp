@@ -32,6 +32,46 @@ struct Picture {
   std::vector<std::pair<const Element*, const Element*>> tracked;  ///< Each shape, with its track.
 };
 
+bool is_unknown_shape(const Element& element) {
+  return !is_shape(element) && element.name != "tag" && element.name != "attribute";
+}
+
+std::string remark_on_unknown(const Element& shape) {
+  return fmt::format("CVAT knows no shape {}, so it was not read.", in_quotes(shape.name));
+}
+
+bool is_interpolated(const Element& shape) { return text_of(shape, "keyframe") == "0"; }
+
+/// A skeleton's points have the flag too.
+void make_keyframe(const Element& shape, std::vector<Splice>& splices) {
+  if (is_interpolated(shape)) splices.push_back({shape.attribute("keyframe")->span, "1"});
+  for (const Element& point : shape.children()) {
+    if (is_interpolated(point)) splices.push_back({point.attribute("keyframe")->span, "1"});
+  }
+}
+
+/// CVAT imports only keyframes, and computes the shapes between them. Those that rest on a keyframe that goes
+/// would go or move with it, so the nearest that stays on each side becomes one.
+template <typename Goes>
+void replace_keyframes(const Element& track, const Goes& goes, std::vector<Splice>& splices) {
+  std::multimap<double, const Element*> by_frame;
+  for (const Element& shape : track.children()) {
+    const Value frame = number_of(shape, "frame");
+    if (is_shape(shape) && frame.finite()) by_frame.emplace(frame.number, &shape);
+  }
+  const Element* before = nullptr;  // The last that stays, unless it was made a keyframe.
+  bool lost = false;
+  for (const auto& [frame, shape] : by_frame) {
+    if (!goes(*shape)) {
+      if (lost) make_keyframe(*shape, splices);
+      before = std::exchange(lost, false) ? nullptr : shape;
+    } else if (!is_interpolated(*shape)) {
+      if (before != nullptr) make_keyframe(*std::exchange(before, nullptr), splices);
+      lost = true;
+    }
+  }
+}
+
 class CvatSplicer : public XmlSplicer {
  public:
   CvatSplicer(std::string_view text, const std::vector<Element>& elements)
@@ -70,10 +110,11 @@ class CvatSplicer : public XmlSplicer {
     };
     if (sources.empty()) return {};
     std::vector<Span> spans;
+    std::vector<Splice> splices;
     for (const Element& parent : elements_[0].children()) {
       const auto children = parent.children();
-      const bool emptied = parent.name == "track" && std::ranges::any_of(children, goes) &&
-                           std::ranges::all_of(children, [&](const Element& child) {
+      const bool thinned = parent.name == "track" && std::ranges::any_of(children, goes);
+      const bool emptied = thinned && std::ranges::all_of(children, [&](const Element& child) {
                              return goes(child) || !is_shape(child) || !is_shown(child);
                            });
       if (emptied || goes(parent)) {
@@ -83,8 +124,10 @@ class CvatSplicer : public XmlSplicer {
       for (const Element& child : children) {
         if (goes(child)) spans.push_back(child.span);
       }
+      if (thinned) replace_keyframes(parent, goes, splices);
     }
-    return XmlSplicer::remove(spans);
+    for (Splice& removal : XmlSplicer::remove(spans)) splices.push_back(std::move(removal));
+    return splices;
   }
 
   const std::vector<Element>& elements_;
@@ -120,13 +163,17 @@ class Export : public Entries {
     dataset.storage.needs_size = dataset.storage.editable.size = !dataset.storage.video_frames;
   }
 
-  std::size_t size() const override { return pictures_.size(); }
+  std::size_t size() const override { return pictures_.size() + (unknown_ == nullptr ? 0 : 1); }
 
   std::unique_ptr<Splicer> splicer() const override {
     return std::make_unique<CvatSplicer>(file_.text, document_.elements);
   }
 
   void read(std::size_t index, const SampleVisitor& visit) const override {
+    if (index == pictures_.size()) {
+      Sample notice{.kind = Sample::Kind::notice, .remarks = {remark_on_unknown(*unknown_)}};
+      return visit(notice);
+    }
     const Picture& picture = pictures_[index];
     const Element& holder = picture.image != nullptr ? *picture.image : *picture.tracked[0].second;
     Sample sample;
@@ -170,6 +217,7 @@ class Export : public Entries {
     for (const Element& track : root.children()) {
       if (track.name != "track") continue;
       for (const Element& shape : track.children()) {
+        if (unknown_ == nullptr && is_unknown_shape(shape)) unknown_ = &shape;
         if (!is_shape(shape) || !is_shown(shape)) continue;
         const double number = number_of(shape, "frame").number;
         const bool whole = number >= 0 && number < kMostFrames && number == std::floor(number);
@@ -193,9 +241,8 @@ class Export : public Entries {
     for (const Element& child : image.children()) {
       if (is_shape(child)) {
         if (is_shown(child)) labels_.read(child, child, sample);
-      } else if (child.name != "tag" && child.name != "attribute" && sample.remarks.empty()) {
-        sample.remarks.push_back(
-            fmt::format("CVAT knows no shape {}, so it was not read.", in_quotes(child.name)));
+      } else if (is_unknown_shape(child) && sample.remarks.empty()) {
+        sample.remarks.push_back(remark_on_unknown(child));
       }
     }
   }
@@ -206,10 +253,17 @@ class Export : public Entries {
     const Element& size = task == task_sizes_.end() ? *size_ : *task->second;
     sample.width = size["width"].content.number();
     sample.height = size["height"].content.number();
+    const Element* previous = nullptr;
     for (const auto& [shape, track] : picture.tracked) {
       labels_.read(*shape, *track, sample);
-      if (picture.frame < 0)
+      if (picture.frame < 0) {
         report_on_object(sample, "field-missing", "the shape has no frame number", "other");
+      } else if (std::exchange(previous, track) == track) {
+        report_on_object(
+            sample, "field-type",
+            fmt::format("the track has a second shape in frame {}, and takes one", picture.frame))
+            .consequence = "a track is one object, so one of the shapes is lost or belongs to another";
+      }
     }
     if (picture.frame < 0) {
       sample.kind = Sample::Kind::orphans;
@@ -224,6 +278,7 @@ class Export : public Entries {
   Labels labels_;
   const Element* own_ = nullptr;  ///< The task, job or project that was exported.
   const Element* size_ = nullptr;
+  const Element* unknown_ = nullptr;  ///< The first child of a track that is no shape of CVAT's.
   std::map<std::string_view, const Element*> task_sizes_;
   std::map<std::string_view, std::vector<std::string>> folders_;  ///< Of each subset's images.
   std::vector<Picture> pictures_;

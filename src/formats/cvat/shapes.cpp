@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <span>
 #include <utility>
 
@@ -128,24 +129,49 @@ void read_mask(const Element& shape, Sample& sample) {
   object.mask.usable = !blank;
 }
 
+void read_ellipse(const Element& shape, const Vertex& centre, const Vertex& radii, Sample& sample) {
+  double across = radii.x.number;
+  double down = radii.y.number;
+  if (across <= 0 || down <= 0) {
+    report_on_object(sample, "mask-invalid",
+                     fmt::format("the ellipse has a radius of {:g}", std::min(across, down)));
+    return;
+  }
+  if (const Value rotation = number_of(shape, "rotation"); rotation.finite()) {
+    const double angle = rotation.number * std::numbers::pi / 180;
+    across = std::hypot(radii.x.number * std::cos(angle), radii.y.number * std::sin(angle));
+    down = std::hypot(radii.x.number * std::sin(angle), radii.y.number * std::cos(angle));
+  }
+  const double x = centre.x.number;
+  const double y = centre.y.number;
+  report_if_outside(sample, shape.name, {x - across, y - down, x + across, y + down},
+                    {sample.width.number, sample.height.number});
+}
+
 /// These have no area or may reach past the image's edge, so they have no box to hold against it.
 void read_unboxed(const Element& shape, Sample& sample) {
-  bool finite = true;
-  if (shape.name == "ellipse" || shape.name == "cuboid") {
-    const bool ellipse = shape.name == "ellipse";
+  const bool ellipse = shape.name == "ellipse";
+  std::vector<Vertex> pairs;
+  if (ellipse || shape.name == "cuboid") {
     const std::vector<Value> values =
         ellipse ? numbers_of(shape, kEllipse, sample) : numbers_of(shape, kCuboid, sample);
-    finite = std::ranges::all_of(values, &Value::finite);
-    if (ellipse && !values.empty() && (values[2].number == 0 || values[3].number == 0))
-      report_on_object(sample, "mask-invalid", "the ellipse has a radius of 0");
-  } else if (const auto points = vertices_of(shape, sample)) {
-    finite = std::ranges::all_of(*points, &Vertex::finite);
-    if (shape.name == "polyline" && points->size() < 2)
-      report_on_object(sample, "field-type", "the polyline has 1 point, and takes 2 or more");
+    for (std::size_t i = 0; i < values.size(); i += 2) pairs.push_back({values[i], values[i + 1]});
+  } else if (auto points = vertices_of(shape, sample)) {
+    pairs = std::move(*points);
   }
-  if (!finite) {
+  if (pairs.empty()) return;
+  const Size image{sample.width.number, sample.height.number};
+  if (!std::ranges::all_of(pairs, &Vertex::finite)) {
     report_on_object(sample, "field-type",
                      fmt::format("<{}> has a coordinate that is not a finite number", shape.name));
+  } else if (shape.name == "polyline" && pairs.size() < 2) {
+    report_on_object(sample, "field-type", "the polyline has 1 point, and takes 2 or more");
+  } else if (ellipse) {
+    read_ellipse(shape, pairs[0], pairs[1], sample);
+  } else if (shape.name == "points") {
+    report_if_outside(sample, pairs, image);
+  } else {
+    report_if_outside(sample, shape.name, extent_of(pairs), image);
   }
 }
 

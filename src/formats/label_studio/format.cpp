@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -23,6 +24,14 @@ constexpr Storage kStorage{.format = "label-studio",
                            .tolerance = 1e-4,
                            .editable = {.size = true, .polygons = true, .class_names = Editable::Names::any}};
 
+/// A project of text or sound has the same frame as one of pictures.
+bool mentions_pictures(std::string_view text) {
+  const std::string lower = to_lower(text);
+  return std::ranges::any_of(
+      split(R"("image "img "video .jpg .jpeg .png .bmp .webp .tif .mp4 data:image)", ' '),
+      [&](std::string_view sign) { return lower.find(sign) != std::string::npos; });
+}
+
 Match match(const std::string& path, std::string_view text) {
   const auto has = [&](std::string_view name) {
     return text.find(fmt::format("\"{}\"", name)) != std::string_view::npos;
@@ -30,7 +39,14 @@ Match match(const std::string& path, std::string_view text) {
   text = trim(text);
   if (!text.starts_with('[') && !text.starts_with('{') && path::extension(path) != ".json")
     return Match::other;
-  const bool tasks = (has("annotations") || has("completions")) && has("data");
+  const bool annotated = has("annotations") || has("completions");
+  const bool tasks = annotated && has("data");
+  // The first results may be of any type, and so long that the head ends before their names or their task's
+  // data.
+  if (annotated && has("result") && ((has("from_name") && has("to_name")) || has("framesCount")) &&
+      (!tasks || mentions_pictures(text))) {
+    return Match::sure;
+  }
   if (((tasks && has("result")) || has("annotation_id")) &&
       (has("original_width") || has("rectanglelabels") || has("polygonlabels"))) {
     return Match::sure;
@@ -62,6 +78,7 @@ class RegionReader {
     if (region_.shape == Shape::polygon) read_polygon();
     if (region_.shape == Shape::keypoint) read_keypoint();
     if (region_.shape == Shape::ellipse) read_ellipse();
+    if (region_.shape == Shape::line) add_once(sample_.remarks, "The points of a vector are not read.");
     if (region_.shape == Shape::brush && value_["rle"].raw.size() <= 2 && value_["imageDataURL"].is_null())
       report("mask-invalid", "the mask has no \"rle\"");
   }
@@ -158,10 +175,14 @@ class RegionReader {
   /// It may reach past the image's edge, so it has no box to hold against that.
   void read_ellipse() {
     const std::vector<Value> values = numbers({"x", "y", "radiusX", "radiusY"});
-    if (!values.empty() &&
-        !(std::ranges::all_of(values, &Value::finite) && values[2].number > 0 && values[3].number > 0)) {
-      report("mask-invalid", "the ellipse needs a finite centre, and radii above 0");
-    }
+    if (values.empty()) return;
+    if (!(std::ranges::all_of(values, &Value::finite) && values[2].number > 0 && values[3].number > 0))
+      return report("mask-invalid", "the ellipse needs a finite centre, and radii above 0");
+    if (const Value rotation = value_["rotation"].number(); rotation.finite() && rotation.number != 0) return;
+    const Rect extent =
+        corners_of(std::array{values[0].number, values[1].number, 2 * values[2].number, 2 * values[3].number},
+                   Convention::center_size);
+    report_if_outside(sample_, "ellipse", extent.scaled(100, 100), {100, 100});
   }
 
   const Region& region_;
@@ -169,6 +190,32 @@ class RegionReader {
   Sample& sample_;
   Object& object_;
 };
+
+/// Each result states the size, and the sample has the first. Returns whether the region's agree with it.
+bool check_size(const Region& region, Sample& sample) {
+  const auto agrees = [&](const Result& result) {
+    const Value width = result.members["original_width"].number();
+    const Value height = result.members["original_height"].number();
+    if (!width.finite() || !height.finite() || !sample.width.finite() || !sample.height.finite() ||
+        (width.number == sample.width.number && height.number == sample.height.number)) {
+      return true;
+    }
+    report_on_object(sample, "image-size-mismatch",
+                     fmt::format("this result gives the size as {}x{}, and the task's first as {}x{}",
+                                 width.number, height.number, sample.width.number, sample.height.number));
+    return false;
+  };
+  return agrees(region.result) && std::ranges::all_of(region.copies, agrees);
+}
+
+bool has_parents(const Task& task) {
+  std::set<std::string_view> ids;
+  for (const Region& region : task.regions) ids.insert(region.result.members["id"].raw);
+  return std::ranges::any_of(task.regions, [&](const Region& region) {
+    const json::Node parent = region.result.members["parentID"];
+    return !parent.is_null() && ids.contains(parent.raw);
+  });
+}
 
 void read_task(const json::Node& node, Sample& sample) {
   Task task = task_of(node);
@@ -183,6 +230,9 @@ void read_task(const json::Node& node, Sample& sample) {
   if (task.several_images)
     sample.remarks.emplace_back(
         "A task has several images. Only the first was looked for, and no size checked.");
+  if (has_parents(task))
+    sample.drop_blocker = "regions of this task belong to others by parentID, and could lose their parent";
+  bool compare_sizes = !task.several_images;
   std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, std::uint32_t> layers;
   for (const Region& region : task.regions) {
     const json::Members& members = region.result.members;
@@ -191,6 +241,7 @@ void read_task(const json::Node& node, Sample& sample) {
       sample.height = members["original_height"].number();
     }
     RegionReader(region, sample).read();
+    compare_sizes = compare_sizes && check_size(region, sample);
     const std::tuple layer{region.annotation, members["to_name"].raw, members["item_index"].raw};
     sample.objects.back().layer =
         layers.try_emplace(layer, static_cast<std::uint32_t>(layers.size())).first->second;

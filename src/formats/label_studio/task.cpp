@@ -42,6 +42,7 @@ Shape shape_held(const Members& value) {
 }
 
 void add_annotation(const Node& results, std::uint32_t annotation, Task& task) {
+  constexpr std::size_t kMostRemarks = 16;
   std::map<std::string_view, std::size_t> by_id;
   std::vector<Result> others;
   for (const Node& node : results.items()) {
@@ -69,6 +70,8 @@ void add_annotation(const Node& results, std::uint32_t annotation, Task& task) {
       task.regions.push_back({.shape = shape, .result = std::move(result), .annotation = annotation});
     } else if (result.type.starts_with("video")) {
       add_once(task.remarks, "The boxes of a video are not read.");
+    } else if (!result.type.empty() && result.type != "relation" && task.remarks.size() < kMostRemarks) {
+      add_once(task.remarks, fmt::format("Results of type {} are not read.", in_quotes(result.type)));
     }
   }
 }
@@ -95,7 +98,8 @@ std::string image_in(const Members& data) {
     if (!first.is_string()) continue;
     std::string text = first.text();
     if (layout::is_image_name(names_for(text)[0])) return text;
-    if (other.empty() && path::is_absolute(text)) other = std::move(text);
+    const bool video = name.starts_with("video") || layout::has_extension(text, ".mp4");
+    if (other.empty() && !video && path::is_absolute(text)) other = std::move(text);
   }
   return other;
 }
