@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import itertools
 import json
@@ -10,7 +9,17 @@ import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ._shapes import CORNERS, Convention, Sample, UnknownShape, outline, plain, samples_in
+from ._shapes import (
+    CENTRES,
+    CORNERS,
+    Convention,
+    Sample,
+    UnknownShape,
+    outline,
+    plain,
+    samples_in,
+    scale_points,
+)
 
 BOX_FORMATS = ("xyxy", "xywh", "cxcywh", "yxyx")
 
@@ -46,22 +55,24 @@ def _line(fields: dict[str, Any]) -> str:
 
 
 class _Recorder:
-    """Stands in for a DataLoader's batch sampler, and keeps the indices that it hands out."""
+    """Stands in for a DataLoader's sampler, and keeps the indices that it hands out."""
 
     def __init__(self, sampler: Any) -> None:
         self.sampler = sampler
-        self.batches: collections.deque[Any] = collections.deque()
+        self._pending: dict[int, Any] = {}
 
     def __len__(self) -> int:
         return len(self.sampler)
 
     def __iter__(self) -> Iterator[Any]:
-        self.batches.clear()
-        return map(self._keep, self.sampler)
+        self._pending.clear()
+        return itertools.starmap(self._pending.setdefault, enumerate(self.sampler))
 
-    def _keep(self, indices: Any) -> Any:
-        self.batches.append(indices)
-        return indices
+    def take(self, items: Iterator[Any]) -> Any:
+        """Those of the item that `items` just gave: the first task that its workers no longer have."""
+        busy = getattr(items, "_task_info", ())
+        task = next((task for task in self._pending if task not in busy), None)
+        return None if task is None else plain(self._pending.pop(task))
 
 
 def _start(source: Any) -> tuple[Iterator[Any], _Recorder | None]:
@@ -69,17 +80,21 @@ def _start(source: Any) -> tuple[Iterator[Any], _Recorder | None]:
     if not isinstance(source, Iterable) and hasattr(source, "__len__"):
         return map(source.__getitem__, range(len(source))), None
     attributes = getattr(source, "__dict__", {})
-    sampler = attributes.get("batch_sampler")
-    if sampler is None or not attributes.get("in_order", True):
+    name = "sampler" if attributes.get("batch_sampler", ()) is None else "batch_sampler"
+    sampler = attributes.get(name)
+    if sampler is None:
         return iter(source), None
     # A DataLoader refuses a new sampler by assignment. Its iterator keeps the one that it was made with.
-    attributes["batch_sampler"] = _Recorder(sampler)
+    attributes[name] = _Recorder(sampler)
     try:
         items = iter(source)
     finally:
-        attributes["batch_sampler"] = sampler
+        attributes[name] = sampler
     recorder = getattr(items, "_index_sampler", None)
-    return items, recorder if isinstance(recorder, _Recorder) else None
+    traceable = (
+        attributes.get("in_order", True) or not attributes.get("num_workers") or hasattr(items, "_task_info")
+    )
+    return items, recorder if traceable and isinstance(recorder, _Recorder) else None
 
 
 def check_arguments(source: object, box_format: str | None, normalized: bool | None) -> None:
@@ -111,7 +126,7 @@ class Epoch:
     def __iter__(self) -> Iterator[tuple[Any, str]]:
         items, recorder = _start(self._source)
         for number, item in enumerate(items):
-            indices = plain(recorder.batches.popleft()) if recorder and recorder.batches else None
+            indices = None if recorder is None else recorder.take(items)
             try:
                 lines = self._lines(samples_in(item), indices)
             except UnknownShape as error:
@@ -123,6 +138,8 @@ class Epoch:
         return _encode((self.convention or self._stated(CORNERS))._asdict()) + "\n"
 
     def _lines(self, samples: list[Sample], indices: Any) -> str:
+        if isinstance(indices, int):  # The loader makes no batches.
+            indices = [indices] * len(samples)
         self.in_dataset = (
             isinstance(indices, (list, tuple))
             and len(indices) == len(samples)
@@ -135,15 +152,27 @@ class Epoch:
         for sample, index in zip(samples, indices):
             if sample[1:] != self._settled_by:
                 self._settle(sample)
+            if sample.pixel_points and self._normalized:
+                scale_points(sample.fields)
             sample.fields["index"] = index
             lines.append(_line(sample.fields))
         return "".join(lines)
 
     def _stated(self, usual: Convention) -> Convention:
         box_format = self._box_format or usual.box_format
-        if self._normalized is None:
-            return Convention(box_format, usual.normalized and box_format == usual.box_format)
-        return Convention(box_format, bool(self._normalized))
+        if usual == CENTRES and box_format == "xywh" and self._normalized in (None, True):
+            raise ValueError(
+                "box_format is xywh, which starts at the top left corner, but samples of this shape have "
+                "normalized centres; leave it out, or give cxcywh, which Ultralytics calls xywh"
+            )
+        if self._normalized is not None:
+            return Convention(box_format, bool(self._normalized))
+        if usual.normalized and box_format != usual.box_format:
+            raise ValueError(
+                f"box_format is {box_format}, but samples of this shape have normalized {usual.box_format}; "
+                "leave it out or, if yours differ, give normalized too"
+            )
+        return Convention(box_format, usual.normalized)
 
     def _settle(self, sample: Sample) -> None:
         fields = sample.fields

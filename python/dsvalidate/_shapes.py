@@ -31,6 +31,7 @@ class Sample(NamedTuple):
     fields: dict[str, Any]  # Those of its line in the format `samples`.
     implied: Convention | None = None  # By the library whose shape it has.
     marked: Any = None  # The BoundingBoxFormat that torchvision's BoundingBoxes state.
+    pixel_points: bool = False  # Albumentations keeps keypoints in pixels, whatever the boxes are in.
 
 
 class UnknownShape(Exception):
@@ -54,8 +55,7 @@ def samples_in(item: Any) -> list[Sample]:
     about = item[0] if isinstance(item[0], Mapping) else {"image": item[0]}
     if _holds_targets(item[1]):
         return _from_targets(about, item[1])
-    shape = _shape(item[1])
-    if not shape or (shape[-1] != 0 and (len(shape) < 2 or shape[-1] != 4)):
+    if not _are_boxes(item[1], batched=True):
         raise UnknownShape
     return _from_columns(about, dict(zip(("bboxes", "labels"), item[1:])))
 
@@ -110,12 +110,17 @@ def _is_sample(value: Any) -> bool:
     """Rather than the image, or the images, of a pair."""
     if isinstance(value, Mapping):
         return _key(value, (*BOXES, *HOLDERS, "keypoints")) is not None
-    return (
-        isinstance(value, SEQUENCES)
-        and len(value) >= 2
-        and isinstance(value[1], (Mapping, list))
-        and (not isinstance(value[0], (Mapping, *SEQUENCES)) and _holds_targets(value[1]))
-    )
+    if not isinstance(value, SEQUENCES) or len(value) < 2 or isinstance(value[0], (Mapping, *SEQUENCES)):
+        return False
+    return (isinstance(value[1], (Mapping, list)) and _holds_targets(value[1])) or _are_boxes(value[1])
+
+
+def _are_boxes(value: Any, batched: bool = False) -> bool:
+    """Those of one image or, if `batched`, perhaps of several."""
+    shape = _shape(value)
+    if batched and len(shape) == 3:
+        return all(map(_are_boxes, value)) if isinstance(value, SEQUENCES) else shape[2] in (0, 4)
+    return shape == (0,) or (len(shape) == 2 and shape[1] in (0, 4))
 
 
 def _holds_targets(value: Any) -> bool:
@@ -241,6 +246,8 @@ def _from_voc(fields: dict[str, Any], annotation: Mapping[str, Any]) -> Sample:
 def _from_columns(about: Mapping[str, Any], target: Mapping[str, Any]) -> list[Sample]:
     """`target` has a list for each field: of one image, or of all the images of a batch."""
     sides = _sides(_get(about, IMAGES))
+    if len(_shape(_get(target, BOXES))) > 3:
+        raise UnknownShape("its boxes have more dimensions than those of a batch")
     if "batch_idx" in target and len(sides) == 4:
         rows = _split_by_owner(target, sides[0])
     elif len(sides) == 4 or len(_shape(_get(target, BOXES))) == 3:
@@ -250,8 +257,13 @@ def _from_columns(about: Mapping[str, Any], target: Mapping[str, Any]) -> list[S
     return list(map(_sample, _describe_each(about, len(rows)), rows))
 
 
-def _per_object(target: Mapping[str, Any]) -> dict[str, Any]:
-    keys = (_key(target, BOXES), _key(target, CLASSES), _key(target, ["keypoints"]))
+def _per_object(target: Mapping[str, Any], depth: int) -> dict[str, Any]:
+    keys = [_key(target, BOXES), _key(target, CLASSES), _key(target, ["keypoints"])]
+    if "cls" not in target and keys[0] == "bboxes" and keys[2]:
+        keys += [key for key in CLASSES if key in target]  # Some may be the points'.
+    for key in CLASSES:
+        if key in keys:
+            _check_classes(target, key, depth)
     columns = {key: plain(target[key]) for key in keys if key is not None}
     if not all(isinstance(column, SEQUENCES) for column in columns.values()):
         raise UnknownShape
@@ -262,7 +274,7 @@ def _per_object(target: Mapping[str, Any]) -> dict[str, Any]:
 
 def _split_by_owner(target: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
     """Ultralytics has the objects of a batch in one list, and `batch_idx` gives each one's image."""
-    columns, owners = _per_object(target), plain(target["batch_idx"])
+    columns, owners = _per_object(target, 1), plain(target["batch_idx"])
     if not all(owner in range(count) for owner in set(owners)):
         raise UnknownShape(f"its batch_idx names an image that is not among its {count}")
     rows: list[dict[str, Any]] = [{key: [] for key in columns} for _ in range(count)]
@@ -275,7 +287,7 @@ def _split_by_owner(target: Mapping[str, Any], count: int) -> list[dict[str, Any
 
 
 def _split_stacked(target: Mapping[str, Any]) -> list[dict[str, Any]]:
-    columns = _per_object(target)
+    columns = _per_object(target, 2)
     if len({len(column) for column in columns.values()}) > 1:
         raise UnknownShape("its fields are for different numbers of images")
     rows = [dict(zip(columns, values)) for values in zip(*columns.values())]
@@ -285,8 +297,9 @@ def _split_stacked(target: Mapping[str, Any]) -> list[dict[str, Any]]:
             kept = _before_padding(row) if count is None else count
             dropped = len(_get(row, BOXES)) - kept
             row.update({key: value[: len(value) - dropped] for key, value in row.items() if _shape(value)})
-    # They bear on the convention.
-    return [{**row, **{key: None for key in ("orig_size", "bbox_mode") if key in target}} for row in rows]
+    # They show which library it is from.
+    signs = {key: None for key in ("orig_size", "bbox_mode", "image") if key in target}
+    return [{**row, **signs} for row in rows]
 
 
 def _before_padding(row: Mapping[str, Any]) -> int:
@@ -296,28 +309,61 @@ def _before_padding(row: Mapping[str, Any]) -> int:
         raise UnknownShape
     kept = len(boxes)
     for box, label in zip(reversed(boxes), reversed(_column(classes, kept))):
-        if label not in (-1, [-1]) and not (label in (0, [0], None) and box in ([0] * 4, [-1] * 4)):
+        values = label if isinstance(label, list) else [label]
+        blank = not any(values) and box in ([0] * 4, [-1] * 4)
+        if not blank and any(value != -1 for value in values):
             break
         kept -= 1
     return kept
+
+
+def _class_key(target: Mapping[str, Any]) -> str | None:
+    """Albumentations' label fields have any names, and those of the points stand beside the boxes'."""
+    if "bboxes" not in target or "cls" in target or len(points := _shape(target.get("keypoints"))) != 2:
+        return _key(target, CLASSES)
+    lengths = {key: _shape(target[key])[:1] for key in (*CATEGORIES, *CLASSES) if key in target}
+    fitting = [key for key, length in lengths.items() if length == _shape(target["bboxes"])[:1]]
+    return next(iter(fitting or [key for key, length in lengths.items() if length != points[:1]]), None)
+
+
+def _check_classes(target: Mapping[str, Any], key: str, depth: int) -> None:
+    """By shape alone, so that a mask in their place is not read. An object is `depth` lists deep."""
+    shape = _shape(target[key])
+    if len(shape) <= depth or shape[depth:] in ((0,), (1,)):
+        return
+    if len(shape) > depth + 1 or shape[:depth] != _shape(_get(target, (*BOXES, "keypoints")))[:depth]:
+        raise UnknownShape(f"its classes have the shape {shape}, which is not a class for each object")
+
+
+def _class_of(label: Any, first: int) -> Any:
+    """Of a row with one value, or a one-hot row, smoothed or not. The binary reports any other."""
+    if not isinstance(label, SEQUENCES) and not isinstance(label := plain(label), SEQUENCES):
+        return label
+    if len(label) == 1:
+        return label[0]
+    one_hot = all(isinstance(value, (int, float)) and 0 <= value <= 1 for value in label) and any(label)
+    return first + label.index(max(label)) if one_hot else label
 
 
 def _sample(fields: dict[str, Any], target: Mapping[str, Any]) -> Sample:
     """From the lists of one image."""
     if "image" not in fields and "image_id" in target:
         _name(fields, target["image_id"])
-    key, class_key = _key(target, BOXES), _key(target, CLASSES)
+    key, class_key = _key(target, BOXES), _class_key(target)
     if key is None and "keypoints" not in target:
         if list(target) != ["image_id"]:
             raise UnknownShape
         return Sample(fields)  # torchvision's COCO wrapper gives this for an image without objects.
     if class_key is not None and (key is not None or _shape(target[class_key])):
+        _check_classes(target, class_key, 1)
         labels = plain(target[class_key])
-        if isinstance(labels, list) and labels and isinstance(labels[0], list):
-            labels = [each[0] if isinstance(each, list) and len(each) == 1 else each for each in labels]
+        if isinstance(labels, SEQUENCES) and labels and _shape(labels[0]):
+            # The Object Detection API's one-hot rows leave out the background.
+            labels = [_class_of(each, int(class_key == "groundtruth_classes")) for each in labels]
         fields["labels"] = labels
     if key is None:
-        _add_keypoints(fields, target["keypoints"], flags=True)
+        keypoints = plain(target["keypoints"])
+        _add_keypoints(fields, keypoints, flags="image" not in target or not _have_angles(keypoints))
         return Sample(fields)
 
     boxes = target[key]
@@ -338,7 +384,8 @@ def _sample(fields: dict[str, Any], target: Mapping[str, Any]) -> Sample:
         and len(masks := tuple(getattr(target["masks"], "shape", ()))) == 3
     ):
         fields["masks"] = masks[0]
-    return Sample(fields, _implied(key, class_key, target), marked)
+    pixel_points = albumentations and len(_shape(target.get("keypoints"))) == 2
+    return Sample(fields, _implied(key, class_key, target), marked, pixel_points)
 
 
 def _implied(key: str, class_key: str | None, target: Mapping[str, Any]) -> Convention | None:
@@ -359,6 +406,26 @@ def _triples(values: Sequence[Any]) -> Sequence[Any]:
     if len(_shape(values)) != 1:
         return values
     return [values[start : start + 3] for start in range(0, len(values), 3)]
+
+
+def _have_angles(keypoints: Any) -> bool:
+    """Or sizes or names, as Albumentations' points may, where a pose has its visibility flags."""
+    if _shape(keypoints)[1:] != (3,):
+        return False
+    thirds = [plain(point[2]) for point in keypoints if _width(point) == 3]
+    return not any(thirds) or any(third not in (0, 1, 2) for third in thirds)
+
+
+def scale_points(fields: dict[str, Any]) -> None:
+    """From pixels to fractions of the image."""
+    width, height = fields.get("width"), fields.get("height")
+    if not width or not height:
+        raise UnknownShape("its keypoints are in pixels and its boxes are not, and it has no image size")
+    try:
+        for points in [fields["points"]] if "points" in fields else fields["keypoints"]:
+            points[:] = [[plain(x) / width, plain(y) / height] for x, y in points]
+    except (TypeError, ValueError) as error:
+        raise UnknownShape("its keypoints do not start with two numbers") from error
 
 
 def _add_keypoints(fields: dict[str, Any], keypoints: Any, flags: bool) -> None:

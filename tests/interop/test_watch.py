@@ -124,6 +124,27 @@ class TorchvisionTest(WatchTest):
                 list(dsvalidate.watch(loader))
             self.assertEqual({each.record for each in stop.exception.report.findings}, {5})
 
+    def test_a_loader_without_batches_keeps_its_indices(self):
+        for workers in (0, 1):
+            loader = torch.utils.data.DataLoader(Flipped(9), None, sampler=[4, 9, 0], num_workers=workers)
+            self.assertEqual({each.record for each in dsvalidate.lint_samples(loader).findings}, {9})
+
+    def test_batches_that_overtake_keep_their_indices(self):
+        overtaken = torch.multiprocessing.Event()
+
+        class Late(Flipped):
+            def __getitem__(self, index):
+                if index == 4:
+                    overtaken.wait(60)
+                return super().__getitem__(index)
+
+        loader = torch.utils.data.DataLoader(Late(4), sampler=[4, 0, 1, 9], num_workers=2, in_order=False)
+        with self.assertRaises(dsvalidate.FindingsError) as stop:
+            for _ in dsvalidate.watch(loader):
+                overtaken.set()
+        self.assertEqual({each.record for each in stop.exception.report.findings}, {4})
+        self.assertIn("an index of the loader's dataset", str(stop.exception))
+
     def test_the_dataset_alone_and_under_the_default_collate(self):
         for source in (Flipped(7), torch.utils.data.DataLoader(Flipped(7), 4)):
             report = dsvalidate.lint_samples(source)

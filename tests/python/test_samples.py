@@ -116,6 +116,14 @@ SHAPES = {
     "Albumentations": (XYXY, lambda box: {"image": HWC, "bboxes": [(*box, "cat")]}, 1, GIVEN),
     "label fields": (XYXY, lambda box: {"image": HWC, "bboxes": [box], "class_labels": ["cat"]}, 1, GIVEN),
     "triple": (XYXY, lambda box: (HWC, Eager([box], 4), Eager([b"cat"])), 1, GIVEN),
+    "list of triples": (XYXY, lambda box: [(HWC, Eager([], 4), []), (HWC, Eager([box], 4), [1])], 2, GIVEN),
+    "one-hot": (XYXY, lambda box: (HWC, Eager([box], 4), Eager([[0, 1, 0]], 3)), 1, GIVEN),
+    "padded one-hot": (
+        XYXY,
+        lambda box: (BATCH, Eager([[[0] * 4], [box]], 1, 4), Eager([[[0, 0]], [[1, 0]]], 1, 2)),
+        2,
+        GIVEN,
+    ),
     "padded with -1": (
         XYXY,
         lambda box: {"images": BATCH, "bounding_boxes": padded(box, [-1] * 4, -1)},
@@ -150,6 +158,10 @@ class ShapeTest(PackageTest):
             ((BATCH, Array([3, 4])), r"Array\(2,\)"),
             ({"image": CHW, "label": 3}, "label"),
             ("a.jpg", "str"),
+            ((BATCH, (Array([[XYXY]] * 2, 1, 4), Array([[1]] * 2, 1))), "no boxes"),
+            ((HWC, Array([XYXY], 4), pixels(1, 100, 200)), "not a class for each"),
+            ((HWC, Array([XYXY], 4), pixels(100, 200)), "not a class for each"),
+            ((BATCH, Array([[XYXY]] * 2, 1, 4), pixels(2, 100, 200)), "not a class for each"),
             (((CHW,), (pair()[1], pair()[1])), "1 images, and labels for 2"),
             (ultralytics(BATCH, 2.0, CXCYWH), "batch_idx"),
             (ultralytics(BATCH, 0.0, [*CXCYWH, 0.3]), "rotated"),
@@ -162,6 +174,42 @@ class ShapeTest(PackageTest):
         self.assertRaisesRegex(ValueError, "give box_format", found, [{"image": HWC, "bboxes": [XYXY]}])
         self.assertRaisesRegex(ValueError, "some samples", found, [pair(XYXY), (PILLOW, coco(XYWH))])
         self.assertRaisesRegex(ValueError, "must be one of", found, [], box_format="coco")
+
+    def test_a_format_that_contradicts_the_shape_is_refused(self):
+        batch = [ultralytics(BATCH, 0.0, [5, 0.5, 0.2, 0.2])]
+        for options in ({"box_format": "xywh"}, {"box_format": "xywh", "normalized": True}, GIVEN):
+            self.assertRaisesRegex(ValueError, "of this shape", list, dsvalidate.watch(batch, **options))
+        self.assertEqual(found([ultralytics(CHW, 0.0, XYXY)], normalized=False, **GIVEN), [])
+
+    def test_a_one_hot_row_is_its_class(self):
+        for row, rules in (([0, 1], []), ([0.9, 0.1], ["label-background"]), ([0, 0], ["field-type"])):
+            findings = found([pair(XYXY, labels=[row])], model="torchvision-faster-rcnn")
+            self.assertEqual([rule for rule, _ in findings], rules)
+
+    def test_albumentations_points_are_pixels_beside_normalized_boxes(self):
+        for x, expected in ((180, []), (280, [("keypoint-out-of-bounds", 0)])):
+            sample = {"image": HWC, "bboxes": [(*CXCYWH, 1)], "keypoints": [(130, 50), (150, 80), (x, 60)]}
+            self.assertEqual(found([sample], box_format="cxcywh", normalized=True), expected)
+
+    def test_the_labels_of_points_are_not_those_of_boxes(self):
+        sample = {
+            "image": HWC,
+            "bboxes": [XYXY],
+            "keypoints": [(130, 50), (150, 80)],
+            "class_labels": ["a", "b"],
+        }
+        self.assertEqual(found([sample], **GIVEN), [])
+        sample["category_ids"] = [0]
+        for item in (sample, {key: [value] for key, value in sample.items()}):
+            self.assertIn(("label-background", 0), found([item], model="torchvision-faster-rcnn", **GIVEN))
+
+    def test_an_angle_is_no_visibility_flag(self):
+        for points, expected in (
+            ([(5, 5, 45.5), (90, 50, 30), (40, 80, 0)], []),
+            ([(5, 5, 0), (90, 50, 0), (40, 80, 0), (900, 5, 0)], [("keypoint-out-of-bounds", 0)]),
+            ([(5, 5, 2), (90, 50, 1), (40, 80, 2), (900, 5, 0)], []),
+        ):
+            self.assertEqual(found([{"image": HWC, "keypoints": points}]), expected)
 
     def test_backgrounds_before_the_first_box_do_not_settle_the_convention(self):
         self.assertEqual(found([(PILLOW, []), (PILLOW, coco(XYWH))]), [])
