@@ -33,7 +33,7 @@
 - id: model-unnamed
   advice: Run diagnose again with --pipeline or --model, and with the images at hand, to check the rest.
 - id: partly-checked
-  advice: Run diagnose again with those rules on, and with the images at hand, to check the rest.
+  advice: Run diagnose again with those rules on, the images at hand and --image-check decode, to check the rest.
 - id: not-in-the-data
   kind: data
   summary: The log points at a defect that the data given does not have

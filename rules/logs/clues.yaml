@@ -74,6 +74,9 @@
   find: [KeyboardInterrupt, The network is now trained]
   unless: [except]
   keep: last
+- id: no-detections
+  find: [testing results of the whole dataset is empty]
+  source: open-mmlab/mmdetection mmdet/evaluation/metrics/coco_metric.py, compute_metrics
 - id: in-loader
   find: [in DataLoader worker process, _utils/fetch.py, _utils\fetch.py, in __getitem__, in get_labels, in check_det_dataset, in load_coco_json, in load_data_list, in format_training_data, in create_training_dataset]
   keep: last

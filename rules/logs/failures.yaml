@@ -2,12 +2,14 @@
 #
 #   kind        data, environment, optimizer or config; without one, the entry only adds a way to find the one before
 #   rules       the findings that would bear it out, whole-dataset causes first
-#   survivable  it is no failure if finite losses follow
+#   survivable  it is no failure if training takes a new step after it
 #   needs       facts of clues.yaml, without which the line means something else
 #   generic     much else prints it too, so it weighs little unless the data bears it out
 #   fallback    a symptom: it is left out after a broken loss, or any failure above it
 #   decode      the images are decoded in full, to find its cause
 #   warning     training goes on without some data, so it explains no other failure
+#   aftermath   it is left out after an exception that ended the run
+#   share       the pattern's two groups count the images dropped and kept; under a quarter dropped is no failure
 
 # Boxes.
 - id: box-reversed
@@ -27,14 +29,14 @@
   advice: Check too that the loader passes corners, not x, y, width and height.
 - id: box-outside
   find: [maximum box coordinate value is larger than]
-  source: "run: the Object Detection API"
+  source: tensorflow/models research/object_detection/core/box_list_ops.py, to_absolute_coordinates
   kind: data
   rules: [coords-not-normalized, size-transposed, box-out-of-bounds, box-not-finite]
   summary: A box coordinate is far outside the image, or is not a number
   advice: Coordinates must be fractions from 0 to 1. A flip turns a negative one into one above 1.
 - id: box-nan-in-crop
   find: [All bounding box coordinates must be in]
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/kernels/image/sample_distorted_bounding_box_op.cc, DoCompute
   kind: data
   rules: [coords-not-normalized, box-not-finite, box-out-of-bounds]
   summary: A random crop met a box coordinate that is NaN or outside the image
@@ -97,7 +99,7 @@
   advice: If the dataset has only boxes, train a model without a mask head.
 - id: mask-unreadable
   find: ["Argument 'bb' has incorrect type", input type is not supported., "Failed to use mask_format=='polygon'"]
-  source: "run: pycocotools 2.0.11 and detectron2 0.6"
+  source: cocodataset/cocoapi PythonAPI/pycocotools/_mask.pyx, frBbox and frPyObjects. The last was run with detectron2 0.6
   kind: data
   rules: [mask-invalid, loader-limit]
   summary: A segmentation is not of a form that the loader takes
@@ -121,7 +123,7 @@
 - id: keypoints-uneven
   find: [expected sequence of length, is out of bounds for axis]
   pattern: 'Error: (?:expected sequence|index \d+ is out)'
-  source: "run: detectron2 0.6, OpenPifPaf 0.13.11 and ultralytics 8.4.25"
+  source: NumPy's text, through ultralytics 8.4.25 data/augment.py:1499 and 1504. The other was run with detectron2 0.6
   generic: true
   survivable: true
   kind: data
@@ -130,7 +132,7 @@
   advice: Look at the traceback to see that it came from loading the labels.
 - id: keypoint-outside
   find: [maximum keypoint coordinate value is larger than]
-  source: "run: the Object Detection API"
+  source: tensorflow/models research/object_detection/core/keypoint_ops.py, to_absolute_coordinates
   kind: data
   rules: [keypoint-not-finite, keypoint-out-of-bounds]
   summary: A keypoint is infinite or outside the image
@@ -157,7 +159,7 @@
 - id: coordinate-lists
   find: ["ConcatOp : Dimension"]
   pattern: 'shape\[\d\] = \[1,\d+\] vs\. shape\[[1-3]\] = \[1,\d+\]'
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/kernels/concat_op.cc, Compute
   kind: data
   rules: [list-length-mismatch, field-missing]
   summary: A record's four coordinate lists differ in length
@@ -165,14 +167,14 @@
 - id: labels-too-few
   find: ["is not in [0, "]
   pattern: 'indices\[\d+\] = \d+ is not in \[0, \d+\)'
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/kernels/gather_op.cc, Compute
   kind: data
   rules: [list-length-mismatch, field-missing]
   summary: An index ran past a list, as happens when a record has fewer classes or weights than boxes
   advice: The exporter must write one class for each box.
 - id: labels-and-boxes
   find: [Condition x == y did not hold element-wise, Groundtruth boxes and labels have incompatible shapes]
-  source: "run: the Object Detection API"
+  source: tensorflow 2.19.1 python/ops/check_ops.py:496. The other was run with the Object Detection API
   kind: data
   rules: [list-length-mismatch, field-missing]
   summary: Two shapes differ, as happens when a record's classes and boxes differ in number
@@ -186,14 +188,14 @@
   advice: Each per-object list must be empty or complete, and num_keypoints must be the record's.
 - id: feature-type
   find: [Data types don't match, Can't parse serialized Example]
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/util/example_proto_fast_parsing.cc, FastParseSerializedExample
   kind: data
   rules: [config-needs, field-type]
   summary: A feature of a record has the wrong type or number of values
   advice: The message names the key. For masks stored as PNG, set mask_type to PNG_MASKS.
 - id: record-unreadable
   find: [corrupted record at]
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/lib/io/record_reader.cc, ReadChecksummed
   kind: data
   rules: [record-compressed, record-corrupt, record-truncated, file-malformed]
   summary: An input file is damaged, is compressed or is not a TFRecord
@@ -202,14 +204,14 @@
     generate the file again.
 - id: record-cut
   find: [truncated record at]
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/lib/io/record_reader.cc, ReadChecksummed and ReadRecord
   kind: data
   rules: [record-truncated, record-corrupt]
   summary: A TFRecord ends in the middle of a record
   advice: To get the lost records back, copy or generate the file again, and close its writer.
 - id: not-an-example
   find: [Could not parse example input]
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/util/example_proto_fast_parsing.cc, FastParseSerializedExample
   kind: data
   rules: [record-corrupt, file-malformed]
   summary: A record does not hold a tf.Example
@@ -217,7 +219,7 @@
 - id: not-utf8
   find: [codec can't decode byte]
   unless: [ignoring corrupt]
-  source: "run: the Object Detection API"
+  source: Python's codec, through tensorflow 2.19.1 python/util/compat.py:106
   kind: data
   survivable: true
   rules: [text-encoding, record-corrupt, file-malformed, label-map-invalid, config-path-missing]
@@ -236,7 +238,7 @@
   advice: Both follow from the rest of the file.
 - id: field-absent
   find: ["KeyError: 'bbox'", "KeyError: 'height'", "KeyError: 'width'", "KeyError: 'category_id'", "KeyError: 'file_name'", "KeyError: 'supercategory'", "KeyError: 'info'", "KeyError: 'categories'", "KeyError: 'annotations'"]
-  source: "run: transformers 5.17.0, detectron2 0.6, MMDetection 3.3.0 and pycocotools 2.0.10"
+  source: Python's text, through transformers 5.17.0 models/detr/image_processing_detr.py:284 and 286, and pycocotools 2.0.11 coco.py:124. The others were run with detectron2 0.6 and MMDetection 3.3.0
   kind: data
   rules: [field-missing, image-size-invalid, loader-limit]
   summary: The labels lack a member that the loader reads
@@ -267,14 +269,16 @@
   rules: [coords-not-normalized, text-encoding, text-syntax, box-out-of-bounds, box-swapped, keypoint-out-of-bounds, keypoint-not-finite, keypoint-visibility, keypoint-count, box-not-finite, label-unknown, mask-invalid, field-type, field-missing, image-corrupt, image-format, image-too-small, file-malformed, split-empty]
   summary: The trainer dropped every image of a split
   advice: The warnings before it say why. Delete the trainer's .cache files once the labels are mended.
-# The scan also gives this fact where every row of a YOLO table has a box loss of 0.
+# The scan also gives this fact where every box loss of the log is 0.
 - id: no-labels
   find: [No labels found in, Labels are missing or empty in, All labels empty in]
   source: ultralytics 8.4.25 data/dataset.py:150 and 203, and models/yolo/detect/val.py:259
   kind: data
   rules: [label-unpaired, config-path-missing, split-empty, dataset-empty]
   summary: The trainer found no labels for a split, and took every image for background
-  advice: Ultralytics looks for them by turning the last /images/ of each path into /labels/, and keeps what it found in a .cache file.
+  advice: >-
+    Ultralytics looks for them by turning the last /images/ of each path into /labels/, and keeps what it found in a
+    .cache file. MMDetection keeps only the categories that metainfo=dict(classes=...) names, letter for letter.
 - id: loader-empty
   find: [need at least one array to concatenate, "but got num_samples=0", No valid data found in, "' is empty!"]
   pattern: 'Error: (?:need at least|num_samples|No valid|Dataset )'
@@ -289,7 +293,7 @@
 # Images.
 - id: images-uneven
   find: [stack expects each tensor to be equal size, could not broadcast input array, all input arrays must have the same shape]
-  source: "run: torch 2.10.0, ultralytics 8.4.25 and MMDetection 3.3.0"
+  source: torch's text, through torch 2.10.0 utils/data/_utils/collate.py:275 and ultralytics 8.4.25 data/dataset.py:298. The others are NumPy's
   generic: true
   survivable: true
   kind: data
@@ -306,14 +310,14 @@
   advice: It says the same for a file that is absent and for one that is damaged.
 - id: image-absent
   find: [Input is empty.]
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/kernels/image/decode_image_op.cc, Compute
   kind: data
   rules: [record-layout, image-missing, field-missing]
   summary: A record has no image under image/encoded
   advice: Export again with the images included.
 - id: image-kind
   find: [Unknown image file format, Unable to decode bytes as JPEG, got unknown format starting with]
-  source: "run: the Object Detection API"
+  source: tensorflow/tensorflow core/kernels/image/decode_image_op.cc, Compute. The others were run with the Object Detection API
   kind: data
   rules: [image-format, image-corrupt]
   summary: An image is of a kind that TensorFlow cannot decode
@@ -347,7 +351,7 @@
   advice: If every image is missing, the path to them is wrong.
 - id: image-size
   find: [SizeMismatchError, Mismatched image shape]
-  source: "run: detectron2 0.6"
+  source: facebookresearch/detectron2 data/detection_utils.py, check_image_size
   kind: data
   rules: [size-transposed, image-size-mismatch, image-exif-rotated, image-size-invalid]
   summary: An image does not have the size that its annotation declares
@@ -410,7 +414,7 @@
 - id: index-out-of-range
   find: [index out of range in self, is out of bounds for dimension]
   pattern: 'in self|index -?\d+ is out'
-  source: "run: transformers 5.17.0"
+  source: torch's text, through transformers 5.17.0 loss/loss_for_object_detection.py:346
   generic: true
   survivable: true
   kind: data
@@ -432,6 +436,16 @@
   rules: [coords-not-normalized, text-encoding, text-syntax, box-out-of-bounds, box-swapped, keypoint-out-of-bounds, keypoint-not-finite, keypoint-visibility, keypoint-count, box-not-finite, label-unknown, mask-invalid, field-type, field-missing, image-corrupt, image-format, image-too-small, file-malformed]
   summary: The trainer drops each image that has one bad label
   advice: Delete the trainer's .cache files once the labels are mended.
+- id: images-unlabelled
+  find: [images with no usable annotations]
+  pattern: 'Removed (\d{1,15}) images with no usable annotations\. (\d{1,15}) images left'
+  source: facebookresearch/detectron2 data/build.py, filter_images_with_only_crowd_annotations
+  kind: data
+  warning: true
+  share: true
+  rules: [reference-dangling, iscrowd-invalid, field-type, split-empty]
+  summary: The trainer dropped a large share of the images, which have no object or only crowds
+  advice: If they are meant as backgrounds, set DATALOADER.FILTER_EMPTY_ANNOTATIONS to False.
 
 # DeepLabCut projects.
 - id: dlc-negative-point
@@ -554,6 +568,16 @@
   advice: >-
     Check num_classes against the largest id. The traceback points past the fault: run on the CPU, or with
     CUDA_LAUNCH_BLOCKING=1, to see the real place.
+- id: job-cancelled
+  find: [" CANCELLED AT "]
+  pattern: 'JOB \S+ (?:ON \S+ )?CANCELLED AT'
+  source: Slurm's slurmstepd, "*** %s ON %s CANCELLED AT %s ***"
+  survivable: true
+  fallback: true
+  aftermath: true
+  kind: environment
+  summary: The job was cancelled
+  advice: "`sacct -j JOB -o State%30` shows by whom. Resume from the last checkpoint."
 - id: killed
   find: [Killed]
   pattern: '(?:^ *|[^ :])Killed *$|line \d+: +\d+ Killed|zsh: killed|killed by signal: Killed|task \d+: Killed'
@@ -595,3 +619,45 @@
   rules: [dlc-predictions, dlc-config-mismatch, keypoint-not-finite, image-missing, image-corrupt]
   summary: DeepLabCut failed on a frame's labels as it made the training dataset
   advice: Refined machine labels can leave a likelihood column among them, which older versions cannot read.
+- id: collective-timeout
+  find: [Watchdog caught collective operation timeout]
+  source: pytorch/pytorch torch/csrc/distributed/c10d/ProcessGroupNCCL.cpp, checkTimeout
+  survivable: true
+  fallback: true
+  aftermath: true
+  kind: environment
+  summary: One process of a distributed run stopped answering, and the others gave up
+  advice: >-
+    Read each rank's own log for the first error. Check that every rank takes the same number of steps, and run with
+    NCCL_DEBUG=INFO.
+- id: bus-error
+  find: [Bus error, (SIGBUS)]
+  pattern: 'Bus error(?: +\(core dumped\)| *$)|\d Bus error|zsh: bus error|Fatal Python error: Bus|\(SIGBUS\)'
+  source: the shell's word for SIGBUS. torch 2.10.0 distributed/elastic/multiprocessing/errors/__init__.py:142
+  survivable: true
+  fallback: true
+  aftermath: true
+  kind: environment
+  summary: The process died of a bus error, as it does when shared memory runs out or a mapped file is cut short
+  advice: Start the container with --shm-size=8g or --ipc=host, or use fewer workers. Check the disk that holds the data.
+- id: aborted
+  find: [Aborted, Illegal instruction, (core dumped), terminate called, (SIGABRT), (SIGILL), (SIGFPE), (SIGSEGV)]
+  pattern: '(?:^ *|[^ :])(?:Aborted|Illegal instruction) *$|(?:line \d+: +\d+|task \d+:|Fatal Python error:) (?:Aborted|Illegal)|\(core dumped\)|terminate called (?:after|without)|Signal \d+ \(SIG'
+  unless: [Segmentation fault]
+  source: the shell's words for these signals. torch 2.10.0 distributed/elastic/multiprocessing/errors/__init__.py:142
+  survivable: true
+  fallback: true
+  aftermath: true
+  kind: environment
+  summary: Native code ended the process
+  advice: The lines before it may say why, and python -X faulthandler shows where. Suspect a library that was built for another PyTorch, CUDA or processor.
+- id: terminated
+  find: [Terminated, Hangup, " CANCELLED AT ", (SIGTERM), (SIGHUP), "got signal: "]
+  pattern: '(?:^ *|[^ :])(?:Terminated|Hangup) *$|(?:line \d+: +\d+|task \d+:) (?:Terminated|Hangup)|zsh: terminated|STEP \S+ (?:ON \S+ )?CANCELLED AT|Signal \d+ \(SIG|got signal: (?:1|15)\b'
+  source: the shell's words for SIGTERM and SIGHUP. Slurm's slurmstepd. torch 2.10.0 distributed/elastic/multiprocessing/errors/__init__.py:142
+  survivable: true
+  fallback: true
+  aftermath: true
+  kind: environment
+  summary: The process was told to end, by a person, a scheduler or a closed terminal
+  advice: Resume from the last checkpoint. Over SSH, train under tmux or nohup.

@@ -99,6 +99,29 @@ class LossTest(LogTest):
     def test_a_box_loss_of_zero_throughout_means_no_labels(self):
         self.assertEqual(self.first("epoch,train/box_loss,train/cls_loss\n1,0,98\n2,0,71\n")[0], "no-labels")
 
+    def test_a_named_box_loss_of_zero_means_no_labels(self):
+        row = "mmengine - INFO - loss: 0.03  loss_rpn_bbox: {}  loss_bbox: 0.0000\n".format
+        empty = "mmengine - ERROR - The testing results of the whole dataset is empty.\n"
+        for log in (row(0) * 2, row(0) + empty):
+            self.assertEqual(self.first(log)[0], "no-labels")
+        for log in (row(0), row(0) + row(0.1) + empty):
+            self.diagnose(log, status=0)
+
+    def test_a_quarter_of_the_images_dropped_is_a_failure(self):
+        removed = "Removed {} images with no usable annotations. {} images left.\n".format
+        self.assertEqual(self.first(removed(25, 75) + FALLING)[0], "images-unlabelled")
+        for counts in ((0, 9), (24, 76), (1021, 117266)):
+            self.diagnose(removed(*counts) + FALLING, status=0)
+
+    def test_a_traceback_is_outlived_only_by_a_new_step(self):
+        bar = "Epoch 0: 10/100 [00:05, train_loss_step={}, train_loss=1.5]\n".format
+        for error in ("torch.OutOfMemoryError: CUDA out of memory.", "OddError: no"):
+            died = crash("train.py", error)
+            for log in (died + bar(1), bar(1) + died + bar(1) * 2, bar(2) + died + bar(1)):
+                self.assertTrue(self.diagnose(log)["failed"])
+            self.diagnose(bar(3) + died + bar(2) + bar(1), status=0)
+        self.diagnose(bar(1) + crash("train.py", "OddError: no\nKeyboardInterrupt") + bar(1), status=0)
+
 
 class TrainerTest(LogTest):
     def chosen(self, log, *args):
@@ -186,6 +209,14 @@ class HonestyTest(LogTest):
             with self.subTest(log=log, flags=flags):
                 self.assertNotIn("clean", self.diagnose(log, data, *flags)["data"])
 
+    def test_pixels_and_files_that_were_not_read_are_named(self):
+        data = self.coco()
+        self.assertRegex(self.diagnose("loss: nan\n", data)["data"], "Not checked: .*pixels")
+        self.assertNotIn("pixels", self.diagnose("loss: nan\n", data, "--image-check", "decode")["data"])
+        self.write("coco/more.tar", "x")
+        told = self.diagnose("loss: nan\n", "coco")["data"]
+        self.assertRegex(told, "^Linting found .*Not checked: .*not read")
+
     def test_a_rule_that_did_not_run_is_named(self):
         for log, flags, told in (
             ("image file is truncated", ["--image-check", "none"], "image-corrupt was not checked"),
@@ -233,6 +264,24 @@ class MachineTest(LogTest):
                 with self.subTest(gpu=gpu, cuda=cuda):
                     cause, _ = self.first(banner(gpu, cuda) + table((NAN, NAN, NAN)))
                     self.assertEqual(cause == "gpu-newer-than-build", cuda == too_old)
+
+    def test_a_job_that_was_ended_is_not_healthy(self):
+        cancelled = (
+            "slurmstepd: error: *** {} ON n1 CANCELLED AT 2025-01-01T00:00:00 {}***\nTerminated".format
+        )
+        for end, cause in (
+            (cancelled("JOB 12", ""), "job-cancelled"),
+            (cancelled("JOB 12", "DUE TO TIME LIMIT "), "time-limit"),
+            (cancelled("STEP 12.0", ""), "terminated"),
+            ("Bus error (core dumped)", "bus-error"),
+            ("Watchdog caught collective operation timeout\nAborted (core dumped)", "collective-timeout"),
+            ("run.sh: line 3:   71 Aborted   python train.py", "aborted"),
+            ("Illegal instruction (core dumped)", "aborted"),
+        ):
+            with self.subTest(end):
+                self.assertEqual([each["id"] for each in self.diagnose(FALLING + end)["causes"]], [cause])
+        report = self.diagnose(FALLING + crash("train.py", "OddError: no") + "Aborted (core dumped)\n")
+        self.assertEqual(report["failure"]["text"], "OddError: no")
 
     def test_a_symptom_gives_way_to_its_cause(self):
         died = crash("dataloader.py", "RuntimeError: DataLoader worker (pid(s) 7) exited unexpectedly")

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "base/text.h"
@@ -110,11 +111,21 @@ void hold_against_data(const Explanation& failure, const DataEvidence& data, Can
   if (!failure.warning && !failure.generic) candidate.weight = Weight::suspected;
 }
 
+/// Of "dropped.kept". Any dataset may have some backgrounds, but seldom a quarter.
+bool is_large_share(const std::string& counts) {
+  const std::size_t dot = counts.find('.');
+  const double dropped = std::stod(counts.substr(0, dot));
+  return dropped > 0 && 3 * dropped >= std::stod(counts.substr(dot + 1));
+}
+
 /// The line that names the failure, unless the run got over it.
 const Fact* line_naming(const Explanation& failure, const LogFacts& log) {
   const Fact* line = log.find(failure.id);
   if (line == nullptr || !log.has_all(failure.needs)) return nullptr;
-  const bool trained_on = log.last_finite_line > line->line;
+  if (failure.share && !is_large_share(line->value)) return nullptr;
+  const Quote* exception = final_exception(log);
+  if (failure.aftermath && exception != nullptr && exception->line < line->line) return nullptr;
+  const bool trained_on = log.outlived(line->line);
   const bool wrong_results = failure.id == "gpu-unsupported" && log.not_finite;
   return failure.survivable && trained_on && !wrong_results ? nullptr : line;
 }
@@ -305,6 +316,13 @@ std::vector<Cause> Candidates::ranked() && {
   return causes;
 }
 
+const Quote* final_exception(const LogFacts& log) {
+  const Fact* exception = log.find("exception");
+  if (exception == nullptr || !log.has("traceback") || log.outlived(exception->line)) return nullptr;
+  const Fact* stopped = log.find("stopped");
+  return stopped != nullptr && !log.outlived(stopped->line) ? nullptr : exception;
+}
+
 bool add_named_failures(const LogFacts& log, const DataEvidence& data, bool loss_broke,
                         Candidates& candidates) {
   bool unexplained = false;
@@ -342,7 +360,7 @@ void add_crash_defects(const LogFacts& log, const Quote& crash, const DataEviden
   }
   if (defects.empty()) return;
   const Fact* loading = log.find("in-loader");
-  if (loading != nullptr && loading->line >= log.last_finite_line && !data.model.empty()) {
+  if (loading != nullptr && !log.outlived(loading->line) && !data.model.empty()) {
     cite(defects, data,
          candidates.add(inferred_cause("loader-defect"), Weight::indicated, {loading, &crash}));
   } else {

@@ -43,6 +43,9 @@ class Candidates {
   std::vector<Candidate> all_;
 };
 
+/// The exception that ended the run, or null. One that training outlived, or that follows Ctrl-C, did not.
+const Quote* final_exception(const LogFacts& log);
+
 /// The failures that a line of the log names, held against the data. Returns whether one points at the data
 /// and is not borne out there.
 bool add_named_failures(const LogFacts& log, const DataEvidence& data, bool loss_broke,

@@ -32,14 +32,6 @@ BrokenLoss broken_loss(const LogFacts& log) {
   return {};
 }
 
-/// The exception that ended the run. One that training outlived, or that follows Ctrl-C, did not.
-const Quote* final_exception(const LogFacts& log) {
-  const Fact* exception = log.find("exception");
-  if (exception == nullptr || !log.has("traceback") || exception->line < log.last_finite_line) return nullptr;
-  const Fact* stopped = log.find("stopped");
-  return stopped != nullptr && stopped->line >= log.last_finite_line ? nullptr : exception;
-}
-
 std::uint64_t count_of(const DataEvidence& data, std::string_view rule) {
   const auto found = data.by_rule.find(std::string(rule));
   return found != data.by_rule.end() ? found->second.count : 0;
@@ -62,7 +54,7 @@ std::vector<std::string> remarks_on(const LogFacts& log, const DataEvidence& dat
                     log.last_finite_line));
   }
   const Fact* traceback = log.find("traceback");
-  if (!log.not_finite && traceback != nullptr && traceback->line < log.last_finite_line) {
+  if (!log.not_finite && traceback != nullptr && log.outlived(traceback->line)) {
     remarks.push_back(
         fmt::format("Losses follow the traceback on line {}, so the run seems to have outlived it. "
                     "If it did not, the output was buffered: train with python -u.",

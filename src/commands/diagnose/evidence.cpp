@@ -39,7 +39,13 @@ std::string_view why_unchecked(const Rule& rule, const RuleSettings& settings, c
   if (rule.needs_model && data.model.empty()) return "no model was named";
   const bool of_pixels =
       rule.id.starts_with("image-") && rule.id != "image-size-invalid" && rule.id != "image-no-anchor";
-  return of_pixels && !data.images_seen ? "no image was opened" : "";
+  if (of_pixels && !data.images_seen) return "no image was opened";
+  return rule.id == "image-corrupt" && !data.decoded ? "the pixels were not decoded" : "";
+}
+
+bool tells_of_a_gap(const std::string& remark) {
+  return remark.starts_with("Not read: ") || remark.find(" not checked") != std::string::npos ||
+         remark.find(" passed over") != std::string::npos;
 }
 
 }  // namespace
@@ -63,9 +69,11 @@ DataEvidence check_data(const LogFacts& log, Options options, const std::string&
     if (!finding.fix.empty()) hits.fixes.insert(finding.fix);
   });
   data.checked = true;
+  data.decoded = options.image_check == ImageCheck::decode;
   data.narrowed = !options.select.empty() || !options.ignore.empty() || !options.levels.empty();
   for (const DatasetSummary& dataset : summary.datasets) {
     data.images += dataset.images;
+    data.unopened += dataset.images - std::min(dataset.images, dataset.images_checked);
     if (dataset.images > 0 && dataset.images_checked == 0) data.images_seen = false;
     if (!dataset.model_assumed && data.model.empty()) data.model = dataset.model;
   }
@@ -93,8 +101,13 @@ std::string describe_data(const DataEvidence& data, bool in_doubt) {
   }
   std::vector<std::string> unseen;
   if (!data.images_seen) unseen.emplace_back("the image files");
+  if (data.images_seen && data.unopened > 0)
+    unseen.push_back(fmt::format("{} that could not be opened", counted(data.unopened, "image")));
+  if (std::ranges::any_of(data.remarks, tells_of_a_gap))
+    unseen.emplace_back("what the remarks name as not read or passed over");
   if (data.narrowed) unseen.emplace_back("rules that were turned off or lowered");
   const bool clean = unseen.empty() && !in_doubt;
+  if (data.images_seen && !data.decoded) unseen.emplace_back("the images' pixels (--image-check decode)");
   if (data.model.empty()) unseen.emplace_back("what only one trainer minds (--model)");
   unseen.emplace_back("what loading and augmentation do to it later (dsvalidate.watch)");
   return fmt::format("{} no error in {}{}. Not checked: {}.", clean ? "The data is clean:" : "Linting found",

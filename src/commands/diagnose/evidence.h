@@ -26,7 +26,9 @@ struct DataEvidence {
   std::string model_from_log;  ///< The presets that the log chose, as --model takes them.
   bool screens_boxes = false;  ///< That trainer lets no bad box reach its loss.
   bool images_seen = true;
-  bool narrowed = false;  ///< The user turned rules off, or changed their levels.
+  bool decoded = false;        ///< Otherwise only the images' headers were read.
+  std::uint64_t unopened = 0;  ///< Images whose bytes were not looked at.
+  bool narrowed = false;       ///< The user turned rules off, or changed their levels.
   std::uint64_t images = 0;
   std::map<std::string, RuleHits> by_rule;
   std::map<std::string, std::string> unchecked;  ///< By rule: why it did not run, to follow "since".

@@ -122,7 +122,9 @@ std::optional<LossReading> read_named_loss(std::string_view line, std::size_t po
   const bool follows_word = start > 0 && line[start - 1] == ' ';
   const auto kind = kind_of(follows_word ? last_name(line.substr(0, start - 1)) : "", name);
   if (!kind) return std::nullopt;
-  return LossReading{*kind, *value};
+  const bool of_boxes = kind == Kind::term && is_one_of(name, {"loss_bbox", "loss_rpn_bbox", "loss_box_reg",
+                                                               "loss_rpn_loc", "loss_rpn_box_reg"});
+  return LossReading{*kind, *value, of_boxes};
 }
 
 LossRow read_progress_row(std::string_view line) {

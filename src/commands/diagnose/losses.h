@@ -18,6 +18,7 @@ struct LossReading {
 
   Kind kind = Kind::total;
   double value = 0;
+  bool of_boxes = false;  ///< A term that is 0 for a batch without objects.
 };
 
 /// Reads "loss = 9.5", "'Loss/total_loss': nan" and their like, given where "loss" is in the line. Empty for

@@ -19,7 +19,7 @@ namespace {
 class Scanner {
  public:
   explicit Scanner(const std::string& name) : signatures_(signatures()), states_(signatures_.size()) {
-    log_.name = log_.last_loss.file = log_.last_scale.file = name;
+    log_.name = log_.last_loss.file = log_.last_scale.file = last_without_boxes_.file = name;
     for (std::size_t index = 0; index < signatures_.size(); ++index) {
       for (const std::string& phrase : signatures_[index].find) search_.add(phrase, index);
     }
@@ -29,7 +29,9 @@ class Scanner {
   LogFacts run(const ReadBytes& read) && {
     for_each_line(read, log_.name, [this](const Line& line) { scan(line); });
     // One such row may be a batch of backgrounds.
-    if (rows_without_boxes_ > 1 && !learned_boxes_) log_.facts.emplace("no-labels", Fact{log_.last_loss, {}});
+    const std::uint64_t enough = log_.has("no-detections") ? 1 : 2;
+    if (rows_without_boxes_ >= enough && !learned_boxes_)
+      log_.facts.emplace("no-labels", Fact{last_without_boxes_, {}});
     return std::move(log_);
   }
 
@@ -55,6 +57,7 @@ class Scanner {
     // A title may stand above a table's header.
     constexpr std::uint64_t kLastHeaderLine = 5;
     log_.lines = line.number;
+    row_has_total_ = row_has_box_ = false;
     take_row(table_ ? table_->read(line.text) : read_progress_row(line.text), line);
     if (!table_ && line.number <= kLastHeaderLine) table_ = LossTable::headed_by(line.text);
     search_.find(line.text, hits_);
@@ -63,6 +66,7 @@ class Scanner {
         if (states_[owner].worth_trying()) try_signature(owner, line, position);
       } else if (const auto loss = read_named_loss(line.text, position)) {
         take_loss(*loss, line, position);
+        if (loss->of_boxes) take_box_loss(loss->value, line, position);
       }
     }
   }
@@ -70,9 +74,23 @@ class Scanner {
   void take_row(const LossRow& row, const Line& line) {
     if (row.total) take_loss({LossReading::Kind::total, *row.total}, line, 0);
     if (row.validation) take_loss({LossReading::Kind::validation, *row.validation}, line, 0);
-    if (!row.box) return;
-    rows_without_boxes_ += *row.box == 0 ? 1 : 0;
-    learned_boxes_ = learned_boxes_ || *row.box != 0;
+    if (row.box) take_box_loss(*row.box, line, 0);
+  }
+
+  void take_box_loss(double loss, const Line& line, std::size_t position) {
+    learned_boxes_ = learned_boxes_ || loss != 0;
+    if (learned_boxes_ || std::exchange(row_has_box_, true)) return;
+    ++rows_without_boxes_;
+    requote(last_without_boxes_, line, position);
+  }
+
+  /// A row may give its total under two names, and the first stands for it.
+  void take_step(double loss, const Line& line) {
+    if (!std::exchange(row_has_total_, true) && std::exchange(step_loss_, loss) != loss) {
+      log_.step_before_line = log_.last_finite_line;
+      log_.last_step_line = line.number;
+    }
+    log_.last_finite_line = line.number;
   }
 
   void try_signature(std::size_t index, const Line& line, std::size_t position) {
@@ -102,7 +120,7 @@ class Scanner {
       requote(log_.last_scale, line, position);
     }
     if (loss.kind != LossReading::Kind::total) return;
-    log_.last_finite_line = line.number;
+    take_step(loss.value, line);
     if (log_.not_finite) return;
     log_.curve.add(loss.value);
     requote(log_.last_loss, line, position);
@@ -129,7 +147,11 @@ class Scanner {
   std::vector<KeywordSearch::Hit> hits_;
   std::optional<LossTable> table_;
   std::uint64_t rows_without_boxes_ = 0;
+  Quote last_without_boxes_;
+  std::optional<double> step_loss_;
   bool learned_boxes_ = false;
+  bool row_has_total_ = false;
+  bool row_has_box_ = false;
   LogFacts log_;
 };
 
@@ -201,6 +223,12 @@ const Fact* LogFacts::find(std::string_view id) const {
 
 bool LogFacts::has_all(const std::vector<std::string>& ids) const {
   return std::ranges::all_of(ids, [this](const std::string& id) { return has(id); });
+}
+
+bool LogFacts::outlived(std::uint64_t line) const {
+  const Fact* traceback = find("traceback");
+  const bool crashed = traceback != nullptr && traceback->line >= step_before_line;
+  return (crashed ? step_before_line : last_step_line) > line;
 }
 
 LogFacts scan_log(const ReadBytes& read, const std::string& name) {

@@ -79,6 +79,8 @@ struct LogFacts {
   LossCurve curve;                     ///< Up to `not_finite`.
   Quote last_loss;                     ///< The end of `curve`.
   std::uint64_t last_finite_line = 0;  ///< Of any finite training loss, also after `not_finite`.
+  std::uint64_t last_step_line = 0;    ///< Of the last such loss that is no redraw of the one before.
+  std::uint64_t step_before_line = 0;  ///< Where the loss before that one was last printed.
   std::uint64_t last_not_finite_line = 0;
   LossScale scale;
   Quote last_scale;
@@ -87,6 +89,9 @@ struct LogFacts {
   const Fact* find(std::string_view id) const;
   bool has(std::string_view id) const { return find(id) != nullptr; }
   bool has_all(const std::vector<std::string>& ids) const;
+  /// Whether training took a new step after that line. A dying run may still redraw its bar or flush its
+  /// last loss, so after a traceback it takes two losses that differ.
+  bool outlived(std::uint64_t line) const;
 };
 
 /// Reads a training log once. Throws Error when it is empty or not text.

@@ -65,7 +65,9 @@ Explanation explanation_from(const YamlNode& entry) {
           .generic = text_of(entry, "generic") == "true",
           .fallback = text_of(entry, "fallback") == "true",
           .decode = text_of(entry, "decode") == "true",
-          .warning = text_of(entry, "warning") == "true"};
+          .warning = text_of(entry, "warning") == "true",
+          .aftermath = text_of(entry, "aftermath") == "true",
+          .share = text_of(entry, "share") == "true"};
 }
 
 struct Catalogue {

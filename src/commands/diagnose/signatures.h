@@ -46,12 +46,14 @@ struct Explanation {
   std::string summary;
   std::string advice;
   std::vector<std::string> rules;  ///< The lint rules whose findings would bear it out.
-  bool survivable = false;         ///< It is no failure if finite losses follow.
+  bool survivable = false;         ///< It is no failure if training takes a new step after it.
   std::vector<std::string> needs;  ///< Facts without which the line means something else.
-  bool generic = false;   ///< Much else prints it too, so it weighs little unless the data bears it out.
-  bool fallback = false;  ///< It is a symptom, which any other failure explains better.
-  bool decode = false;    ///< Only decoding the images would show its cause.
-  bool warning = false;   ///< Training goes on without some data, so it explains no other failure.
+  bool generic = false;    ///< Much else prints it too, so it weighs little unless the data bears it out.
+  bool fallback = false;   ///< It is a symptom, which any other failure explains better.
+  bool decode = false;     ///< Only decoding the images would show its cause.
+  bool warning = false;    ///< Training goes on without some data, so it explains no other failure.
+  bool aftermath = false;  ///< It also follows an exception, which is then the failure.
+  bool share = false;      ///< Its line counts images dropped and kept, and a small share is no failure.
 };
 
 /// A way to recognise one fact in a line. Several signatures may share an id.
