@@ -94,8 +94,10 @@ void fuzz_sleap(std::string_view input) {
   static const std::string sample = read_file(
       local_file_system(), DSVALIDATE_SOURCE_DIR "/tests/data/sleap/sparse.pkg.slp", limits::kTextFileBytes);
   std::string bytes = sample;
-  for (; input.size() >= 3; input.remove_prefix(3))
-    bytes[load_little_endian<std::uint16_t>(input.data()) % bytes.size()] = input[2];
+  for (; input.size() >= 3; input.remove_prefix(3)) {
+    const char* const place = input.data();
+    bytes[load_little_endian<std::uint16_t>(place) % bytes.size()] = input[2];
+  }
   Specimen specimen{.format = "sleap", .path = "/labels.slp"};
   specimen.fs.put(specimen.path, std::move(bytes));
   read_all(specimen);

@@ -133,7 +133,7 @@ Splice yaml_splice(const std::string& file, const std::string& text, const Menti
       if (YAML::Load(text.substr(start, length)).Scalar() == mention.written)
         return {{start, length}, spelled.c_str()};
     } catch (const YAML::Exception&) {
-      // Cut inside an escape.
+      // Ignored: the cut fell inside an escape.
     }
   }
   throw Error(fmt::format(

@@ -407,10 +407,10 @@ class Fixer {
       if (!problem.object || *problem.object >= draft_.object_count()) {
         if (allowed("drop", problem.rule, {}, {})) drop_image(problem.rule);
       } else if (problem.point) {
-        if (!allowed("drop", problem.rule, canvas().doubt(), *problem.object)) continue;
+        if (!allowed("drop", problem.rule, canvas().doubt(), problem.object)) continue;
         draft_.clear_point(problem.rule, *problem.object, *problem.point);
         cleared = true;
-      } else if (allowed("drop", problem.rule, why_not_drop(sample(), canvas()), *problem.object)) {
+      } else if (allowed("drop", problem.rule, why_not_drop(sample(), canvas()), problem.object)) {
         draft_.drop_object(problem.rule, *problem.object);
       }
     }

@@ -100,7 +100,7 @@ class LineReader {
     } else if (key == "masks") {
       masks_ = read_count(key);
     } else if (key == "index") {
-      if (const auto index = read_count(key)) sample_.record = *index;
+      if (const auto index = read_count(key)) sample_.record = index;
     } else if (key == "width" || key == "height") {
       (key == "width" ? sample_.width : sample_.height) = number();
     } else if (key == "image") {

@@ -33,7 +33,7 @@ bool has_extension_of(const TextFormat& format, std::string_view name) {
 /// The folder at `way` under `top`, in any letter case. Empty when there is none.
 std::string folder_at(FileSystem& fs, const Folder& top, std::string_view way) {
   const std::size_t slash = way.find('/');
-  const std::string found = layout::find(top, way.substr(0, slash), FileKind::folder);
+  std::string found = layout::find(top, way.substr(0, slash), FileKind::folder);
   if (found.empty() || slash == std::string_view::npos) return found;
   // Only the lists make it one dataset with what lies above.
   if (layout::find(top, "ImageSets", FileKind::folder).empty()) return {};

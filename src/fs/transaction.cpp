@@ -29,7 +29,7 @@ bool attempt(const Work& work) {
   try {
     work();
     return true;
-  } catch (const std::exception&) {
+  } catch (...) {
     return false;
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <type_traits>
 
 #include "base/text.h"
 #include "dsvalidate/error.h"
@@ -16,9 +17,13 @@ namespace dsvalidate {
 namespace {
 
 template <typename Value, typename Parse, typename Spell>
-Option::Field option_field(Value Options::* member, Parse parse, Spell spell) {
-  return {[=](Options& options, const std::string& text) { options.*member = parse(text); },
-          [=](const Options& options) { return spell(options.*member); }};
+Option::Field option_field(Value Options::* member, const Parse& parse, const Spell& spell) {
+  return {[member, parse = std::decay_t<Parse>(parse)](Options& options, const std::string& text) {
+            options.*member = parse(text);
+          },
+          [member, spell = std::decay_t<Spell>(spell)](const Options& options) {
+            return spell(options.*member);
+          }};
 }
 
 Option::Field option_field(std::string Options::* member) {

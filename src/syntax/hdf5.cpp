@@ -90,7 +90,7 @@ Array array_in(Message message) {
 Message answer(const Source& source, std::optional<Session>& session, Message request) {
   try {
     if (!session) session.emplace(source);
-    const auto call = load_little_endian<Call>(request.back().data());
+    const auto call = std::bit_cast<Call>(load_little_endian<std::uintptr_t>(request.back().data()));
     request.pop_back();
     Message reply = call(*session, request);
     reply.emplace_back(kDone);

@@ -343,8 +343,9 @@ Session::Session(const Source& source) : state_(new State{.source = source}) {
     checked(H5Pset_file_locking(access, false, true), kFile);
   } else {
     checked(H5Pset_fapl_core(access, 1 << 16, false), kFile);
-    writes ? keep_image_in(access, state_->written) : lend_image(access, image.data());
-    checked(H5Pset_file_image(access, const_cast<char*>(image.data()), image.size()), kFile);
+    char* const bytes = const_cast<char*>(image.data());
+    writes ? keep_image_in(access, state_->written) : lend_image(access, bytes);
+    checked(H5Pset_file_image(access, bytes, image.size()), kFile);
   }
   // For an image the library wants a name, and one that no file has.
   const hid_t file = H5Fopen(image.empty() ? source.path.c_str() : "/dev/null/image",

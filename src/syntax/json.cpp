@@ -203,7 +203,11 @@ std::string_view kind_of(char first) {
   return first == 'n' ? "null" : "a boolean";
 }
 
-Value Node::number() const { return raw.empty() ? Value{} : Scanner::over(raw).value(raw.data(), offset); }
+Value Node::number() const {
+  if (raw.empty()) return {};
+  Scanner scanner = Scanner::over(raw);
+  return scanner.value(scanner.position(), offset);
+}
 
 std::vector<Node> Node::items() const {
   std::vector<Node> found;
