@@ -102,7 +102,7 @@ class Dataset:
     model: str | None = None
     assumed_model: str | None = None
     label_map: str | None = None
-    loads: tuple[Load, ...] = ()
+    loads: tuple[Load, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,7 @@ class FixReport(Report):
 def _shared_fields(document: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "datasets": tuple(
-            build(Dataset, each, loads=tuple(build(Load, load) for load in each.get("loads", ())))
+            build(Dataset, each, loads=tuple(build(Load, load) for load in each.get("loads", ())) or None)
             for each in document["datasets"]
         ),
         "findings": tuple(build(Finding, each) for each in document["findings"]),

@@ -67,22 +67,28 @@ bool starts_with_alternate_zeros(std::string_view bytes) {
   return bytes.size() >= 4 && zero(0) != zero(1) && zero(0) == zero(2) && zero(1) == zero(3);
 }
 
-Encoding encoding_of(std::string_view bytes, std::string_view given) {
-  for (const auto& [name, mark] : kMarks) {
-    if (bytes.starts_with(mark)) return {.name = std::string(name), .bom = true, .plain = false};
-  }
-  const std::string_view declared = xml_encoding(bytes);
-  // A file that is sound UTF-8 is what every trainer reads, and decoding it again would garble it.
-  if (declared.empty() && (given.empty() || (is_utf8(bytes) && !starts_with_alternate_zeros(bytes))))
-    return {};
-  return {.name = iconv_name(declared.empty() ? given : declared), .declared = !declared.empty()};
-}
-
 /// Python's XML parser follows a declaration only to an encoding that has one byte a character.
 bool has_one_byte_characters(std::string_view name) {
   return std::ranges::any_of(std::array{"ISO-8859"sv, "ISO8859"sv, "LATIN"sv, "WINDOWS-125"sv, "CP125"sv,
                                         "KOI8"sv, "ASCII"sv, "US-ASCII"sv},
                              [&](std::string_view family) { return name.starts_with(family); });
+}
+
+/// Whether `given` would garble a file that is UTF-8 already, as one is after --fix-text. Two bytes of GBK
+/// may pass for UTF-8 by chance, so there it takes a character of three.
+bool is_utf8_already(std::string_view bytes, std::string_view given) {
+  const unsigned char least = has_one_byte_characters(iconv_name(given)) ? 0xC2 : 0xE0;
+  return std::ranges::any_of(bytes, [&](unsigned char byte) { return byte >= least; }) && is_utf8(bytes) &&
+         !starts_with_alternate_zeros(bytes);
+}
+
+Encoding encoding_of(std::string_view bytes, std::string_view given) {
+  for (const auto& [name, mark] : kMarks) {
+    if (bytes.starts_with(mark)) return {.name = std::string(name), .bom = true, .plain = false};
+  }
+  const std::string_view declared = xml_encoding(bytes);
+  if (declared.empty() && (given.empty() || is_utf8_already(bytes, given))) return {};
+  return {.name = iconv_name(declared.empty() ? given : declared), .declared = !declared.empty()};
 }
 
 /// Insertions keep the order given, and go before a replacement that starts at the same place.

@@ -129,7 +129,7 @@ class PageTest(HtmlTest):
         self.open(write_dataset(self, "csv", images), "--select", "box")
         self.page.choose("severity", "error")
         self.assert_shows(["box-out-of-bounds"], 1)
-        self.page.choose("severity", "warning")
+        self.page.choose("severity", "note")
         self.page.each(".rule .more", "click()")
         self.assert_shows(["box-out-of-bounds"], 39)
 

@@ -107,7 +107,7 @@ class Output(CliTest):
         self.assertNotIn("line", report["findings"][0])
 
     def test_fail_on_select_and_ignore(self):
-        warned = RECORDS / "over_1_005.record"
+        warned = RECORDS / "subpixel_box.record"
         for level, status in [("error", 0), ("warning", 1), ("note", 1), ("never", 0)]:
             self.cli("lint", warned, "--fail-on", level, status=status)
         swapped = RECORDS / "swapped_x.record"

@@ -56,8 +56,10 @@ class SameAsOneRun(Parts):
             for finding in report["findings"]
             if finding["rule"] in ("image-duplicate", "split-leak")
         }
+        # The later copy has more objects, and so is the one to keep.
+        first = f"data/{shard_name('train', 0, 6)}"
         self.assertEqual(
-            places, {("image-duplicate", LAST, 2), ("split-leak", f"data/{shard_name('val', 1, 2)}", 3)}
+            places, {("image-duplicate", first, 1), ("split-leak", f"data/{shard_name('val', 1, 2)}", 3)}
         )
         self.assertEqual(
             [d["images"] for d in report["datasets"]], [6 * IMAGES_IN_SHARD, 2 * IMAGES_IN_SHARD]

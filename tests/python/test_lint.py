@@ -28,7 +28,8 @@ class ReportTest(PackageTest):
 
     def test_no_field_of_the_json_is_lost(self):
         def given(record):
-            return {name: value for name, value in dataclasses.asdict(record).items() if value is not None}
+            fields = json.loads(json.dumps(dataclasses.asdict(record)))
+            return {name: value for name, value in fields.items() if value is not None}
 
         paths = [*sorted(SAMPLES.glob("*/broken")), SAMPLES / "pedestrians"]
         self.cli("lint", *paths, "--select", "box-duplicate", "--write-baseline", "known.json")
