@@ -158,17 +158,17 @@ Problem too_small(const Rect& corners, const Canvas& canvas, const CheckContext&
 void check_box(const Object& object, const Canvas& canvas, const CheckContext& context, Problems& problems) {
   const Storage& storage = context.storage;
   const BoxState state = state_of(*object.bounds(), canvas, storage);
-  const Box box = as_written(*object.bounds(), storage);
+  const auto box = [&] { return as_written(*object.bounds(), storage); };
   if (!state.finite) {
-    problems.push_back(not_finite(box, storage.convention));
+    problems.push_back(not_finite(box(), storage.convention));
     return;
   }
   if (state.swapped) {
     problems.push_back({.rule = "box-swapped",
-                        .message = describe_axes(box, state.corners, storage.convention, false),
+                        .message = describe_axes(box(), state.corners, storage.convention, false),
                         .repair = Repair::swap_coords});
   }
-  if (state.empty) problems.push_back(empty_box(box, state.corners, storage.convention));
+  if (state.empty) problems.push_back(empty_box(box(), state.corners, storage.convention));
   if (state.overshoot != Overshoot::none) problems.push_back(out_of_bounds(object, state, canvas, storage));
   if (state.valid() &&
       smaller_than(state.corners, context.min_size.value, context.min_size.in_pixels, canvas, storage)) {

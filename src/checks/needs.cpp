@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/text.h"
 #include "checks/stored.h"
 #include "trainers/trainer.h"
@@ -10,9 +13,21 @@ namespace dsvalidate {
 
 void Extras::add(const Seen& seen) {
   if (seen.sample.kind != Sample::Kind::image) return;
-  for (const Object& object : seen.sample.objects) {
-    ++by_mask[!object.mask.usable ? no_mask : object.mask.png ? png : floats];
-    ++by_points[std::ssize(object.keypoints)];
+  const auto kind_of = [](const Object& object) {
+    return std::pair(!object.mask.usable ? no_mask
+                     : object.mask.png   ? png
+                                         : floats,
+                     std::ssize(object.keypoints));
+  };
+  // An image's objects are mostly alike, and are counted together.
+  const std::vector<Object>& objects = seen.sample.objects;
+  for (auto first = objects.begin(); first != objects.end();) {
+    const auto kind = kind_of(*first);
+    const auto end =
+        std::find_if(first, objects.end(), [&](const Object& next) { return kind_of(next) != kind; });
+    const auto count = static_cast<std::uint64_t>(end - std::exchange(first, end));
+    by_mask[kind.first] += count;
+    by_points[kind.second] += count;
   }
 }
 
