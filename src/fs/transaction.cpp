@@ -29,7 +29,7 @@ bool attempt(const Work& work) {
   try {
     work();
     return true;
-  } catch (...) {
+  } catch (const std::exception&) {
     return false;
   }
 }
@@ -352,8 +352,14 @@ class Transaction::State {
 
   /// The outcome is settled by now. Whatever two tries leave, the next run removes.
   void close() {
-    const auto discard = [&] { staging_.discard(); };
-    if (lock_ && !attempt(discard)) attempt(discard);
+    for (int tries = 0; lock_ && tries < 2; ++tries) {
+      try {
+        staging_.discard();
+        break;
+      } catch (...) {
+        continue;
+      }
+    }
     lock_.reset();
   }
 

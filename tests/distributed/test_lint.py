@@ -24,7 +24,7 @@ class SixtyFourShards(ClusterTest):
         self.assertEqual(self.tasks("lint"), 64)
         self.assertEqual(sum(each["images"] for each in report["datasets"]), 64 * IMAGES_IN_SHARD)
         places = {(finding["rule"], finding["file"]) for finding in report["findings"]}
-        self.assertIn(("image-duplicate", f"data/{train_shard(TRAIN - 1)}"), places)
+        self.assertIn(("image-duplicate", f"data/{train_shard(0)}"), places)
         self.assertIn(("split-leak", f"data/{shard_name('val', VAL - 1, VAL)}"), places)
 
     def test_a_worker_is_killed_half_way(self):
