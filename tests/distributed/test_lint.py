@@ -8,7 +8,7 @@ import uuid
 
 import dsvalidate
 import dsvalidate.distributed
-from cluster import TRAIN, VAL, ClusterTest, sixty_four_shards, train_shard
+from cluster import VAL, ClusterTest, sixty_four_shards, train_shard
 from datasets import example, framed
 from shards import IMAGES_IN_SHARD, PIPELINE, examples, shard_name, train_and_val
 
