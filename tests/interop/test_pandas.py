@@ -120,7 +120,7 @@ class PandasTest(unittest.TestCase):
         frame = labels(["a.png", "b.png"])
         frame.iloc[0, 0], frame.iloc[1, 2] = -40, 100
         h5 = self.project(frame)
-        self.fix(h5, "--in-place", "--all")
+        self.fix(h5, "--in-place", "--all", "--fail-on", "never")
         self.assert_holds(h5, frame)
         self.fix(h5, "--in-place", "--drop", "keypoint-out-of-bounds", "--force")
         frame.iloc[0, 0:2] = frame.iloc[1, 2:4] = np.nan
