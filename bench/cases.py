@@ -2,15 +2,17 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Union
 
 import datasets
 from datasets import Dataset
 from measure import BENCH, Command, Cost, dsvalidate, peer, side_by_side
+from photo_sets import in_every_format
 
 MB = 1e6
 # The number of images that gives each format its nominal size: a 1 GB TFRecord, a 100 MB COCO file, and a
@@ -223,6 +225,19 @@ def huge() -> Case:
         )
 
 
+def cache() -> Case:
+    """decode 1,000 photos with an empty cache, and again with a full one, in every format"""
+    empty, full = datasets.ROOT / "empty-cache", datasets.ROOT / "full-cache"
+    for name, data in in_every_format(1_000).items():
+        first, second = (
+            lint(data, "--image-check=decode", f"--cache={folder}", name=f"{name}, {run} run")
+            for folder, run in ((empty, "first"), (full, "second"))
+        )
+        slow, quick = side_by_side(replace(first, clean_up=lambda: shutil.rmtree(empty)), second, runs=3)
+        shutil.rmtree(full)
+        yield from (slow, quick, Figure(f"times as fast from the cache, in {name}", slow.wall / quick.wall))
+
+
 def cluster() -> Case:
     """lint shards in S3 on Dask, beside tasks that only download them"""
     packages = ["python=3.11", "dask-core", "distributed", "s3fs", "seaweedfs"]
@@ -291,6 +306,7 @@ CASES = [
     scale,
     memory,
     huge,
+    cache,
     cluster,
     merge,
     watch,

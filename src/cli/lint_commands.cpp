@@ -21,7 +21,8 @@ class LintCommand final : public Command {
     const Arguments own{
         each_batch,
         text_option("--cache", "DIR",
-                    "Keep each record file's result here, and reread only those that changed", access_.cache),
+                    "Keep results here, and reread only the images and record files that changed",
+                    access_.cache),
         text_option("--partial", "FILE", "Write a partial result for `merge`, instead of a report", partial_),
         text_option("--stdin-name", "NAME", "The name of the record file that \"-\" carries",
                     access_.stdin_name),

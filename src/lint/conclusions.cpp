@@ -1,7 +1,6 @@
 #include "lint/conclusions.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
@@ -15,24 +14,22 @@
 namespace dsvalidate {
 namespace {
 
-std::uint64_t hash_file(FileSystem& fs, const std::string& path) {
-  constexpr std::uint64_t kPiece = 1 << 20;
-  const auto file = fs.open(path);
-  std::uint64_t hash = 0;
-  for (std::uint64_t offset = 0; offset < file->size(); offset += kPiece) {
-    const std::string piece = read_range(*file, offset, kPiece);
-    hash = XXH3_64bits_withSeed(piece.data(), piece.size(), hash);
-  }
-  return hash;
-}
-
-std::vector<std::uint64_t> hash_files(const std::vector<std::string>& paths, Environment& environment) {
+/// `dataset` stands for them all in a cache.
+std::vector<std::uint64_t> hash_files(const Dataset& dataset, std::span<const std::string> paths,
+                                      Environment& environment) {
+  constexpr std::size_t kMostInTask = 64;
+  ImageSource reader(environment.fs);
+  ImageSource& source = environment.images != nullptr ? *environment.images : reader;
+  const std::size_t in_task = std::min(kMostInTask, 1 + paths.size() / environment.jobs);
   std::vector<std::uint64_t> hashes;
-  auto next = paths.begin();
   run_ordered(environment.jobs, [&]() -> std::optional<Task> {
-    if (next == paths.end()) return std::nullopt;
-    return Task{.work = [&, path = next++]() -> Task::Commit {
-      return [&hashes, hash = hash_file(environment.fs, *path)] { hashes.push_back(hash); };
+    if (paths.empty()) return std::nullopt;
+    const auto some = paths.first(std::min(in_task, paths.size()));
+    paths = paths.subspan(some.size());
+    return Task{.work = [&, some]() -> Task::Commit {
+      return [&hashes, images = source.files(dataset, some, Look::hash)] {
+        for (const ImageInfo& image : images) hashes.push_back(image.key);
+      };
     }};
   });
   return hashes;
@@ -201,7 +198,10 @@ void conclude_copies(const Workload& workload, std::span<const DatasetState> sta
   for (std::size_t i = 0; i < states.size(); ++i)
     datasets.push_back({&workload.jobs[i].dataset, &states[i].index});
   check_copies(
-      datasets, [&](const std::vector<std::string>& paths) { return hash_files(paths, environment); },
+      datasets,
+      [&](const std::vector<std::string>& paths) {
+        return hash_files(workload.jobs.front().dataset, paths, environment);
+      },
       report);
 }
 

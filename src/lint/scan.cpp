@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/limits.h"
 #include "base/parallel.h"
 #include "image/probe.h"
 
@@ -30,7 +29,8 @@ void Environment::advance(std::uint64_t bytes) {
 }
 
 Scan::Scan(Job& job, Environment& environment)
-    : environment_(environment),
+    : dataset_(job.dataset),
+      environment_(environment),
       read_context_{.fs = environment.fs,
                     .jobs = environment.jobs,
                     .sync_from = environment.sync_from,
@@ -66,23 +66,54 @@ Scan::Scan(Job& job, Environment& environment)
     context_.loader.verifies = false;
 }
 
-void Scan::look_at_image(Sample& sample) const {
-  const ImageCheck depth = environment_.options.image_check;
-  if (!context_.images_sought || sample.kind != Sample::Kind::image) return;
+bool Scan::find_image(Sample& sample) const {
+  if (!context_.images_sought || sample.kind != Sample::Kind::image) return false;
   if (context_.storage.embeds_images || !sample.embedded_image.empty()) {
-    if (sample.embedded_image.empty() || sample.raw_pixels) return;
-    sample.probed = depth == ImageCheck::decode ? decode_image(sample.embedded_image)
-                                                : probe_image(sample.embedded_image);
-    return;
+    if (sample.embedded_image.empty() || sample.raw_pixels) return false;
+    if (environment_.options.image_check != ImageCheck::decode) {
+      sample.probed = probe_image(sample.embedded_image);
+    } else {
+      sample.probed = environment_.images != nullptr
+                          ? environment_.images->decoded(dataset_, sample.embedded_image)
+                          : decode_image(sample.embedded_image);
+    }
+    return false;
   }
   if (sample.image_file.empty())
     sample.image_file = environment_.finder.find(sample, context_.loader.exact_image_names);
-  if (sample.image_file.empty()) return;
-  FileSystem& fs = environment_.fs;
-  sample.probed = depth == ImageCheck::decode
-                      ? decode_image(read_file(fs, sample.image_file, limits::kRecordBytes))
-                      : probe_image(*fs.open(sample.image_file), context_.loader.verifies);
-  reader_->check_image_name(sample);
+  return !sample.image_file.empty();
+}
+
+void Scan::read(const Batch& batch, const SampleVisitor& visit) const {
+  const Look brief = context_.loader.verifies ? Look::checksums : Look::header;
+  const Look look = environment_.options.image_check == ImageCheck::decode ? Look::decode : brief;
+  const auto take = [&](Sample& sample, ImageInfo image) {
+    sample.probed = std::move(image);
+    reader_->check_image_name(sample);
+    visit(sample);
+  };
+  // An ImageSource is asked about all of a batch's files at once, so their samples wait.
+  std::vector<std::pair<Sample, bool>> waiting;
+  std::vector<std::string> files;
+  const auto catch_up = [&] {
+    if (waiting.empty()) return;
+    std::vector<ImageInfo> images = environment_.images->files(dataset_, std::exchange(files, {}), look);
+    auto image = images.begin();
+    for (auto& [sample, has_file] : waiting) has_file ? take(sample, std::move(*image++)) : visit(sample);
+    waiting.clear();
+  };
+  batch.read([&](Sample& sample) {
+    const bool has_file = find_image(sample);
+    if (has_file && environment_.images == nullptr)
+      return take(sample, look_at(environment_.fs, sample.image_file, look));
+    if (!has_file && (waiting.empty() || !sample.embedded_image.empty())) {
+      catch_up();
+      return visit(sample);
+    }
+    if (has_file) files.push_back(sample.image_file);
+    waiting.emplace_back(std::move(sample), has_file);
+  });
+  catch_up();
 }
 
 void Scan::run(const std::function<std::unique_ptr<BatchHandler>()>& make_handler) {
@@ -95,8 +126,7 @@ void Scan::run(const std::function<std::unique_ptr<BatchHandler>()>& make_handle
         held, [this, &make_handler, first = next_batch++ << 32, batch = std::move(*batch)]() -> Task::Commit {
           const std::shared_ptr<BatchHandler> handler = make_handler();
           SampleKey key = first;
-          batch.read([&](Sample& sample) {
-            look_at_image(sample);
+          read(batch, [&](Sample& sample) {
             if (sample.probed) sample.probed->exif_ignored = context_.loader.ignores_exif;
             const bool is_record = context_.storage.records && sample.record;
             handler->add(sample, is_record ? RecordKey{sample.file, *sample.record}.packed() : key++);

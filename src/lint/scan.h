@@ -12,6 +12,7 @@
 #include "checks/images.h"
 #include "dsvalidate/lint.h"
 #include "image/finder.h"
+#include "image/source.h"
 #include "lint/workload.h"
 #include "syntax/text_file.h"
 
@@ -31,6 +32,7 @@ class Environment {
   const unsigned jobs;
   const std::string sync_from;
   ImageFinder finder;
+  ImageSource* images = nullptr;  ///< A cache or a cluster. Without one, each is read as its sample comes.
 
  private:
   std::mutex mutex_;
@@ -60,8 +62,12 @@ class Scan {
   void run(const std::function<std::unique_ptr<BatchHandler>()>& make_handler);
 
  private:
-  void look_at_image(Sample& sample) const;
+  /// Deals with an embedded image. Returns whether there is an image file, which is still to be looked at.
+  bool find_image(Sample& sample) const;
+  /// Visits each sample once its image has been looked at.
+  void read(const Batch& batch, const SampleVisitor& visit) const;
 
+  const Dataset& dataset_;
   Environment& environment_;
   ReadContext read_context_;
   std::unique_ptr<Reader> reader_;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "checks/stored.h"
 #include "dsvalidate/rules.h"
+#include "images.pb.h"
 
 namespace dsvalidate::shards {
 
@@ -176,6 +177,49 @@ Change load(const stored::Change& in) {
                              if_present(entry.has_after(), entry.after())});
   }
   return change;
+}
+
+std::string stored_picture(const ImageInfo& image) {
+  // Spelled so, a new member does not compile until it is stored too.
+  const auto& [format, lookalike, width, height, channels, tiff_bits, tiff_pages, trailing_bytes, orientation,
+               damage, warning, bytes, key, perceptual_hash, deep_grey, set_by_the_scan] = image;
+  stored::Picture out;
+  out.set_format(static_cast<std::uint32_t>(format));
+  out.set_width(width);
+  out.set_height(height);
+  out.set_channels(channels);
+  out.set_orientation(orientation);
+  out.set_bytes(bytes);
+  out.set_key(key);
+  if (!lookalike.empty()) out.set_lookalike(lookalike);
+  if (tiff_bits != 0) out.set_tiff_bits(tiff_bits);
+  if (tiff_pages != 0) out.set_tiff_pages(tiff_pages);
+  if (trailing_bytes) out.set_trailing_bytes(true);
+  if (!damage.empty()) out.set_damage(damage);
+  if (!warning.empty()) out.set_warning(warning);
+  if (perceptual_hash) out.set_perceptual_hash(*perceptual_hash);
+  if (deep_grey) out.set_deep_grey(true);
+  return out.SerializeAsString();
+}
+
+ImageInfo load_picture(const std::string& bytes) {
+  stored::Picture in;
+  if (!in.ParseFromString(bytes)) throw Error("what was stored of an image cannot be read");
+  return {.format = static_cast<ImageFormat>(in.format()),
+          .lookalike = in.lookalike(),
+          .width = in.width(),
+          .height = in.height(),
+          .channels = static_cast<std::uint8_t>(in.channels()),
+          .tiff_bits = static_cast<std::uint8_t>(in.tiff_bits()),
+          .tiff_pages = static_cast<std::uint16_t>(in.tiff_pages()),
+          .trailing_bytes = in.trailing_bytes(),
+          .orientation = static_cast<std::uint8_t>(in.orientation()),
+          .damage = in.damage(),
+          .warning = in.warning(),
+          .bytes = in.bytes(),
+          .key = in.key(),
+          .perceptual_hash = if_present(in.has_perceptual_hash(), in.perceptual_hash()),
+          .deep_grey = in.deep_grey()};
 }
 
 void store(const Repairs& repairs, stored::Repairs& out) {

@@ -61,6 +61,10 @@ void store(const ImageIndex& index, const ImageIndex::Row& row, stored::Image& o
 /// Appends a row. `file` is the record file's number in its dataset.
 void load(const stored::Image& in, std::uint32_t file, ImageIndex& index);
 
+/// A stored::Picture, serialised.
+std::string stored_picture(const ImageInfo& image);
+ImageInfo load_picture(const std::string& bytes);
+
 /// Without the index.
 void store(const Totals& totals, stored::Totals& out);
 /// `totals` has its index already.

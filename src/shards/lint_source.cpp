@@ -1,7 +1,6 @@
 #include "shards/lint_source.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <functional>
@@ -9,93 +8,13 @@
 #include <string>
 #include <utility>
 
-#include "base/embedded.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "dsvalidate/version.h"
-#include "fs/file_tools.h"
 #include "shards/cluster.h"
 #include "shards/part.h"
 #include "shards/settings.h"
 
 namespace dsvalidate::shards {
-
-/// A folder with a part for each record file and settings. A changed file's part replaces its old one.
-class PartCache {
- public:
-  /// Makes the folder if it is not there.
-  explicit PartCache(std::string folder);
-
-  /// Empty unless the part is whole, and the file is as it was.
-  std::optional<PartPlace> find(FileSystem& fs, const std::string& file, const std::string& settings) const;
-  /// `fill` writes one part.
-  PartPlace put(FileSystem& fs, const std::string& file, const std::string& settings,
-                const std::function<void(ChunkWriter&)>& fill) const;
-
- private:
-  std::string entry_for(FileSystem& fs, const std::string& file, const std::string& settings) const;
-
-  std::string folder_;
-  std::string build_;
-};
-
-namespace {
-
-/// An entry that a power cut has damaged fails its checksums and is made again, so none is worth an fsync.
-class Unsynced final : public FileSystemWrapper {
- public:
-  Unsynced() : FileSystemWrapper(local_file_system()) {}
-  void sync(const std::string& /*path*/) override {}
-};
-
-/// Builds from two commits can have one version. They seldom have the same rules and size too.
-std::string this_build() {
-  std::uint64_t rules = 0;
-  for (const EmbeddedFile& file : embedded_files())
-    rules = XXH3_64bits_withSeed(file.content.data(), file.content.size(), rules);
-  return fmt::format("{} {} {}", version(), rules,
-                     local_file_system().info("/proc/self/exe").value_or(FileInfo{}).size);
-}
-
-}  // namespace
-
-PartCache::PartCache(std::string folder) : folder_(std::move(folder)), build_(this_build()) {
-  if (path::is_url(folder_))
-    throw Error(fmt::format("--cache {} is a URL; the cache is a folder on this machine", folder_));
-  Unsynced disk;
-  if (make_folders(disk, path::normal(folder_)))
-    write_atomically(disk, path::join(folder_, ".gitignore"), "*\n");
-}
-
-std::string PartCache::entry_for(FileSystem& fs, const std::string& file, const std::string& settings) const {
-  // The name counts besides the place, since some fingerprints are made from it.
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}", build_, fs.real_path(file), path::name(file), settings);
-  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
-  return path::join(folder_, fmt::format("{:016x}{:016x}.part", hash.high64, hash.low64));
-}
-
-std::optional<PartPlace> PartCache::find(FileSystem& fs, const std::string& file,
-                                         const std::string& settings) const {
-  const std::optional<Stamp> stamp = stamp_of(fs, file);
-  if (!stamp || !stamp->modified) return std::nullopt;
-  const std::string entry = entry_for(fs, file, settings);
-  try {
-    const StoredPart part = list_parts(local_file_system(), entry).front();
-    if (part.header.stamp == stamp && part.header.settings == settings) return part.place;
-  } catch (const Error&) {
-    // Ignored: an entry that is absent or damaged is made again.
-  }
-  return std::nullopt;
-}
-
-PartPlace PartCache::put(FileSystem& fs, const std::string& file, const std::string& settings,
-                         const std::function<void(ChunkWriter&)>& fill) const {
-  Unsynced disk;
-  const std::string entry = entry_for(fs, file, settings);
-  write_chunks(disk, entry, fill);
-  return list_parts(disk, entry).front().place;
-}
 
 namespace {
 
@@ -147,9 +66,9 @@ LintSource::LintSource(Options options, const std::vector<std::string>& partial_
   table_ = assign_parts(local_file_system(), parts, workload_, options_, workload_.remarks);
 }
 
-std::size_t LintSource::make_parts(Environment& environment) {
+std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* folder) {
   std::optional<PartCache> cache;
-  if (!access_.cache.empty()) cache.emplace(access_.cache);
+  if (folder != nullptr) cache.emplace(*folder);
   std::vector<JobSettings> settings(workload_.jobs.size());
   const auto name_of = [&](Wanted at) -> const std::string& {
     return workload_.jobs[at.job].dataset.files[at.file];
@@ -213,18 +132,40 @@ Summary LintSource::lint(const FindingSink& sink, StatisticsSurvey* statistics) 
   Environment environment(fs_, options_, workload_);
   // Before the long part, so that a bad baseline or rule name stops the run at once.
   LintRun run(workload_, environment, sink);
-  const std::size_t kept = access_.cluster != nullptr || !access_.cache.empty() ? make_parts(environment) : 0;
+  if (!access_.cache.empty()) return lint_with_cache(run, environment, statistics);
+  if (access_.cluster != nullptr) make_parts(environment, nullptr);
   add_datasets(run, workload_, table_, statistics);
-  Summary summary = run.finish();
-  if (!access_.cache.empty()) {
-    std::size_t files = 0;
-    for (const std::vector<PartPlace>& places : table_) files += places.size();
-    summary.remarks.push_back(files == 0
-                                  ? "The cache was not used: it is for TFRecord files, other than streams."
-                                  : fmt::format("Read {}, and took {} from the cache {}.",
-                                                counted(files - kept, "record file"), counted(kept, "result"),
-                                                access_.cache));
+  return run.finish();
+}
+
+Summary LintSource::lint_with_cache(LintRun& run, Environment& environment, StatisticsSurvey* statistics) {
+  const CacheFolder folder(access_.cache);
+  const std::size_t kept = make_parts(environment, &folder);
+  ImageSource reader(fs_);
+  ImageCache images(fs_, folder, reader);
+  environment.images = &images;
+  Summary summary;
+  try {
+    add_datasets(run, workload_, table_, statistics);
+    summary = run.finish();
+  } catch (const Error&) {
+    images.save(false);  // One unreadable file does not cost the work on all the others.
+    throw;
   }
+  images.save(true);
+
+  const std::size_t remarks = summary.remarks.size();
+  const auto tell = [&](std::uint64_t read, std::string_view noun, std::uint64_t known) {
+    if (read + known == 0) return;
+    summary.remarks.push_back(fmt::format("Read {}, and took {} from the cache {}.", counted(read, noun),
+                                          counted(known, "result"), access_.cache));
+  };
+  std::size_t files = 0;
+  for (const std::vector<PartPlace>& places : table_) files += places.size();
+  tell(files - kept, "record file", kept);
+  tell(images.read(), "image", images.known());
+  if (summary.remarks.size() == remarks)
+    summary.remarks.emplace_back("The cache was not used: it is for record files and images.");
   return summary;
 }
 

@@ -7,6 +7,7 @@
 
 #include "commands/stats/statistics.h"
 #include "model/finding.h"
+#include "shards/cache.h"
 #include "shards/cluster.h"
 #include "shards/merge.h"
 #include "shards/settings.h"
@@ -38,7 +39,8 @@ class LintSource {
 
  private:
   /// Those of a cache or a cluster. Returns how many the cache had.
-  std::size_t make_parts(Environment& environment);
+  std::size_t make_parts(Environment& environment, const CacheFolder* folder);
+  Summary lint_with_cache(LintRun& run, Environment& environment, StatisticsSurvey* statistics);
 
   Options options_;
   Access access_;

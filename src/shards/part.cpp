@@ -125,13 +125,17 @@ bool holds_parts(FileSystem& fs, const std::string& file) {
   return read_range(*fs.open(file), 0, kMagic.size()) == kMagic;
 }
 
+bool is_settled(const FileInfo& info, const std::string& file) {
+  if (path::is_url(file)) return info.modified_ns != 0;
+  return (info.modified_ns != 0 || info.changed_ns != 0) && settle(info.modified_ns) &&
+         settle(info.changed_ns);
+}
+
 std::optional<Stamp> stamp_of(FileSystem& fs, const std::string& file) {
   const std::optional<FileInfo> info = file == "-" ? std::nullopt : fs.info(file);
   if (!info) return std::nullopt;
   Stamp stamp{.size = info->size, .changed = info->changed_ns};
-  if (info->modified_ns != 0 &&
-      (path::is_url(file) || (settle(info->modified_ns) && settle(info->changed_ns))))
-    stamp.modified = info->modified_ns;
+  if (is_settled(*info, file)) stamp.modified = info->modified_ns;
   return stamp;
 }
 

@@ -17,7 +17,7 @@ namespace dsvalidate::shards {
 
 // A file of partial results is a line with the version, then checksummed chunks.
 
-enum class ChunkKind : char { header = 'H', rows = 'R', totals = 'T', end = 'E' };
+enum class ChunkKind : char { header = 'H', rows = 'R', totals = 'T', pictures = 'P', end = 'E' };
 
 class ChunkWriter {
  public:
@@ -60,6 +60,9 @@ class ChunkReader {
 bool holds_parts(FileSystem& fs, const std::string& file);
 
 // A part is all that reading one record file gave. A file of partial results holds one or more.
+
+/// Whether any later change to the file will show in its times. It may wait a moment for that.
+bool is_settled(const FileInfo& info, const std::string& file);
 
 /// Empty for a stream. Take it before reading.
 std::optional<Stamp> stamp_of(FileSystem& fs, const std::string& file);
