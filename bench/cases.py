@@ -114,6 +114,23 @@ def yolo() -> Case:
     yield from faster(ours, peer("Ultralytics", "ultralytics", data, f"{prefix.strip()}/bin/python"))
 
 
+def cold() -> Case:
+    """the same YOLO set when no file is in the page cache, beside the best --jobs"""
+    data = datasets.yolo(YOLO_IMAGES)
+
+    def evict() -> None:
+        for folder, _, names in os.walk(data.path.parent):
+            for name in names:
+                with open(os.path.join(folder, name), "rb") as file:
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+    os.sync()
+    commands = [lint(data), *(lint(data, f"-j{jobs}") for jobs in (2, 8, 32, 64))]
+    ours, *others = side_by_side(*(replace(command, clean_up=evict) for command in commands), runs=3)
+    yield from (ours, *others)
+    yield Figure("times the wall time of the best --jobs", ours.wall / min(other.wall for other in others))
+
+
 def dlc() -> Case:
     """lint a DeepLabCut project of 100 folders and 20,000 frames, beside pandas loading its .h5 files"""
     data = datasets.dlc(FRAMES)
@@ -297,6 +314,7 @@ CASES = [
     coco,
     voc,
     yolo,
+    cold,
     dlc,
     start,
     anchors,

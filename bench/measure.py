@@ -31,7 +31,7 @@ class Command:
     name: str
     arguments: Arguments
     says: str = ""  # Part of its output, which shows that it did the whole job.
-    clean_up: Callable[[], None] = lambda: None
+    clean_up: Callable[[], None] = lambda: None  # After each run, and not timed.
 
 
 def watched(command: Command, keep_output: bool) -> tuple[str, int]:

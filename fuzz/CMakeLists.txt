@@ -1,4 +1,4 @@
-# Every preset knows these sources, so that clang-tidy does. Only the asan preset can link them.
+# Every preset knows these sources, so that clang-tidy does. Only the asan presets can link them.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *.cpp)
 add_library(dsvalidate_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
 target_link_libraries(dsvalidate_fuzz_targets PUBLIC dsvalidate dsvalidate_internal)

@@ -25,6 +25,7 @@
 
 #include "base/little_endian.h"
 #include "base/parallel.h"
+#include "base/sleep_watch.h"
 
 namespace dsvalidate {
 namespace {
@@ -188,6 +189,7 @@ ChildProcess::~ChildProcess() {
 }
 
 int ChildProcess::end(bool by_force) {
+  const SleepWatch::Served served;
   if (by_force) ::kill(process_, SIGKILL);
   ::shutdown(socket_, SHUT_RDWR);
   ::close(socket_);
@@ -213,8 +215,10 @@ std::optional<Message> ChildProcess::ask(const Message& request) {
     }
   });
   busy_ = true;
+  std::optional<SleepWatch::Served> served(std::in_place);
   const bool sent = channel.send(request);
   std::optional<Message> reply = sent ? channel.receive(most_bytes_) : std::nullopt;
+  served.reset();
   busy_ = false;
   if (reply) return reply;
   const bool lives = sent && !channel.closed();

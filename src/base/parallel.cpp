@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/sleep_watch.h"
+
 namespace dsvalidate {
 namespace {
 
@@ -20,7 +22,8 @@ std::atomic<bool> interrupt_requested = false;
 
 class OrderedRun {
  public:
-  OrderedRun(unsigned jobs, const std::function<std::optional<Task>()>& next) : jobs_(jobs), next_(next) {}
+  OrderedRun(unsigned jobs, const std::function<std::optional<Task>()>& next)
+      : jobs_(jobs > 0 ? jobs : available_cores()), may_grow_(jobs == 0), next_(next) {}
 
   void run() {
     work();
@@ -37,6 +40,8 @@ class OrderedRun {
  private:
   static constexpr std::uint64_t kBytesInFlight = 64 << 20;
   static constexpr std::size_t kTasksPerJob = 4;
+  /// Reads in flight that keep a disk's or a network's queue full.
+  static constexpr unsigned kWaitingJobs = 32;
 
   struct Slot {
     std::uint64_t bytes = 0;
@@ -50,6 +55,7 @@ class OrderedRun {
       Task task;
       Slot* slot = claim(task);
       if (slot == nullptr) return;
+      const auto watch = may_grow_ && jobs_ < kWaitingJobs ? std::make_optional<SleepWatch>() : std::nullopt;
       if (!slot->error) {
         try {
           slot->commit = task.work();
@@ -57,6 +63,7 @@ class OrderedRun {
           slot->error = std::current_exception();
         }
       }
+      if (watch && watch->mostly_asleep()) jobs_ = kWaitingJobs;
       task = {};
       finish(*slot);
     }
@@ -124,7 +131,8 @@ class OrderedRun {
     committing_ = false;
   }
 
-  const unsigned jobs_;
+  std::atomic<unsigned> jobs_;
+  const bool may_grow_;
   const std::function<std::optional<Task>()>& next_;
 
   std::mutex source_mutex_;  // Guards next_, exhausted_ and threads_. Taken before mutex_.
@@ -148,7 +156,7 @@ void throw_if_interrupted() {
 }
 
 void run_ordered(unsigned jobs, const std::function<std::optional<Task>()>& next) {
-  OrderedRun(std::max(jobs, 1U), next).run();
+  OrderedRun(jobs, next).run();
 }
 
 unsigned available_cores() {

@@ -36,6 +36,7 @@ struct Task {
 /// in the program. `next` is called by one thread at a time. Only a bounded number of tasks and bytes is
 /// under way at once. An exception from `next`, a task or a commit takes that task's turn: all before it
 /// commits, nothing after it does, and it is rethrown here. So the outcome is the same for any `jobs`.
+/// With 0, there is a thread for each core, and more once tasks are seen to wait for a disk or a network.
 void run_ordered(unsigned jobs, const std::function<std::optional<Task>()>& next);
 
 /// The cores that this process may use.

@@ -12,9 +12,15 @@ namespace dsvalidate::path {
 namespace {
 
 std::string_view without_trailing_slashes(std::string_view path) {
+  if (!path.ends_with('/')) return path;
   const std::size_t root = std::max<std::size_t>(1, url_root(path).size());
   while (path.size() > root && path.back() == '/') path.remove_suffix(1);
   return path;
+}
+
+std::string_view stem_of_name(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  return dot == 0 || name == ".." ? name : name.substr(0, dot);
 }
 
 }  // namespace
@@ -40,16 +46,16 @@ std::string parent(std::string_view path) {
 
 std::string_view name(std::string_view path) {
   path = without_trailing_slashes(path);
-  return path.substr(path.rfind('/') + 1);
+  // A bare name is the usual case, and find() is much the quicker way to tell.
+  return path.find('/') == std::string_view::npos ? path : path.substr(path.rfind('/') + 1);
 }
 
-std::string_view stem(std::string_view path) {
+std::string_view stem(std::string_view path) { return stem_of_name(name(path)); }
+
+std::string extension(std::string_view path) {
   const std::string_view whole = name(path);
-  const std::size_t dot = whole.rfind('.');
-  return dot == 0 || whole == ".." ? whole : whole.substr(0, dot);
+  return to_lower(whole.substr(stem_of_name(whole).size()));
 }
-
-std::string extension(std::string_view path) { return to_lower(name(path).substr(stem(path).size())); }
 
 std::string normal(std::string_view path) {
   if (const std::string_view top = url_top(path); !top.empty()) {

@@ -183,6 +183,11 @@ std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Canvas& canva
   const std::vector<Object>& objects = sample.objects;
   // Orphans come from many images.
   if (objects.size() < 2 || sample.kind != Sample::Kind::image) return copies;
+  if (all_differ(objects, [](const Object& object) {
+        return object.bounds() != nullptr ? (*object.bounds())[0].number + (*object.bounds())[1].number / 3
+                                          : 0;
+      }))
+    return copies;
   std::vector<std::uint32_t> order;
   order.reserve(objects.size());
   for (std::uint32_t i = 0; i < objects.size(); ++i) {

@@ -21,12 +21,51 @@ std::size_t index_of(Explanation explanation) { return static_cast<std::size_t>(
 
 bool has_own_mask(const Object& object) { return object.mask.extent && !object.outline_box; }
 
-bool good(const Rect& corners, const std::optional<Rect>& extent, double least_iou, const Canvas& canvas,
-          const Storage& storage) {
-  if (!state_of(corners, canvas, storage).valid()) return false;
-  if (storage.unit == Unit::pixel && looks_like_fractions(corners)) return false;
-  return !extent || !disagrees_with_mask(corners, *extent, least_iou);
-}
+/// Tells whether the boxes of one image are good when read in one way.
+class Judge {
+ public:
+  /// As they stand.
+  Judge(const Canvas& canvas, const Storage& storage)
+      : reading_{storage.convention},
+        leeway_(canvas, storage),
+        least_iou_(kMaskMismatchIou),
+        in_pixels_(storage.unit == Unit::pixel) {}
+
+  Judge(const Reading& reading, Canvas canvas, const Storage& storage)
+      : reading_(reading),
+        least_iou_(kMaskAgreementIou),
+        in_pixels_(storage.unit == Unit::pixel),
+        other_convention_(reading.convention != storage.convention) {
+    if (in_pixels_) {
+      canvas.bounds = canvas.size;
+      if (reading.exchange_size) std::swap(canvas.bounds->width, canvas.bounds->height);
+    }
+    leeway_ = Leeway(canvas, storage);
+  }
+
+  /// The object's box is finite.
+  bool passes(const Object& object) const {
+    if (object.outline_box && other_convention_) return false;
+    const Rect corners =
+        corners_of(*object.bounds(), reading_.convention).scaled(reading_.x_scale, reading_.y_scale);
+    const bool valid = leeway_.allows(corners);
+    if (in_pixels_ && looks_like_fractions(corners)) return false;
+    if (!has_own_mask(object)) return valid;
+    const Rect& extent = *object.mask.extent;
+    return valid &&
+           !disagrees_with_mask(
+               corners,
+               looks_like_fractions(extent) ? extent.scaled(reading_.x_scale, reading_.y_scale) : extent,
+               least_iou_);
+  }
+
+ private:
+  Reading reading_;
+  Leeway leeway_;
+  double least_iou_;
+  bool in_pixels_;
+  bool other_convention_ = false;
+};
 
 std::optional<Reading> transposed(const Sample& sample, const Canvas& canvas, const Storage& storage) {
   if (!canvas.declared || canvas.size_invalid) return std::nullopt;
@@ -143,38 +182,28 @@ std::optional<Reading> reading_under(Explanation explanation, const Sample& samp
 }
 
 bool bad_as_read(const Object& object, const Canvas& canvas, const Storage& storage) {
-  if (!is_finite(*object.bounds())) return true;
-  const auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
-  return !good(corners_of(*object.bounds(), storage.convention), extent, kMaskMismatchIou, canvas, storage);
+  return !is_finite(*object.bounds()) || !Judge(canvas, storage).passes(object);
 }
 
 bool fits(const Object& object, const Reading& reading, const Canvas& canvas, const Storage& storage) {
-  if (!is_finite(*object.bounds())) return false;
-  if (object.outline_box && reading.convention != storage.convention) return false;
-  Canvas judged = canvas;
-  if (storage.unit == Unit::pixel) {
-    judged.bounds = canvas.size;
-    if (reading.exchange_size) std::swap(judged.bounds->width, judged.bounds->height);
-  }
-  auto extent = has_own_mask(object) ? object.mask.extent : std::nullopt;
-  if (extent && looks_like_fractions(*extent)) extent = extent->scaled(reading.x_scale, reading.y_scale);
-  const Rect corners =
-      corners_of(*object.bounds(), reading.convention).scaled(reading.x_scale, reading.y_scale);
-  return good(corners, extent, kMaskAgreementIou, judged, storage);
+  return is_finite(*object.bounds()) && Judge(reading, canvas, storage).passes(object);
 }
 
-void CauseEvidence::add(const Seen& seen) {
-  if (!seen.has_row()) return;
+[[gnu::flatten]] void CauseEvidence::add(const Seen& seen) {
+  if (!seen.has_row() || seen.sample.objects.empty()) return;
   const Sample& sample = seen.sample;
   const Canvas& canvas = seen.canvas;
   const Storage& storage = seen.storage;
-  std::array<std::optional<Reading>, kExplanations> readings;
+  const Judge as_read(canvas, storage);
+  std::array<std::optional<Judge>, kExplanations> judges;
   for (const Explanation explanation : kAll) {
-    readings[index_of(explanation)] = reading_under(explanation, sample, canvas, storage);
+    if (const auto reading = reading_under(explanation, sample, canvas, storage))
+      judges[index_of(explanation)].emplace(*reading, canvas, storage);
   }
   for (const Object& object : sample.objects) {
     if (object.bounds() == nullptr) continue;
-    const bool is_bad = bad_as_read(object, canvas, storage);
+    const bool finite = is_finite(*object.bounds());
+    const bool is_bad = !finite || !as_read.passes(object);
     ++boxes;
     bad += is_bad ? 1 : 0;
     const Rect corners = corners_of(*object.bounds(), storage.convention);
@@ -183,13 +212,14 @@ void CauseEvidence::add(const Seen& seen) {
       const std::size_t i = index_of(explanation);
       // Any box of fractions is also a tiny box of pixels, which is no evidence.
       if (explanation == Explanation::pixels && !looks_like_pixels(corners)) continue;
-      if (!(readings[i] ? fits(object, *readings[i], canvas, storage)
-                        : fits_any_size(explanation, corners, storage))) {
-        refuting[i] += is_bad ? 0 : 1;
-        continue;
+      const bool fit =
+          judges[i] ? finite && judges[i]->passes(object) : fits_any_size(explanation, corners, storage);
+      fitting[i] += static_cast<int>(fit);
+      if (!is_bad) {
+        refuting[i] += static_cast<int>(!fit);
+      } else if (fit && !(judges[i] && can_undo(explanation, object, sample, canvas))) {
+        ++stuck[i];
       }
-      ++fitting[i];
-      stuck[i] += is_bad && !(readings[i] && can_undo(explanation, object, sample, canvas)) ? 1 : 0;
     }
   }
 }

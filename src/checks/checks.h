@@ -79,6 +79,20 @@ struct Duplicate {
   bool many = false;  ///< It stands three times or more, as a parked car does in the frames of a video.
 };
 
+/// Whether there are few objects, and `number_of` gives no two the same. It spares most images a sort.
+template <typename NumberOf>
+bool all_differ(const std::vector<Object>& objects, const NumberOf& number_of) {
+  std::array<double, 32> numbers{};
+  if (objects.size() > numbers.size()) return false;
+  int equal = 0;
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    numbers[i] = number_of(objects[i]);
+    equal += static_cast<int>(!std::isfinite(numbers[i]));
+    for (std::size_t j = 0; j < i; ++j) equal += static_cast<int>(numbers[j] == numbers[i]);
+  }
+  return equal == 0;
+}
+
 /// In the order of the objects.
 std::vector<Duplicate> duplicate_boxes(const Sample& sample, const Canvas& canvas, const Storage& storage);
 

@@ -11,11 +11,12 @@ namespace dsvalidate {
 
 namespace {
 
-bool is_overrun(const Sample& sample, const Size& bounds, const Storage& storage) {
+[[gnu::flatten]] bool is_overrun(const Sample& sample, const Size& bounds, const Storage& storage) {
   std::size_t outside = 0;
   for (const Object& object : sample.objects) {
     if (object.bounds() == nullptr) continue;
     const Rect r = reach_of(object, storage);
+    if (r.xmin >= 0 && r.ymin >= 0 && r.xmax <= bounds.width && r.ymax <= bounds.height) continue;
     const double excess = std::max(std::max(-r.xmin, r.xmax - bounds.width) / bounds.width,
                                    std::max(-r.ymin, r.ymax - bounds.height) / bounds.height);
     if (!(excess > 0.05) || !is_finite(*object.bounds()) || r.width() == 0 || r.height() == 0) continue;
@@ -90,34 +91,50 @@ namespace {
 /// Room for the rounding of float32 and of sums, as a share of the image's side.
 constexpr double kNoise = 1e-7;
 
+/// In the dataset's unit.
+Size pixel_of(const Canvas& canvas, const Storage& storage) {
+  if (storage.unit == Unit::pixel) return {1, 1};
+  return canvas.size ? Size{1 / canvas.size->width, 1 / canvas.size->height} : Size{};
+}
+
+/// The excess up to which there is no overshoot, and that up to which it is slight.
+double within_tolerance(double side, double tolerance) { return tolerance + side * 1e-12; }
+double within_slip(double side, double pixel) { return std::max(0.01 * side, pixel) + side * kNoise; }
+
 Overshoot overshoot_of(double low, double high, double side, double pixel, double tolerance) {
   const double excess = std::max(-low, high - side);
-  if (excess <= tolerance + side * 1e-12) return Overshoot::none;
-  if (excess <= std::max(0.01 * side, pixel) + side * kNoise) return Overshoot::slight;
+  if (excess <= within_tolerance(side, tolerance)) return Overshoot::none;
+  if (excess <= within_slip(side, pixel)) return Overshoot::slight;
   return excess <= (0.1 + kNoise) * side ? Overshoot::near : Overshoot::far;
 }
 
 }  // namespace
 
-bool is_finite(const Box& box) { return std::ranges::all_of(box, &Value::finite); }
+Leeway::Leeway(const Canvas& canvas, const Storage& storage) {
+  if (!canvas.bounds) return;
+  bounds_ = *canvas.bounds;
+  const Size pixel = pixel_of(canvas, storage);
+  slack_ = {
+      std::max(within_tolerance(bounds_.width, storage.tolerance), within_slip(bounds_.width, pixel.width)),
+      std::max(within_tolerance(bounds_.height, storage.tolerance),
+               within_slip(bounds_.height, pixel.height))};
+}
 
 bool stands_for_no_box(const Box& box) {
   return box[0].number <= 0 &&
          std::ranges::all_of(box, [&](const Value& v) { return v.number == box[0].number; });
 }
 
-BoxState state_of(const Rect& corners, const Canvas& canvas, const Storage& storage) {
+[[gnu::flatten]] BoxState state_of(const Rect& corners, const Canvas& canvas, const Storage& storage) {
   BoxState state{.corners = corners, .finite = true};
   state.swapped = corners.width() < 0 || corners.height() < 0;
   state.empty = !state.swapped && (corners.width() == 0 || corners.height() == 0);
   if (!canvas.bounds) return state;
 
-  Size pixel{1, 1};
-  if (storage.unit == Unit::fraction) {
-    pixel = canvas.size ? Size{1 / canvas.size->width, 1 / canvas.size->height} : Size{};
-  }
   const Rect r = ordered(corners);
   const auto [width, height] = *canvas.bounds;
+  if (r.xmin >= 0 && r.ymin >= 0 && r.xmax <= width && r.ymax <= height) return state;
+  const Size pixel = pixel_of(canvas, storage);
   state.overshoot = std::max(overshoot_of(r.xmin, r.xmax, width, pixel.width, storage.tolerance),
                              overshoot_of(r.ymin, r.ymax, height, pixel.height, storage.tolerance));
   state.outside = state.overshoot != Overshoot::none &&
@@ -125,14 +142,9 @@ BoxState state_of(const Rect& corners, const Canvas& canvas, const Storage& stor
   return state;
 }
 
-BoxState state_of(const Box& box, const Canvas& canvas, const Storage& storage) {
+[[gnu::flatten]] BoxState state_of(const Box& box, const Canvas& canvas, const Storage& storage) {
   if (!is_finite(box)) return {};
   return state_of(corners_of(box, storage.convention), canvas, storage);
-}
-
-Rect ordered(const Rect& rect) {
-  return {std::min(rect.xmin, rect.xmax), std::min(rect.ymin, rect.ymax), std::max(rect.xmin, rect.xmax),
-          std::max(rect.ymin, rect.ymax)};
 }
 
 std::array<std::string_view, 4> value_names(Convention convention) {
@@ -152,15 +164,6 @@ bool smaller_than(const Rect& corners, double least, bool pixels, const Canvas& 
     slack = storage.tolerance / 5 * (pixels ? std::max(canvas.size->width, canvas.size->height) : 1);
   }
   return std::min(rect->width(), rect->height()) < least - slack;
-}
-
-bool looks_like_pixels(const Rect& corners) {
-  return corners.width() >= 1 && corners.height() >= 1 &&
-         std::max(corners.xmax, corners.ymax) > kPastFractions;
-}
-
-bool looks_like_fractions(const Rect& corners) {
-  return std::max({-corners.xmin, -corners.ymin, corners.xmax - 1, corners.ymax - 1}) <= 0.01;
 }
 
 bool disagrees_with_mask(const Rect& corners, const Rect& extent, double least_iou) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,7 +64,27 @@ struct BoxState {
   bool valid() const { return finite && !swapped && !empty && overshoot <= Overshoot::slight; }
 };
 
-bool is_finite(const Box& box);
+/// BoxState::valid() for many rectangles on one canvas.
+class Leeway {
+ public:
+  Leeway() = default;
+  Leeway(const Canvas& canvas, const Storage& storage);
+
+  bool allows(const Rect& r) const {
+    return static_cast<int>(std::min(r.width(), r.height()) > 0) +
+               static_cast<int>(std::max(-r.xmin, r.xmax - bounds_.width) <= slack_.width) +
+               static_cast<int>(std::max(-r.ymin, r.ymax - bounds_.height) <= slack_.height) ==
+           3;
+  }
+
+ private:
+  Size bounds_;
+  Size slack_{std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
+};
+
+inline bool is_finite(const Box& box) {
+  return box[0].finite() && box[1].finite() && box[2].finite() && box[3].finite();
+}
 
 /// Four zeros or minus ones, which some scripts write for an image without objects.
 bool stands_for_no_box(const Box& box);
@@ -72,7 +93,10 @@ BoxState state_of(const Rect& corners, const Canvas& canvas, const Storage& stor
 BoxState state_of(const Box& box, const Canvas& canvas, const Storage& storage);
 
 /// With each minimum before its maximum.
-Rect ordered(const Rect& rect);
+inline Rect ordered(const Rect& rect) {
+  return {std::min(rect.xmin, rect.xmax), std::min(rect.ymin, rect.ymax), std::max(rect.xmin, rect.xmax),
+          std::max(rect.ymin, rect.ymax)};
+}
 
 /// What a convention calls a box's four values.
 std::array<std::string_view, 4> value_names(Convention convention);
@@ -87,10 +111,16 @@ inline constexpr double kPastFractions = 2;
 
 /// Whether numbers meant to be fractions would make a real box if they were pixels: nothing else is at least
 /// 1 on both sides and reaches well past 1.
-bool looks_like_pixels(const Rect& corners);
+inline bool looks_like_pixels(const Rect& corners) {
+  return std::max(corners.xmax, corners.ymax) > kPastFractions && corners.width() >= 1 &&
+         corners.height() >= 1;
+}
 
 /// Whether numbers meant to be pixels all lie in the image's first pixel.
-bool looks_like_fractions(const Rect& corners);
+inline bool looks_like_fractions(const Rect& corners) {
+  return std::max(std::max(-corners.xmin, -corners.ymin), std::max(corners.xmax - 1, corners.ymax - 1)) <=
+         0.01;
+}
 
 /// Whether a box in pixels overlaps its mask's extent by less than `least_iou`, with an edge over 2 px off.
 bool disagrees_with_mask(const Rect& corners, const Rect& extent, double least_iou);

@@ -53,7 +53,10 @@ struct Ruler {
     return std::max(r.xmax - 1 - pixel.width, r.ymax - 1 - pixel.height);
   }
   bool holds(const Rect& r) const {
-    return r.width() > 0 && r.height() > 0 && past_origin(r) <= 0 && past_corner(r) <= 0;
+    // Without a short cut, since no branch on a misread box can be foreseen.
+    const double thinnest = std::min(r.width(), r.height());
+    return static_cast<int>(thinnest > 0) + static_cast<int>(std::max(past_origin(r), past_corner(r)) <= 0) ==
+           2;
   }
 
   bool fits(Misreading misreading, const Numbers& n) const {
@@ -115,7 +118,7 @@ class BoxWitness {
     pixel_ = size_ ? Size{1.0001 / size_->width, 1.0001 / size_->height} : Size{0.002, 0.002};
   }
 
-  void add(const Object& object) {
+  [[gnu::flatten]] void add(const Object& object) {
     const Box& box = *object.bounds();
     const Rect read = corners_of(box, storage_.convention);
     const bool swapped = read.width() < 0 || read.height() < 0;
@@ -154,6 +157,7 @@ class BoxWitness {
                           box[2].number * scale.width, box[3].number * scale.height};
     const Numbers mirrored =
         numbers_of({1 - r.xmax, 1 - r.ymax, 1 - r.xmin, 1 - r.ymin}, storage_.convention);
+#pragma GCC unroll 6
     for (std::size_t i = 0; i < kGeometric; ++i) {
       const auto misreading = static_cast<Misreading>(i);
       if (ruler.is_own(misreading)) continue;
@@ -161,9 +165,11 @@ class BoxWitness {
       const bool fits = !vouched && ruler.fits(misreading, numbers);
       std::int64_t score = -1;
       if (!swapped && excess <= 0) {
-        ++counts[fits ? Support::fitting : Support::refuting];
-        counts[Support::supporting] += fits && !ruler.fits(misreading, mirrored) ? 1 : 0;
-        if (!fits) score = kRefuted;
+        counts[Support::fitting] += static_cast<int>(fits);
+        counts[Support::refuting] += static_cast<int>(!fits);
+        counts[Support::supporting] +=
+            static_cast<int>(fits) & static_cast<int>(!ruler.fits(misreading, mirrored));
+        score += static_cast<int>(!fits) * (kRefuted - score);
       } else if (fits) {
         const std::int64_t weight = swapped ? bits_for_swapped(misreading) : bits;
         ++counts[Support::explained];
@@ -178,7 +184,7 @@ class BoxWitness {
         score = kRefuted;
       }
       add_object(images_[i], score);
-      refuted_[i] = refuted_[i] || score == kRefuted;
+      refuted_[i] += static_cast<int>(score == kRefuted);
     }
   }
 
@@ -189,7 +195,7 @@ class BoxWitness {
     spread_.outside.add(outside_);
     for (std::size_t i = 0; i < kGeometric; ++i) {
       if (images_[i].all > 0) spread_.readings[i].streak.add(images_[i]);
-      if (gross_[i] > 1 && !refuted_[i]) spread_.readings[i].counts[Support::together] += gross_[i];
+      if (gross_[i] > 1 && refuted_[i] == 0) spread_.readings[i].counts[Support::together] += gross_[i];
     }
   }
 
@@ -219,7 +225,7 @@ class BoxWitness {
   Stretch outside_;
   std::array<Stretch, kGeometric> images_;
   std::array<std::int64_t, kGeometric> gross_{};
-  std::array<bool, kGeometric> refuted_{};
+  std::array<std::int64_t, kGeometric> refuted_{};
 };
 
 /// Which of an image's two sizes its boxes were drawn on.
@@ -348,8 +354,8 @@ void Isolation::add(const Seen& seen) {
     const Rect r = corners_of(*object.bounds(), storage.convention);
     const bool bad = !is_finite(*object.bounds()) || r.width() == 0 || r.height() == 0;
     add_object(invalid, bad ? 3 * kBit : kSound);
-    add_share(object.label ? spread.invalid_by_class[*object.label]
-                           : spread.invalid_by_class[std::to_string(object.class_id.value_or(0))],
+    add_share(object.label ? spread.invalid_by_class.of(*object.label)
+                           : spread.invalid_by_class.of(std::to_string(object.class_id.value_or(0))),
               {1, bad ? 1 : 0});
     if (!bad) witness.add(object);
   }

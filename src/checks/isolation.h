@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "checks/causes.h"
+#include "checks/count_map.h"
 #include "checks/images.h"
 
 /// Whether a defect is an isolated slip, or may be the visible edge of a mistake that runs through a dataset,
@@ -92,7 +93,7 @@ struct Spread {
   Streak outside;
   Streak invalid;  ///< Boxes that are empty or not finite.
   Streak unreadable;
-  std::map<std::string, Share> invalid_by_class;
+  CountMap<std::string, Share> invalid_by_class;
   /// By point. Where frames list every animal there is a list for each animal in each file, else one.
   std::map<std::pair<std::uint32_t, std::string>, std::vector<Share>> broken_points;
 

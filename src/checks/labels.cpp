@@ -215,20 +215,22 @@ bool hides_a_class(const Problem& problem, const Sample& sample) {
 }  // namespace
 
 void ClassUsage::add(const Seen& seen) {
+  constexpr std::size_t kUsualPlaces = 32;  // In one batch.
   const Sample& sample = seen.sample;
   for (const Problem& problem : sample.problems) hidden += hides_a_class(problem, sample) ? 1 : 0;
   if (!seen.has_row()) return;
-  std::set<std::int64_t>* const of_split = sample.splits.empty() ? nullptr : &ids_by_split[sample.splits[0]];
+  auto* const of_split = sample.splits.empty() ? nullptr : &ids_by_split[sample.splits[0]];
   for (std::uint32_t i = 0; i < sample.objects.size(); ++i) {
     const Object& object = sample.objects[i];
     if (object.label) {
-      Spelling& spelling = texts[*object.label];
+      Spelling& spelling = texts.of(*object.label);
+      if (spelling.count == 0) spelling.first.reserve(kUsualPlaces);
       if (spelling.count++ < kMostPlaces)
         spelling.first.push_back({seen.row, i, static_cast<std::uint32_t>(object.line)});
       if (object.class_id) ++spelling.ids[*object.class_id];
     } else if (object.class_id && !sample.ids_from_zero) {
-      ++ids[*object.class_id];
-      if (of_split != nullptr) of_split->insert(*object.class_id);
+      ++ids.of(*object.class_id);
+      if (of_split != nullptr) ++of_split->of(*object.class_id);
     }
   }
 }
@@ -245,8 +247,10 @@ void ClassUsage::merge(const ClassUsage& later, std::uint64_t rows_before) {
     }
   }
   for (const auto& [id, count] : later.ids) ids[id] += count;
-  for (const auto& [split, theirs] : later.ids_by_split)
-    ids_by_split[split].insert(theirs.begin(), theirs.end());
+  for (const auto& [split, theirs] : later.ids_by_split) {
+    auto& ours = ids_by_split[split];
+    for (const auto& [id, count] : theirs) ours[id] += count;
+  }
   hidden += later.hidden;
 }
 

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "checks/count_map.h"
 #include "checks/fold.h"
 #include "checks/images.h"
 #include "model/dataset.h"
@@ -29,10 +29,10 @@ struct ClassUsage {
     std::map<std::int64_t, std::uint64_t> ids;  ///< Of those objects that have one too.
   };
 
-  std::map<std::string, Spelling> texts;
-  std::map<std::int64_t, std::uint64_t> ids;  ///< Of the objects that have no text.
-  std::map<std::string, std::set<std::int64_t>>
-      ids_by_split;          ///< The same, of samples that name their split.
+  CountMap<std::string, Spelling> texts;
+  CountMap<std::int64_t, std::uint64_t> ids;  ///< Of the objects that have no text.
+  /// The same, of samples that name their split.
+  std::map<std::string, CountMap<std::int64_t, std::uint64_t>> ids_by_split;
   std::uint64_t hidden = 0;  ///< Places that cannot be read, and so may hold any class.
 
   void add(const Seen& seen);

@@ -80,7 +80,7 @@ class Verifier {
             std::ranges::any_of(sample.objects, [](const Object& one) { return !one.vertices().empty(); })) {}
 
   void run() {
-    std::ranges::stable_sort(problems_, {}, &Problem::object);
+    if (problems_.size() > 1) std::ranges::stable_sort(problems_, {}, &Problem::object);
     known_ = problems_.size();
     for (std::uint32_t i = 0; i < sample_.objects.size(); ++i) {
       if (sample_.objects[i].bounds() != nullptr) verify_box(i);
@@ -122,8 +122,8 @@ class Verifier {
     const Object& object = sample_.objects[i];
     const StoredBox box = stored(object);
     // Of a pose, only the points are held against the upper limit.
-    const auto refuses = pose_ ? is_too_low : is_refused;
-    if (std::ranges::none_of(box, refuses)) return verify_kept_box(i);
+    const auto refuses = [&](float number) { return pose_ ? is_too_low(number) : is_refused(number); };
+    if (std::ranges::none_of(box, refuses)) return known_ > 0 ? verify_kept_box(i) : void();
     if (restate(find("box-not-finite", i), kRefused)) return;
     const bool told = (is_too_low(box[2]) || is_too_low(box[3])) && restate(find("box-swapped", i), kRefused);
     if (told && std::ranges::none_of(StoredBox{box[0], box[1], std::abs(box[2]), std::abs(box[3])}, refuses))
@@ -187,7 +187,11 @@ class Verifier {
   /// It keeps the first of the rows with one class, box and points. A polygon counts as its box.
   void verify_duplicates() {
     const std::vector<Object>& objects = sample_.objects;
-    if (objects.size() < 2) return;
+    const auto digest = [&](const Object& object) {
+      const StoredBox box = object.bounds() != nullptr ? stored(object) : StoredBox{};
+      return double{box[0]} + double{box[1]} / 3;
+    };
+    if (all_differ(objects, digest)) return;
     std::vector<std::tuple<std::int64_t, StoredBox, std::vector<float>, std::uint32_t>> rows;
     rows.reserve(objects.size());
     for (std::uint32_t i = 0; i < objects.size(); ++i) {

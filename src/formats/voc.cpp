@@ -152,7 +152,7 @@ class Spellings {
 };
 
 /// Tools put an angle in the object or in its box. CVAT has an <attribute> named "rotation".
-bool is_rotated(const Element& parent) {
+[[gnu::flatten]] bool is_rotated(const Element& parent) {
   const auto turns = [](std::string_view name, const Element& angle) {
     if (name != "rotation" && name != "angle" && name != "theta") return false;
     const Value value = angle.content.number();
@@ -179,8 +179,8 @@ void read_object(const Element& element, std::string_view text, Spellings& spell
     report("the object has no class: its <name> is absent or empty", "labels");
   } else {
     // Line ends are a pretty-printer's layout, where a lone space would be a misspelling.
-    const bool has_line_end =
-        name.find_first_of("\r\n") != std::string::npos || trim(name).ends_with(kWrittenEnd);
+    const bool has_line_end = std::ranges::any_of(name, [](char c) { return c == '\r' || c == '\n'; }) ||
+                              trim(name).ends_with(kWrittenEnd);
     object.label = has_line_end ? spellings.name(element["name"], "name") : name;
     object.class_source = element["name"].interior(text);
   }

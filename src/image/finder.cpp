@@ -47,17 +47,22 @@ class Listing {
     holds_images_ = std::ranges::any_of(entries_, [](const FolderEntry& entry) {
       return without_image_extension(entry.name).size() < entry.name.size();
     });
+    all_have_extensions_ = std::ranges::all_of(entries_, [](const FolderEntry& entry) {
+      return entry.kind != FileKind::file || entry.name.find('.') != std::string::npos;
+    });
   }
 
   bool unlistable() const { return unlistable_; }
 
   /// The name of the entry that `name` means, or nothing.
   std::string_view find(std::string_view name, FileKind kind, Strictness match) const {
-    const auto same = std::ranges::lower_bound(entries_, name, {}, &FolderEntry::name);
-    if (same != entries_.end() && same->name == name && same->kind == kind) return same->name;
     const std::string_view stem = without_image_extension(name);
     // Labels are often checked alone, and then every name misses in every folder that is tried.
-    if (kind == FileKind::file && stem != name && !holds_images_) return {};
+    if (kind == FileKind::file && !holds_images_ &&
+        (stem.size() < name.size() || (all_have_extensions_ && name.find('.') == std::string_view::npos)))
+      return {};
+    const auto same = std::ranges::lower_bound(entries_, name, {}, &FolderEntry::name);
+    if (same != entries_.end() && same->name == name && same->kind == kind) return same->name;
     if (match == Strictness::loose) {
       if (const auto found = find_lower(to_lower(name), kind); !found.empty()) return found;
     }
@@ -84,6 +89,7 @@ class Listing {
   std::vector<FolderEntry> entries_;
   bool unlistable_ = false;
   bool holds_images_ = false;
+  bool all_have_extensions_ = false;
   mutable std::once_flag indexed_;
   mutable std::unordered_map<std::string, const FolderEntry*> by_lower_name_;
 };
@@ -131,20 +137,23 @@ class ImageFinder::Listings {
   }
 
   /// Goes down one listing at a time, so that folders which do not exist cost neither calls nor memory.
-  std::string find(std::string folder, std::string_view name, Strictness match) {
+  std::string find(const std::string& top, std::string_view name, Strictness match) {
+    std::string below;
+    const std::string* folder = &top;
     for (std::size_t slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/')) {
       const std::string_view part = name.substr(0, slash);
       name.remove_prefix(slash + 1);
       if (part.empty() || part == ".") continue;
-      const Listing& entries = listing(folder);
+      const Listing& entries = listing(*folder);
       const std::string_view found =
           part == ".." || entries.unlistable() ? part : entries.find(part, FileKind::folder, match);
       if (found.empty()) return {};
-      folder = path::join(folder, found);
+      below = path::join(*folder, found);
+      folder = &below;
     }
-    const Listing& entries = listing(folder);
+    const Listing& entries = listing(*folder);
     const std::string_view found = name.empty() ? name : entries.find(name, FileKind::file, match);
-    return found.empty() ? std::string() : path::join(folder, found);
+    return found.empty() ? std::string() : path::join(*folder, found);
   }
 
   const Listing& listing(const std::string& folder) {

@@ -22,7 +22,7 @@ std::vector<std::uint64_t> hash_files(const Dataset& dataset, std::span<const st
   ImageSource& source = environment.images != nullptr ? *environment.images : reader;
   const std::size_t in_task = std::min(kMostInTask, 1 + paths.size() / environment.jobs);
   std::vector<std::uint64_t> hashes;
-  run_ordered(environment.jobs, [&]() -> std::optional<Task> {
+  run_ordered(environment.options.jobs, [&]() -> std::optional<Task> {
     if (paths.empty()) return std::nullopt;
     const auto some = paths.first(std::min(in_task, paths.size()));
     paths = paths.subspan(some.size());

@@ -108,17 +108,28 @@ std::string without_digits(std::string text) {
 /// number that gives a place changes as a dataset grows.
 void add_values(std::string_view message, Fingerprint& print) {
   constexpr std::array<std::string_view, 6> kPlaces{"line", "column", "byte", "offset", "record", "object"};
+  const auto take = [](std::string_view& text, char separator, bool& more) {
+    const std::size_t end = text.find(separator);
+    const std::string_view part = text.substr(0, end);
+    more = end != std::string_view::npos;
+    text.remove_prefix(more ? end + 1 : text.size());
+    return part;
+  };
   bool quoted = false;
-  for (const std::string_view piece : split(message, '"')) {
+  for (bool more_pieces = true; more_pieces;) {
+    std::string_view piece = take(message, '"', more_pieces);
     if (std::exchange(quoted, !quoted)) {
       print.add(piece);
       continue;
     }
     std::string_view before;
-    for (std::string_view word : split(piece, ' ')) {
+    for (bool more_words = true; more_words;) {
+      std::string_view word = take(piece, ' ', more_words);
       if (word.starts_with('(')) word.remove_prefix(1);
-      word = word.substr(0, word.find_last_not_of(",;:)") + 1);
-      const bool number = word.find_first_of("0123456789") <= (word.starts_with('-') ? 1U : 0U);
+      while (word.ends_with(',') || word.ends_with(';') || word.ends_with(':') || word.ends_with(')'))
+        word.remove_suffix(1);
+      const std::size_t first = word.starts_with('-') ? 1 : 0;
+      const bool number = first < word.size() && ascii::is_digit(word[first]);
       if (number && std::ranges::find(kPlaces, before) == kPlaces.end()) print.add(word);
       before = word;
     }

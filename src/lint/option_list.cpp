@@ -83,7 +83,7 @@ std::vector<Option> declare_options() {
            [=](const std::string& name) { return ImageCheck(std::ranges::find(depths, name) - depths.begin()); },
            [=](ImageCheck depth) { return depths.at(static_cast<std::size_t>(depth)); }),
        .suggested = true},
-      {.flag = "-j,--jobs", .value_name = "N", .help = "Threads (default: one a core)",
+      {.flag = "-j,--jobs", .value_name = "N", .help = "Threads (default: one a core, and more on a slow disk)",
        .field = option_field(&Options::jobs, parse_jobs, number), .stored = false},
 
       {.flag = "--select", .group = Group::rules, .kind = Kind::names, .value_name = "RULE",

@@ -118,7 +118,7 @@ void Scan::read(const Batch& batch, const SampleVisitor& visit) const {
 
 void Scan::run(const std::function<std::unique_ptr<BatchHandler>()>& make_handler) {
   SampleKey next_batch = 0;
-  run_ordered(environment_.jobs, [&]() -> std::optional<Task> {
+  run_ordered(environment_.options.jobs, [&]() -> std::optional<Task> {
     std::optional<Batch> batch = reader_->next_batch();
     if (!batch) return std::nullopt;
     const std::uint64_t held = batch->held_bytes;

@@ -39,9 +39,10 @@ class SearchView final : public FileSystemWrapper {
   }
 
   std::vector<FolderEntry> list(const std::string& folder) override {
-    std::vector<FolderEntry> entries = FileSystemWrapper::list(folder);
+    std::vector<FolderEntry> entries = listed(folder);
     std::erase_if(entries, [&](const FolderEntry& entry) {
-      if (entry.name.starts_with('.') || is_excluded(folder, entry.name)) return true;
+      if (entry.name.starts_with('.')) return true;
+      if (is_excluded(folder, entry.name)) return hid_files_ = true;
       if (!is_fix_output(entry.name)) return false;
       const std::string output = path::join(folder, entry.name);
       if (std::ranges::find(outputs_, output) == outputs_.end()) outputs_.push_back(output);
@@ -49,11 +50,29 @@ class SearchView final : public FileSystemWrapper {
     });
     if (unread_ == nullptr || !path::within(folder, top_)) return entries;
     unread_->note_names(folder, entries);
+    const std::size_t before = entries.size();
     unread_->take_lookalikes(*this, folder, entries);
+    hid_files_ = hid_files_ || entries.size() < before;
     return entries;
   }
 
+  /// Whether it has hidden any that a format's own listing would show.
+  bool hid_files() const { return hid_files_; }
+
  private:
+  /// Several formats and then the search itself ask for the same large folders.
+  std::vector<FolderEntry> listed(const std::string& folder) {
+    constexpr std::size_t kLarge = 256;
+    constexpr std::size_t kKept = 8;
+    const auto known = std::ranges::find(recent_, folder, &Folder::path);
+    if (known != recent_.end()) return known->entries;
+    std::vector<FolderEntry> entries = FileSystemWrapper::list(folder);
+    if (entries.size() < kLarge) return entries;
+    if (recent_.size() == kKept) recent_.erase(recent_.begin());
+    recent_.push_back({folder, entries});
+    return entries;
+  }
+
   bool is_excluded(const std::string& folder, const std::string& name) {
     if (exclude_.empty()) return false;
     if (folder != resolved_.first) resolved_ = {folder, real_path(folder)};
@@ -69,6 +88,8 @@ class SearchView final : public FileSystemWrapper {
   std::pair<std::string, std::string> resolved_;
   UnreadFiles* unread_ = nullptr;
   std::string top_;
+  std::vector<Folder> recent_;
+  bool hid_files_ = false;
 };
 
 bool holds_no_data(std::string_view folder) {
@@ -146,6 +167,10 @@ class Search {
 
   Found finish() {
     add_record_files();
+    // A reader must see what was excluded, or it would take an excluded file's image for a background.
+    for (auto& found : found_.datasets) {
+      if (view_.hid_files()) found.dataset.survey.reset();
+    }
     for (const std::string& archive : mounted_) unread_.forget(archive);
     for (std::string& sentence : unread_.sentences()) found_.remarks.push_back(std::move(sentence));
     return std::move(found_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -108,6 +109,8 @@ struct Dataset {
   ClassList classes;                       ///< Its own. A reader may fill them in when it opens.
   std::string_view implied_model;  ///< The preset that its own config is for. It holds where none is named.
   std::vector<SplitClasses> split_classes;  ///< Filled in like `classes`.
+  /// What its format learnt while finding it, and would have to learn again to open it. May be null.
+  std::shared_ptr<void> survey;
   /// A reader may fill these in when it opens.
   Loader::Task task = Loader::Task::any;  ///< The loader's, or else what the files show.
   std::uint16_t channels = 0;             ///< Those that its config gives every image. 0 when nothing says.

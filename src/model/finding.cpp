@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstring>
 #include <type_traits>
 
 #include "base/text.h"
@@ -63,16 +64,17 @@ void for_each_field(F& f, const Visit& visit) {
       f.best_iou, f.detail, f.cases);
 }
 
-template <typename T>
-void put(std::string& bytes, const T& value) {
+/// Gives `write` each run of bytes in turn.
+template <typename T, typename Write>
+void put(const Write& write, const T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
-    put(bytes, static_cast<std::uint32_t>(value.size()));
-    bytes += value;
+    put(write, static_cast<std::uint32_t>(value.size()));
+    write(value.data(), value.size());
   } else if constexpr (std::is_scalar_v<T>) {
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    write(&value, sizeof value);
   } else {
-    put(bytes, value.has_value());
-    if (value) put(bytes, *value);
+    put(write, value.has_value());
+    if (value) put(write, *value);
   }
 }
 
@@ -96,11 +98,20 @@ void take(std::string_view& bytes, T& value) {
 
 }  // namespace
 
-void pack(const Finding& finding, std::string& bytes) {
-  for_each_field(finding, [&](const auto& field) { put(bytes, field); });
+[[gnu::flatten]] void pack(const Finding& finding, std::string& bytes) {
+  std::size_t end = bytes.size();
+  std::size_t room = end;
+  const auto measure = [&](const void* /*data*/, std::size_t size) { room += size; };
+  for_each_field(finding, [&](const auto& field) { put(measure, field); });
+  bytes.resize(room);
+  const auto copy = [&](const void* data, std::size_t size) {
+    std::memcpy(bytes.data() + end, data, size);
+    end += size;
+  };
+  for_each_field(finding, [&](const auto& field) { put(copy, field); });
 }
 
-void unpack(std::string_view& bytes, Finding& finding) {
+[[gnu::flatten]] void unpack(std::string_view& bytes, Finding& finding) {
   for_each_field(finding, [&](auto& field) { take(bytes, field); });
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
 
+#include "base/little_endian.h"
 #include "base/text.h"
 #include "dsvalidate/error.h"
 
@@ -87,13 +89,46 @@ std::string_view Scanner::skip() {
   } else if (first == '"') {
     string();
   } else if (first == '[') {
-    each_item([this] { skip(); });
+    each_item([this] { is_digit(*at_) ? void(number()) : void(skip()); });
   } else if (first == '{') {
     each_member([this](std::string_view) { skip(); });
   } else if (!take_word("null") && !take_word("true") && !take_word("false")) {
     fail("a value");
   }
   return {start, at_};
+}
+
+// Polygons are most of a COCO file, and their numbers' lengths vary too much for branches to be foreseen. So
+// each is read from one word, all its bytes at once.
+std::size_t Scanner::short_numbers(std::span<double> numbers) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  constexpr std::ptrdiff_t kMostStep = 9;
+  const std::size_t most =
+      std::min<std::size_t>(numbers.size(), std::max<std::ptrdiff_t>(end_ - at_, 0) / kMostStep);
+  const char* at = at_;
+  std::size_t count = 0;
+  for (; count < most; ++count) {
+    const std::uint64_t word = load_little_endian<std::uint64_t>(at) ^ (kEach * '0');
+    // The top bit of each byte that is no digit. Beyond a byte that is not ASCII there may be others.
+    const std::uint64_t others = ((word + kEach * (0x80 - 10)) | word) & (kEach * 0x80);
+    constexpr std::uint64_t kLast = 1ULL << 63;
+    const unsigned whole = std::countr_zero(others | kLast) / 8U;
+    const unsigned point = at[whole] == '.' ? 1 : 0;
+    const unsigned length = std::countr_zero((others & (others - point)) | kLast) / 8U;
+    const unsigned decimals = length - whole - point;
+    if (at[length] != ',' || whole == 0 || decimals - point > 5 || (at[0] == '0' && whole > 1)) break;
+    const std::uint64_t low = (1ULL << (8 * whole)) - 1;
+    std::uint64_t digits = ((word & low) | ((word >> 8) & ~low)) << (64 - 8 * (length - point));
+    // Neighbours join into numbers of two, four and eight digits.
+    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+    digits = digits * (10000ULL << 32 | 1) >> 32;
+    numbers[count] = static_cast<double>(static_cast<std::int64_t>(digits)) / kPowers[decimals];
+    at += length + 1;
+    if (*at == ' ') ++at;
+  }
+  at_ = at;
+  return count;
 }
 
 std::string_view Scanner::string() {
@@ -155,7 +190,8 @@ Value Scanner::value(const char* origin, std::uint64_t offset) {
   if (starts_number(first)) {
     result.number = number();
     result.length = static_cast<std::uint32_t>(at_ - start);
-    if (decimals_ < 0 || result.length > kExactDigits) return parse_value({start, at_}, result.offset);
+    if (decimals_ < 0 || result.length > kExactDigits) [[unlikely]]
+      return parse_value({start, at_}, result.offset);
     result.state = Value::State::present;
     result.decimals = static_cast<std::uint8_t>(decimals_);
     return result;

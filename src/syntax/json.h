@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,7 +38,9 @@ inline bool ends_line(char c, char next) { return c == '\n' || (c == '\r' && nex
 class Scanner {
  public:
   /// A NUL ends the text.
-  explicit Scanner(const char* text) : at_(text) {}
+  explicit Scanner(const char* text) : Scanner(text, text) {}
+  /// For short_numbers(), which may look at all before `end`.
+  Scanner(const char* text, const char* end) : at_(text), end_(end) {}
   /// For a value that was validated before, and still has its delimiter or a control character after it.
   static Scanner over(std::string_view value) { return Scanner(&value.front()); }
 
@@ -64,6 +67,9 @@ class Scanner {
   std::string_view string();
   /// Correctly rounded up to 15 digits, and within an ulp beyond. peek() has shown its start.
   double number();
+  /// Reads on in a list while the items are like 123.45: under eight bytes, and followed by a comma, which is
+  /// taken too. Returns how many it has put into `numbers`.
+  std::size_t short_numbers(std::span<double> numbers);
   /// Any value as a dataset's number, which may be in quotes. `origin` lies at `offset` of the file. The span
   /// is what a fix replaces: the inside of the quotes for a finite number, else the whole value.
   Value value(const char* origin, std::uint64_t offset);
@@ -115,7 +121,11 @@ class Scanner {
   double named_number();
   double long_number(const char* start);
 
+  static constexpr std::array<double, 19> kPowers{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+
   const char* at_;
+  const char* end_;
   std::uint64_t newlines_ = 0;
   int depth_ = 0;
   int decimals_ = 0;  // Of the last number; -1 unless it was plain digits.
@@ -124,8 +134,6 @@ class Scanner {
 };
 
 inline double Scanner::number() {
-  static constexpr std::array<double, 19> kPowers{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
-                                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
   const char* const start = at_;
   const char* const first = start + (*start == '-' ? 1 : 0);
   if (!is_digit(*first)) return named_number();

@@ -39,11 +39,11 @@ class TreeBuilder {
 
   /// `parsed` is the text, or a copy with some bytes masked.
   Document build(std::string_view parsed) && {
-    constexpr std::size_t kUsualElementBytes = 24;
+    constexpr std::size_t kUsualElementBytes = 20;
+    open_.reserve(8);
     document_.elements.reserve(std::min<std::size_t>(text_.size() / kUsualElementBytes, 1 << 10));
     XML_SetUserData(parser_, this);
     XML_SetElementHandler(parser_, call<&TreeBuilder::open>, call<&TreeBuilder::close>);
-    XML_SetCharacterDataHandler(parser_, call<&TreeBuilder::add_text>);
     XML_SetSkippedEntityHandler(parser_, call<&TreeBuilder::add_entity>);
     if (XML_Parse(parser_, parsed.data(), static_cast<int>(parsed.size()), 1) == XML_STATUS_OK) {
       return std::move(document_);
@@ -99,6 +99,24 @@ class TreeBuilder {
       Text& value = element.attributes.back().value;
       append(value.text, attributes[i + 1], value.span);
     }
+    // Most text stands in the file as it is meant, and is then not worth a call for each of its lines.
+    const bool listening = text_[tag.end() - 2] != '/' && !take_plain_text(element);
+    if (std::exchange(listening_, listening) != listening)
+      XML_SetCharacterDataHandler(parser_,
+                                  listening ? call<&TreeBuilder::add_text, const char*, int> : nullptr);
+  }
+
+  /// False where a reference, a comment, CDATA or a line end to convert comes before the next tag.
+  bool take_plain_text(Element& element) const {
+    const std::string_view rest = text_.substr(element.inside);
+    std::size_t end = 0;
+    while (end < rest.size() && rest[end] != '<' && rest[end] != '&' && rest[end] != '\r') ++end;
+    if (end + 1 >= rest.size() || rest[end] != '<' || rest[end + 1] == '!' || rest[end + 1] == '?')
+      return false;
+    element.content.text.append(rest.data(), end);
+    if (const std::string_view words = trim(rest.substr(0, end)); !words.empty())
+      element.content.span = {static_cast<std::uint64_t>(words.data() - text_.data()), words.size()};
+    return true;
   }
 
   void close(const char* /*name*/) {
@@ -175,6 +193,7 @@ class TreeBuilder {
   Document document_;
   std::vector<std::size_t> open_;
   std::size_t first_word_ = kNowhere;  ///< In the last element's text.
+  bool listening_ = false;
   std::exception_ptr thrown_;
 };
 

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <latch>
 #include <numeric>
 #include <ostream>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace dsvalidate {
@@ -45,6 +47,20 @@ TEST_CASE("tasks work side by side, and commit in order though the first ends la
     if (stage == "commit") committed.push_back(task);
   });
   CHECK(committed == first(200));
+}
+
+TEST_CASE("tasks that sleep, as on a cold disk, get more threads than there are cores") {
+  constexpr int kTogether = 16;
+  std::atomic<int> working = 0;
+  std::atomic<bool> enough = false;
+  run_tasks(0, 2000, 0, [&](const std::string& stage, int /*task*/) {
+    if (stage != "work") return;
+    if (++working >= kTogether) enough = true;
+    for (int read = 0; read < 20 && !enough; ++read)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    --working;
+  });
+  CHECK(enough);
 }
 
 TEST_CASE("the earliest exception takes its task's turn, for any number of jobs") {

@@ -2,7 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
+#include <cstdlib>
 #include <ostream>
+#include <random>
+#include <span>
+#include <string>
 
 #include "dsvalidate/error.h"
 
@@ -18,6 +23,26 @@ TEST_CASE("JSON values know their bytes, and the last member of a name counts") 
   CHECK(items[1].text() == "x\ty");
   CHECK(items[2].is_null());
   CHECK(members["b"].number().state == Value::State::missing);
+}
+
+TEST_CASE("numbers that are read a word at a time are strtod's, and end where they do byte by byte") {
+  constexpr std::string_view kBytes = "00112233445566778899....,,,,,,] eE-/:\xAE\xB9";
+  std::mt19937 random(1);
+  std::size_t taken = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text(40, ' ');
+    for (char& c : text) c = kBytes[random() % kBytes.size()];
+    json::Scanner quick(text.c_str(), text.c_str() + text.size());
+    json::Scanner plain(text.c_str());
+    std::array<double, 3> numbers{};
+    for (const double number : std::span(numbers).first(quick.short_numbers(numbers))) {
+      const double exact = std::strtod(std::string(plain.skip()).c_str(), nullptr);
+      if (number != exact || !plain.take(',')) FAIL(text);
+      ++taken;
+    }
+    if (quick.peek() != plain.peek() || quick.position() != plain.position()) FAIL(text);
+  }
+  CHECK(taken > 3000);
 }
 
 TEST_CASE("JSON that Python refuses has a fault at its place") {

@@ -31,6 +31,19 @@ TEST_CASE("XML text keeps the bytes that expat stops at") {
   CHECK(xml::parse("<a>caf\xE9</a>", "a.xml").fault.empty());
 }
 
+TEST_CASE("plain text and text that expat must convert may follow each other") {
+  const std::string text = "<a><b> 7 </b><c>x&amp;y</c><d/>tail<e>p\r\nq</e><f>z<g>1</g>w</f></a>";
+  const xml::Document document = xml::parse(text, "a.xml");
+  const xml::Element& root = document.elements.at(0);
+  CHECK(root["b"].content.text == " 7 ");
+  CHECK(root["b"].content.span == Span{text.find('7'), 1});
+  CHECK(root["c"].content.text == "x&y");
+  CHECK(root["d"].content.text.empty());
+  CHECK(root["e"].content.text == "p\nq");
+  CHECK(root["f"].content.text == "z");
+  CHECK(root["f"]["g"].content.text == "1");
+}
+
 TEST_CASE("a number in pieces is replaced whole") {
   const std::string text = "<a> 1<!-- c -->2<![CDATA[3]]> </a>";
   const Value number = xml::parse(text, "a.xml").elements.at(0).content.number();

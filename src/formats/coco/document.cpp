@@ -68,7 +68,7 @@ std::vector<Guess> read_piece(const Source& source, Span piece) {
   std::size_t wasted = 0;  // Bounds the rereading, which keeps the time linear.
   for (std::size_t at = text.find('{'); at < piece.length && wasted < 2 * text.size();
        at = text.find('{', at)) {
-    Scanner scanner(text.c_str() + at);
+    Scanner scanner(text.c_str() + at, text.c_str() + text.size());
     const auto reached = [&] { return static_cast<std::size_t>(scanner.position() - text.c_str()); };
     Guess guess;
     try {

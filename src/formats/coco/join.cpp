@@ -15,7 +15,12 @@ namespace {
 constexpr std::int64_t kFirstOtherKey = std::int64_t{1} << 62;
 
 std::optional<std::int64_t> plain_integer(std::string_view text) {
+  constexpr std::size_t kSafeDigits = 18;
   std::int64_t number = 0;
+  std::size_t at = 0;
+  for (; at < std::min(text.size(), kSafeDigits) && ascii::is_digit(text[at]); ++at)
+    number = number * 10 + (text[at] - '0');
+  if (at == text.size() && at > 0 && text[0] != '0') return number;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   if (text.starts_with("-0") || (text.size() > 1 && text[0] == '0')) return std::nullopt;

@@ -17,7 +17,7 @@
 namespace dsvalidate::coco {
 namespace {
 
-constexpr std::size_t kEntriesPerBatch = 2000;
+constexpr std::size_t kEntriesPerBatch = 4000;
 
 Sample sample_of(const Damage& damage) {
   return {.kind = damage.holds_data ? Sample::Kind::notice : Sample::Kind::damage,
@@ -166,10 +166,14 @@ class CocoReader : public Reader {
       entries += 1 + contents_.join.group(next_group_++).size();
     }
     return {.read = [this, first, end = next_group_](const SampleVisitor& visit) {
+      std::vector<Object> room;  // Objects are large, so it is kept from one image to the next.
       for (std::uint32_t group = first; group < end; ++group) {
+        if (group + 2 < end) prefetch_rows(contents_.join.group(group + 2));
         if (group + 1 < end) prefetch(contents_.join.group(group + 1));
-        Sample sample = read_group(group);
+        Sample sample = read_group(group, std::move(room));
         visit(sample);
+        room = std::move(sample.objects);
+        room.clear();
       }
     }};
   }
@@ -188,9 +192,14 @@ class CocoReader : public Reader {
     }
   }
 
-  Sample read_group(std::uint32_t group) const {
+  [[gnu::always_inline]] void prefetch_rows(std::span<const std::uint32_t> rows) const {
+    for (const std::uint32_t index : rows)
+      __builtin_prefetch(&contents_.document.annotations().rows()[index]);
+  }
+
+  Sample read_group(std::uint32_t group, std::vector<Object> room) const {
     const std::span<const std::uint32_t> rows = contents_.join.group(group);
-    Sample sample{.outlines = &segmentations_};
+    Sample sample{.objects = std::move(room), .outlines = &segmentations_};
     const bool is_image = group < contents_.document.images().size();
     if (is_image) {
       read_image(group, sample);

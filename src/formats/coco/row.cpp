@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <limits>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,11 +17,13 @@
 namespace dsvalidate::coco {
 namespace {
 
+constexpr std::string_view kTrue = "true";
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Rect kNoExtent{kInfinity, kInfinity, -kInfinity, -kInfinity};
 
 /// NaN for what is no number.
 double read_number(Scanner& scanner) {
+  if (json::is_digit(*scanner.position())) return scanner.number();
   return starts_number(scanner.peek()) ? scanner.number() : scanner.value(scanner.position(), 0).number;
 }
 
@@ -31,33 +35,58 @@ struct Ring {
   bool sound() const { return count % 2 == 0 && count >= 6; }
 };
 
+/// Sums up a polygon from its numbers, which may come in any portions.
+class RingSum {
+ public:
+  explicit RingSum(const Rect& extent) : extent_(extent) {}
+
+  void add(std::span<const double> numbers) {
+    if (count_ % 2 != 0 && !numbers.empty()) {
+      add_corner(x_, numbers[0]);
+      numbers = numbers.subspan(1);
+    }
+    for (; numbers.size() >= 2; numbers = numbers.subspan(2)) add_corner(numbers[0], numbers[1]);
+    if (!numbers.empty()) {
+      x_ = numbers[0];
+      count_ |= 1U;
+    }
+  }
+
+  Ring ring(bool finite) const { return {count_, finite, std::abs(area_) / 2}; }
+  const Rect& extent() const { return extent_; }
+
+ private:
+  void add_corner(double x, double y) {
+    if (count_ < 2) first_ = {x, y};
+    count_ = (count_ | 1U) + 1;
+    extent_ = hull(extent_, {x, y, x, y});
+    // Counted from the first corner, the closing edge adds no area.
+    const std::array next{x - first_[0], y - first_[1]};
+    area_ += last_[0] * next[1] - next[0] * last_[1];
+    last_ = next;
+  }
+
+  Rect extent_;
+  std::uint64_t count_ = 0;
+  double x_ = 0;
+  double area_ = 0;
+  std::array<double, 2> first_{};
+  std::array<double, 2> last_{};
+};
+
 /// Widens `extent` to hold the polygon.
 [[gnu::flatten]] Ring read_polygon(Scanner& scanner, Rect& extent) {
-  Ring ring;
-  Rect wider = extent;
-  // Counted from the first corner, the closing edge adds no area.
-  std::array<double, 2> first{};
-  std::array<double, 2> last{};
-  double x = 0;
+  RingSum sum(extent);
+  bool finite = true;
+  std::array<double, 64> numbers;
   scanner.each_item([&] {
-    const double number = read_number(scanner);
-    ring.finite = ring.finite && std::isfinite(number);
-    if (ring.count++ % 2 == 0) {
-      wider.xmin = std::min(wider.xmin, number);
-      wider.xmax = std::max(wider.xmax, number);
-      x = number;
-    } else {
-      wider.ymin = std::min(wider.ymin, number);
-      wider.ymax = std::max(wider.ymax, number);
-      if (ring.count == 2) first = {x, number};
-      const std::array next{x - first[0], number - first[1]};
-      ring.area += last[0] * next[1] - next[0] * last[1];
-      last = next;
-    }
+    const std::size_t count = scanner.short_numbers(std::span(numbers).first(numbers.size() - 1));
+    numbers[count] = read_number(scanner);
+    finite = finite && std::isfinite(numbers[count]);
+    sum.add(std::span(numbers).first(count + 1));
   });
-  extent = wider;
-  ring.area = std::abs(ring.area) / 2;
-  return ring;
+  extent = sum.extent();
+  return sum.ring(finite);
 }
 
 std::string fault_of(const Ring& ring) {
@@ -263,12 +292,26 @@ static_assert(kFieldCount < ' ');
 /// any fault's digest and text.
 enum MaskBits : std::uint8_t { kUsable = 1, kExtent = 2, kSize = 4, kQuoted = 8, kArea = 16 };
 
-Field field_spelled(std::string_view name) {
+constexpr std::size_t slot_of(std::string_view name) {
+  return (name.size() * 1 + static_cast<unsigned char>(name.front()) +
+          static_cast<unsigned char>(name.back()) * 4U) %
+         128;
+}
+
+/// Each name has a slot to itself.
+constexpr auto kFieldBySlot = [] {
+  std::array<Field, 128> fields{};
   for (std::size_t i = 1; i < static_cast<std::size_t>(Field::rest); ++i) {
-    const std::string_view known = kNames[i];
-    if (known.size() == name.size() && known[0] == name[0] && known == name) return static_cast<Field>(i);
+    Field& slot = fields.at(slot_of(kNames[i]));
+    if (slot != Field::none) throw Error("two names share a slot");
+    slot = static_cast<Field>(i);
   }
-  return Field::none;
+  return fields;
+}();
+
+Field field_spelled(std::string_view name) {
+  const Field field = name.empty() ? Field::none : kFieldBySlot[slot_of(name)];
+  return kNames[static_cast<std::size_t>(field)] == name ? field : Field::none;
 }
 
 Field field_named(std::string_view key) {
@@ -277,9 +320,10 @@ Field field_named(std::string_view key) {
   return field_spelled(unescape(key));
 }
 
-void put_varint(std::string& packed, std::size_t number) {
-  for (; number >= 0x80; number >>= 7) packed += static_cast<char>(number | 0x80);
-  packed += static_cast<char>(number);
+char* put_varint(char* packed, std::size_t number) {
+  for (; number >= 0x80; number >>= 7) *packed++ = static_cast<char>(number | 0x80);
+  *packed = static_cast<char>(number);
+  return packed + 1;
 }
 
 std::uint32_t take_varint(const char*& packed) {
@@ -291,15 +335,18 @@ std::uint32_t take_varint(const char*& packed) {
   }
 }
 
-void put_header(std::string& packed, Field field, std::size_t offset, std::size_t length) {
-  packed += static_cast<char>(field);
-  put_varint(packed, offset);
-  put_varint(packed, length);
-}
-
-void put_member(std::string& packed, Field field, std::size_t offset, std::string_view text) {
-  put_header(packed, field, offset, text.size());
-  packed += text;
+/// Its text is the `parts`, end to end.
+void put_member(std::string& packed, Field field, std::size_t offset,
+                std::same_as<std::string_view> auto... parts) {
+  // One append costs as much as filling this, so all that is short goes through it.
+  std::array<char, 128> bytes;
+  const std::size_t length = (parts.size() + ...);
+  bytes[0] = static_cast<char>(field);
+  char* end = put_varint(put_varint(&bytes[1], offset), length);
+  const bool fits = std::cmp_less_equal(length, bytes.data() + bytes.size() - end);
+  if (fits) ((end = std::copy(parts.begin(), parts.end(), end)), ...);
+  packed.append(bytes.data(), static_cast<std::size_t>(end - bytes.data()));
+  if (!fits) (packed.append(parts), ...);
 }
 
 template <typename Plain>
@@ -329,13 +376,12 @@ void put_segmentation(std::string& packed, std::size_t offset, Scanner& scanner)
   const std::string_view size = bytes_of(mask.size);
   const std::optional<double> known_area = mask.area > 0 ? std::optional(mask.area) : std::nullopt;
   const std::string_view area = bytes_of(known_area);
-  put_header(packed, Field::segmentation, offset,
-             2 + area.size() + extent.size() + size.size() + digest.size() + segmentation.fault.size());
-  packed +=
+  const std::array head{
       static_cast<char>((mask.usable ? kUsable : 0) | (mask.extent ? kExtent : 0) | (mask.size ? kSize : 0) |
-                        (segmentation.quoted_numbers ? kQuoted : 0) | (known_area ? kArea : 0));
-  packed += static_cast<char>(segmentation.form);
-  packed.append(area).append(extent).append(size).append(digest).append(segmentation.fault);
+                        (segmentation.quoted_numbers ? kQuoted : 0) | (known_area ? kArea : 0)),
+      static_cast<char>(segmentation.form)};
+  put_member(packed, Field::segmentation, offset, std::string_view(head.data(), head.size()), area, extent,
+             size, digest, std::string_view(segmentation.fault));
 }
 
 bool may_hold_angle(std::string_view key) {
@@ -397,21 +443,21 @@ Likeness pack_object(Scanner& scanner, std::string& packed) {
       put_segmentation(packed, offset, scanner);
       return;
     }
-    if (may_hold_angle(key)) {
-      if (read_is_rotated(scanner, key)) put_member(packed, Field::rotation, offset, "true");
+    if ((field == Field::none || field == Field::rotation) && may_hold_angle(key)) {
+      if (read_is_rotated(scanner, key)) put_member(packed, Field::rotation, offset, kTrue);
       return;
     }
     const std::string_view text = scanner.skip();
     if (field == Field::none || field == Field::caption)
       rest = XXH3_64bits_withSeed(text.data(), text.size(), rest);
     if (field == Field::caption || field == Field::segments_info) {
-      put_member(packed, field, offset, "true");  // Only their presence matters.
+      put_member(packed, field, offset, kTrue);  // Only their presence matters.
     } else if (field != Field::none && !(field == Field::coco_url && saw(Field::file_name))) {
       put_member(packed, field, offset, text);
     }
   });
   if (rest != 0 && saw(Field::image_id))
-    put_member(packed, Field::rest, 0, {reinterpret_cast<const char*>(&rest), sizeof rest});
+    put_member(packed, Field::rest, 0, std::string_view(reinterpret_cast<const char*>(&rest), sizeof rest));
   packed += static_cast<char>(Field::none);
   if (saw(Field::image_id) && (saw(Field::category_id) || !saw(Field::width))) return Likeness::annotation;
   if (saw(Field::file_name) || saw(Field::coco_url)) return Likeness::image;

@@ -292,7 +292,7 @@ std::optional<Batch> RecordFile::next_batch() {
   }
   // A batch that does its own reading holds no bytes, and a larger one spreads the fixed costs over more
   // images.
-  const std::uint64_t most_bytes = stream_ ? kBatchBytes : 4 * kBatchBytes;
+  const std::uint64_t most_bytes = stream_ ? kBatchBytes : 16 * kBatchBytes;
   while (!ended_ && scanner_->position() - start < most_bytes && stretch->pieces.size() < kBatchPieces) {
     const std::optional<Slot> slot = scanner_->next();
     if (!slot) {

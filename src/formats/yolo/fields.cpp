@@ -66,7 +66,8 @@ std::string_view without_comment(std::string_view row) {
   return shouts ? row : row.substr(0, at);
 }
 
-void split_into(std::string_view text, std::uint64_t offset, Spelling spelling, std::vector<Value>& values) {
+[[gnu::flatten]] void split_into(std::string_view text, std::uint64_t offset, Spelling spelling,
+                                 std::vector<Value>& values) {
   values.clear();
   for (std::size_t at = 0; at < text.size();) {
     if (const std::size_t gap = gap_at(text, at, spelling); gap > 0) {
@@ -74,7 +75,9 @@ void split_into(std::string_view text, std::uint64_t offset, Spelling spelling, 
       continue;
     }
     const std::size_t start = at;
-    while (at < text.size() && (ascii::is_digit(text[at]) || gap_at(text, at, spelling) == 0)) ++at;
+    while (at < text.size() &&
+           (ascii::is_digit(text[at]) || text[at] == '.' || gap_at(text, at, spelling) == 0))
+      ++at;
     values.push_back(parse_value(text.substr(start, at - start), offset + start,
                                  spelling == Spelling::decimal_commas ? ',' : '.'));
   }
@@ -105,7 +108,7 @@ bool next_row(std::string_view text, TextLine& row) {
   std::size_t rare = 0;
   for (; end < text.size(); ++end) {
     const char c = text[end];
-    if (is_printable(c) && c != '\\') continue;
+    if ((c >= ' ' && c <= '9') || (is_printable(c) && c != '\\')) continue;
     if (c == '\n' || c == '\r') break;
     rare = c == '\\' ? leading(text.substr(end), kWrittenLineEnds) : leading(text.substr(end), kRareLineEnds);
     if (rare > 0) break;
@@ -121,7 +124,7 @@ bool next_row(std::string_view text, TextLine& row) {
 Spelling read_fields(const TextLine& row, std::vector<Value>& values) {
   const std::string_view text = without_comment(row.text);
   split_into(text, row.span.offset, Spelling::plain, values);
-  if (std::ranges::all_of(values, &Value::present)) return Spelling::plain;
+  if (std::ranges::all_of(values, [](const Value& value) { return value.present(); })) return Spelling::plain;
   for (const Spelling spelling : {Spelling::marks, Spelling::decimal_commas, Spelling::commas}) {
     // "0, 1, 1" also parses with decimal commas, but no number ends in one.
     if (spelling == Spelling::decimal_commas && text.find(", ") != std::string_view::npos) continue;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -27,17 +29,30 @@ class YoloReader : public TextSampleReader {
         inventory_(std::move(inventory)),
         dialect_(std::move(dialect)),
         is_label_(dataset.files.size()) {
-    file_index_.reserve(dataset.files.size());
-    for (std::uint32_t file = 0; file < dataset.files.size(); ++file) {
-      file_index_.emplace(dataset.files[file], file);
-    }
+    // Unless the user excluded some, the label files stand in the order of the entries.
+    std::uint32_t next =
+        inventory_.config_file.empty() ? 0 : 1 + static_cast<std::uint32_t>(inventory_.lists.size());
+    label_files_.reserve(inventory_.entries().size());
     for (const Entry& entry : inventory_.entries()) {
-      if (const auto file = file_of(entry.label)) is_label_[*file] = true;
+      std::optional<std::uint32_t> file;
+      if (!entry.label.empty())
+        file =
+            next < dataset.files.size() && dataset.files[next] == entry.label ? next : file_of(entry.label);
+      label_files_.push_back(file);
+      if (!file) continue;
+      is_label_[*file] = true;
+      next = *file + 1;
     }
   }
 
  private:
   std::optional<std::uint32_t> file_of(const std::string& path) const {
+    const std::vector<std::string>& files = dataset().files;
+    if (!files.empty() && files[0] == path) return 0;
+    std::call_once(indexed_, [&] {
+      file_index_.reserve(files.size());
+      for (std::uint32_t file = 0; file < files.size(); ++file) file_index_.emplace(files[file], file);
+    });
     const auto at = file_index_.find(path);
     return at == file_index_.end() ? std::nullopt : std::optional(at->second);
   }
@@ -66,7 +81,7 @@ class YoloReader : public TextSampleReader {
     sample.image_file = entry.image_file;
     sample.image_folders = entry.image_folders;
     sample.splits = entry.splits;
-    if (const auto file = file_of(entry.label)) return read_labels(*file, entry, sample);
+    if (const auto file = label_files_[index - notices()]) return read_labels(*file, entry, sample);
     if (!entry.label.empty() && is_file(fs(), entry.label)) return false;  // The user excluded it.
     // A background image is cited in the config that leads to it, or else as itself.
     const auto cited = file_of(inventory_.config_file.empty() ? entry.image_file : inventory_.config_file);
@@ -146,7 +161,9 @@ class YoloReader : public TextSampleReader {
   Inventory inventory_;
   Dialect dialect_;
   KeypointSchema schema_;
-  std::unordered_map<std::string_view, std::uint32_t> file_index_;
+  std::vector<std::optional<std::uint32_t>> label_files_;  // Of each entry.
+  mutable std::once_flag indexed_;
+  mutable std::unordered_map<std::string_view, std::uint32_t> file_index_;
   std::vector<bool> is_label_;
 };
 
@@ -168,7 +185,10 @@ constexpr Storage kStorage{
     .editable = {
         .class_ids = true, .clears_points = true, .polygons = true, .class_list = ClassSyntax::names}};
 
-Dataset dataset_of(const Inventory& inventory) {
+/// Dataset::survey. Only the first pass may use it: a later one sees the files that a fix has staged.
+using Survey = std::optional<Inventory>;
+
+Dataset dataset_of(Inventory inventory) {
   Dataset dataset{.path = inventory.config_file.empty() ? inventory.root : inventory.config_file,
                   .storage = kStorage,
                   .layout = Dataset::Layout::folder,
@@ -178,6 +198,7 @@ Dataset dataset_of(const Inventory& inventory) {
     dataset.files.push_back(inventory.config_file);
     dataset.implied_model = "ultralytics";
   }
+  dataset.files.reserve(1 + inventory.lists.size() + inventory.entries().size());
   for (const yolo::ImageList& list : inventory.lists) dataset.files.push_back(list.file);
   for (const Entry& entry : inventory.entries()) {
     if (!entry.label.empty()) {
@@ -186,6 +207,8 @@ Dataset dataset_of(const Inventory& inventory) {
       dataset.files.push_back(entry.image_file);  // No other file speaks of a background image.
     }
   }
+  // Without a config, what is found depends on what other formats took from the folder.
+  if (!inventory.config_file.empty()) dataset.survey = std::make_shared<Survey>(std::move(inventory));
   return dataset;
 }
 
@@ -223,16 +246,18 @@ std::vector<std::string> configs_in(FileSystem& fs, const Folder& folder) {
 std::vector<Dataset> take_configs(FileSystem& fs, Folder& folder) {
   std::vector<Dataset> found;
   std::unordered_set<std::string> taken;
-  for (const std::string& config : configs_in(fs, folder)) {
-    const Inventory inventory = yolo::survey_config(fs, config);
+  const std::vector<std::string> configs = configs_in(fs, folder);
+  for (const std::string& config : configs) {
+    Inventory inventory = yolo::survey_config(fs, config);
     bool adds_labels = false;
     for (const Entry& entry : inventory.entries()) {
-      if (!entry.label.empty() && taken.insert(entry.label).second) adds_labels = true;
+      if (!entry.label.empty() && (configs.size() == 1 || taken.insert(entry.label).second))
+        adds_labels = true;
     }
     // A trainer's checkout has configs for dozens of datasets that nobody has downloaded.
     if (!adds_labels && !(found.empty() && yolo::is_usual_config_name(config))) continue;
-    found.push_back(dataset_of(inventory));
     take(fs, inventory, folder);
+    found.push_back(dataset_of(std::move(inventory)));
     std::erase_if(folder.entries, [&](const FolderEntry& entry) { return entry.name == path::name(config); });
   }
   return found;
@@ -266,10 +291,10 @@ class YoloFormat : public Format {
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
     std::vector<Dataset> found = take_configs(fs, folder);
-    const Inventory inventory = yolo::survey_folder(fs, folder);
+    Inventory inventory = yolo::survey_folder(fs, folder);
     if (!inventory.label_folders.empty()) {
-      found.push_back(dataset_of(inventory));
       take(fs, inventory, folder);
+      found.push_back(dataset_of(std::move(inventory)));
     }
     return found;
   }
@@ -277,7 +302,10 @@ class YoloFormat : public Format {
   std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
     FileSystem& fs = context.fs;
     Inventory inventory(fs);
-    if (dataset.layout == Dataset::Layout::file) {
+    if (auto* survey = static_cast<Survey*>(dataset.survey.get()); survey != nullptr && *survey) {
+      inventory = *std::exchange(*survey, std::nullopt);
+      inventory.pairing->use(fs);
+    } else if (dataset.layout == Dataset::Layout::file) {
       inventory = yolo::survey_label_file(fs, dataset.files[0]);
     } else if (is_config(dataset)) {
       inventory = yolo::survey_config(fs, dataset.files[0]);

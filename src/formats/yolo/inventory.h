@@ -44,7 +44,10 @@ bool is_unlikely_label_name(std::string_view name);
 /// Pairs label files with images by their stems, and lists each folder once. Entries point into it.
 class Pairing {
  public:
-  explicit Pairing(FileSystem& fs) : fs_(fs) {}
+  explicit Pairing(FileSystem& fs) : fs_(&fs) {}
+
+  /// Goes on with another view of the same files.
+  void use(FileSystem& fs) { fs_ = &fs; }
 
   /// The files of a folder. One that does not exist has none.
   struct Listing {
@@ -88,7 +91,7 @@ class Pairing {
   Entry label_entry(Listing& labels, Listing& images, std::string_view name);
   std::size_t add(Entry entry, const std::string& split);
 
-  FileSystem& fs_;
+  FileSystem* fs_;
   std::map<std::string, Listing> listings_;
   std::map<std::string, std::string> labels_for_;
   std::vector<Entry> entries_;

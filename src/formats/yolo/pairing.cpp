@@ -58,7 +58,8 @@ bool is_unlikely_label_name(std::string_view name) {
 Pairing::Listing& Pairing::listing(const std::string& folder) {
   if (const auto at = listings_.find(folder); at != listings_.end()) return at->second;
   // A folder of labels that cannot be read must stop the run, and not pass as empty.
-  return remember(!folder.empty() && is_folder(fs_, folder) ? layout::list(fs_, folder) : Folder{folder, {}});
+  return remember(!folder.empty() && is_folder(*fs_, folder) ? layout::list(*fs_, folder)
+                                                             : Folder{folder, {}});
 }
 
 Pairing::Listing& Pairing::remember(Folder folder) {
@@ -66,8 +67,9 @@ Pairing::Listing& Pairing::remember(Folder folder) {
   Listing& listing = at->second;
   if (!added) return listing;
   listing.folder = std::move(folder);
-  listing.labels.reserve(listing.folder.entries.size());
-  listing.images.reserve(listing.folder.entries.size());
+  const auto labels = static_cast<std::size_t>(std::ranges::count_if(listing.folder.entries, is_label));
+  listing.labels.reserve(labels);
+  listing.images.reserve(listing.folder.entries.size() - labels);
   for (const FolderEntry& entry : listing.folder.entries) {
     // Of several files with one stem, one that the trainer opens counts.
     if (is_label(entry)) {
@@ -86,11 +88,11 @@ std::string Pairing::counterpart(const std::string& folder, std::string_view fro
   std::string at = folder;
   std::string below;
   for (int level = 0; level < kLevels; ++level) {
-    const std::string name = layout::name_of(fs_, at);
+    const std::string name = layout::name_of(*fs_, at);
     if (name.empty()) break;
     at = path::parent(at);
     if (equal_ignoring_case(name, from)) {
-      std::string other = layout::find(layout::glance(fs_, at), to, FileKind::folder);
+      std::string other = layout::find(layout::glance(*fs_, at), to, FileKind::folder);
       if (other.empty()) other = path::join(at, to);
       return below.empty() ? other : path::join(other, below);
     }
@@ -132,7 +134,7 @@ Entry Pairing::label_entry(Listing& labels, Listing& images, std::string_view na
     const std::string& folder = labels.folder.path;
     labels.image_folders =
         images.images.empty()
-            ? layout::image_folders_near(fs_, folder, layout::split_mentioned(layout::name_of(fs_, folder)))
+            ? layout::image_folders_near(*fs_, folder, layout::split_mentioned(layout::name_of(*fs_, folder)))
             : std::vector{images.folder.path};
   }
   entry.image_folders = &labels.image_folders;
@@ -143,7 +145,7 @@ Entry Pairing::label_entry(Listing& labels, Listing& images, std::string_view na
     const auto rival = labels.labels.find(path::stem(image));
     entry.stray = rival != labels.labels.end() && rival->second != name;
     // A file system may ignore letter case.
-    entry.misnamed = entry.stray || !is_file(fs_, path::join(labels.folder.path, wanted));
+    entry.misnamed = entry.stray || !is_file(*fs_, path::join(labels.folder.path, wanted));
   } else if (is_unlikely_label_name(name)) {
     entry.doubt = Entry::Doubt::much;
   } else if (!images.images.empty()) {
@@ -170,14 +172,18 @@ std::vector<std::size_t> Pairing::add_folder(const std::string& labels, const st
     entries_.reserve(label_files.labels.size());
     index_.reserve(label_files.labels.size());
   }
+  std::ptrdiff_t paired = 0;
   for (const FolderEntry& file : label_files.folder.entries) {
     if (!is_label(file)) continue;
     Entry entry = label_entry(label_files, image_files, file.name);
     if (!entry.image_file.empty() && path::stem(entry.image) != path::stem(file.name)) {
       respelled.insert(entry.image);
+    } else if (!entry.image_file.empty() && file.name.ends_with(".txt")) {
+      ++paired;
     }
     added.push_back(add(std::move(entry), split));
   }
+  if (paired == std::ranges::count_if(image_files.folder.entries, is_image)) return added;
   for (const FolderEntry& file : image_files.folder.entries) {
     if (!is_image(file) || respelled.contains(file.name)) continue;
     const auto label = label_files.labels.find(path::stem(file.name));
@@ -215,8 +221,8 @@ void Pairing::add_label(const std::string& file) {
   const std::string folder = path::parent(file);
   std::vector<std::string>& image_folders = remember({folder, {}}).image_folders;
   const std::string images = counterpart(folder, "labels", "images");
-  image_folders = !images.empty() && is_folder(fs_, images) ? std::vector{images, folder}
-                                                            : layout::image_folders_near(fs_, folder, "");
+  image_folders = !images.empty() && is_folder(*fs_, images) ? std::vector{images, folder}
+                                                             : layout::image_folders_near(*fs_, folder, "");
   add({.label = file, .image = std::string(path::stem(file)), .image_folders = &image_folders}, "");
 }
 

@@ -223,7 +223,10 @@ class ConfigSurveyor {
   std::vector<const Pairing::Listing*> listings_under(const std::string& top) {
     std::vector<const Pairing::Listing*> found;
     if (top.empty() || !is_folder(fs_, top)) return found;
-    for (Folder& folder : layout::tree(fs_, pairing_.listing(top).folder)) {
+    const Folder& listed = pairing_.listing(top).folder;
+    if (std::ranges::find(listed.entries, FileKind::folder, &FolderEntry::kind) == listed.entries.end())
+      return {&pairing_.listing(top)};
+    for (Folder& folder : layout::tree(fs_, listed)) {
       found.push_back(&pairing_.remember(std::move(folder)));
     }
     return found;
