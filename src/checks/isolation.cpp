@@ -59,9 +59,10 @@ struct Ruler {
            2;
   }
 
-  bool fits(Misreading misreading, const Numbers& n) const {
+  bool fits(Misreading misreading, Numbers n) const {
     const double ratio = scale.width / scale.height;
-    switch (misreading) {
+    if (misreading != unconverted(misreading)) n = numbers_of(corners_of(n, convention), Convention::corners);
+    switch (unconverted(misreading)) {
       case Misreading::corners:
         return holds(corners_of(n, Convention::corners));
       case Misreading::corner_size:
@@ -76,16 +77,18 @@ struct Ruler {
         const Rect r = corners_of(n, convention);
         return holds({r.xmin, r.ymax, r.xmax, r.ymin});
       }
-      case Misreading::thousands:
-        break;
+      default:
+        return false;
     }
-    return false;
   }
 
-  bool is_own(Misreading misreading) const {
-    return (misreading == Misreading::corners && convention == Convention::corners) ||
-           (misreading == Misreading::corner_size && convention == Convention::corner_size) ||
-           (misreading == Misreading::center_size && convention == Convention::center_size);
+  /// False for the format's own convention, and for what shows in a number's spelling.
+  bool can_test(Misreading misreading) const {
+    if (misreading == Misreading::corner_size) return convention != Convention::corner_size;
+    if (misreading == Misreading::center_size) return convention != Convention::center_size;
+    if (misreading == Misreading::corners || misreading != unconverted(misreading))
+      return convention != Convention::corners;
+    return misreading != Misreading::thousands;
   }
 };
 
@@ -101,7 +104,9 @@ bool has_thousands_point(const Box& box) {
 }
 
 /// The bits that a reversed box gives a misreading that explains it: about one slip in four fits by chance.
-std::int64_t bits_for_swapped(Misreading misreading) { return misreading == Misreading::center_size ? 1 : 2; }
+std::int64_t bits_for_swapped(Misreading misreading) {
+  return unconverted(misreading) == Misreading::center_size ? 1 : 2;
+}
 
 /// One image's evidence about the geometry of its boxes.
 class BoxWitness {
@@ -126,6 +131,7 @@ class BoxWitness {
     const bool pixels = storage_.unit == Unit::pixel
                             ? std::max(ordered(read).xmax, ordered(read).ymax) > kPastFractions
                             : looks_like_pixels(ordered(read));
+    spread_.counts[Spread::specks] += is_speck(read) ? 1 : 0;
     if (swapped && pixels && has_thousands_point(box))
       ++spread_.readings[static_cast<std::size_t>(Misreading::thousands)].counts[Support::explained];
     if (swapped)
@@ -157,10 +163,10 @@ class BoxWitness {
                           box[2].number * scale.width, box[3].number * scale.height};
     const Numbers mirrored =
         numbers_of({1 - r.xmax, 1 - r.ymax, 1 - r.xmin, 1 - r.ymin}, storage_.convention);
-#pragma GCC unroll 6
-    for (std::size_t i = 0; i < kGeometric; ++i) {
+#pragma GCC unroll 10
+    for (std::size_t i = 0; i < kMisreadings; ++i) {
       const auto misreading = static_cast<Misreading>(i);
-      if (ruler.is_own(misreading)) continue;
+      if (!ruler.can_test(misreading)) continue;
       auto& counts = spread_.readings[i].counts;
       const bool fits = !vouched && ruler.fits(misreading, numbers);
       std::int64_t score = -1;
@@ -193,20 +199,27 @@ class BoxWitness {
     // One image that is overrun is declined alone, and does not convict the others.
     outside_.score = std::min(outside_.score, 9 * kBit);
     spread_.outside.add(outside_);
-    for (std::size_t i = 0; i < kGeometric; ++i) {
+    for (std::size_t i = 0; i < kMisreadings; ++i) {
       if (images_[i].all > 0) spread_.readings[i].streak.add(images_[i]);
       if (gross_[i] > 1 && refuted_[i] == 0) spread_.readings[i].counts[Support::together] += gross_[i];
     }
   }
 
  private:
-  static constexpr std::size_t kGeometric = static_cast<std::size_t>(Misreading::thousands);
   static constexpr double kSlight = 0.01;
   static constexpr double kNear = 0.03;
 
   /// A hand slips a little more often than a lot.
   static std::int64_t bits_for_overshoot(double excess) {
     return excess > 0.1 ? 4 : excess > kNear ? 3 : excess > kSlight ? 2 : 1;
+  }
+
+  /// Inside the first pixel, or the first percent where that is the unit. Some scripts write a dummy box from
+  /// 0, 0 for an image without objects.
+  bool is_speck(const Rect& r) const {
+    Size first{1, 1};
+    if (storage_.unit == Unit::fraction) first = size_ && !storage_.percent ? pixel_ : Size{0.01, 0.01};
+    return r.xmax <= first.width && r.ymax <= first.height && std::min(r.xmin, r.ymin) > 0;
   }
 
   void add_reach(const Rect& reach, const Ruler& ruler) {
@@ -223,9 +236,9 @@ class BoxWitness {
   std::optional<Size> size_;
   Size pixel_;
   Stretch outside_;
-  std::array<Stretch, kGeometric> images_;
-  std::array<std::int64_t, kGeometric> gross_{};
-  std::array<std::int64_t, kGeometric> refuted_{};
+  std::array<Stretch, kMisreadings> images_;
+  std::array<std::int64_t, kMisreadings> gross_{};
+  std::array<std::int64_t, kMisreadings> refuted_{};
 };
 
 /// Which of an image's two sizes its boxes were drawn on.

@@ -36,8 +36,27 @@ struct Streak {
 };
 
 /// Ways to write four numbers that the format does not mean. Stored by position, so append only.
-enum class Misreading { corners, corner_size, center_size, exchanged, x_first, upward, thousands };
-inline constexpr std::size_t kMisreadings = 7;
+enum class Misreading {
+  corners,
+  corner_size,
+  center_size,
+  exchanged,
+  x_first,
+  upward,
+  thousands,
+  // A script took these for corners, and converted them to the format's own convention.
+  converted_corner_size,
+  converted_center_size,
+  converted_x_first,
+};
+inline constexpr std::size_t kMisreadings = 10;
+
+/// What the numbers were before any such conversion.
+constexpr Misreading unconverted(Misreading misreading) {
+  if (misreading == Misreading::converted_corner_size) return Misreading::corner_size;
+  if (misreading == Misreading::converted_center_size) return Misreading::center_size;
+  return misreading == Misreading::converted_x_first ? Misreading::x_first : misreading;
+}
 
 /// How a split's boxes fare under one misreading.
 struct Support {
@@ -78,6 +97,7 @@ struct Spread {
     resized_images,  ///< Such images, unless their sides are only exchanged.
     points,
     points_outside,
+    specks,  ///< Boxes that lie wholly at the origin, as when they are divided once too often.
     kCounts
   };
   struct Share {

@@ -53,7 +53,10 @@ std::string_view describe(Misreading misreading) {
       "have x and y exchanged",
       "hold xmin, xmax, ymin, ymax, in that order",
       "count y from the bottom of the image",
-      "have a thousands separator, as in 1.024 for 1024"};
+      "have a thousands separator, as in 1.024 for 1024",
+      "have been converted as corners, from a top left corner, a width and a height",
+      "have been converted as corners, from a centre, a width and a height",
+      "have been converted as xmin, ymin, xmax, ymax, from xmin, xmax, ymin, ymax"};
   return kWords.at(static_cast<std::size_t>(misreading));
 }
 
@@ -76,7 +79,8 @@ double bits_scattered(const Support& support, Misreading misreading) {
   if (n[Support::swapped] + n[Support::far] < 2) return 0;
   const double luck =
       std::log2((n[Support::fitting] + n[Support::refuting] + 2.0) / (n[Support::fitting] + 1.0));
-  return std::min(luck, misreading == Misreading::center_size ? 1.0 : 2.0) * n[Support::swapped] +
+  return std::min(luck, unconverted(misreading) == Misreading::center_size ? 1.0 : 2.0) *
+             n[Support::swapped] +
          std::min(luck, 4.0) * n[Support::far] +
          std::min(luck, 1.0) * std::min<std::int64_t>(n[Support::together], 4) -
          3.0 * n[Support::unexplained];
@@ -146,12 +150,26 @@ Suspicion suspect_unsized(const Spread& spread) {
                           share_text(swapped, all, "box", "boxes"))};
 }
 
+Suspicion suspect_specks(const Spread& spread, const Storage& storage) {
+  const std::int64_t specks = spread.counts[Spread::specks];
+  const std::int64_t all = spread.outside.whole.all + spread.counts[Spread::unsized];
+  if (specks < 3 || specks * 100 < all) return {};
+  const std::string_view cause = storage.unit == Unit::pixel
+                                     ? "be fractions of the image, where pixels belong"
+                                 : storage.percent ? "be fractions of the image, where percentages belong"
+                                                   : "have been divided by the image's size twice";
+  return {.reason = fmt::format("{} are specks in the top left corner: they may {}",
+                                share_text(specks, all, "box", "boxes"), cause),
+          .gross = true};
+}
+
 Suspicion suspect_boxes(const Spread& spread) {
   Suspicion best;
   for (std::size_t i = 0; i < kMisreadings; ++i) {
     const auto misreading = static_cast<Misreading>(i);
     // These two fit much of any habit by chance, and could not have left so even a pattern themselves.
-    const bool loose = misreading == Misreading::x_first || misreading == Misreading::center_size;
+    const Misreading source = unconverted(misreading);
+    const bool loose = source == Misreading::x_first || source == Misreading::center_size;
     if (loose && spread.readings[i].counts[Support::swapped] >= 8 && swapped_one_way(spread)) continue;
     Suspicion other =
         suspect(spread.readings[i], misreading, spread.outside.whole.all + spread.counts[Spread::unsized]);
@@ -284,12 +302,15 @@ std::string_view Doubts::against(RuleId rule) const {
 }
 
 Assessment Isolation::conclude(const CauseEvidence& evidence, const Storage& storage) const {
-  Assessment result;
+  Causes causes = judge_causes(evidence, storage);
+  Assessment result{.certain = !causes.problems.empty(), .undo = causes.undo};
   Suspicion suspicion;
   Spread all;
   const auto weigh = [&](const Spread& spread, const std::string& prefix) {
     if (suspicion.reason.empty()) {
-      suspicion = suspect_boxes(spread);
+      // Under a certain cause, what counts is the doubt that would be left after undoing it.
+      if (!result.certain) suspicion = suspect_specks(spread, storage);
+      if (suspicion.reason.empty()) suspicion = suspect_boxes(spread);
       if (!suspicion.reason.empty()) suspicion.reason.insert(0, prefix);
     }
     const std::array<std::string, Doubts::kKinds> found{"",
@@ -309,9 +330,6 @@ Assessment Isolation::conclude(const CauseEvidence& evidence, const Storage& sto
   }
   result.doubts.reasons[Doubts::boxes] = suspicion.reason;
 
-  Causes causes = judge_causes(evidence, storage);
-  result.certain = !causes.problems.empty();
-  result.undo = causes.undo;
   if (result.certain) {
     result.doubts.reasons[Doubts::boxes] =
         "one mistake runs through the whole dataset, and must be undone first";

@@ -66,6 +66,21 @@ class Declines(CliTest):
             self.assertNotIn("insist", text)
         self.assertIn("swap-coords", self.json("fix", path, "--insist")["summary"]["by_action"])
 
+    def test_an_export_in_fractions_among_pixels_is_an_error_and_is_not_dropped(self):
+        rows = boxes(90) + [scaled(1 / 640, 1 / 480)(*box) for box in boxes(12, seed=2)]
+        path = write_dataset(self, "csv", photos(rows))
+        self.declined(path, "12 of 102 boxes are specks in the top left corner", "--drop", "box-too-small")
+
+    def test_fractions_that_were_divided_again_are_an_error(self):
+        rows = [scaled(1 / 640, 1 / 480)(*box) for box in boxes(30)]
+        found = self.json("lint", write_dataset(self, "tfrecord", photos(rows)), status=1)["findings"]
+        (error,) = [finding for finding in found if finding["severity"] == "error"]
+        self.assertIn("divided by the image's size twice", error["message"])
+
+    def test_dummy_boxes_of_one_pixel_are_no_wider_mistake(self):
+        path = write_dataset(self, "csv", photos(boxes(30) + [(0, 0, 1, 1)] * 9))
+        self.assertNotIn("coords-suspect", self.json("lint", path)["summary"]["by_rule"])
+
     def test_hiding_a_rule_licenses_nothing(self):
         path = write_dataset(self, "csv", photos([sized(*box) for box in boxes(sides=(190, 400))]))
         self.declined(path, "may hold", "--all", "--ignore", "coords")
