@@ -12,6 +12,7 @@
 #include "checks/labels.h"
 #include "checks/loads.h"
 #include "checks/needs.h"
+#include "checks/worth.h"
 
 namespace dsvalidate {
 
@@ -40,9 +41,11 @@ struct DatasetState {
   PoseUsage pose;
   Loads loads;
   Extras extras;
+  Worth worth;
   /// Each is a Fold.
   static constexpr std::tuple kFolds{&DatasetState::causes, &DatasetState::isolation, &DatasetState::classes,
-                                     &DatasetState::pose,   &DatasetState::loads,     &DatasetState::extras};
+                                     &DatasetState::pose,   &DatasetState::loads,     &DatasetState::extras,
+                                     &DatasetState::worth};
 
   /// It sets `seen.row`. `splits` are the dataset's, for a sample that names none.
   void add(Seen seen, SampleKey key, const std::vector<std::string>& splits);

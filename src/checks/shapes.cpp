@@ -99,9 +99,16 @@ void check_shape(const Object& object, const Canvas& canvas, const Storage& stor
   if (!object.box) return;
   if (const BoxState state = state_of(*object.box, canvas, storage);
       state.finite && misses_its_mask(object, state, canvas)) {
-    problems.push_back({.rule = "box-mask-mismatch",
-                        .message = fmt::format("the box runs from {}, but its mask from {}",
-                                               corners_text(state.corners), corners_text(*mask.extent))});
+    Problem problem{.rule = "box-mask-mismatch",
+                    .message = fmt::format("the box runs from {}, but its mask from {}",
+                                           corners_text(state.corners), corners_text(*mask.extent))};
+    if (storage.unit == Unit::pixel && has_polygons(object) && looks_like_fractions(*mask.extent)) {
+      static constexpr Habit kInFractions{.noun = "polygon"};
+      problem.rule = "mask-empty";
+      problem.message += ", which looks like fractions of the image, where pixels belong";
+      problem.habit = &kInFractions;
+    }
+    problems.push_back(std::move(problem));
   }
 }
 

@@ -123,6 +123,7 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
                      .cases = 1}});
   }
   check_pose_usage(state.pose, job.dataset, problems);
+  state.worth.conclude(job.loader, problems);
   if (job.trainer) {
     const auto needs = job.trainer->needs.find(job.dataset.split.empty() ? "train" : job.dataset.split);
     if (needs != job.trainer->needs.end())

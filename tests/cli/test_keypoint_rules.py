@@ -23,6 +23,28 @@ class Keypoints(CliTest):
         )
         return self.write("a.json", json.dumps(document))
 
+    def test_points_that_miss_their_boxes_throughout(self):
+        boxes = [("cat", 120 + i, 10, 160 + i, 40) for i in range(12)]
+        for place, severity, phrase in [
+            (lambda x, y: (x, y), None, None),
+            (lambda x, y: (x, y + 15), None, None),
+            (lambda x, y: (y, x), "error", "x and y change places"),
+            (lambda x, y: (x / 200, y / 100), "error", "first pixel"),
+            (lambda x, y: (x / 2, y / 2), "warning", "another scale"),
+        ]:
+            document = coco_document([Image(f"{i}.png", [box]) for i, box in enumerate(boxes)])
+            document["categories"][0]["keypoints"] = ["a", "b"]
+            for entry in document["annotations"]:
+                x, y = entry["bbox"][:2]
+                entry.update(keypoints=[*place(x + 5, y + 5), 2, *place(x + 35, y + 25), 2], num_keypoints=2)
+            path = self.write("a.json", json.dumps(document))
+            found = self.json("lint", path, "--select", "keypoint-box-mismatch")["findings"]
+            with self.subTest(phrase):
+                self.assertEqual(
+                    [(f["severity"], phrase in f["message"]) for f in found],
+                    [(severity, True)] if severity else [],
+                )
+
     def test_coco_points(self):
         three = [20, 20, 2, 60, 50, 1, 90, 30, 2]
         nan = float("nan")

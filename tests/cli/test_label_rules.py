@@ -1,10 +1,14 @@
 """Rules on labels and classes."""
 
+import json
+
 from datasets import (
     Image,
+    coco_document,
     example,
     features_of,
     framed,
+    healthy_images,
     write_dataset,
 )
 from support import CliTest
@@ -41,3 +45,20 @@ class Labels(CliTest):
         self.assertEqual(self.rules(path), {"label-mismatch": 2})
         self.cli("fix", path, "--relabel", "--in-place", status=0)
         self.assertEqual(path.read_bytes(), framed(example(features)))
+
+
+class Crowds(CliTest):
+    def test_a_file_of_crowds_has_nothing_to_learn(self):
+        document = coco_document(healthy_images(20))
+        annotations = document["annotations"]
+        for crowds, flags, severities in [
+            (3, [], []),
+            (len(annotations) - 1, [], ["warning"]),
+            (len(annotations), [], ["error"]),
+            (len(annotations), ["--model", "torchvision-faster-rcnn"], ["warning"]),
+        ]:
+            for i, entry in enumerate(annotations):
+                entry["iscrowd"] = int(i < crowds)
+            path = self.write("a.json", json.dumps(document))
+            found = self.json("lint", path, "--select", "iscrowd", *flags)["findings"]
+            self.assertEqual([finding["severity"] for finding in found], severities)

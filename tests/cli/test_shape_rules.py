@@ -41,6 +41,11 @@ class ShapeRules(CliTest):
                     path = write_polygons(self, kind, [polygon, *sound_polygons(3)])
                     self.assertEqual(self.found(path), [("mask-empty", "error")])
 
+    def test_a_polygon_in_fractions_beside_a_box_in_pixels(self):
+        small = [flat([(x / 200, y / 100) for x, y in SQUARE])]
+        self.assertEqual(self.found_in_coco(segmentation=small), [("mask-empty", "error")])
+        self.assertEqual(self.found_in_coco("--model", "hf-detr", segmentation=small), [])
+
     def test_too_few_points_or_one_that_is_not_finite(self):
         for polygon in [SQUARE[:2], [*SQUARE, (float("inf"), 5)]]:
             for kind in ("labelme", "cvat", "label-studio"):

@@ -52,6 +52,17 @@ class Rows(YoloTest):
                 errors = [(rule, "silently-wrong")] if rule else []
                 self.assertEqual(self.verdict(self.dataset([row, ROW])), (errors, loads))
 
+    def test_polygons_that_start_with_their_box_are_one_error(self):
+        config = self.dataset(["0 0.4 0.45 0.4 0.5" + TRIANGLE[1:]] * 6)
+        self.assertEqual(self.verdict(config), ([("mask-invalid", "silently-wrong")], (6, 6)))
+        self.assertEqual(self.verdict(self.dataset(["0 0.4 0.45 0.3 0.5" + TRIANGLE[1:]] * 6))[0], [])
+
+    def test_poses_need_some_labelled_point(self):
+        config = SPLITS + NAMES + "kpt_shape: [3, 3]\n"
+        hidden = [POSE.replace(" 2", " 0")] * 12
+        self.assertEqual(self.verdict(self.dataset(hidden, config))[0], [("split-empty", "silently-wrong")])
+        self.assertEqual(self.verdict(self.dataset([*hidden, POSE], config))[0], [])
+
     def test_training_stops_when_no_image_is_left(self):
         config = self.dataset(["\ufeff" + ROW] * 12)
         errors = [("text-encoding", "crash")]

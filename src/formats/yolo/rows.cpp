@@ -47,6 +47,25 @@ std::vector<Mend> hide(std::string_view text, const Keypoint& point, bool flagge
   return {mend("x", point.x), mend("y", point.y)};
 }
 
+/// Whether a row's first four numbers are the centre and size of the points after them.
+bool starts_with_own_box(Values values) {
+  if (values.size() < kBoxValues + kTriangleValues) return false;
+  // It is a fault of rounding, and far less than any polygon could show by chance.
+  constexpr double kClose = 0.003;
+  for (const std::size_t axis : {0U, 1U}) {
+    double least = values[kBoxValues + axis].number;
+    double most = least;
+    for (std::size_t i = kBoxValues + axis; i < values.size(); i += 2) {
+      least = std::min(least, values[i].number);
+      most = std::max(most, values[i].number);
+    }
+    if (std::abs(values[axis].number - (least + most) / 2) > kClose ||
+        std::abs(values[2 + axis].number - (most - least)) > kClose)
+      return false;
+  }
+  return true;
+}
+
 class RowReader {
  public:
   RowReader(std::string_view text, const Dialect& dialect, Sample& sample)
@@ -228,6 +247,16 @@ class RowReader {
       report("mask-invalid", fmt::format("the polygon has {} for a coordinate", in_quotes(spelled(*bad))),
              "refused");
       return;
+    }
+    if (starts_with_own_box(values)) {
+      static constexpr Habit kBoxFirst{.noun = "row"};
+      object.doubt = "the row starts with a box";
+      report(
+          "mask-invalid",
+          "the row starts with the box of its points, which a polygon must not; remove those four numbers, "
+          "or for keypoints give kpt_shape in data.yaml",
+          "box-first")
+          .habit = &kBoxFirst;
     }
     Polygon polygon;
     polygon.vertices.reserve(values.size() / 2);
