@@ -25,6 +25,7 @@ RECORDS, COCO_IMAGES, VOC_FILES, YOLO_IMAGES, CSV_IMAGES, FRAMES = (
     143_000,
     20_000,
 )
+OPEN_IMAGES = 1_720_000
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,19 @@ def dlc() -> Case:
     (ours,) = side_by_side(lint(data))
     yield ours
     yield from faster(ours, peer("pandas", "pandas", data))
+
+
+def open_images() -> Case:
+    """lint a 2.2 GB box CSV like Open Images', beside pandas.read_csv; then with its rows shuffled"""
+    data = datasets.open_images(OPEN_IMAGES)
+    (ours,) = side_by_side(lint(data), runs=2)
+    yield ours
+    yield from faster(ours, peer("pandas.read_csv", "pandas_csv", data, runs=1))
+    yield Figure("MB of memory", ours.memory / MB)
+    (shuffled,) = side_by_side(
+        lint(datasets.open_images(OPEN_IMAGES, shuffled=True), name="shuffled"), runs=1
+    )
+    yield from (shuffled, Figure("times the wall time of the sorted table", shuffled.wall / ours.wall))
 
 
 def start() -> Case:
@@ -316,6 +330,7 @@ CASES = [
     yolo,
     cold,
     dlc,
+    open_images,
     start,
     anchors,
     decode,

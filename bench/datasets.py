@@ -199,6 +199,35 @@ def csv(folder: Path, images: int, defects: float = DEFECT_SHARE) -> None:
                 out.write(f"{stem(number)}.jpg,{WIDTH},{HEIGHT},{CLASSES[box.label]},{corners}\n")
 
 
+@cached("train-annotations-bbox.csv")
+def open_images(folder: Path, images: int, shuffled: bool = False) -> None:
+    """8.5 rows of 150 bytes an image. Formatting them is slow, so the boxes recur under other names."""
+    rng = random.Random(4)
+    boxes = itertools.chain.from_iterable(scenes(images))
+
+    def row(box: Box) -> str:
+        left, right, top, bottom = box.xmin / WIDTH, box.xmax / WIDTH, box.ymin / HEIGHT, box.ymax / HEIGHT
+        clicks = [rng.uniform(*ends) for ends in [(left, right)] * 4 + [(top, bottom)] * 4]
+        corners, points = (
+            ",".join(f"{n:.6f}" for n in each) for each in ((left, right, top, bottom), clicks)
+        )
+        return f"#,xclick,/m/0{rng.randrange(600):04x},1,{corners},0,1,0,0,0,{points}\n"
+
+    pool = [[row(box) for box in itertools.islice(boxes, 1 + n % 16)] for n in range(min(images // 2, 4096))]
+    # Shuffled, each image has one row in each sweep over them all.
+    sweeps = [
+        ["".join(rows[n : n + 1] if shuffled else rows) for rows in pool]
+        for n in range(16 if shuffled else 1)
+    ]
+    flags = "IsOccluded,IsTruncated,IsGroupOf,IsDepiction,IsInside"
+    clicks = ",".join(f"XClick{n}{axis}" for axis in "XY" for n in range(1, 5))
+    with open(folder / "train-annotations-bbox.csv", "w") as out:
+        out.write(f"ImageID,Source,LabelName,Confidence,XMin,XMax,YMin,YMax,{flags},{clicks}\n")
+        for texts in sweeps:
+            for number, text in zip(range(images), itertools.cycle(texts)):
+                out.write(text.replace("#", f"{number * 0x9E3779B97F4:016x}"))
+
+
 def write_dlc_folder(folder: Path, seed: int, png: bytes) -> None:
     pandas = importlib.import_module("pandas")
     rng = np.random.default_rng(seed)

@@ -16,8 +16,8 @@ def figure_line(figure: Figure) -> str:
 
 
 def main() -> None:
-    by_name = {case.__name__: case for case in CASES}
-    listing = "\n".join(f"  {name:<10}{case.__doc__}" for name, case in by_name.items())
+    by_name = {case.__name__.replace("_", "-"): case for case in CASES}
+    listing = "\n".join(f"  {name:<13}{case.__doc__}" for name, case in by_name.items())
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description=f"Times dsvalidate beside other tools. Datasets are kept in {ROOT} ($BENCH_DATA).",

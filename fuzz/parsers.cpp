@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/little_endian.h"
 #include "datasets.h"
+#include "formats/box_csv/reader.h"
 #include "formats/coco/document.h"
 #include "formats/dlc/pickle.h"
 #include "formats/dlc/table.h"
@@ -65,6 +66,24 @@ std::string outline(Specimen& specimen, std::uint64_t piece_bytes) {
   for (const coco::Damage& damage : document.damage) {
     text += fmt::format("{} {} {} {}\n", damage.entries.offset, damage.entries.length, damage.problem.line,
                         damage.problem.message);
+  }
+  return text;
+}
+
+/// All that is read of a box CSV, as text that can be compared.
+std::string outline(Specimen& specimen, const box_csv::Cuts& cuts) {
+  Dataset dataset = box_csv_format().from_file(specimen.fs, specimen.path);
+  const ReadContext context{.fs = specimen.fs};
+  const auto reader = box_csv::open_table(dataset, context, cuts);
+  std::string text;
+  while (const auto batch = reader->next_batch()) {
+    batch->read([&](const Sample& sample) {
+      text += fmt::format("{} {} {}\n", sample.image, sample.line, sample.source.offset);
+      for (const Object& object : sample.objects)
+        text += fmt::format("{} {} {}\n", object.line, object.source.offset, object.source.length);
+      for (const Problem& problem : sample.problems)
+        text += fmt::format("{} {}\n", problem.line, problem.message);
+    });
   }
   return text;
 }
@@ -150,8 +169,14 @@ void fuzz_csv(std::string_view input) {
       require(input.substr(cell.offset, cell.raw.size()) == cell.raw, "a cell knows its place");
     }
   }
-  const bool has_poses = input.find("coords") != std::string_view::npos;
-  read_all(has_poses ? Kind::dlc_csv : Kind::box_csv, input);
+  if (input.find("coords") != std::string_view::npos) return read_all(Kind::dlc_csv, input);
+  Specimen specimen = make_specimen(Kind::box_csv, input);
+  const std::uint64_t piece = 1 + input.size() / (2 + input.size() % 13);
+  const box_csv::Cuts small{
+      .held_bytes = 0, .block_bytes = piece, .portion_bytes = piece, .bucket_bytes = piece};
+  require(outline(specimen, small) == outline(specimen, box_csv::Cuts{}),
+          "the size of the blocks changes nothing");
+  read_all(specimen);
 }
 
 void fuzz_yolo(std::string_view input) { read_all(Kind::yolo, input); }

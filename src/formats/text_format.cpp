@@ -220,9 +220,8 @@ class EntriesReader : public Reader {
       : dataset_(dataset),
         fs_(context.fs),
         file_{read_text(fs_, dataset.files[0]), dataset.files[0]},
-        entries_(format.parse(file_, dataset, context.jobs)),
-        image_folders_(layout::image_folders_near(fs_, path::parent(file_.path), dataset.split, file_.path)),
-        names_(fs_, image_folders_, {}, [this] { return entries_->image_names(); }) {
+        entries_(format.parse(file_, dataset)),
+        image_folders_(layout::image_folders_near(fs_, path::parent(file_.path), dataset.split, file_.path)) {
     if (file_.error.empty()) {
       check_encoding(file_.encoding, format.text_loader(file_.encoding), problems_);
       std::ranges::move(entries_->problems, std::back_inserter(problems_));
@@ -253,8 +252,6 @@ class EntriesReader : public Reader {
                    for (std::size_t index = first; index < last; ++index) entries_->read(index, place);
                  }};
   }
-
-  void check_image_name(Sample& sample) const override { entries_->check_image_name(sample, names_); }
 
   std::unique_ptr<Rewriter> rewriter(Output& output) override {
     return std::make_unique<EntriesRewriter>(*this, output);
@@ -289,7 +286,6 @@ class EntriesReader : public Reader {
   LabelFile file_;
   std::unique_ptr<Entries> entries_;
   std::vector<std::string> image_folders_;
-  ImageNames names_;
   std::vector<Problem> problems_;
   std::size_t next_ = 0;
 };
@@ -424,7 +420,7 @@ std::vector<Dataset> TextDriver::take_whole_files(FileSystem& fs, Folder& folder
 }
 
 std::vector<Dataset> TextDriver::search(FileSystem& fs, Folder& folder) const {
-  if (format_.parse != nullptr) return take_whole_files(fs, folder);
+  if (format_.read == nullptr) return take_whole_files(fs, folder);
   std::vector<Dataset> found;
   // One dataset for both, since each would be copied to the same place.
   std::vector<std::string> below = take_label_folder(fs, folder);
@@ -441,6 +437,7 @@ std::vector<Dataset> TextDriver::search(FileSystem& fs, Folder& folder) const {
 }
 
 std::unique_ptr<Reader> TextDriver::open(Dataset& dataset, const ReadContext& context) const {
+  if (format_.open != nullptr) return format_.open(dataset, context);
   if (format_.parse != nullptr) return std::make_unique<EntriesReader>(format_, dataset, context);
   return std::make_unique<FilesReader>(format_, dataset, context.fs);
 }

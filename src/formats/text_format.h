@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "formats/format.h"
-#include "formats/image_names.h"
 #include "formats/splicer.h"
 #include "syntax/text_file.h"
 
@@ -42,9 +41,6 @@ class Entries {
   /// that have no `image_folders` get the usual ones near the file.
   virtual void read(std::size_t index, const SampleVisitor& visit) const = 0;
   virtual std::unique_ptr<Splicer> splicer() const = 0;
-  /// As Reader::check_image_name(). `names` knows of those that image_names() gives.
-  virtual void check_image_name(Sample& /*sample*/, const ImageNames& /*names*/) const {}
-  virtual std::vector<std::string> image_names() const { return {}; }
 
   std::vector<Problem> problems;  ///< Of the file as a whole.
 };
@@ -74,7 +70,9 @@ struct TextFormat {
   // Or a file holds many images, and is a dataset:
 
   /// `file` outlives the result. It may fill in the dataset's classes, and storage that depend on the file.
-  std::unique_ptr<Entries> (*parse)(const LabelFile& file, Dataset& dataset, unsigned jobs) = nullptr;
+  std::unique_ptr<Entries> (*parse)(const LabelFile& file, Dataset& dataset) = nullptr;
+  /// In place of `parse`, for a file that may be too large to hold. As Format::open().
+  std::unique_ptr<Reader> (*open)(Dataset& dataset, const ReadContext& context) = nullptr;
   /// How the tool starts the file's name. With it, a search need not open each of a crowd of other files.
   std::string_view usual_name;
   bool loaded_by_name = false;  ///< The loader finds the file by that name, so a fixed copy is of its folder.
@@ -88,7 +86,7 @@ std::unique_ptr<Splicer> make_splicer(std::string_view text) {
 
 /// For TextFormat::parse.
 template <typename Kind>
-std::unique_ptr<Entries> make_entries(const LabelFile& file, Dataset& /*dataset*/, unsigned /*jobs*/) {
+std::unique_ptr<Entries> make_entries(const LabelFile& file, Dataset& /*dataset*/) {
   return std::make_unique<Kind>(file);
 }
 

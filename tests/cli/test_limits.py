@@ -79,7 +79,6 @@ class Sizes(CappedTest):
     def test_a_text_file(self):
         for name, text in (
             ("a.xml", voc_xml(IMAGE)),
-            ("a.csv", csv_text([IMAGE])),
             ("CollectedData.csv", DLC),
             ("a.txt", "0 0.5 0.5 0.2 0.2"),
         ):
@@ -87,6 +86,26 @@ class Sizes(CappedTest):
 
     def test_a_coco_file_that_is_not_utf8(self):
         self.assert_refused("256 MiB", self.grown("a.json", COCO.encode("utf-16"), 257 * MIB))
+
+    def test_a_box_csv_that_is_held_whole(self):
+        table = csv_text([IMAGE])
+        for limit, start in (
+            ("not UTF-8 is read only up to 256 MiB", table.encode("utf-16")),
+            ("line ends is read only up to 256 MiB", "\\n".join(table.splitlines())),
+        ):
+            self.assert_refused(limit, self.grown("a.csv", start, 257 * MIB))
+
+    def test_a_box_csv_that_is_one_long_row(self):
+        self.assert_refused(
+            ":70003: the row is past the limit of 16 MiB",
+            self.grown("a.csv", "file,class,x1,y1,x2,y2\na,c,1,2,3,4\n" + "\n" * 70_000, 2000 * MIB),
+        )
+
+    def test_the_rows_of_an_image(self):
+        table = "file,class,x1,y1,x2,y2\nb,c,1,2,3,4\n" + "a,c,1,2,3,4\n" * 1_000_001
+        self.assert_refused(
+            ":3: the image of this row is past the limit of 1,000,000 rows", self.write("a.csv", table)
+        )
 
     def test_a_coco_annotation(self):
         huge = COCO.replace('"area"', f'"note": "{"x" * 128 * MIB}", "area"')

@@ -1,8 +1,10 @@
 #include "syntax/csv.h"
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <ostream>
 #include <random>
 
@@ -76,21 +78,60 @@ TEST_CASE("the rows of any text cover it exactly, and each cell lies where it sa
   }
 }
 
-TEST_CASE("readers that are split off give the rows and lines that one reader gives") {
+/// All that a reader says of its rows.
+std::string described(CsvReader reader) {
+  std::string result;
+  for (CsvRow row; reader.next(row);) {
+    result +=
+        fmt::format("{} {} {} {} {}\n", row.line, row.span.offset, row.span.length, row.text, row.error);
+    for (const CsvCell& cell : row.cells)
+      result += fmt::format("{} {} [{}]", cell.offset, cell.quoted, cell.raw);
+  }
+  return result;
+}
+
+/// A reader of `text` from its second byte on, which holds only what it has asked for.
+CsvReader in_pieces(const std::string& text, std::size_t piece) {
+  const auto fetch = [&text, held = std::make_shared<std::string>()](std::uint64_t offset,
+                                                                     std::size_t count) {
+    return std::string_view(*held = text.substr(offset, count));
+  };
+  return {fetch, piece, {.offset = 1, .line = 7}, {}, "a.csv"};
+}
+
+TEST_CASE("a text that comes in pieces gives the rows of the whole text") {
   std::mt19937 random(2);
   for (int round = 0; round < 2000; ++round) {
-    std::string text(random() % 40, ' ');
-    for (char& c : text) c = "aaa,,\r\n\n\""[random() % 9];
-    const std::vector<CsvRow> expected = rows_of(text);
-    std::size_t count = 0;
-    for (CsvReader reader(text, {}, "a.csv"); !reader.at_end();) {
-      CsvReader part = reader.split_off(random() % 8);
-      for (CsvRow row; part.next(row); ++count) {
-        REQUIRE(row.span == expected.at(count).span);
-        REQUIRE(row.line == expected.at(count).line);
-      }
+    std::string text(1 + random() % 40, ' ');
+    for (char& c : text) c = "aaa ,,\r\n\n\""[random() % 10];
+    CsvReader whole({}, {}, "a.csv");
+    whole.move_to(std::string_view(text).substr(1), {.offset = 1, .line = 7});
+    REQUIRE(described(in_pieces(text, 1 + random() % 8)) == described(whole));
+  }
+}
+
+TEST_CASE("rows of any length are split at each separator") {
+  std::mt19937 random(3);
+  std::string text;
+  std::string expected;
+  for (int line = 1; line <= 300; ++line) {
+    expected += std::to_string(line);
+    for (auto left = 1 + random() % 30; left > 0; --left) {
+      const std::string cell(1 + random() % 12, "a\xAC\x8A"[random() % 3]);
+      expected += '[' + cell + ']';
+      text += cell + (left > 1 ? "," : line % 2 == 0 ? "\n" : "\r\n");
     }
-    REQUIRE(count == expected.size());
+  }
+  CHECK(shown(text) == expected);
+}
+
+TEST_CASE("a quote that does not close within the limit of a row never does") {
+  const std::string text = "\n\"a\n" + std::string(limits::kLineBytes, '\n') + "\",b\n";
+  for (CsvReader reader : {in_pieces(text, 100), CsvReader(std::string_view(text).substr(1), {}, "a.csv")}) {
+    CsvRow row;
+    REQUIRE(reader.next(row));
+    CHECK(row.text == "\"a\n");
+    CHECK_FALSE(row.error.empty());
   }
 }
 

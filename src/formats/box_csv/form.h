@@ -1,23 +1,40 @@
 #pragma once
 
-#include <optional>
+#include <array>
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "formats/box_csv/source.h"
 #include "formats/box_csv/table.h"
-#include "formats/text_format.h"
 
 /// How a table is written, where that is not as pandas reads one by default.
 namespace dsvalidate::box_csv {
 
-/// For a table whose rows end in the two characters \n: a text of the same length without them. Else empty.
-std::optional<TextFile> with_line_ends(const std::string& text);
+/// What a stretch of rows shows of that.
+struct Form {
+  std::uint64_t rows = 0;                  ///< Without blank ones and asides.
+  std::array<std::uint64_t, 2> swapped{};  ///< For each axis whose max the header names first.
+  bool padded = false;                     ///< A name has spaces around it.
+  bool commas = false;                     ///< In a number.
+  bool surely_decimal = false;             ///< One of those cannot be a mark of thousands.
+  std::uint64_t aside_line = 0;            ///< That of the first aside.
+  std::string asides;
 
-/// Adds text-syntax. `table` has a header, and was read from `file` or from its with_line_ends().
-void check_form(const Table& table, const LabelFile& file, std::vector<Problem>& problems);
+  void add(const Table& table, const CsvRow& row, RowKind kind);
+  /// The lines of `later` are `lines_before` too low.
+  void merge(const Form& later, std::uint64_t lines_before);
+};
 
-/// The splices as they are; or, if that finding's mend is among them, one that makes them and writes the
-/// table plainly. A mend for each cell would take many times the file's size.
-std::vector<Splice> with_form_mended(const Table& table, const LabelFile& file, std::vector<Splice> splices);
+/// Adds what is wrong with the table as a whole: its header, and text-syntax.
+void check_form(const Source& source, const Table& table, const Form& form, std::vector<Problem>& problems);
+
+/// Whether this is a mend of that text-syntax. It has no span, since one for each cell would take many times
+/// the file's size.
+bool mends_form(const Mend& mend);
+
+/// What that mend makes of whole rows, which start at `start`.
+std::string plain_rows(const Source& source, const Table& table, std::string_view rows, CsvPlace start);
 
 }  // namespace dsvalidate::box_csv

@@ -1,13 +1,9 @@
 #include "formats/box_csv/table.h"
 
 #include <algorithm>
-#include <functional>
-#include <memory_resource>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
-#include "base/parallel.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace dsvalidate::box_csv {
@@ -59,7 +55,7 @@ std::optional<Header> header_from(const CsvRow& row) {
   std::vector<std::string> names;
   names.reserve(row.cells.size());
   for (const CsvCell& cell : row.cells) names.push_back(plain(cell.raw));
-  Header header{.cells = names.size(), .line = row.line};
+  Header header{.cells = names.size(), .line = row.line, .span = row.span};
   int corners = 0;
   for (std::size_t column = 0; column < kColumns; ++column) {
     const auto cell = header.cell_of[column] = cell_named(names, kSpellings[column]);
@@ -70,6 +66,7 @@ std::optional<Header> header_from(const CsvRow& row) {
   for (std::size_t cell = 0; cell < names.size(); ++cell) {
     if (cell != header.cell_of[kFilename] && is_qualifier(names[cell])) header.qualifiers.push_back(cell);
   }
+  header.least_cells = **std::ranges::max_element(header.cell_of) + 1;
   header.folder = cell_named(names, kFolders);
   header.angle = cell_named(names, kAngles);
   return header;
@@ -79,6 +76,7 @@ std::optional<Header> find_header(CsvReader& reader) {
   constexpr int kMostTitleRows = 20;
   CsvRow row;
   for (int titles = 0; titles <= kMostTitleRows && reader.next(row); titles += row.blank() ? 0 : 1) {
+    if (row.span.offset > limits::kLineBytes) break;
     if (auto header = header_from(row)) {
       header->titled = titles > 0;
       return header;
@@ -93,178 +91,50 @@ CsvDialect dialect_of(std::string_view text) {
 
 namespace {
 
-using Fault = Group::Fault;
-
-std::uint32_t narrow(std::uint64_t number) { return static_cast<std::uint32_t>(number); }
-
-Fault fault_of(const CsvRow& row, const Header& header) {
-  if (!row.error.empty()) return Fault::quote;
-  const auto may_name_corner = [](const CsvCell& cell) {
-    const std::string_view text = trim(cell.raw);
-    return !text.empty() && ascii::lower(text[0]) == 'x';
-  };
-  if (std::ranges::count_if(row.cells, may_name_corner) > 1) {
-    if (const auto again = header_from(row))
-      return again->cell_of == header.cell_of ? Fault::repeated_header : Fault::other_header;
+/// Whether two cells start with an x, as they do in a header.
+bool may_name_corners(const CsvRow& row) {
+  int count = 0;
+  for (const CsvCell& cell : row.cells) {
+    if (cell.raw.empty()) continue;
+    const std::string_view text = cell.raw[0] > ' ' ? cell.raw : trim(cell.raw);
+    count += text.starts_with('x') || text.starts_with('X') ? 1 : 0;
   }
-  // Spreadsheets leave out empty cells at the end of a row, or add some.
-  if (row.cells.size() <= **std::ranges::max_element(header.cell_of)) return Fault::too_few_cells;
-  for (std::size_t i = header.cells; i < row.cells.size(); ++i) {
-    if (!trim(row.cells[i].raw).empty()) return Fault::too_many_cells;
-  }
-  return trim(row.cells[*header.cell_of[kFilename]].raw).empty() ? Fault::no_filename : Fault::none;
+  return count > 1;
 }
 
 /// What people add to a sheet: units under the header, or a total under the last box. Neither has a class.
-bool is_aside(const CsvRow& row, const Table& table, bool under_header) {
-  const Header& header = *table.header;
-  const auto text = [&](Column column) {
-    const auto cell = header.cell_of[column];
-    return cell && *cell < row.cells.size() ? trim(row.cells[*cell].raw) : std::string_view();
-  };
-  if (!row.error.empty() || !text(kClass).empty()) return false;
-  if (!text(kFilename).empty()) {
+bool is_aside(const CsvRow& row, const Table& table, std::string_view name, bool first) {
+  if (!trim(table.cell(row, kClass).raw).empty()) return false;
+  if (!name.empty()) {
     constexpr std::array<std::string_view, 6> kSums{"total", "totals", "grand total",
                                                     "sum",   "mean",   "average"};
-    return std::ranges::find(kSums, to_lower(text(kFilename))) != kSums.end();
+    return std::ranges::any_of(kSums, [&](std::string_view sum) { return equal_ignoring_case(name, sum); });
   }
-  return under_header && std::ranges::none_of(std::array{kXmin, kYmin, kXmax, kYmax}, [&](Column corner) {
-           return parse_value(text(corner), 0, table.dialect.decimal_mark).present();
-         });
-}
-
-/// A row on its way into the table.
-struct ReadRow {
-  Row row;
-  Fault fault = Fault::none;
-  std::size_t qualifiers = 0;  ///< A hash of those cells.
-};
-
-void take_cells(const CsvRow& from, const Table& table, ReadRow& to) {
-  const Header& header = *table.header;
-  const auto at = [&](std::optional<std::size_t> index) {
-    return index && *index < from.cells.size() ? from.cells[*index] : CsvCell{};
-  };
-  const auto packed = [](const CsvCell& cell) {
-    return Cell{narrow(cell.offset), narrow(cell.raw.size()), cell.quoted ? 1U : 0U};
-  };
-  for (std::size_t column = 0; column < kColumns; ++column)
-    to.row.cells[column] = packed(at(header.cell_of[column]));
-  to.row.folder = packed(at(header.folder));
-  const Value angle = parse_value(at(header.angle).raw, 0, table.dialect.decimal_mark);
-  to.row.rotated = angle.garbled || (angle.finite() && angle.number != 0) ? 1 : 0;
-  for (const std::size_t cell : header.qualifiers)
-    to.qualifiers = to.qualifiers * 31 + std::hash<std::string_view>()(trim(at(cell).raw));
-}
-
-/// The rows of a stretch of the file.
-struct Stretch {
-  std::vector<ReadRow> rows;
-  std::uint64_t aside_line = 0;
-};
-
-Stretch read_stretch(CsvReader reader, const Table& table, bool starts_table) {
-  Stretch stretch;
-  for (CsvRow parsed; reader.next(parsed);) {
-    if (parsed.blank()) continue;
-    if (is_aside(parsed, table, starts_table && stretch.rows.empty())) {
-      if (stretch.aside_line == 0) stretch.aside_line = parsed.line;
-      continue;
-    }
-    ReadRow& read = stretch.rows.emplace_back();
-    read.row = {.offset = narrow(parsed.span.offset),
-                .length = narrow(parsed.span.length),
-                .line = narrow(parsed.line)};
-    read.fault = fault_of(parsed, *table.header);
-    if (read.fault == Fault::none) take_cells(parsed, table, read);
-  }
-  return stretch;
-}
-
-/// Adds rows to a table, and gathers them by image.
-class Gatherer {
- public:
-  explicit Gatherer(Table& table) : table_(table) {}
-
-  void add(const Stretch& stretch) {
-    if (table_.aside_line == 0) table_.aside_line = stretch.aside_line;
-    for (const auto& [row, fault, qualifiers] : stretch.rows) {
-      const std::uint32_t index = narrow(table_.rows.size());
-      table_.rows.push_back(row);
-      const std::size_t number = fault == Fault::none
-                                     ? group_of({trim(table_.cell(row, kFilename).raw), qualifiers})
-                                     : table_.groups.size();
-      if (number == table_.groups.size()) {
-        table_.groups.push_back({index, index, row.length, fault});
-        continue;
-      }
-      Group& group = table_.groups[number];
-      table_.rows[std::exchange(group.last, index)].next = index;
-      group.bytes += row.length;
-      ++group.rows;
-    }
-  }
-
- private:
-  /// The name, and the hash of the qualifiers.
-  using Image = std::pair<std::string_view, std::size_t>;
-  struct ImageHash {
-    std::size_t operator()(const Image& image) const {
-      return std::hash<std::string_view>()(image.first) ^ image.second;
-    }
-  };
-
-  /// One past the last group, for an image that is new.
-  std::size_t group_of(const Image& image) {
-    // An image's rows mostly follow each other.
-    if (image != last_.first) last_ = *groups_.try_emplace(image, table_.groups.size()).first;
-    return last_.second;
-  }
-
-  Table& table_;
-  std::pmr::monotonic_buffer_resource nodes_;  // Freeing them one by one would take as long as the gathering.
-  std::pmr::unordered_map<Image, std::size_t, ImageHash> groups_{&nodes_};
-  std::pair<Image, std::size_t> last_;
-};
-
-void read_rows(CsvReader& reader, Table& table, unsigned jobs) {
-  constexpr std::size_t kStretchBytes = 128 << 10;
-  constexpr std::size_t kShortRowBytes = 32;
-  // Room that is never used costs no memory.
-  table.rows.reserve(table.file.text.size() / kShortRowBytes);
-  Gatherer gatherer(table);
-  bool first = true;
-  run_ordered(jobs, [&]() -> std::optional<Task> {
-    if (reader.at_end()) return std::nullopt;
-    return Task{.work = [&, part = reader.split_off(kStretchBytes), starts = std::exchange(first, false)] {
-      return Task::Commit(
-          [&gatherer, stretch = read_stretch(part, table, starts)] { gatherer.add(stretch); });
-    }};
-  });
+  return first && std::ranges::none_of(std::array{kXmin, kYmin, kXmax, kYmax},
+                                       [&](Column corner) { return table.number(row, corner).present(); });
 }
 
 }  // namespace
 
-CsvCell Table::cell(const Cell& at) const {
-  return {std::string_view(file.text).substr(at.offset, at.length), at.offset, at.quoted != 0};
+RowKind Table::kind_of(const CsvRow& row, bool first) const {
+  if (!row.error.empty()) return RowKind::quote;
+  const std::string_view name = trim(cell(row, kFilename).raw);
+  if (name.empty() && row.blank()) return RowKind::blank;
+  if (is_aside(row, *this, name, first)) return RowKind::aside;
+  if (may_name_corners(row)) {
+    if (const auto again = header_from(row))
+      return again->cell_of == header.cell_of ? RowKind::repeated_header : RowKind::other_header;
+  }
+  // Spreadsheets leave out empty cells at the end of a row, or add some.
+  if (row.cells.size() < header.least_cells) return RowKind::too_few_cells;
+  for (std::size_t i = header.cells; i < row.cells.size(); ++i) {
+    if (!trim(row.cells[i].raw).empty()) return RowKind::too_many_cells;
+  }
+  return name.empty() ? RowKind::no_filename : RowKind::box;
 }
 
-Value Table::number(const Row& row, Column column) const {
-  const CsvCell at = cell(row, column);
-  return parse_value(at.raw, at.offset, dialect.decimal_mark);
-}
-
-const Row& Table::row_at(std::uint64_t offset) const {
-  return *std::ranges::lower_bound(rows, offset, {}, &Row::offset);
-}
-
-Table read_table(const TextFile& file, const std::string& path, unsigned jobs) {
-  Table table{.file = file};
-  table.dialect = dialect_of(table.file.text);
-  CsvReader reader(table.file.text, table.dialect, path);
-  table.header = find_header(reader);
-  if (table.header) read_rows(reader, table, jobs);
-  return table;
+Span with_quotes(const CsvCell& cell) {
+  return cell.quoted ? Span{cell.offset - 1, cell.raw.size() + 2} : cell.span();
 }
 
 }  // namespace dsvalidate::box_csv

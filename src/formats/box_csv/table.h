@@ -8,9 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "model/value.h"
 #include "syntax/csv.h"
-#include "syntax/text_file.h"
 
+/// What the columns and the rows of a table mean.
 namespace dsvalidate::box_csv {
 
 /// The corners come in the order of a Box.
@@ -26,7 +27,9 @@ struct Header {
   std::optional<std::size_t> folder;
   std::optional<std::size_t> angle;
   std::size_t cells = 0;
+  std::size_t least_cells = 0;  ///< Up to the last of `cell_of`.
   std::uint64_t line = 0;
+  Span span;
   bool open_images = false;  ///< It has ImageID and LabelName, and so its corners are fractions.
   bool titled = false;       ///< There is text above it.
 
@@ -43,62 +46,38 @@ std::optional<Header> find_header(CsvReader& reader);
 
 CsvDialect dialect_of(std::string_view text);
 
-/// A CsvCell in a quarter of the room. A file within limits::kTextFileBytes needs no more, even decoded.
-struct Cell {
-  std::uint32_t offset = 0;
-  std::uint32_t length : 31 = 0;
-  std::uint32_t quoted : 1 = 0;
+/// What a row under the header is. From `quote` on, it cannot be read.
+enum class RowKind : std::uint8_t {
+  box,
+  blank,
+  aside,  ///< Units or totals.
+  quote,
+  too_few_cells,
+  too_many_cells,
+  repeated_header,
+  other_header,
+  no_filename
 };
 
-struct Row {
-  std::array<Cell, kColumns> cells;
-  Cell folder;
-  std::uint32_t offset = 0;
-  std::uint32_t length : 31 = 0;
-  std::uint32_t rotated : 1 = 0;
-  std::uint32_t line = 0;
-  std::uint32_t next = 0;  ///< The same image's next row; 0 for none.
-};
-
-/// One image's rows, or one row that cannot be read.
-struct Group {
-  /// What is wrong with the row.
-  enum class Fault : std::uint8_t {
-    none,
-    quote,
-    too_few_cells,
-    too_many_cells,
-    repeated_header,
-    other_header,
-    no_filename
-  };
-
-  std::uint32_t first = 0;
-  std::uint32_t last = 0;
-  std::uint32_t bytes = 0;
-  Fault fault = Fault::none;
-  std::uint32_t rows = 1;
-};
-
-/// A whole file, with its rows gathered by image. The numbers are not parsed yet.
+/// How the rows of one file are read.
 struct Table {
-  const TextFile& file;
   CsvDialect dialect;
-  std::optional<Header> header;
-  std::vector<Row> rows;         ///< In the file's order, without blank ones.
-  std::vector<Group> groups;     ///< In the order of their first rows.
-  std::uint64_t aside_line = 0;  ///< The first row of units or totals, which are not among the rows.
+  Header header;
 
-  CsvCell cell(const Cell& at) const;
-  CsvCell cell(const Row& row, Column column) const { return cell(row.cells[column]); }
-  /// Missing where the table has no such column.
-  Value number(const Row& row, Column column) const;
-  /// The row that starts at `offset`.
-  const Row& row_at(std::uint64_t offset) const;
-  /// The same image's next row, or null.
-  const Row* after(const Row& row) const { return row.next == 0 ? nullptr : &rows[row.next]; }
+  /// `first` is for a row with only blank ones and asides between it and the header.
+  RowKind kind_of(const CsvRow& row, bool first = false) const;
+
+  /// An empty one, where the header or the row has none.
+  static const CsvCell& cell_at(const CsvRow& row, const std::optional<std::size_t>& index) {
+    static constexpr CsvCell kAbsent;
+    return index && *index < row.cells.size() ? row.cells[*index] : kAbsent;
+  }
+  const CsvCell& cell(const CsvRow& row, Column column) const { return cell_at(row, header.cell_of[column]); }
+  Value number(const CsvCell& cell) const { return parse_value(cell.raw, cell.offset, dialect.decimal_mark); }
+  Value number(const CsvRow& row, Column column) const { return number(cell(row, column)); }
 };
 
-Table read_table(const TextFile& file, const std::string& path, unsigned jobs);
+/// With the quotes around it, if it has any.
+Span with_quotes(const CsvCell& cell);
 
 }  // namespace dsvalidate::box_csv

@@ -284,7 +284,7 @@ class Export : public Entries {
   std::vector<Picture> pictures_;
 };
 
-std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset, unsigned /*jobs*/) {
+std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset) {
   return std::make_unique<Export>(file, dataset);
 }
 

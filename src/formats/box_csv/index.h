@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/box_csv/form.h"
+#include "formats/box_csv/scattered.h"
+#include "formats/box_csv/source.h"
+#include "formats/box_csv/table.h"
+
+/// The first pass over a table, which finds out where each image's rows are, and keeps none of them.
+namespace dsvalidate::box_csv {
+
+/// How a table is cut up. No finding and no fix depends on it.
+struct Cuts {
+  std::uint64_t held_bytes = 4 << 20;  ///< A file of this size is read only once.
+  std::uint64_t block_bytes = 256 << 10;
+  std::uint64_t portion_bytes = 256 << 10;
+  std::uint64_t bucket_bytes = 16 << 20;  ///< The least that is sorted in memory at a time.
+};
+
+/// Whole rows that follow each other.
+struct Block {
+  CsvPlace start;
+  std::uint64_t bytes = 0;
+
+  Span span() const { return {start.offset, bytes}; }
+};
+
+/// The rows of one image, or some adjacent ones that are no image's. Blank rows may lie among either.
+struct Group {
+  std::uint32_t bytes : 31 = 0;
+  std::uint32_t is_image : 1 = 0;
+};
+
+/// The groups of one batch.
+struct Portion {
+  std::uint32_t first_group = 0;
+  std::uint32_t groups = 0;
+  Block block;  ///< Where they stand, one after the other. Only its size counts if they are scattered.
+  bool scattered = false;
+};
+
+struct Index {
+  std::optional<Table> table;  ///< Empty where no header was found.
+  Encoding encoding;
+  Form form;
+  /// All of the file. The first one has the header, and no row of any group.
+  std::vector<Block> blocks;
+  std::vector<Group> groups;  ///< In the order of their first rows.
+  std::vector<Portion> portions;
+  ScatteredRuns scattered;  ///< The rows of those portions.
+};
+
+/// The pass's share of the progress bar, for so many bytes.
+inline std::uint64_t share_of_indexing(std::uint64_t bytes) { return bytes / 4; }
+
+/// Throws Error for a row or an image past its limit.
+Index index_of(const Source& source, const ReadContext& context, const Cuts& cuts);
+
+}  // namespace dsvalidate::box_csv
