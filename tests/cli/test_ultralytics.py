@@ -57,6 +57,25 @@ class Rows(YoloTest):
         self.assertEqual(self.verdict(config), ([("mask-invalid", "silently-wrong")], (6, 6)))
         self.assertEqual(self.verdict(self.dataset(["0 0.4 0.45 0.3 0.5" + TRIANGLE[1:]] * 6))[0], [])
 
+    def test_boxes_with_no_line_end_between_them(self):
+        box = "0 0.500000 0.400000 0.300000 0.200000"
+        for joined in (box * 2, " ".join([box] * 3)):
+            with self.subTest(joined):
+                config = self.dataset([f"1 0.7 0.7 0.1 0.1\n{joined}\n", ROW, ROW, ROW])
+                self.assertEqual(self.verdict(config), ([("text-syntax", "silently-wrong")], (4, 8)))
+                self.cli("fix", config, "--all", "--in-place", status=1)
+                self.assertEqual(self.label(), f"1 0.7 0.7 0.1 0.1\n{joined}\n")
+
+    def test_files_of_joined_boxes_show_it_together(self):
+        short = "0 0.5 0.4 0.3 0.25"
+        self.assertEqual(self.verdict(self.dataset([short * 2, ROW, ROW, ROW]))[0], [])
+        config = self.dataset([short * (1 + i % 3) for i in range(12)])
+        self.assertEqual(self.verdict(config)[0], [("text-syntax", "silently-wrong")])
+
+    def test_quadrilaterals_in_the_middle_are_no_joined_boxes(self):
+        plates = ["0 0.4 0.4 0.6 0.41 0.61 0.5 0.39 0.5\n"] * 11
+        self.assertEqual(self.verdict(self.dataset([TRIANGLE, *plates]))[0], [])
+
     def test_poses_need_some_labelled_point(self):
         config = SPLITS + NAMES + "kpt_shape: [3, 3]\n"
         hidden = [POSE.replace(" 2", " 0")] * 12
@@ -321,3 +340,59 @@ class Files(YoloTest):
         ]:
             label.write_text(row + "\n")
             self.assertEqual("label-cache-stale" in self.rules(config), stale, row)
+
+
+class Backgrounds(YoloTest):
+    XML = "<annotation><object><name>dog</name><bndbox></bndbox></object></annotation>"
+    UNPAIRED = [("label-unpaired", "silently-wrong")]
+
+    def without_first_label(self):
+        config = self.dataset([ROW] * 4)
+        (self.dir / "d/labels/train/0.txt").unlink()
+        return config
+
+    def test_labels_that_the_trainer_never_opens(self):
+        for name, text, errors in [
+            ("labels/train/0.xml", self.XML, self.UNPAIRED),
+            ("images/train/0.json", '{"shapes": [{"points": [[1, 2], [3, 4]]}]}', self.UNPAIRED),
+            ("images/train/0.txt", ROW, self.UNPAIRED),
+            ("labels/train/0.xml", "<annotation></annotation>", []),
+            ("images/train/0.txt", "A photo of an empty street.", []),
+        ]:
+            with self.subTest(name, text=text):
+                config, file = self.without_first_label(), self.write(f"d/{name}", text)
+                self.assertEqual(self.verdict(config), (errors, (4, 6)))
+                file.unlink()
+
+    def test_a_conversion_may_have_left_classes_out(self):
+        config = self.without_first_label()
+        for i in range(4):
+            self.write(f"d/images/train/{i}.xml", self.XML)
+        self.assertEqual(self.verdict(config)[0], [])
+
+    def test_links_whose_content_was_not_fetched(self):
+        config = self.without_first_label()
+        (self.dir / "d/labels/train/0.txt").symlink_to("../../store/3f9a")
+        (self.dir / "d/images/train/1.png").unlink()
+        (self.dir / "d/images/train/1.png").symlink_to("../../store/7c1e")
+        self.assertEqual(
+            sorted(rule for rule, _ in self.verdict(config)[0]), ["image-missing", "label-unpaired"]
+        )
+
+    def test_most_images_without_a_label_file_are_a_warning(self):
+        config = self.dataset([""] * 12 + [ROW] * 4)
+        self.cli("lint", config, "--fail-on", "warning", status=0)
+        for i in range(12):
+            (self.dir / f"d/labels/train/{i}.txt").unlink()
+        (finding,) = self.json("lint", config, status=0)["findings"]
+        self.assertEqual((finding["rule"], finding["severity"]), ("label-unpaired", "warning"))
+
+    def test_names_in_another_order_than_the_labelling_tool_s_list(self):
+        config = self.dataset([ROW] * 4)
+        for names, rules in [
+            ("dog\ncat\n", {}),
+            ("Hund\nKatze\n", {}),
+            ("cat\ndog\n", {"class-ids-differ": 1}),
+        ]:
+            self.write("d/labels/train/classes.txt", names)
+            self.assertEqual(self.json("lint", config, status=0)["summary"]["by_rule"], rules)

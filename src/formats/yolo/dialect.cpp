@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "formats/yolo/inventory.h"
+#include "formats/yolo/joined_rows.h"
 
 namespace dsvalidate::yolo {
 namespace {
@@ -25,6 +26,8 @@ struct Census {
   std::uint64_t rows = 0;
   std::vector<std::string> files;  ///< Those that have a row.
   std::uint64_t outline_files = 0;
+  std::uint64_t joined = 0;  ///< Rows that may be several boxes.
+  std::uint64_t plainly_joined = 0;
 
   void add(std::string_view text, const std::string& path) {
     bool has_row = false;
@@ -35,6 +38,9 @@ struct Census {
       has_row = true;
       has_outline = has_outline || values.size() >= kTriangleValues;
       ++rows;
+      const Joined boxes = joined_boxes(values);
+      joined += boxes != Joined::no ? 1 : 0;
+      plainly_joined += boxes == Joined::plainly ? 1 : 0;
       if (is_whole(scanner.values()[0])) ids.insert(static_cast<std::int64_t>(scanner.values()[0].number));
       Length& length = lengths[values.size()];
       ++length.rows;
@@ -51,6 +57,16 @@ struct Census {
     const auto most =
         std::ranges::find_if(lengths, [&](const auto& each) { return each.second.rows * 2 > rows; });
     return most == lengths.end() ? std::nullopt : std::optional(most->first);
+  }
+
+  /// Whether each file is one row, which is one box or nearly always several. Where the spelling does not
+  /// show it, their number must vary, since quadrilaterals in the middle of an image make sound boxes too.
+  bool has_joined_rows() const {
+    constexpr std::uint64_t kLeastJoined = 6;
+    if (rows != files.size() || joined < kLeastJoined || joined * 10 < outline_files * 9) return false;
+    return plainly_joined * 2 > joined || std::ranges::all_of(lengths, [&](const auto& each) {
+             return each.first == kBoxValues || each.second.rows * 4 <= rows * 3;
+           });
   }
 
   /// Whether half of the outlines or more have four corners, or there is none.
@@ -102,6 +118,7 @@ class DialectJudge {
 
   Dialect run(Loader::Task task) {
     dialect_.task = task == Loader::Task::any ? evident_task() : task;
+    dialect_.rows_joined = dialect_.task != Loader::Task::pose && sample_.has_joined_rows();
     dialect_.oriented =
         task == Loader::Task::obb || (task != Loader::Task::segment && sample_.mostly_four_corners());
     if (dialect_.task == Loader::Task::pose) {
@@ -117,6 +134,7 @@ class DialectJudge {
         known->second.reset();
     }
     for (Problem& problem : config_.problems) mend_classes(problem);
+    check_class_order();
     find_habits();
     return std::move(dialect_);
   }
@@ -141,7 +159,8 @@ class DialectJudge {
   Loader::Task evident_task() const {
     if (config_.pose || config_.root.find("kpt_shape") != nullptr || sample_.usual_pose())
       return Loader::Task::pose;
-    if (sample_.outline_files * 2 <= sample_.files.size()) return Loader::Task::detect;
+    if (sample_.outline_files * 2 <= sample_.files.size() || sample_.has_joined_rows())
+      return Loader::Task::detect;
     const bool only_corners = std::ranges::all_of(sample_.lengths, [](const auto& each) {
       return each.first < kTriangleValues || each.first == kCornerValues;
     });
@@ -262,6 +281,30 @@ class DialectJudge {
                       "repeat");
       taken[static_cast<std::size_t>(index)] = true;
     }
+  }
+
+  /// A labelling tool keeps the list that the ids go by beside the labels. It may be stale, so this only
+  /// warns.
+  void check_class_order() {
+    if (inventory_.config_file.empty() || inventory_.label_folders.empty()) return;
+    const ClassList theirs =
+        config_near(fs_, inventory_.pairing->listing(inventory_.label_folders[0]).folder).classes;
+    const std::vector<Class>& ours = config_.classes.classes;
+    const auto names_of = [](const std::vector<Class>& classes) {
+      std::multiset<std::string_view> names;
+      for (const Class& one : classes) names.insert(one.name);
+      return names;
+    };
+    if (is_yaml_name(theirs.file) || names_of(ours) != names_of(theirs.classes)) return;
+    const auto [named, listed] = std::ranges::mismatch(ours, theirs.classes, {}, &Class::name, &Class::name);
+    if (named == ours.end()) return;
+    report(
+        "class-ids-differ",
+        fmt::format("class {} is {} here, and {} in {}; give names the order that the labels were made with",
+                    named - ours.begin(), in_quotes(named->name), in_quotes(listed->name), theirs.file),
+        config_.root.find("names"), "names");
+    config_.problems.back().severity = Severity::warning;
+    config_.problems.back().consequence = "the model calls each class by another's name";
   }
 
   void find_habits() {

@@ -86,7 +86,27 @@ class YoloReader : public TextSampleReader {
     // A background image is cited in the config that leads to it, or else as itself.
     const auto cited = file_of(inventory_.config_file.empty() ? entry.image_file : inventory_.config_file);
     sample.file = cited.value_or(0);
+    if (!entry.unread.empty()) check_unread(entry, sample);
     return cited && (entry.label.empty() || !entry.image_file.empty());
+  }
+
+  void check_unread(const Entry& entry, Sample& sample) const {
+    std::string_view cause = "is a link that leads to no file; fetch its content";
+    if (is_file(fs(), entry.unread)) {
+      const std::string head = layout::head_of(fs(), entry.unread);
+      const bool is_text = layout::has_extension(entry.unread, ".txt");
+      const auto has = [&](std::string_view mark) { return head.find(mark) != std::string::npos; };
+      if (is_text ? likeness_of(head) != Likeness::fractions
+                  : !has("<bndbox>") && !has("\"points\"") && !has("\"coordinates\""))
+        return;
+      cause = is_text ? "lies among the images; move it to the other label files"
+                      : "has its labels in another format; convert it";
+    }
+    static constexpr Habit kUnread{.noun = "image"};
+    sample.problems.push_back({.rule = "label-unpaired",
+                               .message = fmt::format("{} is taken for background, but {} {}",
+                                                      in_quotes(entry.image), entry.unread, cause),
+                               .habit = &kUnread});
   }
 
   bool read_labels(std::uint32_t file, const Entry& entry, Sample& sample) const {

@@ -32,7 +32,8 @@ struct Entry {
   bool misnamed = false;          ///< The trainer looks for this image's labels under another name.
   std::string place;              ///< For a misnamed file: the path that a fix may give it.
   std::string_view why_it_stays;  ///< Or else why not.
-  std::string_view twin;          ///< Another image with the same stem, and so the same labels.
+  std::string unread;     ///< For a background image: a file that may have its labels, and is never opened.
+  std::string_view twin;  ///< Another image with the same stem, and so the same labels.
 };
 
 /// Whether Ultralytics takes a file of that name for an image.
@@ -56,6 +57,8 @@ class Pairing {
     /// From stems to names. The views are into `folder`.
     std::pmr::unordered_map<std::string_view, std::string_view> labels{&nodes};
     std::pmr::unordered_map<std::string_view, std::string_view> images{&nodes};
+    /// Other tools' label files, and links to label files that lead nowhere.
+    std::unordered_map<std::string_view, std::string_view> unread;
     std::unordered_map<std::string, std::string_view> images_in_lower_case;  ///< Filled at the first miss.
     std::vector<std::string> image_folders;                                  ///< For labels that lie here.
 

@@ -11,13 +11,21 @@
 namespace dsvalidate::yolo {
 namespace {
 
+bool is_label(const FolderEntry& entry) {
+  return entry.kind == FileKind::file && layout::has_extension(entry.name, ".txt");
+}
+
+bool is_image(const FolderEntry& entry) {
+  return entry.kind == FileKind::file && layout::is_image_name(entry.name);
+}
+
 /// The name of the image with that stem, in any letter case if none has it exactly.
 std::string_view image_with(Pairing::Listing& listing, std::string_view stem) {
   if (const auto at = listing.images.find(stem); at != listing.images.end()) return at->second;
   if (listing.images.empty()) return {};
   if (listing.images_in_lower_case.empty()) {
     for (const FolderEntry& entry : listing.folder.entries) {
-      if (!layout::is_image_name(entry.name)) continue;
+      if (!is_image(entry)) continue;
       listing.images_in_lower_case.try_emplace(to_lower(path::stem(entry.name)), entry.name);
     }
   }
@@ -25,12 +33,19 @@ std::string_view image_with(Pairing::Listing& listing, std::string_view stem) {
   return at == listing.images_in_lower_case.end() ? "" : at->second;
 }
 
-bool is_label(const FolderEntry& entry) {
-  return entry.kind == FileKind::file && layout::has_extension(entry.name, ".txt");
-}
-
-bool is_image(const FolderEntry& entry) {
-  return entry.kind == FileKind::file && layout::is_image_name(entry.name);
+/// The file that seems meant to label an image which has no label file.
+std::string unread_labels(const Pairing::Listing& labels, const Pairing::Listing& images,
+                          std::string_view stem) {
+  for (const Pairing::Listing* listing : {&labels, &images}) {
+    const auto at = listing->unread.find(stem);
+    if (at == listing->unread.end()) continue;
+    // Where labelled images have such files too, these were converted, and some classes may have been left
+    // out.
+    const bool converted = !labels.labels.empty() && listing->unread.contains(labels.labels.begin()->first);
+    if (!converted || at->second.ends_with(".txt")) return path::join(listing->folder.path, at->second);
+  }
+  const auto beside = images.labels.find(stem);
+  return beside == images.labels.end() ? "" : path::join(images.folder.path, beside->second);
 }
 
 }  // namespace
@@ -78,6 +93,9 @@ Pairing::Listing& Pairing::remember(Folder folder) {
     } else if (is_image(entry)) {
       std::string_view& name = listing.images[path::stem(entry.name)];
       if (name.empty() || !is_listed_image(name)) name = entry.name;
+    } else if (entry.kind == FileKind::file ? entry.name.ends_with(".xml") || entry.name.ends_with(".json")
+                                            : entry.kind == FileKind::other && entry.name.ends_with(".txt")) {
+      listing.unread[path::stem(entry.name)] = entry.name;
     }
   }
   return listing;
@@ -188,7 +206,10 @@ std::vector<std::size_t> Pairing::add_folder(const std::string& labels, const st
     if (!is_image(file) || respelled.contains(file.name)) continue;
     const auto label = label_files.labels.find(path::stem(file.name));
     if (label == label_files.labels.end()) {
-      added.push_back(add({.image_file = path::join(images, file.name), .image = file.name}, split));
+      added.push_back(add({.image_file = path::join(images, file.name),
+                           .image = file.name,
+                           .unread = unread_labels(label_files, image_files, path::stem(file.name))},
+                          split));
     } else if (image_files.images.at(label->first) != file.name && is_listed_image(file.name)) {
       entries_[add(label_entry(label_files, image_files, label->second), split)].twin = file.name;
     }
@@ -211,7 +232,8 @@ std::size_t Pairing::add_image(const std::string& images, std::string_view name,
   if (image_files.image_folders.empty()) image_files.image_folders = {images};
   const std::size_t index = add({.image_file = path::join(images, found.empty() ? name : found),
                                  .image = std::string(name),
-                                 .image_folders = &image_files.image_folders},
+                                 .image_folders = &image_files.image_folders,
+                                 .unread = unread_labels(label_files, image_files, stem)},
                                 split);
   if (found.empty()) entries_[index].image_file.clear();
   return index;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "formats/yolo/joined_rows.h"
 
 namespace dsvalidate::yolo {
 namespace {
@@ -167,7 +168,12 @@ class RowReader {
              "coordinate");
       return;
     }
-    if (dialect_.task != Task::pose && count >= kTriangleValues) return read_polygon(values, object);
+    if (dialect_.task != Task::pose && count >= kTriangleValues) {
+      // Among real outlines, a few have such numbers by chance.
+      const Joined joined = dialect_.task == Task::detect ? joined_boxes(values) : Joined::no;
+      if (joined == Joined::plainly || dialect_.rows_joined) return read_joined(values, object);
+      return read_polygon(values, object);
+    }
     object.box = {values[0], values[1], values[2], values[3]};
     if (dialect_.task == Task::pose) return read_points(values.subspan(kBoxValues), dialect_.pose, object);
     if (count > kBoxValues) {
@@ -178,6 +184,16 @@ class RowReader {
     } else if (boxes_++ == 0) {
       first_box_line_ = object.line;
     }
+  }
+
+  void read_joined(Values values, Object& object) {
+    static constexpr Habit kJoined{.noun = "row"};
+    object.box = {values[0], values[1], values[2], values[3]};
+    object.doubt = "the row holds several boxes";
+    report("text-syntax",
+           "the row holds several boxes, with no line end between them; write one on each line",
+           values.size() % 2 == 0 ? "joined" : "")
+        .habit = &kJoined;
   }
 
   /// The row is like the others, and one finding says that they do not fit the config or the task.

@@ -43,6 +43,7 @@ struct Dialect {
   /// Where the rows as a whole do not fit the config or the task, how many numbers follow their class.
   std::optional<std::size_t> misfit_length;
   std::optional<PoseShape> misfit_pose;  ///< What those rows show themselves to be.
+  bool rows_joined = false;              ///< No file has a line end between its boxes.
   bool only_boxes = false;  ///< The task needs outlines, and one finding says that none is there.
   double class_limit = std::numeric_limits<double>::infinity();
   std::vector<RuleId>

@@ -302,7 +302,21 @@ class ConfigSurveyor {
                  ", which leads to no label file; trainers look for them by changing images to labels in "
                  "each image's path",
              {}, "unlabelled");
+    } else if (split != "test") {
+      check_backgrounds(*target, entries);
     }
+  }
+
+  void check_backgrounds(const Target& target, const std::vector<Entry*>& entries) {
+    constexpr std::size_t kLeastImages = 10;
+    const auto bare = static_cast<std::size_t>(
+        std::ranges::count_if(entries, [](const Entry* entry) { return entry->label.empty(); }));
+    if (bare < kLeastImages || 2 * bare <= entries.size()) return;
+    config_.problems.push_back(config_problem(
+        "label-unpaired",
+        fmt::format("{} of the {} of {} have no label file; give each true background an empty one",
+                    with_commas(bare), counted(entries.size(), "image"), target.source.split),
+        target.source.path.line, {}, "most"));
   }
 
   FileSystem& fs_;
