@@ -43,6 +43,6 @@ dependencies:
   - python=3.12
   - pip
   - scikit-build-core
-  # scripts/bundle-wheel reaches into this version's policies.
+  # scripts/bundle-wheel imports this version's modules.
   - auditwheel=6.6
   - patchelf

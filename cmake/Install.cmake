@@ -5,9 +5,14 @@
 # built program's, which the loader reads as the current folder.
 set_target_properties(dsvalidate_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  # It tells the packages which archives went into the program, and so whose notices they must carry.
+  target_link_options(dsvalidate_cli PRIVATE LINKER:-Map=dsvalidate.map)
+endif()
+
 if(SKBUILD)
-  # In a wheel, the Python package carries the binary alone.
-  install(TARGETS dsvalidate_cli RUNTIME DESTINATION dsvalidate/bin)
+  # A wheel's command is the binary, with no script before it to wait for.
+  install(TARGETS dsvalidate_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
   return()
 endif()
 

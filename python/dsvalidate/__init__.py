@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        """Imports on first use, since the command starts through this file and needs none of these."""
+        """Imports on first use, since `python -m dsvalidate` starts here and needs none of these."""
         if name == "__version__":
             from ._binary import run
 

@@ -1,4 +1,4 @@
-"""The `dsvalidate` command: this process becomes the binary."""
+"""`python -m dsvalidate`: this process becomes the binary."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from ._locate import VARIABLE, find_binary
 def main() -> None:
     try:
         binary = find_binary()
-        # If the variable names this very script, the second round looks elsewhere.
+        # If the variable names a script that leads here, the second round looks elsewhere.
         os.environ.pop(VARIABLE, None)
         try:
             os.execv(binary, [binary, *sys.argv[1:]])

@@ -59,8 +59,9 @@ class InstalledTest(unittest.TestCase):
         self.use(program, "fix", "tfrecord/train.record", "--all")
         self.assertEqual(errors("tfrecord/train.fixed.record", status=0), set())
 
-        self.assertEqual(errors("dlc", status=1), {"keypoint-half-labelled", "keypoint-not-finite"})
-        self.use(program, "fix", "dlc", "--in-place")
+        planted = {"keypoint-half-labelled", "keypoint-not-finite", "keypoint-out-of-bounds"}
+        self.assertEqual(errors("dlc", status=1), planted)
+        self.use(program, "fix", "dlc", "--in-place", "--clear-keypoints", "--drop", "keypoint-out-of-bounds")
         self.assertEqual(errors("dlc", status=0), set())
 
         self.assertEqual(errors("voc", status=1), {"box-swapped", "image-size-invalid"})

@@ -17,11 +17,21 @@ class Wheel(InstalledTest):
         run(run(CONDA_ENV, "oldest-python", "python=3.9").strip() + "/bin/python", "-m", "venv", cls.venv)
         run(cls.venv / "bin/python", "-m", "pip", "install", "--no-index", package("whl"), env=BARE)
         cls.site = cls.venv / "lib/python3.9/site-packages"
-        cls.program = cls.site / "dsvalidate/bin/dsvalidate"
+        cls.program = cls.venv / "bin/dsvalidate"
         (cls.info,) = cls.site.glob("dsvalidate-*.dist-info")
 
     def test_it_lints_and_fixes(self):
         self.assert_python_lints_and_fixes(self.venv)
+
+    def test_the_command_is_the_program_and_the_module_runs_it(self):
+        self.assertEqual(self.program.read_bytes()[:4], b"\x7fELF")
+        by_module = self.use(self.venv / "bin/python", "-m", "dsvalidate", "lint", "voc", status=1)
+        self.assertEqual(by_module, self.use(self.program, "lint", "voc", status=1))
+
+    def test_libraries_on_the_users_library_path_do_not_replace_its_own(self):
+        for library in (self.venv / "libexec/dsvalidate").iterdir():
+            (self.dir / library.name).write_text("not a library")
+        run(self.program, "--version", env={"LD_LIBRARY_PATH": str(self.dir)})
 
     def test_every_module_is_valid_in_that_python_and_marked_as_typed(self):
         self.use(self.venv / "bin/python", "-m", "compileall", "-q", "-f", self.site / "dsvalidate")
@@ -43,7 +53,7 @@ class Wheel(InstalledTest):
 
     def test_it_takes_nothing_from_the_system_but_glibc_2_28(self):
         loaded = loaded_libraries(self.program)
-        bundled = [path for path in loaded.values() if path.is_relative_to(self.site)]
+        bundled = [path for path in loaded.values() if path.is_relative_to(self.venv)]
         self.assertLessEqual({name.split(".")[0] for name in loaded if loaded[name] not in bundled}, GLIBC)
         versions = run("readelf", "--version-info", self.program, *bundled)
         self.assertLessEqual(max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", versions))), 28)
@@ -53,6 +63,7 @@ class Wheel(InstalledTest):
             "libopencv": "Apache License",
             "hdf5": "The HDF Group",
             "libstdcxx": "GNU GENERAL PUBLIC LICENSE",
+            "libprotobuf-static": "Google",
             "nlohmann_json": "Niels Lohmann",
         }.items():
             notices = (self.info / "licenses/bundled" / name).iterdir()

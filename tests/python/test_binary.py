@@ -1,4 +1,4 @@
-"""Finding the binary, running it, and the `dsvalidate` command."""
+"""Finding the binary, running it, and `python -m dsvalidate`."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ class BinaryTest(PackageTest):
 class CommandTest(BinaryTest):
     def setUp(self):
         super().setUp()
-        shutil.copytree(ROOT / "python/dsvalidate", "site/dsvalidate", ignore=shutil.ignore_patterns("bin"))
+        shutil.copytree(ROOT / "python/dsvalidate", "site/dsvalidate")
 
     def command(self, *args, **environment):
         environment = {"PYTHONPATH": "site", "PATH": str(self.dir / "bin"), **environment}
@@ -47,7 +47,7 @@ class CommandTest(BinaryTest):
         )
 
     def test_the_variable_comes_before_the_packages_own_and_that_before_the_path(self):
-        self.script("bin/dsvalidate", "echo script")  # As the one that pip installs, which would loop.
+        self.script("bin/dsvalidate", "echo script")  # As a shim, which could loop.
         done = self.command("--version")
         self.assertEqual(done.returncode, 2)
         self.assertIn("nor on the PATH", done.stderr)
@@ -55,9 +55,16 @@ class CommandTest(BinaryTest):
         os.mkdir("later")
         os.symlink(BINARY, "later/dsvalidate")
         self.assertRegex(self.command("--version", PATH="bin:later").stdout, r"\d+\.\d+\.\d+")
-        self.script("site/dsvalidate/bin/dsvalidate", "echo own")
-        self.assertEqual(self.command(PATH="bin:later").stdout, "own\n")
+        os.mkdir("site/bin")
+        os.symlink("/bin/echo", "site/bin/dsvalidate")
+        self.assertEqual(self.command("own", PATH="bin:later").stdout, "own\n")
         self.assertEqual(self.command(DSVALIDATE=self.script("named", "echo named")).stdout, "named\n")
+
+    def test_the_packages_own_is_in_the_bin_of_the_prefix_that_it_was_installed_in(self):
+        os.renames("site", "prefix/lib/python3.9/site-packages")
+        os.mkdir("prefix/bin")
+        os.symlink("/bin/echo", "prefix/bin/dsvalidate")
+        self.assertEqual(self.command("own", PYTHONPATH="prefix/lib/python3.9/site-packages").stdout, "own\n")
 
 
 class FailureTest(BinaryTest):
