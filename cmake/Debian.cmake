@@ -15,7 +15,8 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "fonts-noto-core, fonts-noto-cjk")
-# dpkg wants the field. scripts/package puts the packager there, if the environment names one.
-set(CPACK_DEBIAN_PACKAGE_MAINTAINER "none")
+# For DebianLayout.cmake. scripts/package adds CPACK_DEBIAN_PACKAGE_MAINTAINER.
+set(CPACK_DSVALIDATE_SOURCE_DIR ${PROJECT_SOURCE_DIR})
+set(CPACK_DSVALIDATE_LINK_MAP ${PROJECT_BINARY_DIR}/dsvalidate.map)
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

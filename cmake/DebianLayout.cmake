@@ -4,12 +4,46 @@ execute_process(COMMAND gzip -9 --no-name ${share}/man/man1/dsvalidate.1 COMMAND
 file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
 file(RPATH_REMOVE FILE ${CPACK_TEMPORARY_DIRECTORY}/usr/bin/dsvalidate)
 
-# These are compiled into the program, so their notices go with it.
-set(notices ${share}/doc/dsvalidate/licenses)
-file(MAKE_DIRECTORY ${notices})
-foreach(package IN ITEMS libcli11-dev libhdf5-dev libprotobuf-dev nlohmann-json3-dev)
-  file(COPY_FILE /usr/share/doc/${package}/copyright ${notices}/${package})
+# The packages whose code is compiled into the program: two of headers alone, and those of the archives it was linked with.
+set(compiled_in libcli11-dev nlohmann-json3-dev)
+file(STRINGS ${CPACK_DSVALIDATE_LINK_MAP} archives REGEX "^/[^ ]*\\.a\\(")
+list(TRANSFORM archives REPLACE "\\(.*" "")
+list(REMOVE_DUPLICATES archives)
+# Every program has these, and their licences ask for no notice.
+list(FILTER archives EXCLUDE REGEX "/(libgcc|libc_nonshared)\\.a$")
+foreach(archive IN LISTS archives)
+  file(REAL_PATH ${archive} archive)
+  execute_process(COMMAND dpkg-query --search ${archive} OUTPUT_VARIABLE owner COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "^[^:]+" owner "${owner}")
+  list(APPEND compiled_in ${owner})
 endforeach()
+list(REMOVE_DUPLICATES compiled_in)
+list(SORT compiled_in)
+
+set(doc ${share}/doc/dsvalidate)
+file(MAKE_DIRECTORY ${doc}/licenses)
+foreach(package IN LISTS compiled_in)
+  file(COPY_FILE /usr/share/doc/${package}/copyright ${doc}/licenses/${package})
+endforeach()
+execute_process(COMMAND dpkg-query --show "--showformat=  \${Package} \${Version}\n" ${compiled_in}
+                OUTPUT_VARIABLE versions COMMAND_ERROR_IS_FATAL ANY)
+string(TIMESTAMP year "%Y" UTC)
+file(WRITE ${doc}/copyright "dsvalidate: Copyright ${year} its authors. This package states no licence for it.
+
+The program holds code of these Debian packages, whose copyright notices and
+licences are in /usr/share/doc/dsvalidate/licenses:
+
+${versions}")
+
+string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+file(WRITE ${doc}/changelog "dsvalidate (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium
+
+  * Version ${CPACK_PACKAGE_VERSION}. NEWS.gz says what changed, and what to do on upgrading.
+
+ -- ${CPACK_DEBIAN_PACKAGE_MAINTAINER}  ${now}
+")
+file(COPY_FILE ${CPACK_DSVALIDATE_SOURCE_DIR}/CHANGELOG.md ${doc}/NEWS)
+execute_process(COMMAND gzip -9 --no-name ${doc}/changelog ${doc}/NEWS COMMAND_ERROR_IS_FATAL ANY)
 
 # Whatever the packager's umask.
 execute_process(COMMAND chmod -R u+w,go=rX ${CPACK_TEMPORARY_DIRECTORY} COMMAND_ERROR_IS_FATAL ANY)

@@ -36,6 +36,17 @@ class Deb(InstalledTest):
         completion = self.share / "bash-completion/completions/dsvalidate.bash"
         self.assertRegex(self.use("bash", "-c", 'source "$0" && complete -p', completion), r" dsvalidate\n")
 
+    def test_the_notices_of_what_is_compiled_in_come_with_it(self):
+        doc = self.share / "doc/dsvalidate"
+        for name, words in {
+            "libcli11-dev": "University of Cincinnati",
+            "libhdf5-dev": "The HDF Group",
+            "libprotobuf-dev": "Google",
+            "nlohmann-json3-dev": "Niels Lohmann",
+        }.items():
+            self.assertIn(words, (doc / "licenses" / name).read_text())
+            self.assertIn(f"  {name} ", (doc / "copyright").read_text())
+
     def test_every_file_is_roots_and_only_root_may_write_it(self):
         for line in run("dpkg-deb", "--contents", package("deb")).splitlines():
             self.assertRegex(line, r"^[d-](rwxr-xr-x|rw-r--r--) root/root ")
