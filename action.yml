@@ -23,30 +23,39 @@ inputs:
   working-directory:
     description: The folder to run in.
     default: .
+  wheel:
+    description: The path or URL of a wheel to run. The default is dsvalidate on the PATH, or else this revision's.
+    default: ""
 
 runs:
   using: composite
   steps:
-    - id: sources
-      name: Name the build
+    - id: fetch
+      name: Install dsvalidate
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/scripts/github-action" key'
+      env:
+        DSVALIDATE_WHEEL: ${{ inputs.wheel || env.DSVALIDATE_WHEEL }}
+        DSVALIDATE_REPOSITORY: ${{ github.action_repository && format('{0}/{1}', github.server_url, github.action_repository) }}
+      run: '"$GITHUB_ACTION_PATH/scripts/github-action" fetch'
+    # The next three are for a revision that has no wheel.
     - name: Restore the build
+      if: steps.fetch.outputs.key
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/dsvalidate-bin
-        key: ${{ steps.sources.outputs.key }}
-    - id: install
-      name: Install dsvalidate
+        key: ${{ steps.fetch.outputs.key }}
+    - id: build
+      name: Build dsvalidate
+      if: steps.fetch.outputs.key
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/scripts/github-action" install'
+      run: '"$GITHUB_ACTION_PATH/scripts/github-action" build'
     # Saved before the check, because a cache is otherwise kept only when the job passes.
     - name: Save the build
-      if: steps.install.outputs.built == 'true'
+      if: steps.build.outputs.built == 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/dsvalidate-bin
-        key: ${{ steps.sources.outputs.key }}
+        key: ${{ steps.fetch.outputs.key }}
     - name: Check the datasets
       shell: bash
       working-directory: ${{ inputs.working-directory }}

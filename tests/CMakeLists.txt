@@ -37,7 +37,7 @@ foreach(script IN LISTS scripts)
 endforeach()
 # Left out under sanitizers: ASan cannot start under a cap on address space, and the others mostly run a
 # browser, pre-commit or Python.
-set_tests_properties(cli/test_limits cli/test_html cli/test_integrations PROPERTIES LABELS uninstrumented)
+set_tests_properties(cli/test_limits cli/test_html cli/test_integrations cli/test_launch PROPERTIES LABELS uninstrumented)
 
 # The longest start first, also on a first run, so that no core waits for the last.
 set_tests_properties(unit cli/test_properties cli/test_limits cli/test_models cli/test_partial PROPERTIES COST 10)

@@ -38,6 +38,7 @@ class IntegrationTest(CliTest):
 
     def test_the_gate_with_pre_commit(self):
         hooks = self.copy(ROOT / ".pre-commit-hooks.yaml", "../hooks/.pre-commit-hooks.yaml").parent
+        self.copy(ROOT / "scripts/launch", "../hooks/scripts/launch").chmod(0o755)
         self.tool("git", "init", cwd=hooks)
         self.commit(cwd=hooks)
         revision = self.tool("git", "rev-parse", "HEAD", cwd=hooks).strip()
