@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "base/text.h"
+#include "checks/augmented.h"
 #include "checks/images.h"
 #include "image/similar.h"
 
@@ -24,10 +26,13 @@ struct Entry {
 using Position = std::pair<std::uint32_t, std::uint32_t>;  // Dataset, then row.
 using Part = std::pair<std::uint32_t, std::uint32_t>;      // Dataset, then ImageIndex::Row::splits.
 
+/// What shows that two images are one picture, the best evidence first.
+enum class Likeness { bytes, boxes, pixels, some_boxes, name };
+
 struct Copy {
   Position first;
   bool leak = false;
-  bool exact = true;
+  Likeness likeness = Likeness::bytes;
   std::string_view least_name;  // Of all the picture's copies.
 };
 
@@ -61,7 +66,7 @@ class CopySearch {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       group.emplace_back(entries[i].dataset, entries[i].row);
       if (i + 1 < entries.size() && entries[i + 1].content == entries[i].content) continue;
-      judge(group, true);
+      judge(group, Likeness::bytes);
       group.clear();
     }
   }
@@ -82,7 +87,34 @@ class CopySearch {
     for (const auto& [later, first] : find_similar(hashes, saved)) {
       groups.try_emplace(first, 1, positions[first]).first->second.push_back(positions[later]);
     }
-    for (auto& [first, group] : groups) judge(group, false);
+    for (auto& [first, group] : groups) judge(group, Likeness::pixels);
+  }
+
+  void find_augmented_copies() {
+    std::vector<std::pair<Rank, ExportedImage>> ranked;
+    std::map<std::vector<std::string>, std::uint32_t> splits;
+    for_each_row([&](Position at, const ImageIndex::Row& row) {
+      // An image that two splits list is a leak already.
+      const auto name = std::popcount(row.splits) == 1 ? exported_name(index_of(at).name(row)) : std::nullopt;
+      if (!name) return;
+      const std::uint32_t split = splits.try_emplace(splits_of(at), splits.size()).first->second;
+      ranked.emplace_back(rank_of(at),
+                          ExportedImage{*name, split, index_of(at).arrangement(row), row.objects});
+    });
+    if (splits.size() < 2) return;
+    std::ranges::sort(ranked, {}, [](const auto& entry) { return entry.first; });
+    std::vector<ExportedImage> images;
+    images.reserve(ranked.size());
+    for (const auto& [rank, image] : ranked) images.push_back(image);
+    for (const AugmentedCopy& found : find_augmented(images)) {
+      const auto at = std::get<Position>(ranked[found.copy].first);
+      const auto first = std::get<Position>(ranked[found.first].first);
+      const Likeness unsure = found.boxes_agree ? Likeness::some_boxes : Likeness::name;
+      const Copy copy{first, true, found.sure ? Likeness::boxes : unsure,
+                      std::min(name_of(at), name_of(first))};
+      Copy& known = copies_.try_emplace(at, copy).first->second;
+      if (found.sure && (!known.leak || known.likeness > copy.likeness)) known = copy;
+    }
   }
 
   void report_to(const std::function<void(const LateProblem&)>& report) const {
@@ -92,14 +124,15 @@ class CopySearch {
       std::string identity;
       if (const auto copy = copies_.find(at); copy != copies_.end()) {
         problem = describe(at, copy->second);
-        if (copy->second.leak && copy->second.exact && few_leaks.contains({at.first, row.splits}))
+        const Likeness likeness = copy->second.likeness;
+        if (copy->second.leak && likeness <= Likeness::boxes && few_leaks.contains({at.first, row.splits}))
           problem.repair = Repair::drop;
         identity = copy->second.least_name;
         // The first copy is not reported. It stands in for the least name, so that their order is all one.
         const std::string_view own = index_of(at).name(row);
         const Position first = copy->second.first;
         problem.evidence = fmt::format("{} {}", own == identity ? index_of(first).name(row_of(first)) : own,
-                                       copy->second.exact ? row.content : 0);
+                                       likeness == Likeness::bytes ? row.content : 0);
       } else if (std::popcount(row.splits) > 1) {
         problem = {.rule = "split-leak",
                    .message = "the image is listed in " + join(splits_of(at), " and in ")};
@@ -114,6 +147,8 @@ class CopySearch {
   }
 
  private:
+  using Rank = std::tuple<bool, bool, std::int64_t, Position>;
+
   template <typename Visit>
   void for_each_row(const Visit& visit) const {
     for (const std::uint32_t d : members_) {
@@ -124,6 +159,7 @@ class CopySearch {
 
   const ImageIndex& index_of(Position at) const { return *datasets_[at.first].index; }
   const ImageIndex::Row& row_of(Position at) const { return index_of(at).rows[at.second]; }
+  std::string_view name_of(Position at) const { return index_of(at).name(row_of(at)); }
   std::string_view path_of(Position at) const { return index_of(at).path(row_of(at)); }
   std::vector<std::string> splits_of(Position at) const { return index_of(at).splits(row_of(at)); }
 
@@ -140,7 +176,7 @@ class CopySearch {
 
   /// The copy that is least by this is kept: a labelled one, then the one in training, then the one with
   /// the most objects, then the first.
-  std::tuple<bool, bool, std::int64_t, Position> rank_of(Position at) const {
+  Rank rank_of(Position at) const {
     const std::int64_t objects = row_of(at).objects;
     return {objects == 0, std::ranges::count(splits_of(at), "train") == 0, -objects, at};
   }
@@ -161,10 +197,10 @@ class CopySearch {
   }
 
   /// `group` holds the places of one picture.
-  void judge(std::vector<Position>& group, bool exact) {
+  void judge(std::vector<Position>& group, Likeness likeness) {
     if (group.size() > 1) std::ranges::sort(group, {}, [&](Position at) { return rank_of(at); });
-    const auto name_at = [&](Position at) { return index_of(at).name(row_of(at)); };
-    const std::string_view least_name = name_at(std::ranges::min(group, {}, name_at));
+    const std::string_view least_name =
+        name_of(std::ranges::min(group, {}, [&](Position at) { return name_of(at); }));
     std::map<std::string, Position> first_in_split;
     std::map<Part, Position> first_in_part;
     for (const Position& at : group) {
@@ -177,9 +213,9 @@ class CopySearch {
       const bool listed_twice =
           datasets_[at.first].dataset->storage.video_frames && path_of(twin) == path_of(at);
       if (other_split != first_in_split.end()) {
-        copies_.try_emplace(at, Copy{other_split->second, true, exact, least_name});
+        copies_.try_emplace(at, Copy{other_split->second, true, likeness, least_name});
       } else if (twin != at && !listed_twice) {
-        copies_.try_emplace(at, Copy{twin, false, exact, least_name});
+        copies_.try_emplace(at, Copy{twin, false, likeness, least_name});
       }
       for (const std::string& split : splits) first_in_split.try_emplace(split, at);
     }
@@ -190,13 +226,18 @@ class CopySearch {
     std::string where = file_name(*datasets_[copy.first.first].dataset, row.file);
     if (row.record != ImageIndex::kNoRecord) where = fmt::format("record {} of {}", row.record, where);
     const std::string_view name = index_of(copy.first).name(row);
-    std::string message =
-        fmt::format("{} {}", copy.exact ? "the same image as" : "a resized or re-encoded copy of",
-                    name.empty() ? where : fmt::format("{} ({})", in_quotes(name), where));
+    constexpr std::array kWords{"the same image as", "by its name and boxes, a copy of the same photo as",
+                                "a resized or re-encoded copy of",
+                                "by its name and boxes, probably a copy of the same photo as",
+                                "by the id in its name, probably a copy of the same photo as"};
+    std::string message = fmt::format("{} {}", kWords.at(static_cast<std::size_t>(copy.likeness)),
+                                      name.empty() ? where : fmt::format("{} ({})", in_quotes(name), where));
     if (!copy.leak) return {.rule = "image-duplicate", .message = message};
     message += fmt::format(": that one is in {}, this one in {}", join(splits_of(copy.first), " and "),
                            join(splits_of(at), " and "));
-    return {.rule = "split-leak", .message = message};
+    return {.rule = "split-leak",
+            .message = message,
+            .variant = copy.likeness > Likeness::pixels ? kUnsureLeak : ""};
   }
 
   std::span<const ImagesOfDataset> datasets_;
@@ -214,6 +255,7 @@ void check_copies(std::span<const ImagesOfDataset> datasets, const FileHasher& h
     CopySearch search(datasets, entry.dataset->storage.format);
     search.find_exact(hash_files);
     search.find_similar_pictures();
+    search.find_augmented_copies();
     search.report_to(report);
   }
 }

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "checks/arrangement.h"
+#include "checks/augmented.h"
 #include "checks/checks.h"
 #include "image/headers.h"
 #include "image/probe.h"
@@ -202,6 +204,11 @@ std::uint64_t ImageIndex::add(const Sample& sample, SampleKey key, const Storage
   if (rows.back().perceptual != 0) rows.back().saved_as = SavedAs::of(*sample.probed);
   texts += sample.image;
   texts += sample.image_file;
+  if (exported_name(sample.image)) {
+    const std::string packed = Arrangement::packed(sample, storage);
+    rows.back().arrangement_length = static_cast<std::uint32_t>(packed.size());
+    texts += packed;
+  }
   return rows.size() - 1;
 }
 

@@ -43,14 +43,15 @@ struct ImageIndex {
     std::uint64_t record = kNoRecord;
     std::uint64_t content = 0;     ///< Equal for equal images; 0 when the image was not seen.
     std::uint64_t perceptual = 0;  ///< 0 for none.
-    std::uint64_t text = 0;        ///< Where its name, then its path, start in `texts`.
+    std::uint64_t text = 0;        ///< Where its name, its path and its arrangement start in `texts`.
     std::uint32_t name_length = 0;
     std::uint32_t path_length = 0;  ///< Of an image file. Then `content` covers only slices of it.
     std::uint32_t file = 0;
     std::uint32_t line = 0;
-    std::uint32_t splits = 0;   ///< A bit for each of `split_names` that lists it.
-    SavedAs saved_as;           ///< Set with `perceptual`.
-    std::uint32_t objects = 0;  ///< Without those whose box is empty or not finite.
+    std::uint32_t splits = 0;              ///< A bit for each of `split_names` that lists it.
+    SavedAs saved_as;                      ///< Set with `perceptual`.
+    std::uint32_t objects = 0;             ///< Without those whose box is empty or not finite.
+    std::uint32_t arrangement_length = 0;  ///< Only an image with a name of Roboflow's has one.
   };
 
   std::deque<Row> rows;
@@ -68,6 +69,10 @@ struct ImageIndex {
   }
   std::string_view path(const Row& row) const {
     return std::string_view(texts).substr(row.text + row.name_length, row.path_length);
+  }
+  std::string_view arrangement(const Row& row) const {
+    return std::string_view(texts).substr(row.text + row.name_length + row.path_length,
+                                          row.arrangement_length);
   }
   std::vector<std::string> splits(const Row& row) const;
 
@@ -103,6 +108,9 @@ struct ImagesOfDataset {
 
 /// Hashes every byte of each of some image files.
 using FileHasher = std::function<std::vector<std::uint64_t>(const std::vector<std::string>& paths)>;
+
+/// The variant of a split-leak whose evidence is too weak to drop an image on.
+inline constexpr std::string_view kUnsureLeak = "unsure";
 
 /// image-duplicate and split-leak: one problem for each copy but the one to keep, among datasets of one
 /// format. Only the files whose cheap keys collide are hashed.

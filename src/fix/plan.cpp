@@ -72,8 +72,13 @@ void note_unread_users(FileSystem& fs, const Workload& workload, std::vector<Cla
 
 void add_late_findings(const Repairs& repairs, Workload& workload, Environment& environment,
                        FixPlans& result) {
+  std::uint64_t unsure = 0;
   const LateSink keep = [&](const LateProblem& late) {
     if (!late.row || !is_dropped(repairs, late.problem.rule)) return;
+    if (late.problem.variant == kUnsureLeak) {
+      ++unsure;
+      return;
+    }
     const ImageIndex::Row& row = result.states[late.dataset].index.rows[*late.row];
     FixPlan& plan = result.plans[late.dataset];
     plan.late[row.key].push_back(late.problem);
@@ -86,6 +91,10 @@ void add_late_findings(const Repairs& repairs, Workload& workload, Environment& 
   if (is_dropped(repairs, "image-duplicate") || is_dropped(repairs, "split-leak")) {
     conclude_copies(workload, result.states, environment, keep);
   }
+  if (unsure == 0) return;
+  result.warnings.push_back(fmt::format(
+      "--drop split-leak keeps {} that may be another photo of the same name; compare the pictures.",
+      counted(unsure, "image")));
 }
 
 void adopt_lists(const std::vector<ListChange>& lists, Workload& workload) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/parallel.h"
@@ -190,6 +191,20 @@ void conclude_splits(const Workload& workload, std::span<const DatasetState> sta
   std::vector<LateProblem> problems;
   check_splits(datasets, problems);
   for (const LateProblem& problem : problems) report(problem);
+}
+
+bool may_hide_leaks(const Workload& workload, std::span<const DatasetState> states, const Options& options) {
+  if (options.image_check == ImageCheck::decode) return false;
+  std::map<std::string_view, std::string_view> split_by_format;
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    const Storage& storage = workload.jobs[i].dataset.storage;
+    if (storage.video_frames || (states[i].images_probed == 0 && options.image_check != ImageCheck::none))
+      continue;
+    for (const std::string& split : states[i].index.split_names) {
+      if (split_by_format.try_emplace(storage.format, split).first->second != split) return true;
+    }
+  }
+  return false;
 }
 
 void conclude_copies(const Workload& workload, std::span<const DatasetState> states, Environment& environment,

@@ -54,6 +54,9 @@ class Hindsight {
 void conclude_splits(const Workload& workload, std::span<const DatasetState> states,
                      const std::vector<bool>& has_cause, const LateSink& report);
 
+/// Whether comparing pixels could show a leak that this run cannot: two splits of one format have images.
+bool may_hide_leaks(const Workload& workload, std::span<const DatasetState> states, const Options& options);
+
 /// Reads the image files that may be copies of each other.
 void conclude_copies(const Workload& workload, std::span<const DatasetState> states, Environment& environment,
                      const LateSink& report);

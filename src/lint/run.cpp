@@ -259,6 +259,9 @@ Summary LintRun::finish() {
   if (settings_.is_on("image-duplicate") || settings_.is_on("split-leak")) {
     conclude_copies(workload_, states_, environment_, report);
   }
+  if (settings_.is_on("split-leak") && may_hide_leaks(workload_, states_, environment_.options))
+    summary_.remarks.emplace_back(
+        "The splits' images were not compared by their pixels; --image-check decode does that.");
   if (baseline_) baseline_->finish(summary_);
   return std::move(summary_);
 }

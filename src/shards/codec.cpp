@@ -247,6 +247,7 @@ void store(const ImageIndex& index, const ImageIndex::Row& row, stored::Image& o
   out.set_name(std::string(index.name(row)));
   out.set_content(row.content);
   out.set_objects(row.objects);
+  if (row.arrangement_length > 0) out.set_arrangement(std::string(index.arrangement(row)));
   if (row.perceptual == 0) return;
   out.set_perceptual(row.perceptual);
   out.set_saved_kind(row.saved_as.kind);
@@ -264,8 +265,10 @@ void load(const stored::Image& in, std::uint32_t file, ImageIndex& index) {
                         .splits = (1U << index.split_names.size()) - 1,
                         .saved_as = {static_cast<std::uint16_t>(in.saved_kind()),
                                      static_cast<std::uint16_t>(in.saved_log_length())},
-                        .objects = in.objects()});
+                        .objects = in.objects(),
+                        .arrangement_length = static_cast<std::uint32_t>(in.arrangement().size())});
   index.texts += in.name();
+  index.texts += in.arrangement();
 }
 
 void store(const Totals& totals, stored::Totals& out) {
