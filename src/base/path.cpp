@@ -81,6 +81,13 @@ bool within(std::string_view path, std::string_view folder) {
   return !rest.empty() && rest != ".." && !rest.starts_with("../");
 }
 
+std::vector<std::string> lineage(std::string_view path) {
+  std::vector<std::string> places{normal(path)};
+  while (places.back() != "." && name(places.back()) != ".." && parent(places.back()) != places.back())
+    places.push_back(parent(places.back()));
+  return places;
+}
+
 bool has_drive(std::string_view written) {
   return written.size() >= 2 && ascii::is_letter(written[0]) && written[1] == ':' &&
          (written.size() == 2 || written[2] == '/' || written[2] == '\\');

@@ -43,6 +43,8 @@ std::string forward_slashes(std::string_view path);
 std::string relative(std::string_view path, std::string_view folder);
 /// Whether `path` is `folder` or lies under it.
 bool within(std::string_view path, std::string_view folder);
+/// Every normal path that `path` is within(): itself, then the folders above it.
+std::vector<std::string> lineage(std::string_view path);
 
 /// Whether a path starts at the top of a Windows drive, as C:\data and c:/data do.
 bool has_drive(std::string_view written);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 #include <utility>
 
 namespace dsvalidate {
@@ -32,6 +33,11 @@ std::size_t distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+void drop_repeats(std::vector<std::string>& list) {
+  std::unordered_set<std::string> seen{""};
+  std::erase_if(list, [&](const std::string& item) { return !seen.insert(item).second; });
+}
 
 std::string to_lower(std::string_view text) {
   std::string result(text);

@@ -44,6 +44,9 @@ inline void add_once(std::vector<std::string>& list, const std::string& item) {
   if (!item.empty() && std::ranges::find(list, item) == list.end()) list.push_back(item);
 }
 
+/// Leaves the first of equal items, and no empty one. For a list too long for add_once().
+void drop_repeats(std::vector<std::string>& list);
+
 // Small string helpers. Letter case means ASCII's.
 
 inline std::string_view trim(std::string_view text) {

@@ -35,14 +35,23 @@ std::string fixed_folder(FileSystem& fs, const std::string& root) {
   return path::join(path::parent(root), fmt::format("{}.fixed", path::name(real)));
 }
 
-/// The outermost root among the folder datasets that holds this one's.
-std::string shared_root(FileSystem& fs, const Workload& workload, const Dataset& dataset) {
+/// The roots of the datasets that are folders, as they were written, by their normal paths.
+using Roots = std::map<std::string, std::string>;
+
+Roots folder_roots(FileSystem& fs, const Workload& workload) {
+  Roots roots;
+  for (const Job& job : workload.jobs) {
+    if (job.dataset.layout == Layout::folder && is_folder(fs, job.dataset.root))
+      roots[path::normal(job.dataset.root)] = job.dataset.root;
+  }
+  return roots;
+}
+
+/// The outermost of them that holds this dataset's.
+std::string shared_root(const Roots& roots, const Dataset& dataset) {
   std::string root = dataset.root;
-  for (const Job& other : workload.jobs) {
-    if (other.dataset.layout == Layout::folder && path::within(root, other.dataset.root) &&
-        is_folder(fs, other.dataset.root)) {
-      root = other.dataset.root;
-    }
+  for (const std::string& above : path::lineage(dataset.root)) {
+    if (const auto found = roots.find(above); found != roots.end()) root = found->second;
   }
   return root;
 }
@@ -151,14 +160,16 @@ std::string Destination::place_of(const Dataset& dataset) const {
 std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workload,
                                            const FixOptions& options) {
   refuse_read_only(workload);
+  const Roots roots = folder_roots(fs, workload);
   std::vector<Destination> destinations;
+  std::map<std::pair<Layout, std::string>, std::size_t> numbers;
   for (std::size_t j = 0; j < workload.jobs.size(); ++j) {
     const Dataset& dataset = workload.jobs[j].dataset;
     if (dataset.path == "-")
       throw Error("a stream cannot be fixed, since a fix reads its input twice; save it to a file");
     Destination destination{.layout = dataset.layout, .source = dataset.root, .jobs = {j}};
     if (dataset.layout == Layout::file) destination.source = dataset.files.at(0);
-    if (dataset.layout == Layout::folder) destination.source = shared_root(fs, workload, dataset);
+    if (dataset.layout == Layout::folder) destination.source = shared_root(roots, dataset);
     if (const std::string archive = zip_around(dataset); !archive.empty()) {
       if (options.in_place) {
         throw Error(fmt::format("{} is an archive, which is never changed; without --in-place, fix writes {}",
@@ -166,12 +177,10 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
       }
       destination = {.layout = Layout::folder, .source = archive, .jobs = {j}};
     }
-    const auto same = std::ranges::find_if(destinations, [&](const Destination& other) {
-      return other.layout == destination.layout &&
-             path::normal(other.source) == path::normal(destination.source);
-    });
-    if (same != destinations.end()) {
-      same->jobs.push_back(j);
+    const auto [same, is_first] =
+        numbers.try_emplace({destination.layout, path::normal(destination.source)}, destinations.size());
+    if (!is_first) {
+      destinations[same->second].jobs.push_back(j);
       continue;
     }
     if (options.in_place) {
@@ -205,20 +214,27 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
   return destinations;
 }
 
-const Destination& destination_of(const std::vector<Destination>& destinations, std::size_t job) {
-  return *std::ranges::find_if(destinations,
-                               [&](const Destination& d) { return std::ranges::count(d.jobs, job) > 0; });
+std::vector<const Destination*> destinations_by_job(const std::vector<Destination>& destinations) {
+  std::vector<const Destination*> by_job;
+  for (const Destination& destination : destinations) {
+    for (const std::size_t job : destination.jobs) {
+      by_job.resize(std::max(by_job.size(), job + 1));
+      by_job[job] = &destination;
+    }
+  }
+  return by_job;
 }
 
 std::vector<std::string> files_written(const std::vector<Destination>& destinations,
                                        const Workload& workload) {
   std::vector<std::string> outputs;
   for (const Destination& destination : destinations) {
-    add_once(outputs, destination.path);
+    outputs.push_back(destination.path);
     if (destination.path.empty() || destination.layout != Layout::file) continue;
     for (const std::string& file : workload.jobs[destination.jobs[0]].dataset.files)
-      add_once(outputs, destination.target(file));
+      outputs.push_back(destination.target(file));
   }
+  drop_repeats(outputs);
   return outputs;
 }
 

@@ -169,6 +169,7 @@ FixOutcome::FixOutcome(const Workload& workload, const std::vector<Destination>&
                        const FixOptions& options, const FixPlans& plans)
     : workload_(workload),
       destinations_(destinations),
+      by_job_(destinations_by_job(destinations)),
       options_(options),
       plans_(plans),
       result_{.warnings = plans.warnings} {}
@@ -179,24 +180,28 @@ void FixOutcome::add_dataset(const FixCounts& counts) {
     throw Error(fmt::format("nothing was changed: in place, dropping this much needs --force\n  {}",
                             join(result_.warnings, "\n  ")));
   }
+  const std::size_t job = changed_.size();
+  if (counts.changed) changed_destinations_.insert(by_job_[job]);
+  if (by_job_[job]->layout != Dataset::Layout::folder) {
+    for (const std::string& file : workload_.jobs[job].dataset.files) own_files_.emplace(job, file);
+  }
   changed_.push_back(counts.changed);
   boxes_dropped_.push_back(counts.boxes_dropped);
 }
 
 bool FixOutcome::is_written(const Destination& destination) const {
-  return destination.always ||
-         std::ranges::any_of(destination.jobs, [&](std::size_t job) { return changed_[job]; });
+  return destination.always || changed_destinations_.contains(&destination);
 }
 
 /// What the user will call a file or dataset of `job` once the output is there.
 std::string FixOutcome::name_in_output(std::size_t job, const std::string& name) const {
-  const Destination& destination = destination_of(destinations_, job);
+  const Destination& destination = *by_job_[job];
   const Dataset& dataset = workload_.jobs[job].dataset;
   if (options_.dry_run || destination.path.empty() || !is_written(destination)) return name;
   if (destination.layout == Dataset::Layout::folder) {
     return path::within(name, destination.source) ? path::normal(destination.target(name)) : name;
   }
-  if (std::ranges::find(dataset.files, name) != dataset.files.end()) return destination.target(name);
+  if (own_files_.contains({job, name})) return destination.target(name);
   return name == dataset.path ? destination.path : name;
 }
 
@@ -232,22 +237,21 @@ void FixOutcome::describe(FileSystem& fs, const Destination& destination) {
     if (destination.layout != Dataset::Layout::file) {
       const bool folder = destination.layout == Dataset::Layout::folder;
       const std::string& input = folder ? job.dataset.root : job.dataset.path;
-      add_once(result_.outputs, destination.path.empty() ? input : destination.path);
+      result_.outputs.push_back(destination.path.empty() ? input : destination.path);
     }
     for (const std::string& file : job.dataset.files) {
       if (destination.layout == Dataset::Layout::file && is_file(fs, file)) {
-        add_once(result_.outputs, destination.target(file));
+        result_.outputs.push_back(destination.target(file));
       }
     }
     if (changed_[number])
-      add_once(result_.next_steps, job.format->next_step(job.dataset, destination.place_of(job.dataset)));
+      result_.next_steps.push_back(job.format->next_step(job.dataset, destination.place_of(job.dataset)));
     for (const std::string& pattern : job.patterns) {
       if (destination.layout != Dataset::Layout::file ||
           !glob_matches(path::normal(pattern), path::normal(destination.path)))
         continue;
-      add_once(result_.warnings,
-               fmt::format("The pattern {} also matches {}, so a trainer would read both copies.", pattern,
-                           destination.path));
+      result_.warnings.push_back(fmt::format(
+          "The pattern {} also matches {}, so a trainer would read both copies.", pattern, destination.path));
     }
   }
 }
@@ -255,6 +259,7 @@ void FixOutcome::describe(FileSystem& fs, const Destination& destination) {
 FixResult FixOutcome::finish(FileSystem& fs, std::vector<std::string> backups) {
   result_.backups = std::move(backups);
   for (const Destination& destination : destinations_) describe(fs, destination);
+  for (auto* list : {&result_.outputs, &result_.next_steps, &result_.warnings}) drop_repeats(*list);
   return std::move(result_);
 }
 

@@ -69,10 +69,14 @@ class FixOutcome {
 
   const Workload& workload_;
   const std::vector<Destination>& destinations_;
+  std::vector<const Destination*> by_job_;
   const FixOptions& options_;
   const FixPlans& plans_;
   std::vector<bool> changed_;                 // By job.
   std::vector<std::uint64_t> boxes_dropped_;  // By job.
+  std::set<const Destination*> changed_destinations_;
+  std::set<std::pair<std::size_t, std::string>>
+      own_files_;  // With their jobs, where the copy is no folder's.
   FixResult result_;
 };
 

@@ -7,7 +7,6 @@
 #include <iterator>
 
 #include "base/path.h"
-#include "base/text.h"
 #include "fix/folder_copy.h"
 #include "fs/file_tools.h"
 #include "lint/guard.h"
@@ -25,6 +24,11 @@ class Nowhere final : public WritableFile {
 
 [[noreturn]] void refuse_shared(const std::string& file) {
   throw Error(fmt::format("{} belongs to two of the datasets named; fix them one at a time", file));
+}
+
+Transaction::Existing treatment_of_existing(const FixOptions& options) {
+  if (options.in_place) return Transaction::Existing::back_up;
+  return options.force ? Transaction::Existing::replace : Transaction::Existing::refuse;
 }
 
 void copy_into(WritableFile& to, const ReadableFile& from) {
@@ -101,7 +105,7 @@ class FixOutput::JobOutput final : public Output {
       : whole_(whole),
         job_(job),
         dataset_(whole.workload_.jobs[job].dataset),
-        destination_(destination_of(whole.destinations_, job)) {}
+        destination_(whole.destination_of(job)) {}
 
   std::unique_ptr<WritableFile> replace(std::uint32_t file) override {
     const std::string& input = dataset_.files.at(file);
@@ -200,8 +204,10 @@ FixOutput::FixOutput(FileSystem& fs, const Workload& workload, const std::vector
     : fs_(fs),
       workload_(workload),
       destinations_(destinations),
+      by_job_(destinations_by_job(destinations)),
       options_(options),
       guard_(guard),
+      transactions_(fs, treatment_of_existing(options)),
       preview_(std::make_unique<Preview>(*this)) {
   for (const Job& job : workload.jobs) {
     for (const std::string& file : job.dataset.files) {
@@ -219,7 +225,7 @@ std::unique_ptr<Output> FixOutput::output_for(std::size_t job) {
 }
 
 void FixOutput::remove(std::size_t job, const std::string& file) {
-  const Destination& destination = destination_of(destinations_, job);
+  const Destination& destination = destination_of(job);
   Transaction& transaction = transaction_for(destination);
   if (!removed_.insert(path::normal(file)).second) return;
   if (destination.path.empty()) transaction.remove(file);
@@ -233,7 +239,7 @@ std::unique_ptr<WritableFile> FixOutput::move(std::size_t job, const std::string
     refuse_shared(file);
   if (fs_.info(place) || fs_.is_link(place))
     throw Error(fmt::format("{} appeared while the fix was running, so nothing was written", place));
-  const Destination& destination = destination_of(destinations_, job);
+  const Destination& destination = destination_of(job);
   Transaction& transaction = transaction_for(destination);
   add_folders(destination, path::parent(place), path::parent(file));
   auto writer = transaction.create(destination.target(place), file);
@@ -261,7 +267,7 @@ std::string FixOutput::place_of(const std::string& file) const {
 
 void FixOutput::replace_list(std::size_t job, const std::string& file, std::string_view bytes) {
   std::string& staged = staged_[path::normal(file)];
-  const Destination& own = destination_of(destinations_, job);
+  const Destination& own = destination_of(job);
   const Destination& destination =
       own.takes(file) || !staged.empty() ? own : lists_.emplace_back(destination_of_list(file, options_));
   Transaction& transaction = transaction_for(destination);
@@ -276,13 +282,7 @@ void FixOutput::replace_list(std::size_t job, const std::string& file, std::stri
 
 Transaction& FixOutput::transaction_for(const Destination& destination) {
   if (const auto known = started_.find(&destination); known != started_.end()) return *known->second;
-  std::unique_ptr<Transaction>& transaction = transactions_[fs_.real_path(destination.home)];
-  if (!transaction) {
-    auto existing = options_.force ? Transaction::Existing::replace : Transaction::Existing::refuse;
-    if (options_.in_place) existing = Transaction::Existing::back_up;
-    transaction = std::make_unique<Transaction>(fs_, destination.home, existing);
-  }
-  started_[&destination] = transaction.get();
+  Transaction* transaction = started_[&destination] = &transactions_.in(destination.home);
   if (destination.path.empty()) return *transaction;
   const std::vector<std::string> inputs = inputs_of(destination);
   if (destination.layout == Layout::folder) {
@@ -390,8 +390,6 @@ std::vector<std::string> FixOutput::complete() {
 }
 
 std::vector<std::string> FixOutput::commit() {
-  std::vector<std::string> backups;
-  std::vector<std::string> written;
   for (const auto& [destination, transaction] : started_) {
     for (const std::string& file : inputs_of(*destination)) {
       // A file that another transaction replaces is that one's to watch.
@@ -405,18 +403,7 @@ std::vector<std::string> FixOutput::commit() {
   for (const std::string& cache : far_caches_) {
     if (!is_removed(cache)) fs_.remove(cache);
   }
-  written.reserve(transactions_.size());
-  for (const auto& [home, transaction] : transactions_) {
-    try {
-      if (std::string backup = transaction->commit(); !backup.empty()) backups.push_back(std::move(backup));
-    } catch (const Error& error) {
-      if (written.empty()) throw;
-      throw Error(fmt::format("{}\n  the datasets in {} had been fixed by then, and stay so", error.what(),
-                              join(written, ", ")));
-    }
-    written.push_back(home);
-  }
-  return backups;
+  return transactions_.commit();
 }
 
 }  // namespace dsvalidate

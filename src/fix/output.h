@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -9,7 +8,7 @@
 #include <vector>
 
 #include "dsvalidate/fix.h"
-#include "fs/transaction.h"
+#include "fs/transaction_set.h"
 #include "lint/workload.h"
 
 namespace dsvalidate {
@@ -38,7 +37,8 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
 /// For a list of classes that lies outside its dataset.
 Destination destination_of_list(const std::string& file, const FixOptions& options);
 
-const Destination& destination_of(const std::vector<Destination>& destinations, std::size_t job);
+/// Each job's. They point into `destinations`.
+std::vector<const Destination*> destinations_by_job(const std::vector<Destination>& destinations);
 
 /// The files and folders that the copies take, for an OutputGuard.
 std::vector<std::string> files_written(const std::vector<Destination>& destinations,
@@ -58,6 +58,7 @@ class FixOutput {
   FixOutput(const FixOutput&) = delete;
   FixOutput& operator=(const FixOutput&) = delete;
 
+  const Destination& destination_of(std::size_t job) const { return *by_job_[job]; }
   std::unique_ptr<Output> output_for(std::size_t job);
   /// Leaves a file in a job's folder out of the copy, or moves it to the backup.
   void remove(std::size_t job, const std::string& file);
@@ -97,11 +98,11 @@ class FixOutput {
   FileSystem& fs_;
   const Workload& workload_;
   const std::vector<Destination>& destinations_;
+  std::vector<const Destination*> by_job_;
   const FixOptions& options_;
   OutputGuard& guard_;
   std::map<std::string, FileInfo> inputs_;
-  /// By the real path of their home, the deepest first: one may need the lock that another below it holds.
-  std::map<std::string, std::unique_ptr<Transaction>, std::greater<>> transactions_;
+  TransactionSet transactions_;
   std::deque<Destination> lists_;  // Those outside their datasets.
   std::map<const Destination*, Transaction*> started_;
   std::map<const Destination*, std::unique_ptr<FolderCopy>> copies_;

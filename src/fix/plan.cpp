@@ -98,16 +98,25 @@ void add_late_findings(const Repairs& repairs, Workload& workload, Environment& 
 }
 
 void adopt_lists(const std::vector<ListChange>& lists, Workload& workload) {
+  std::map<std::string, ClassList> planned;
+  std::map<std::string, std::shared_ptr<const ClassTable>> maps;
   for (const ListChange& change : lists) {
     const ClassList list = change.relisting.after();
-    const auto table = std::make_shared<const ClassTable>(list);
-    for (Job& job : workload.jobs) {
-      if (change.relisting.syntax != ClassSyntax::label_map) {
-        job.planned_classes.push_back(list);
-      } else if (job.label_map && job.label_map->list().file == list.file) {
-        job.label_map = table;
-      }
+    if (change.relisting.syntax == ClassSyntax::label_map) {
+      maps[list.file] = std::make_shared<const ClassTable>(list);
+    } else {
+      planned[list.file] = list;
     }
+  }
+  for (Job& job : workload.jobs) {
+    const auto adopt = [&](const ClassList& own) {
+      if (const auto found = planned.find(own.file); found != planned.end())
+        job.planned_classes.push_back(found->second);
+    };
+    adopt(job.dataset.classes);
+    for (const SplitClasses& own : job.dataset.split_classes) adopt(own.list);
+    if (job.label_map && maps.contains(job.label_map->list().file))
+      job.label_map = maps.at(job.label_map->list().file);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "fix/outcome.h"
 #include "fix/output.h"
+#include "fs/recovery.h"
 #include "lint/guard.h"
 #include "lint/leftovers.h"
 
@@ -83,6 +84,8 @@ class FixRun {
       find_own_images(fs_, workload_, options_.in_place, plans_);
     FixOutcome outcome(workload_, destinations_, options_, plans_);
     Environment rewriting(guard, options_.lint, workload_, options_.repairs.sync_from);
+    std::vector<std::vector<const ListChange*>> lists(workload_.jobs.size());
+    for (const ListChange& list : plans_.lists) lists[list.dataset].push_back(&list);
     for (std::size_t job = 0; job < workload_.jobs.size(); ++job) {
       const std::unique_ptr<Output> output = options_.dry_run ? nullptr : whole.output_for(job);
       FixCounts counts =
@@ -90,9 +93,7 @@ class FixRun {
       for (const std::string& image : counts.removed_images) {
         if (!options_.dry_run) whole.remove(job, image);
       }
-      for (const ListChange& list : plans_.lists) {
-        if (list.dataset == job) change_list(list, whole, counts);
-      }
+      for (const ListChange* list : lists[job]) change_list(*list, whole, counts);
       outcome.add_dataset(counts);
     }
     guard.check();
@@ -114,7 +115,7 @@ class FixRun {
     EncodedFileSystem staged(whole.preview(), options_.lint.encoding);
     const std::string bytes = relisted(staged, list.relisting);
     if (!options_.dry_run) whole.replace_list(list.dataset, file, bytes);
-    if (destination_of(destinations_, list.dataset).takes(file)) {
+    if (whole.destination_of(list.dataset).takes(file)) {
       counts.changed = true;
     } else {
       outer_lists_.push_back(destination_of_list(file, options_));
@@ -144,10 +145,9 @@ class FixRun {
     if (options_.dry_run) return false;
     const std::size_t before = recovered_.size();
     for (const std::string& home : homes) {
-      for (std::string& done : recover_transactions(fs_, home)) {
-        if (std::ranges::count(recovered_, done) == 0) recovered_.push_back(std::move(done));
-      }
+      for (std::string& done : recover_transactions(fs_, home)) recovered_.push_back(std::move(done));
     }
+    drop_repeats(recovered_);
     return recovered_.size() > before;
   }
 

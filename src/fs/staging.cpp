@@ -20,6 +20,7 @@ constexpr std::string_view kStagingRoot = ".dsvalidate-staging";
 constexpr std::string_view kBackupRoot = ".dsvalidate-backup";
 constexpr std::string_view kOriginals = "old";
 constexpr std::string_view kFarNote = "far-";
+constexpr std::string_view kOwner = "owner";
 constexpr std::string_view kDraft = "draft";
 constexpr std::string_view kRedo = "redo";
 constexpr std::string_view kUndo = "undo";
@@ -135,11 +136,12 @@ void Staging::remove_empty_roots(FileSystem& fs, const std::string& home) {
   remove_if_empty(fs, path::join(home, kStagingRoot));
 }
 
-Staging::Staging(FileSystem& fs, std::string home, std::string token)
+Staging::Staging(FileSystem& fs, std::string home, std::string token, PendingSyncs& syncs)
     : fs_(fs),
       home_(std::move(home)),
       token_(std::move(token)),
-      folder_(path::join(path::join(home_, kStagingRoot), token_)) {}
+      folder_(path::join(path::join(home_, kStagingRoot), token_)),
+      syncs_(syncs) {}
 
 void Staging::create() {
   const std::string root = path::parent(folder_);
@@ -155,6 +157,17 @@ std::uint64_t Staging::inode() {
   if (!info_) info_ = fs_.info(folder_);
   if (!info_) throw IoError("find", folder_, ENOENT);
   return info_->inode;
+}
+
+void Staging::claim(const std::string& owner) { write_new_file(fs_, inside(kOwner), owner); }
+
+std::string Staging::owner() {
+  return is_file(fs_, inside(kOwner)) ? read_file(fs_, inside(kOwner), limits::kConfigBytes) : "";
+}
+
+bool Staging::is_claimed() {
+  const std::string folder = owner();
+  return is_token(path::name(folder)) && is_folder(fs_, folder) && fs_.try_lock(folder) == nullptr;
 }
 
 std::string Staging::target_of(const Step& step) {
@@ -236,7 +249,7 @@ void Staging::write_journal(const Journal& journal) {
 
 void Staging::begin() {
   fs_.rename(inside(kDraft), inside(kRedo));
-  fs_.sync(folder_);
+  syncs_.add_name(inside(kRedo));
 }
 
 void Staging::turn_back() {
@@ -294,11 +307,15 @@ bool Staging::has_originals() {
   return !fs_.is_link(inside(kOriginals)) && is_folder(fs_, inside(kOriginals));
 }
 
-std::string Staging::publish_originals() {
+void Staging::make_backup_root() {
   const std::string root = path::join(home_, kBackupRoot);
   make_folder_like(root, home_);
   // Or a power cut could take the new folder, and the originals with it.
-  fs_.sync(home_);
+  syncs_.add_name(root);
+}
+
+std::string Staging::publish_originals() {
+  const std::string root = path::join(home_, kBackupRoot);
   const std::string backup = path::join(kBackupRoot, std::to_string(next_backup_number(fs_, root)));
   move(inside(kOriginals), path::join(home_, backup));
   return backup;
@@ -311,8 +328,9 @@ void Staging::withdraw_originals(const std::string& backup) {
 void Staging::discard() {
   if (is_folder(fs_, folder_)) {
     // The journal goes first: while it is there, a missing staged file counts as one that is in place.
-    for (const std::string_view journal : {kRedo, kUndo}) {
-      if (is_taken(fs_, inside(journal))) fs_.remove(inside(journal));
+    // Likewise, a claim tells its owner that nothing is missing.
+    for (const std::string_view note : {kRedo, kUndo, kOwner}) {
+      if (is_taken(fs_, inside(note))) fs_.remove(inside(note));
     }
     for (const FolderEntry& entry : fs_.list(folder_)) {
       if (entry.name.starts_with(kFarNote)) discard_far_files(inside(entry.name));
@@ -320,6 +338,16 @@ void Staging::discard() {
     remove_tree(fs_, folder_);
   }
   remove_empty_roots(fs_, home_);
+}
+
+void Staging::discard_quietly() noexcept {
+  for (int tries = 0; tries < 2; ++tries) {
+    try {
+      return discard();
+    } catch (...) {
+      continue;
+    }
+  }
 }
 
 std::string Staging::inside(std::string_view name) const { return path::join(folder_, name); }

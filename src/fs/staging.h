@@ -62,6 +62,7 @@ std::optional<Journal> decode_journal(std::string_view bytes);
 ///     0, 1, ...  the staged files and folders
 ///     old/       the originals, at their paths; it becomes the backup
 ///     far-N      the path of a folder elsewhere in which files are staged
+///     owner      while the home is not locked: the path of a folder that is, for as long as the run lives
 ///     redo       the journal, once all is staged and durable: from then on the set is to be finished
 ///     undo       the same journal, renamed after a failure: the set is to be taken back
 class Staging {
@@ -81,13 +82,18 @@ class Staging {
   static bool has_root(FileSystem& fs, const std::string& home);
   static void remove_empty_roots(FileSystem& fs, const std::string& home);
 
-  /// `home` is a real path.
-  Staging(FileSystem& fs, std::string home, std::string token);
+  /// `home` is a real path. `syncs` gathers what is yet to be made durable, and may serve several.
+  Staging(FileSystem& fs, std::string home, std::string token, PendingSyncs& syncs);
 
   void create();
   const std::string& folder() const { return folder_; }
   std::uint64_t inode();
-  PendingSyncs& syncs() { return syncs_; }
+
+  /// Keeps other runs off for as long as `owner`, a staging folder, is locked.
+  void claim(const std::string& owner);
+  /// Empty without a claim.
+  std::string owner();
+  bool is_claimed();
 
   std::string target_of(const Step& step);
   bool is_far(const std::string& target);
@@ -101,7 +107,7 @@ class Staging {
   /// Sees to it that the step's original outlives the step.
   void keep_original(const Step& step, const Places& places, bool back_up);
 
-  /// Writes the journal, which does not count until begin().
+  /// Writes the journal, which does not count until begin() and a sync.
   void write_journal(const Journal& journal);
   void begin();
   void turn_back();
@@ -114,11 +120,15 @@ class Staging {
   bool undo(const Step& step, const Places& places);
 
   bool has_originals();
+  /// Comes before publish_originals(), with a sync between them.
+  void make_backup_root();
   /// Moves the originals to the next free backup folder. Returns its path, relative to the home folder.
   std::string publish_originals();
   void withdraw_originals(const std::string& backup);
   /// Removes all that is left.
   void discard();
+  /// The same, once the outcome is settled. Whatever two tries leave, the next run removes.
+  void discard_quietly() noexcept;
 
  private:
   std::string inside(std::string_view name) const;
@@ -134,7 +144,7 @@ class Staging {
   std::string token_;
   std::string folder_;
   std::optional<FileInfo> info_;
-  PendingSyncs syncs_;
+  PendingSyncs& syncs_;
   std::map<std::string, std::string> real_folders_;
   std::map<std::string, bool> folder_is_far_;
   std::set<std::string> noted_folders_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -11,7 +10,9 @@
 
 #include "base/parallel.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "fs/file_tools.h"
+#include "fs/recovery.h"
 #include "fs/staging.h"
 
 namespace dsvalidate {
@@ -34,73 +35,11 @@ bool attempt(const Work& work) {
   }
 }
 
-/// False when the step's destination was left alone.
-bool replay(Staging& staging, const Journal& journal, const Step& step, bool forward) {
-  std::string target;
-  try {
-    target = staging.target_of(step);
-  } catch (const IoError& error) {
-    if (error.code() == ENOENT || error.code() == ENOTDIR) return false;
-    throw;
-  }
-  const Staging::Places places = staging.places_of(step, target);
-  if (!staging.is_in_reach(step, places, journal)) return false;
-  // The run that died may have made this move without making it durable.
-  staging.syncs().add_name(target);
-  return forward ? staging.redo(step, places) : staging.undo(step, places);
-}
-
-void settle(FileSystem& fs, Staging& staging, const std::string& home, std::vector<std::string>& done) {
-  const Journal journal = staging.read_journal();
-  const bool forward = staging.direction() == Staging::Direction::redo;
-  std::string summary = fmt::format("{} an interrupted fix in {}", forward ? "finished" : "undid", home);
-  // The originals leave last, so without them there is no move left to make.
-  if (staging.has_originals()) {
-    fs.sync(staging.folder());
-    bool whole = true;
-    for (const Step& step : journal.steps) {
-      if (replay(staging, journal, step, forward)) continue;
-      whole = false;
-      done.push_back(fmt::format("left {} alone: it is no longer as the interrupted fix knew it",
-                                 path::join(home, step.path)));
-    }
-    staging.syncs().flush(fs);
-    const bool any_original = std::ranges::any_of(
-        journal.steps, [](const Step& step) { return step.action != Step::Action::create; });
-    if (any_original && (!whole || (forward && journal.back_up))) {
-      summary += fmt::format("; the originals are in {}", path::join(home, staging.publish_originals()));
-      staging.syncs().flush(fs);
-    }
-  } else {
-    fs.sync_tree(home);
-  }
-  done.push_back(std::move(summary));
-}
-
-/// For a caller that holds the lock on `home`.
-std::vector<std::string> recover_locked(FileSystem& fs, const std::string& home) {
-  std::vector<std::string> done;
-  const std::string real_home = fs.real_path(home);
-  for (const std::string& token : Staging::tokens_in(fs, real_home)) {
-    Staging staging(fs, real_home, token);
-    const bool begun = staging.direction() != Staging::Direction::none;
-    if (begun) settle(fs, staging, home, done);
-    try {
-      staging.discard();
-      if (!begun)
-        done.push_back(fmt::format("removed the temporary files of an interrupted fix in {}", home));
-    } catch (const IoError& error) {
-      done.push_back(fmt::format("left the temporary files of an earlier fix: {}", error.what()));
-    }
-  }
-  return done;
-}
-
 }  // namespace
 
 class Transaction::State {
  public:
-  State(FileSystem& fs, const std::string& home, Existing existing)
+  State(FileSystem& fs, const std::string& home, Existing existing, PendingSyncs* syncs)
       : fs_(fs),
         existing_(existing),
         keeps_(existing == Existing::back_up),
@@ -108,7 +47,8 @@ class Transaction::State {
         real_home_(fs.real_path(home)),
         current_folder_(fs.real_path(".")),
         absolute_home_(absolute(home)),
-        staging_(fs, real_home_, unique_token()) {}
+        syncs_(syncs != nullptr ? *syncs : own_syncs_),
+        staging_(fs, real_home_, unique_token(), syncs_) {}
 
   ~State() { close(); }
   State(const State&) = delete;
@@ -116,6 +56,7 @@ class Transaction::State {
 
   void open() {
     lock_ = lock_folder(home_);
+    live_ = true;
     recover_locked(fs_, home_);
     staging_.create();
   }
@@ -131,7 +72,7 @@ class Transaction::State {
   std::unique_ptr<WritableFile> create(const std::string& destination, const std::string& like) {
     const std::string staged = stage(destination, FileKind::file);
     const std::string& model = like.empty() && existing_ == Existing::back_up ? destination : like;
-    staging_.syncs().add_file(staged);
+    syncs_.add_file(staged);
     return create_like(fs_, staged, model, mask_for(destination, model));
   }
 
@@ -155,22 +96,41 @@ class Transaction::State {
 
   void watch(const std::string& input, const FileInfo& info) { watched_.emplace_back(input, info); }
 
-  std::string commit() {
-    if (!lock_) throw std::logic_error("the transaction has ended");
-    try {
-      prepare();
-      install();
-    } catch (const std::exception& error) {
-      if (installing_ && !attempt([&] { roll_back(); })) {
-        // What is staged stays, for the next run to settle.
-        lock_.reset();
-        throw Error(fmt::format("{}; the next fix in {} will finish or undo this one", error.what(), home_));
-      }
-      close();
-      throw;
+  void park(const std::string& owner) {
+    staging_.claim(owner);
+    lock_.reset();
+  }
+
+  void check_inputs() const {
+    for (const auto& [input, info] : watched_) {
+      if (fs_.info(input) != info) refuse_changed(input);
     }
-    close();
-    return backup_.empty() ? "" : path::join(home_, backup_);
+  }
+
+  static std::vector<std::string> commit(const std::vector<State*>& group, const std::string& owner) {
+    if (!std::ranges::all_of(group, &State::live_)) throw std::logic_error("the transaction has ended");
+    for (State* state : group) state->owner_ = owner;
+    try {
+      take_steps(group);
+    } catch (const std::exception& error) {
+      std::vector<std::string> unsettled;
+      for (State* state : group) {
+        if (!state->installing_ || attempt([&] { state->roll_back(); })) continue;
+        // What is staged stays, for the next run to settle.
+        state->live_ = false;
+        unsettled.push_back(state->home_);
+      }
+      for (State* state : group) state->close();
+      if (unsettled.empty()) throw;
+      throw Error(fmt::format("{}; the next fix in {} will finish or undo this one", error.what(),
+                              join(unsettled, ", ")));
+    }
+    std::vector<std::string> backups;
+    for (State* state : group) {
+      state->close();
+      if (!state->backup_.empty()) backups.push_back(path::join(state->home_, state->backup_));
+    }
+    return backups;
   }
 
  private:
@@ -180,9 +140,37 @@ class Transaction::State {
     std::string destination;
   };
 
+  static void take_steps(const std::vector<State*>& group) {
+    const auto durably = [&](const auto& step) {
+      for (State* state : group) step(*state);
+      group.front()->syncs_.flush(group.front()->fs_);
+    };
+    std::set<std::string> homes;
+    for (const State* state : group) homes.insert(state->real_home_);
+    durably([](State& state) { state.prepare(); });
+    for (const State* state : group) state->check_inputs();
+    throw_if_interrupted();
+    durably([](State& state) {
+      state.installing_ = true;
+      if (state.needs_journal()) state.staging_.begin();
+    });
+    durably([&](State& state) { state.install(homes); });
+    durably([](State& state) {
+      if (state.keeps_backup()) state.staging_.make_backup_root();
+    });
+    durably([](State& state) {
+      if (state.keeps_backup()) state.backup_ = state.staging_.publish_originals();
+    });
+  }
+
   std::unique_ptr<FileLock> lock_folder(const std::string& folder) {
     auto lock = fs_.try_lock(folder);
-    if (!lock) throw Error(fmt::format("another fix is writing to {}; run again when it has ended", folder));
+    const auto is_anothers = [&](const std::string& token) {
+      Staging other(fs_, folder, token, syncs_);
+      return other.owner() != owner_ && other.is_claimed();
+    };
+    if (!lock || std::ranges::any_of(Staging::tokens_in(fs_, folder), is_anothers))
+      throw Error(fmt::format("another fix is writing to {}; run again when it has ended", folder));
     return lock;
   }
 
@@ -231,7 +219,7 @@ class Transaction::State {
     const Entry* entry = entry_over(inner);
     if (entry == nullptr) entry = &add_entry(destination, action_for(destination, kind));
     std::string staged = entry->places.staged + inner.substr(entry->step.path.size());
-    staging_.syncs().add_name(staged);
+    syncs_.add_name(staged);
     return staged;
   }
 
@@ -298,6 +286,11 @@ class Transaction::State {
 
   /// All that can be done without touching a destination.
   void prepare() {
+    if (!lock_) {
+      lock_ = lock_folder(home_);
+      // A run that could not see the owner's lock has taken this for litter.
+      if (staging_.owner() != owner_) refuse_changed(staging_.folder());
+    }
     merge_aliases();
     Journal journal{.back_up = keeps_, .staging_inode = staging_.inode()};
     for (auto& [inner, entry] : entries_) {
@@ -310,34 +303,24 @@ class Transaction::State {
       journal.steps.push_back(entry.step);
     }
     if (needs_journal()) staging_.write_journal(journal);
-    staging_.syncs().flush(fs_);
-    for (const auto& [input, info] : watched_) {
-      if (fs_.info(input) != info) refuse_changed(input);
-    }
-    throw_if_interrupted();
   }
 
-  void install() {
-    installing_ = true;
-    if (needs_journal()) staging_.begin();
+  /// `homes` are locked already.
+  void install(const std::set<std::string>& homes) {
     std::string locked;
     std::unique_ptr<FileLock> lock;
     for (const auto& [inner, entry] : entries_) {
       // A fix that was given a file deeper in the dataset has locked that file's folder, and not ours.
       const std::string folder = path::parent(entry.places.target);
-      if (folder != locked && folder != real_home_ && path::within(folder, real_home_))
+      if (folder != locked && !homes.contains(folder) && path::within(folder, real_home_))
         lock = lock_folder(locked = folder);
       if (!staging_.redo(entry.step, entry.places)) refuse_changed(entry.destination);
     }
-    staging_.syncs().flush(fs_);
-    if (!keeps_backup()) return;
-    backup_ = staging_.publish_originals();
-    staging_.syncs().flush(fs_);
   }
 
   void roll_back() {
     // A failing sync may be why we are here, and must not stop the originals from going back.
-    const auto flush = [&] { attempt([&] { staging_.syncs().flush(fs_); }); };
+    const auto flush = [&] { attempt([&] { syncs_.flush(fs_); }); };
     if (!backup_.empty()) {
       staging_.withdraw_originals(backup_);
       flush();
@@ -350,16 +333,8 @@ class Transaction::State {
     flush();
   }
 
-  /// The outcome is settled by now. Whatever two tries leave, the next run removes.
-  void close() {
-    for (int tries = 0; lock_ && tries < 2; ++tries) {
-      try {
-        staging_.discard();
-        break;
-      } catch (...) {
-        continue;
-      }
-    }
+  void close() noexcept {
+    if (std::exchange(live_, false)) staging_.discard_quietly();
     lock_.reset();
   }
 
@@ -371,6 +346,10 @@ class Transaction::State {
   const std::string current_folder_;
   const std::string absolute_home_;
   std::unique_ptr<FileLock> lock_;
+  bool live_ = false;
+  std::string owner_;  // The folder whose lock stands for this run's parked transactions.
+  PendingSyncs own_syncs_;
+  PendingSyncs& syncs_;
   Staging staging_;
   std::map<std::string, Entry, std::less<>> entries_;
   std::vector<std::pair<std::string, FileInfo>> watched_;
@@ -379,8 +358,8 @@ class Transaction::State {
   std::string backup_;
 };
 
-Transaction::Transaction(FileSystem& fs, const std::string& home, Existing existing)
-    : state_(std::make_unique<State>(fs, home, existing)) {
+Transaction::Transaction(FileSystem& fs, const std::string& home, Existing existing, PendingSyncs* syncs)
+    : state_(std::make_unique<State>(fs, home, existing, syncs)) {
   state_->open();
 }
 
@@ -408,37 +387,20 @@ std::string Transaction::staged_path(const std::string& destination) const {
 
 void Transaction::watch(const std::string& input, const FileInfo& info) { state_->watch(input, info); }
 
-std::string Transaction::commit() { return state_->commit(); }
-
-std::vector<std::string> unfinished_targets(FileSystem& fs, const std::string& home) {
-  std::vector<std::string> targets;
-  for (const std::string& token : Staging::tokens_in(fs, home)) {
-    Staging staging(fs, home, token);
-    if (staging.direction() == Staging::Direction::none) continue;
-    const Journal journal = staging.read_journal();
-    for (const Step& step : journal.steps) targets.push_back(path::join(home, step.path));
-  }
-  return targets;
+std::string Transaction::commit() {
+  const std::vector<std::string> backups = State::commit({state_.get()}, "");
+  return backups.empty() ? "" : backups.front();
 }
 
-bool has_unfinished_transaction(FileSystem& fs, const std::string& home) {
-  const auto begun = [&](const std::string& token) {
-    return Staging(fs, home, token).direction() != Staging::Direction::none;
-  };
-  return std::ranges::any_of(Staging::tokens_in(fs, home), begun) && fs.try_lock(home) != nullptr;
-}
+void Transaction::park(const std::string& owner) { state_->park(owner); }
 
-std::vector<std::string> recover_transactions(FileSystem& fs, const std::string& home) {
-  if (!Staging::has_root(fs, home)) return {};
-  const auto lock = fs.try_lock(home);
-  if (!lock) return {};
-  std::vector<std::string> done = recover_locked(fs, home);
-  try {
-    Staging::remove_empty_roots(fs, home);
-  } catch (const IoError&) {
-    // Ignored: an empty hidden folder harms nobody.
-  }
-  return done;
+void Transaction::check_inputs() const { state_->check_inputs(); }
+
+std::vector<std::string> Transaction::commit_together(std::span<Transaction* const> group,
+                                                      const std::string& owner) {
+  std::vector<State*> states;
+  for (const Transaction* transaction : group) states.push_back(transaction->state_.get());
+  return State::commit(states, owner);
 }
 
 }  // namespace dsvalidate

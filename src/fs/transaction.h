@@ -1,12 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "fs/file_system.h"
 
 namespace dsvalidate {
+
+class PendingSyncs;
 
 /// All output of one fix. Files are staged out of sight, and appear together on commit(). Destroying it
 /// before that removes every trace. If the process dies during commit(), each file is wholly old or wholly
@@ -21,7 +24,8 @@ class Transaction {
 
   /// `home` is an existing folder that holds the destinations, at any depth. A second transaction with the
   /// same home is refused while this one lives. One that an earlier run left half done is recovered first.
-  Transaction(FileSystem& fs, const std::string& home, Existing existing);
+  /// Transactions that commit together share their `syncs`.
+  Transaction(FileSystem& fs, const std::string& home, Existing existing, PendingSyncs* syncs = nullptr);
   ~Transaction();
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -49,18 +53,19 @@ class Transaction {
   std::string commit();
 
  private:
+  friend class TransactionSet;
   class State;
+
+  /// Gives up its file handle until it commits. Others are still refused, for as long as `owner` is locked.
+  void park(const std::string& owner);
+  /// An Error if a watched input has changed.
+  void check_inputs() const;
+  /// Takes each step for all of them, so that one sync serves all. A failure puts all back. Returns the
+  /// backups. `owner` is that of the run's parked transactions.
+  static std::vector<std::string> commit_together(std::span<Transaction* const> group,
+                                                  const std::string& owner);
+
   std::unique_ptr<State> state_;
 };
-
-/// Whether a run that died left a half-done set in `home`.
-bool has_unfinished_transaction(FileSystem& fs, const std::string& home);
-
-/// Finishes or undoes what a run that died left in `home`, and removes its litter. Returns what it did, in
-/// words for the user. Leaves a running transaction alone.
-std::vector<std::string> recover_transactions(FileSystem& fs, const std::string& home);
-
-/// The paths that the journals in `home` name, whether their runs live or not. `home` is a real path.
-std::vector<std::string> unfinished_targets(FileSystem& fs, const std::string& home);
 
 }  // namespace dsvalidate

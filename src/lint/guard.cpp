@@ -12,10 +12,13 @@ OutputGuard::OutputGuard(FileSystem& fs, const std::vector<std::string>& outputs
   for (const std::string& output : outputs) {
     const auto found = output.empty() ? std::nullopt : fs.info(output);
     if (!found) continue;
-    outputs_.push_back({output, fs.real_path(output), *found});
+    const std::string real = fs.real_path(output);
+    by_real_path_.try_emplace(real, output);
+    // Where letter case is ignored, only the inode tells. An object store has none.
+    if (found->inode != 0) by_inode_.try_emplace({found->inode, found->device}, Guarded{output, *found});
     // These are inputs even where the run opens none of them.
-    const std::string_view name = path::name(outputs_.back().real);
-    const bool label = name.ends_with(".txt") && outputs_.back().real.find("/labels/") != std::string::npos;
+    const std::string_view name = path::name(real);
+    const bool label = name.ends_with(".txt") && real.find("/labels/") != std::string::npos;
     if (found->kind == FileKind::file && (label || layout::is_image_name(name) || yolo::is_names_file(name)))
       note(output);
   }
@@ -27,20 +30,22 @@ std::unique_ptr<ReadableFile> OutputGuard::open(const std::string& path) {
 }
 
 void OutputGuard::note(const std::string& input) {
-  const auto found = outputs_.empty() || input.empty() ? std::nullopt : info(input);
+  const auto found = by_real_path_.empty() || input.empty() ? std::nullopt : info(input);
   if (!found) return;
   const std::string real = real_path(input);
   const std::string link =
       is_link(input) ? path::join(real_path(path::parent(input)), path::name(input)) : real;
-  for (const Guarded& output : outputs_) {
-    // Where letter case is ignored, only the inode tells. An object store has none.
-    const bool same = found->inode != 0 && found == output.info;
-    if (!same && !(real + '/').starts_with(output.real + '/') && !link.starts_with(output.real + '/'))
-      continue;
+  const auto refuse = [&](const std::string& output) {
     const std::scoped_lock lock(mutex_);
-    if (refusal_.empty()) {
-      refusal_ =
-          fmt::format("the output {} would replace the input {}; name another output", output.path, input);
+    if (refusal_.empty())
+      refusal_ = fmt::format("the output {} would replace the input {}; name another output", output, input);
+  };
+  const auto same = by_inode_.find({found->inode, found->device});
+  if (same != by_inode_.end() && same->second.info == found) refuse(same->second.path);
+  for (const std::string& name : {real, link}) {
+    for (const std::string& place : path::lineage(name)) {
+      if (const auto output = by_real_path_.find(place); output != by_real_path_.end())
+        refuse(output->second);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -28,11 +29,11 @@ class OutputGuard final : public FileSystemWrapper {
  private:
   struct Guarded {
     std::string path;
-    std::string real;
     FileInfo info;
   };
 
-  std::vector<Guarded> outputs_;
+  std::map<std::string, std::string> by_real_path_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Guarded> by_inode_;  // And device.
   std::mutex mutex_;
   std::string refusal_;
 };

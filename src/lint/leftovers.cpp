@@ -7,7 +7,7 @@
 
 #include "base/path.h"
 #include "formats/tfrecord/format.h"
-#include "fs/transaction.h"
+#include "fs/recovery.h"
 
 namespace dsvalidate {
 namespace {
@@ -27,9 +27,10 @@ Folders own_folders(FileSystem& fs, const std::vector<std::string>& places) {
 
 bool concerns(const std::string& target, const Folders& folders) {
   if (target.ends_with(".fixed") && folders.contains(target.substr(0, target.rfind('.')))) return true;
-  return std::ranges::any_of(folders, [&](const auto& folder) {
-    return path::within(target, folder.first) || path::within(folder.first, target);
-  });
+  const auto inside = folders.lower_bound(target + '/');
+  return (inside != folders.end() && inside->first.starts_with(target + '/')) ||
+         std::ranges::any_of(path::lineage(target),
+                             [&](const std::string& up) { return folders.contains(up); });
 }
 
 bool has_work_on(FileSystem& fs, const std::string& home, const Folders& folders) {

@@ -44,8 +44,8 @@ class SearchView final : public FileSystemWrapper {
       if (entry.name.starts_with('.')) return true;
       if (is_excluded(folder, entry.name)) return hid_files_ = true;
       if (!is_fix_output(entry.name)) return false;
-      const std::string output = path::join(folder, entry.name);
-      if (std::ranges::find(outputs_, output) == outputs_.end()) outputs_.push_back(output);
+      if (known_outputs_.insert(path::join(folder, entry.name)).second)
+        outputs_.push_back(path::join(folder, entry.name));
       return true;
     });
     if (unread_ == nullptr || !path::within(folder, top_)) return entries;
@@ -85,6 +85,7 @@ class SearchView final : public FileSystemWrapper {
 
   const std::vector<std::string>& exclude_;
   std::vector<std::string>& outputs_;
+  std::set<std::string> known_outputs_;
   std::pair<std::string, std::string> resolved_;
   UnreadFiles* unread_ = nullptr;
   std::string top_;

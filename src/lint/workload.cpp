@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <tuple>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -99,25 +101,56 @@ bool is_stock(const Pipeline& pipeline) {
 
 /// A search can meet a folder of labels by itself, and again through a list that names it.
 void remove_contained_folders(FileSystem& fs, std::vector<Job>& jobs) {
-  const auto contains = [&](const Dataset& whole, const Dataset& part) {
-    if (whole.storage.format != part.storage.format || part.layout != Dataset::Layout::folder ||
-        part.files.empty() || whole.files.size() <= part.files.size()) {
-      return false;
-    }
-    const auto has = [&](const std::string& file) {
-      return std::ranges::any_of(whole.files, [&](const std::string& other) {
-        return path::name(other) == path::name(file) &&
-               fs.real_path(path::parent(other)) == fs.real_path(path::parent(file));
-      });
-    };
-    return has(part.files[part.files.size() / 2]) && has(part.files.back()) && has(part.files.front());
+  const auto may_be_part = [](const Job& job) {
+    return job.dataset.layout == Dataset::Layout::folder && !job.dataset.files.empty();
   };
-  for (std::size_t i = jobs.size(); i-- > 0;) {
-    if (std::ranges::any_of(jobs,
-                            [&](const Job& other) { return contains(other.dataset, jobs[i].dataset); })) {
-      jobs.erase(jobs.begin() + static_cast<std::ptrdiff_t>(i));
+  if (jobs.size() < 2 || std::ranges::none_of(jobs, may_be_part)) return;
+  std::map<std::string, std::string> real_folders;
+  const auto real_name = [&](const std::string& file) {
+    const auto [folder, is_new] = real_folders.try_emplace(path::parent(file));
+    if (is_new) folder->second = is_folder(fs, folder->first) ? fs.real_path(folder->first) : folder->first;
+    return path::join(folder->second, path::name(file));
+  };
+  // Three files stand for a folder's.
+  const auto probes_of = [](const Job& job) {
+    const std::vector<std::string>& files = job.dataset.files;
+    return std::array<std::string_view, 3>{files[files.size() / 2], files.back(), files.front()};
+  };
+  std::unordered_set<std::string_view> names;
+  std::map<std::string, std::set<std::size_t>> holders;
+  for (const Job& job : jobs) {
+    if (!may_be_part(job)) continue;
+    for (const std::string_view file : probes_of(job)) {
+      names.insert(path::name(file));
+      holders.try_emplace(real_name(std::string(file)));
     }
   }
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    for (const std::string& file : jobs[j].dataset.files) {
+      const auto probe = names.contains(path::name(file)) ? holders.find(real_name(file)) : holders.end();
+      if (probe != holders.end()) probe->second.insert(j);
+    }
+  }
+  const auto is_contained = [&](const Job& part) {
+    std::vector<const std::set<std::size_t>*> sets;
+    for (const std::string_view file : probes_of(part))
+      sets.push_back(&holders.at(real_name(std::string(file))));
+    return std::ranges::any_of(
+        *std::ranges::min(sets, {}, [](const auto* set) { return set->size(); }), [&](std::size_t j) {
+          const Dataset& whole = jobs[j].dataset;
+          return whole.storage.format == part.dataset.storage.format &&
+                 whole.files.size() > part.dataset.files.size() &&
+                 std::ranges::all_of(sets, [&](const auto* set) { return set->contains(j); });
+        });
+  };
+  std::vector<std::size_t> wholes;
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    if (!may_be_part(jobs[j]) || !is_contained(jobs[j])) wholes.push_back(j);
+  }
+  std::vector<Job> kept;
+  kept.reserve(wholes.size());
+  for (const std::size_t j : wholes) kept.push_back(std::move(jobs[j]));
+  jobs = std::move(kept);
 }
 
 class Discovery {
@@ -141,26 +174,29 @@ class Discovery {
     }
     if (workload_.jobs.empty()) throw Error(why_nothing());
     remove_contained_folders(fs_, workload_.jobs);
-    for (const std::string& output : found.outputs) {
-      if (!is_read(output))
-        remark(fmt::format("Passed over {}, the output of a fix; name it to check it.", output));
-    }
+    remark_on_outputs(found.outputs);
+    drop_repeats(workload_.remarks);
     return std::move(workload_);
   }
 
  private:
-  void remark(const std::string& text) { add_once(workload_.remarks, text); }
+  void remark(const std::string& text) { workload_.remarks.push_back(text); }
 
   void problem(const std::string& file, Problem found, const TrainerPtr& trainer) {
-    const bool known = std::ranges::any_of(workload_.problems, [&](const SetupProblem& other) {
-      return other.file == file && other.problem.line == found.line && other.problem.message == found.message;
-    });
-    if (!known) workload_.problems.push_back({file, std::move(found), trainer});
+    if (known_problems_.emplace(file, found.line, found.message).second)
+      workload_.problems.push_back({file, std::move(found), trainer});
   }
 
-  bool is_read(const std::string& place) const {
-    return std::ranges::any_of(workload_.jobs,
-                               [&](const Job& job) { return path::within(job.dataset.path, place); });
+  void remark_on_outputs(const std::vector<std::string>& outputs) {
+    if (outputs.empty()) return;
+    std::set<std::string> read;
+    for (const Job& job : workload_.jobs) {
+      for (std::string& place : path::lineage(job.dataset.path)) read.insert(std::move(place));
+    }
+    for (const std::string& output : outputs) {
+      if (!read.contains(path::normal(output)))
+        remark(fmt::format("Passed over {}, the output of a fix; name it to check it.", output));
+    }
   }
 
   /// Whether configs have named every shard of a set, in other groups than the whole.
@@ -172,7 +208,8 @@ class Discovery {
            });
   }
 
-  std::string why_nothing() const {
+  std::string why_nothing() {
+    drop_repeats(workload_.remarks);
     std::string message = "no dataset found";
     for (const SetupProblem& p : workload_.problems) {
       message += fmt::format("\n  {}{}: {}", p.file,
@@ -419,6 +456,7 @@ class Discovery {
   std::map<std::string_view, TrainerPtr> implied_trainers_;
   TablePtr given_map_;
   std::uint64_t given_count_line_ = 0;
+  std::set<std::tuple<std::string, std::uint64_t, std::string>> known_problems_;
   std::set<std::string> configured_files_;
   std::map<std::string, TablePtr> label_maps_;
   std::map<std::string, std::vector<std::string>> maps_by_folder_;

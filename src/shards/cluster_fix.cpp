@@ -143,6 +143,7 @@ class ClusterFix {
   void rewrite(const FixPlans& plans) {
     std::vector<Cluster::Task> tasks;
     std::vector<Position> positions;
+    const std::vector<const Destination*> by_job = destinations_by_job(destinations_);
     for (std::size_t job = 0; job < workload_.jobs.size(); ++job) {
       const FixPlan& plan = plans.plans[job];
       std::map<std::uint32_t, LateDrops> late;
@@ -155,7 +156,7 @@ class ClusterFix {
         const RecordKey at = RecordKey::of(key);
         for (const Problem& problem : problems) late[at.file].emplace_back(at.record, problem);
       }
-      const Destination& destination = destination_of(destinations_, job);
+      const Destination& destination = *by_job[job];
       const std::vector<std::string>& files = workload_.jobs[job].dataset.files;
       const std::size_t shared = share(job, plan);
       for (std::uint32_t file = 0; file < files.size(); ++file) {

@@ -9,7 +9,7 @@ import struct
 import subprocess
 import unittest
 
-from datasets import Image, records, voc_xml, write_dataset
+from datasets import Image, csv_text, records, voc_xml, write_dataset
 from support import BINARY, DATA, SAMPLES, CliTest, tree
 
 NOBODY = 65534
@@ -35,7 +35,7 @@ class SafetyTest(CliTest):
 
 
 @unittest.skipUnless(hasattr(fcntl, "F_NOTIFY"), "needs Linux")
-class Interruptions(SafetyTest):
+class SignalTest(SafetyTest):
     def start(self, number, folder, *args, event="DN_CREATE"):
         """Starts a fix that gets a signal when it first adds a name to `folder`.
 
@@ -68,6 +68,8 @@ class Interruptions(SafetyTest):
     def die(self, number, folder, *args, **options):
         self.assertEqual(self.start(number, folder, *args, **options).wait(300), -number)
 
+
+class Interruptions(SignalTest):
     def pause_with_the_lock(self):
         process = self.start(signal.SIGSTOP, self.data, "data", "--in-place")
         self.assertTrue(os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]))
@@ -142,6 +144,63 @@ class Interruptions(SafetyTest):
         process.send_signal(signal.SIGCONT)
         self.assertIn(b"changed while", process.communicate(timeout=300)[1])
         self.assertEqual((process.returncode, tree(self.data)), (2, {**OLD, "Annotations/a.xml": edited}))
+
+
+class ManyDatasets(SignalTest):
+    """More than a process may have file handles for."""
+
+    CLIPS = [f"clips/{number:03}" for number in range(100)]
+
+    def setUp(self):
+        super().setUp()
+        for clip in self.CLIPS:
+            write_dataset(self, "csv", SWAPPED, clip)
+
+    def texts(self, name):
+        return {(self.dir / clip / name).read_text() for clip in self.CLIPS}
+
+    def assert_all_fixed(self):
+        self.assertEqual(self.texts("boxes.csv"), {csv_text(RIGHT)})
+        self.assertEqual(self.texts(".dsvalidate-backup/1/boxes.csv"), {csv_text(SWAPPED)})
+        self.assertEqual(list(self.dir.rglob(".dsvalidate-staging")), [])
+
+    def pause_before_the_last(self):
+        process = self.start(signal.SIGSTOP, self.dir / self.CLIPS[-1], "clips", "--in-place")
+        self.assertTrue(os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]))
+        return process
+
+    def test_few_file_handles_serve_any_number(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+
+        for flags in ([], ["--force"], ["--in-place"]):
+            self.cli("fix", "clips", *flags, status=0, preexec_fn=limit)
+        self.assertEqual(self.texts("boxes.fixed.csv"), {csv_text(RIGHT)})
+        self.assert_all_fixed()
+
+    def test_each_is_kept_from_another_fix(self):
+        first = self.pause_before_the_last()
+        for clip in (self.CLIPS[0], self.CLIPS[24], self.CLIPS[-2]):
+            self.assert_refused("another fix", clip, "--in-place")
+        first.send_signal(signal.SIGCONT)
+        self.assertEqual(first.wait(300), 0)
+        self.assert_all_fixed()
+
+    def test_a_killed_fix_keeps_nobody_out(self):
+        self.die(signal.SIGKILL, self.dir / self.CLIPS[-1], "clips", "--in-place")
+        self.assertEqual(self.texts("boxes.csv"), {csv_text(SWAPPED)})
+        self.cli("fix", self.CLIPS[-2], "--in-place", status=0)
+        self.cli("fix", "clips", "--in-place", status=0)
+        self.assert_all_fixed()
+
+    def test_an_edit_to_any_one_stops_them_all(self):
+        process = self.pause_before_the_last()
+        edited = csv_text(SWAPPED[:2])
+        self.write(f"{self.CLIPS[0]}/boxes.csv", edited)
+        process.send_signal(signal.SIGCONT)
+        self.assertIn(b"changed while", process.communicate(timeout=300)[1])
+        self.assertEqual(self.texts("boxes.csv"), {csv_text(SWAPPED), edited})
+        self.assertEqual(list(self.dir.rglob(".dsvalidate-*")), [])
 
 
 class Obstacles(SafetyTest):

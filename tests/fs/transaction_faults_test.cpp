@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/path.h"
+#include "fs/recovery.h"
 #include "fs/transaction.h"
 #include "support/faulty_file_system.h"
 

@@ -10,6 +10,7 @@
 
 #include "base/parallel.h"
 #include "fs/file_tools.h"
+#include "fs/recovery.h"
 #include "fs/staging.h"
 #include "support/faulty_file_system.h"
 
