@@ -58,6 +58,10 @@ class Augmented(CliTest):
         findings = self.json("lint", "d", "--select", "split-leak")["findings"]
         return sorted(f["image"].rpartition("/")[2].partition(".rf.")[0] for f in findings)
 
+    def fixes_offered(self):
+        findings = self.json("lint", "d", "--select", "split-leak")["findings"]
+        return [finding["fix"] for finding in findings if finding.get("fix")]
+
     def test_a_copy_is_found_and_dropped_in_every_format_and_a_namesake_stays(self):
         for kind in BOX_FORMATS:
             with self.subTest(kind):
@@ -66,7 +70,7 @@ class Augmented(CliTest):
                 valid = [("1_jpg", moved(boxes, mirror=-1)), ("2_jpg", photo(self.rng, 2))]
                 self.export(train, valid, kind, pictures=True)
                 self.assertEqual(self.leaks(), ["1_jpg"])
-                self.assertEqual(self.json("lint", "d")["summary"]["by_fix"]["--drop split-leak"], 1)
+                self.assertEqual(self.fixes_offered(), ["--drop split-leak"])
                 before = tree(self.dir / "d/train")
                 self.cli("fix", "d", "--drop", "split-leak", "--in-place", "--force", status=0)
                 self.assertEqual((self.leaks(), tree(self.dir / "d/train")), ([], before))
@@ -147,7 +151,7 @@ class Augmented(CliTest):
 
     def assert_nothing_is_dropped(self):
         before = tree(self.dir / "d")
-        self.assertEqual(self.json("lint", "d")["summary"]["by_fix"], {})
+        self.assertEqual(self.fixes_offered(), [])
         report = self.cli("fix", "d", "--drop", "split-leak", "--in-place", "--force").stdout
         self.assertIn("may be another photo", report)
         self.assertEqual(tree(self.dir / "d"), before)
