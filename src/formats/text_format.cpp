@@ -119,6 +119,7 @@ class FilesReader : public TextSampleReader {
       const std::string split = layout::split_named(path::stem(lists[i]));
       if (split.empty()) continue;
       const TextFile list = dsvalidate::read_text(fs(), lists[i]);
+      if (trim(list.text).empty() && split != "test" && !lists_.empty()) report_empty(lists_[i], split);
       std::vector<TextLine> unknown;
       for (TextLine line; next_line(list.text, line);) {
         if (const auto at = splits_.find(id_on(line.text)); at != splits_.end()) {
@@ -130,6 +131,14 @@ class FilesReader : public TextSampleReader {
       // A benchmark's test set is listed, and its labels are withheld.
       if (!unknown.empty() && split != "test" && !lists_.empty()) report_unknown(lists_[i], unknown);
     }
+  }
+
+  void report_empty(std::uint32_t list, const std::string& split) {
+    // Only a warning: many people train on trainval.txt, and validate on test.txt.
+    Problem problem{.rule = "split-empty",
+                    .message = fmt::format("the list of the {} split names no image", split),
+                    .severity = Severity::warning};
+    notices_.push_back({.kind = Sample::Kind::notice, .file = list, .problems = {std::move(problem)}});
   }
 
   void report_unknown(std::uint32_t list, const std::vector<TextLine>& unknown) {
@@ -153,6 +162,7 @@ class FilesReader : public TextSampleReader {
     const LabelFile file{read_text(number), dataset().files[number]};
     sample.file = number;
     sample.source = {0, file.text.size()};
+    if (report_placeholder(file, sample)) return true;
     if (!file.error.empty() || format_.match(file.path, file.text) == Match::other) {
       pass_over(file, sample);
       return true;

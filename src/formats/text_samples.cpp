@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "fs/placeholder.h"
 
 namespace dsvalidate {
 
@@ -25,6 +26,15 @@ void require_short(const TextLine& line, const std::string& path) {
   if (line.text.size() <= limits::kLineBytes) return;
   throw Error(fmt::format("line {} of {} is longer than the limit of {} MiB", line.number, path,
                           limits::kLineBytes >> 20));
+}
+
+bool report_placeholder(const TextFile& file, Sample& sample) {
+  const std::string_view kind = placeholder_kind(file.text);
+  if (kind.empty()) return false;
+  sample.kind = Sample::Kind::notice;
+  sample.problems.push_back(
+      {.rule = "file-malformed", .message = fmt::format("this is {}", kind), .line = 1});
+  return true;
 }
 
 void ListEditor::drop_lines(std::uint32_t file, const std::function<bool(const TextLine&)>& drops) {

@@ -28,6 +28,10 @@ bool next_line(std::string_view text, TextLine& line);
 /// Throws Error, naming `path`, for a line past limits::kLineBytes.
 void require_short(const TextLine& line, const std::string& path);
 
+/// Whether the file only stands in for labels that were never fetched. It is then a notice, which no fix
+/// drops.
+bool report_placeholder(const TextFile& file, Sample& sample);
+
 /// The field of a mend that changes no text, and moves the dataset's file `before` to the path `text`. It is
 /// on that file's sample, or on an earlier one.
 inline constexpr std::string_view kPlaceField = "label_file";

@@ -214,6 +214,8 @@ void look_for_stray_objects(const LabelFile& file, const Element& root, Sample& 
   }
 }
 
+bool has_folders(std::string_view name) { return name.find_first_of("/\\") != std::string_view::npos; }
+
 void read(const LabelFile& file, Sample& sample) {
   Parsed parsed(file.text, file.path);
   const xml::Document& document = parsed.document;
@@ -238,6 +240,9 @@ void read(const LabelFile& file, Sample& sample) {
   sample.image = spellings.name(root["filename"], "filename");
   if (sample.image.empty()) sample.image = stem;
   if (sample.image != stem) sample.image_aliases.emplace_back(stem);
+  // Renaming and augmenting files both leave <filename> as it was.
+  sample.first_alias_wins =
+      sample.image != stem && !has_folders(sample.image) && path::stem(sample.image) != stem;
   add_once(sample.image_aliases, std::string(trim(root["path"].content.text)));
   const Element& size = root["size"];
   sample.line = line_at(file.text, (size ? size : root).span.offset);
@@ -250,9 +255,27 @@ void read(const LabelFile& file, Sample& sample) {
   if (sample.objects.empty()) look_for_stray_objects(file, root, sample);
 }
 
-/// A <filename> with no folder in it is often an earlier name of the image, and is left as it is.
+/// A <filename> with no folder in it is often an earlier name of the image, and harms only if another has it
+/// now.
+void check_earlier_name(FileSystem& fs, const std::string& path, Sample& sample) {
+  const std::string_view own = path::name(sample.image_file);
+  if (!sample.first_alias_wins || path::stem(own) != path::stem(path) ||
+      !is_file(fs, path::join(path::parent(sample.image_file), sample.image)))
+    return;
+  static constexpr Habit kAnother{.noun = "file"};
+  sample.problems.push_back(
+      {.rule = "image-path",
+       .message = fmt::format("<filename> is {}, another image than this file's own, {}",
+                              in_quotes(sample.image), in_quotes(own)),
+       .variant = "another",
+       .severity = Severity::warning,
+       .effect = Effect::silently_wrong,
+       .consequence = "a converter that goes by <filename> puts the boxes on the wrong picture",
+       .habit = &kAnother});
+}
+
 void check_image_name(FileSystem& fs, const std::string& path, Sample& sample) {
-  if (sample.image.find_first_of("/\\") == std::string::npos) return;
+  if (!has_folders(sample.image)) return check_earlier_name(fs, path, sample);
   const ImageNames names(fs, *sample.image_folders, {}, [&] { return std::vector{sample.image}; });
   std::optional<Problem> problem = names.check(sample, "<filename>");
   if (!problem) return;

@@ -16,6 +16,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "fs/placeholder.h"
 #include "fs/zip_member.h"
 
 namespace dsvalidate {
@@ -37,8 +38,8 @@ bool is_litter(std::string_view name) { return name == "__MACOSX" || name.starts
 std::string why_unopened(const ReadableFile& file, int code) {
   const std::string head = read_range(file, 0, 64);
   if (head.empty()) return "it is empty";
-  if (head.starts_with("version https://git-lfs")) return "it is a Git LFS pointer; run `git lfs pull`";
-  if (trim(head).starts_with('<')) return "it is a web page, as a failed download leaves; fetch it again";
+  if (const std::string_view kind = placeholder_kind(head); !kind.empty())
+    return "it is " + std::string(kind);
   if (code == ZIP_ER_MULTIDISK) return "it is one part of a split archive; join the parts with `zip -s 0`";
   if (!head.starts_with("PK")) return "it is some other kind of file";
   return "it is cut short or damaged; download or pack it again";

@@ -178,6 +178,7 @@ ImageFinder::~ImageFinder() = default;
 std::string ImageFinder::find(const Sample& sample, bool exact_names) {
   std::vector<std::string> names{path::under_wsl(sample.image)};
   for (const std::string& alias : sample.image_aliases) names.push_back(path::under_wsl(alias));
+  if (sample.first_alias_wins) std::swap(names.at(0), names.at(1));
   std::erase_if(names, [](const std::string& name) { return name.size() > kLongestPath; });
 
   const auto search = [&](std::span<const std::string> folders, bool overriding) {

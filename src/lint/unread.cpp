@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/limits.h"
@@ -100,6 +101,8 @@ constexpr Signs kKinds[] = {
     {{"Aperio or ASAP slide annotations"}, ".xml", "Annotations|<Annotation|X=\"|Y=\""},
 };
 
+constexpr UnreadKind kDeadLink{"link that leads to no file",
+                               "fetch its content, as with `dvc pull` or `git annex get`"};
 constexpr UnreadKind kMot{"MOTChallenge ground truth"};
 constexpr UnreadKind kVisDrone{"VisDrone annotations"};
 constexpr UnreadKind kKittiTracking{"KITTI tracking labels"};
@@ -217,6 +220,12 @@ bool is_other_hdf5(FileSystem& fs, const std::string& path) {
   }
 }
 
+bool is_named_as_labels(std::string_view name) {
+  constexpr std::array kExtensions{".txt", ".xml", ".json",   ".jsonl",   ".csv",
+                                   ".h5",  ".slp", ".record", ".tfrecord"};
+  return std::ranges::any_of(kExtensions, [&](const char* one) { return layout::has_extension(name, one); });
+}
+
 }  // namespace
 
 const UnreadKind* unread_kind_of_named(FileSystem& fs, const std::string& path, std::string_view head) {
@@ -244,6 +253,8 @@ void UnreadFiles::note(const std::string& file, const UnreadKind& kind) {
 
 void UnreadFiles::note_names(const std::string& folder, const std::vector<FolderEntry>& entries) {
   for (const FolderEntry& entry : entries) {
+    if (entry.kind == FileKind::other && entry.is_link && is_named_as_labels(entry.name))
+      note(path::join(folder, entry.name), kDeadLink);
     // The bulk of a dataset is spared the table.
     if (entry.kind != FileKind::file || entry.name.ends_with(".jpg") || entry.name.ends_with(".png") ||
         entry.name.ends_with(".xml") || entry.name.ends_with(".json") ||

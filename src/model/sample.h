@@ -239,7 +239,8 @@ struct Sample {
   /// list.
   const std::vector<std::string>* image_folders = nullptr;
   std::vector<std::string> image_aliases;
-  std::string image_file;  ///< Where it was found. A reader that knows may say; else the engine does.
+  bool first_alias_wins = false;  ///< Over `image`, where both lead to a file.
+  std::string image_file;         ///< Where it was found. A reader that knows may say; else the engine does.
 
   /// An image stored in the sample. The view ends with the reader's visit.
   std::string_view embedded_image;

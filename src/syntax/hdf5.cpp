@@ -11,6 +11,7 @@
 #include "base/child_process.h"
 #include "base/limits.h"
 #include "base/little_endian.h"
+#include "fs/placeholder.h"
 #include "fs/zip_file_system.h"
 #include "syntax/hdf5_session.h"
 
@@ -121,8 +122,8 @@ std::string only_part(Message reply) {
 
 void check_signature(std::string_view head) {
   if (head.empty()) throw Malformed("the file is empty");
-  if (head.starts_with("version https://git-lfs"))
-    throw Malformed("this is a Git LFS pointer, not the labels themselves; run `git lfs pull`");
+  if (const std::string_view kind = placeholder_kind(head); !kind.empty())
+    throw Malformed("this is " + std::string(kind));
   if (!head.starts_with(kSignature)) throw Malformed("this is not an HDF5 file");
 }
 

@@ -125,3 +125,22 @@ class Images(CliTest):
             [(f["rule"], f["severity"]) for f in report["findings"]], [("config-path-missing", "note")]
         )
         self.assertEqual([d["images"] for d in report["datasets"] if d["format"] == "tfrecord"], [4, 2])
+
+
+class VocNames(CliTest):
+    def test_an_augmented_copy_is_held_against_its_own_image(self):
+        for stem, size in (("a", (200, 100)), ("a_turned", (100, 200))):
+            self.write(f"d/JPEGImages/{stem}.png", png(*size))
+            self.write(f"d/Annotations/{stem}.xml", voc_xml(Image("a.png", [("cat", 10, 10, 90, 90)], *size)))
+        self.assertEqual(self.rules("d"), {"image-path": 1})
+        (self.dir / "d/JPEGImages/a.png").unlink()
+        (self.dir / "d/Annotations/a.xml").unlink()
+        self.assertEqual(self.rules("d"), {})
+
+    def test_an_empty_list_of_a_split(self):
+        write_dataset(self, "voc", [Image("a.png", [("cat", 10, 10, 90, 90)], picture=png(200, 100))], "d")
+        for name, text in (("train", "a\n"), ("test", "")):
+            self.write(f"d/ImageSets/Main/{name}.txt", text)
+        self.assertEqual(self.rules("d"), {})
+        self.write("d/ImageSets/Main/val.txt", "\n")
+        self.assertEqual(self.rules("d"), {"split-empty": 1})

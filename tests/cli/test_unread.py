@@ -74,6 +74,19 @@ class Unread(CliTest):
                 self.assertEqual(len(lines), len(KINDS))
                 self.assertIn("train.parquet and 1 more file", str(lines))
 
+    def test_labels_whose_content_was_never_fetched(self):
+        pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 512\n"
+        for kind in ("voc", "yolo", "kitti", "labelme", "dota"):
+            with self.subTest(kind):
+                root = write_dataset(self, kind, healthy_images(1, 40), kind)
+                file = next(file for file in root.rglob("img0007.*") if file.suffix != ".png")
+                file.write_text(pointer)
+                self.assertIn("git lfs pull", self.cli("fix", root, "--all", "--in-place", status=1).stdout)
+                self.assertEqual(file.read_text(), pointer)
+                file.unlink()
+                file.symlink_to("../../store/4d7a")
+                self.assertIn("link that leads to no file", str(self.said(root)))
+
     def test_what_lies_outside_or_is_excluded_is_not_said(self):
         write_dataset(self, "voc", healthy_images(1))
         self.write("beside.zip", b"PK")

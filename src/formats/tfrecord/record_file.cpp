@@ -11,6 +11,7 @@
 #include "formats/tfrecord/example.h"
 #include "formats/tfrecord/framing.h"
 #include "fs/compression.h"
+#include "fs/placeholder.h"
 #include "model/sample.h"
 
 namespace dsvalidate::tfrecord {
@@ -55,8 +56,6 @@ bool is_text(std::string_view bytes) {
 /// What a file with no record in it is instead. Empty if it may be a record whose header is damaged.
 std::string_view foreign_content(std::string_view head) {
   static constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
-      {"version https://git-lfs", "a Git LFS pointer; fetch the data with `git lfs pull`"},
-      {"/annex/objects/", "a git-annex pointer; fetch the data with `git annex get`"},
       {"PK\x03\x04", "a ZIP archive; unpack it"},
       {"\x1f\x8b", "a gzip file inside a compressed file; decompress it once"},
       {"\x28\xb5\x2f\xfd", "a Zstandard file; decompress it"},
@@ -68,10 +67,7 @@ std::string_view foreign_content(std::string_view head) {
   for (const auto& [signature, description] : kSignatures) {
     if (head.starts_with(signature)) return description;
   }
-  const std::string start = to_lower(trim(head));
-  if (start.starts_with("<!doctype html") || start.starts_with("<html")) {
-    return "a web page, as a failed download leaves; fetch the file again";
-  }
+  if (const std::string_view kind = placeholder_kind(head); !kind.empty()) return kind;
   if (is_text(head)) return "text";
   if (head.size() < kHeaderBytes) return {};
   if (head.find_first_not_of('\0') == std::string_view::npos) {

@@ -121,6 +121,7 @@ class YoloReader : public TextSampleReader {
       return true;
     }
     sample.file = file;
+    if (report_placeholder(text, sample)) return true;
     read_rows(text, entry.label, dialect_, sample);
     for (Object& object : sample.objects) {
       if (!object.keypoints.empty()) object.schema = &schema_;
