@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -8,7 +10,7 @@
 
 namespace dsvalidate {
 
-/// A sorted map for what is counted once an object, under a few keys that come in no order. A walk down the
+/// A sorted map for what is counted once an object, under keys that come in no order. A walk down the
 /// tree would cost as much as the object's checks, so of() remembers where it found each key.
 template <typename Key, typename Count>
 class CountMap : public std::map<Key, Count> {
@@ -17,11 +19,16 @@ class CountMap : public std::map<Key, Count> {
  public:
   /// As operator[].
   Count& of(const Key& key) {
-    constexpr std::size_t kSlots = 512;
-    if (known_.slots.empty()) known_.slots.resize(kSlots);
-    auto*& slot = known_.slots[std::hash<Key>()(key) % kSlots];
-    if (slot == nullptr || slot->first != key) slot = &*Map::try_emplace(key).first;
-    return slot->second;
+    constexpr std::size_t kLeastSlots = 512;
+    auto& slots = known_.slots;
+    if (4 * Map::size() >= slots.size())
+      slots.assign(std::max(kLeastSlots, std::bit_ceil(8 * Map::size())), nullptr);
+    // Numbers are their own hashes, and may share their low bits.
+    for (std::size_t at = std::hash<Key>()(key) * 0x9E3779B97F4A7C15U >> 32;; ++at) {
+      auto*& slot = slots[at & (slots.size() - 1)];
+      if (slot == nullptr) slot = &*Map::try_emplace(key).first;
+      if (slot->first == key) return slot->second;
+    }
   }
 
  private:

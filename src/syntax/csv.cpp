@@ -209,7 +209,7 @@ bool CsvReader::is_cut_off(std::size_t needed) const {
 }
 
 /// Nearly every row is short and has no quote. Returns where such a row's last cell ends, else kNone.
-std::size_t CsvReader::split_plain(CsvRow& row) const {
+std::size_t CsvReader::split_plain(CsvRow& row, std::size_t wanted) const {
   const std::string_view text = text_.substr(position_, kMostCells - 1);
   const std::uint64_t origin = origin_ + position_;
   // The cells of the row before are written over, which spares checking for room in all but one place.
@@ -219,7 +219,8 @@ std::size_t CsvReader::split_plain(CsvRow& row) const {
   for (std::size_t at = 0; at < text.size(); at += kMarked) {
     const auto [separators, stops] = marks_of({text.data() + at, text.size() - at}, dialect_.separator);
     const std::uint64_t stop = stops & (~stops + 1);
-    for (std::uint64_t ends = (separators & (stop - 1)) | stop; ends != 0; ends &= ends - 1) {
+    for (std::uint64_t ends = (separators & (stop - 1)) | stop; ends != 0 && wanted > 0;
+         ends &= ends - 1, --wanted) {
       const std::size_t end = at + static_cast<std::size_t>(std::countr_zero(ends));
       if (cell == room) {
         cell = &row.cells.emplace_back();
@@ -232,9 +233,10 @@ std::size_t CsvReader::split_plain(CsvRow& row) const {
       start = end + 1;
     }
     if (stop == 0) continue;
-    if (text[start - 1] == '"' || is_cut_off(position_ + start)) break;
+    const std::size_t end = at + static_cast<std::size_t>(std::countr_zero(stop));
+    if (text[end] == '"' || is_cut_off(position_ + end + 1)) break;
     row.cells.resize(static_cast<std::size_t>(cell - row.cells.data()));
-    return position_ + start - 1;
+    return position_ + end;
   }
   return kNone;
 }
@@ -294,12 +296,12 @@ std::size_t CsvReader::split_any(CsvRow& row) const {
   }
 }
 
-bool CsvReader::next(CsvRow& row) {
+bool CsvReader::next(CsvRow& row, std::size_t wanted) {
   if (position_ == text_.size() && more_) fetch_more();
   if (position_ == text_.size()) return false;
   row.line = line_;
   row.error.clear();
-  std::size_t end = split_plain(row);
+  std::size_t end = split_plain(row, wanted);
   if (end == kNone) {
     while ((end = split_any(row)) == kNone) fetch_more();
     line_ += line_at(text_.substr(position_, end - position_), kNone) - 1;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,7 @@ class CsvReader {
  public:
   /// Gives `count` bytes of a text, or all that is left of it. They need last only until the next call.
   using Fetch = std::function<std::string_view(std::uint64_t offset, std::size_t count)>;
+  static constexpr std::size_t kAllCells = std::numeric_limits<std::size_t>::max();
 
   CsvReader(std::string_view text, CsvDialect dialect, std::string path);
   /// Fetches `piece` bytes at a time, and more for a longer row. A row's views then end with the next row.
@@ -59,8 +61,8 @@ class CsvReader {
 
   /// Goes on with other rows, which stand at `start` of the whole text.
   void move_to(std::string_view rows, CsvPlace start);
-  /// Reuses `row`'s memory. False at the end.
-  bool next(CsvRow& row);
+  /// Reuses `row`'s memory. False at the end. Cells past the first `wanted` may be left out.
+  bool next(CsvRow& row, std::size_t wanted = kAllCells);
   /// That of the next row.
   CsvPlace place() const { return {origin_ + position_, line_}; }
 
@@ -68,7 +70,7 @@ class CsvReader {
   void fetch_more();
   void skip_separator_line();
   bool is_cut_off(std::size_t needed) const;
-  std::size_t split_plain(CsvRow& row) const;
+  std::size_t split_plain(CsvRow& row, std::size_t wanted) const;
   std::size_t split_any(CsvRow& row) const;
   std::size_t add_quoted(std::size_t start, std::size_t opening, CsvRow& row) const;
 

@@ -40,6 +40,18 @@ class LargeTables(CliTest):
         self.cli("show", "a.csv", "--image", "7.png", "-o", "seen.png", status=0)
         self.assertTrue((self.dir / "seen.png").exists())
 
+    def test_batches_of_several_blocks_count_their_lines_and_classes(self):
+        note = '"' + "n" * 4000 + '\n"'
+        rows = [f"{n // 3}.png,200,100,c{n % 700}x,{SOUND},{note}" for n in range(9000)]
+        bad = range(5, 9000, 97)
+        for n in bad:
+            rows[n] = rows[n].replace(SOUND, SWAPPED)
+        rows[8999] = rows[8999].replace(",c599x,", ",C599X,")
+        self.write("a.csv", "\n".join([HEADER, *rows]))
+        self.assertEqual(
+            self.defects("a.csv"), [*(("box-swapped", 2 + 2 * n) for n in bad), ("label-spelling", 18000)]
+        )
+
     def test_a_fix_keeps_the_encoding(self):
         for encoding in ("utf-8", "utf-8-sig", "utf-16"):
             self.write("a.csv", TABLE.encode(encoding))

@@ -125,6 +125,17 @@ TEST_CASE("rows of any length are split at each separator") {
   CHECK(shown(text) == expected);
 }
 
+TEST_CASE("cells that are not wanted still decide where their row ends") {
+  const std::string text = "a,b," + std::string(200, ',') + "\r\nc,d,\"e\nf\"\ng\n";
+  CsvReader reader(text, {}, "a.csv");
+  std::string starts;
+  for (CsvRow row; reader.next(row, 2);) {
+    starts += fmt::format("{}{}", row.line, row.cells[0].raw);
+    if (row.cells.size() > 1) starts += row.cells[1].raw;
+  }
+  CHECK(starts == "1ab2cd4g");
+}
+
 TEST_CASE("a quote that does not close within the limit of a row never does") {
   const std::string text = "\n\"a\n" + std::string(limits::kLineBytes, '\n') + "\",b\n";
   for (CsvReader reader : {in_pieces(text, 100), CsvReader(std::string_view(text).substr(1), {}, "a.csv")}) {

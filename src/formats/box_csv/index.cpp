@@ -19,6 +19,8 @@ namespace {
 constexpr std::uint32_t kMostBoxes = 1'000'000;
 /// Each may keep a file open.
 constexpr std::uint64_t kMostBuckets = 64;
+/// Enough to keep every core busy.
+constexpr std::uint64_t kLeastPortions = 64;
 
 /// Numbers keys in the order in which they come. It takes a third of the memory of a std::unordered_map.
 class KeyNumbers {
@@ -205,10 +207,13 @@ class Indexer {
   }
 
   void cut_portions() {
+    // Each batch pays once for each class that it holds, and a large table has hundreds.
+    const std::uint64_t portion_bytes =
+        std::clamp(source_.size() / kLeastPortions, cuts_.portion_bytes, 8 * cuts_.portion_bytes);
     std::vector<Portion>& portions = index_.portions;
     index_.groups.reserve(extents_.size());
     for (const Extent& extent : std::exchange(extents_, {})) {
-      if (portions.empty() || portions.back().block.bytes >= cuts_.portion_bytes) {
+      if (portions.empty() || portions.back().block.bytes >= portion_bytes) {
         portions.push_back({.first_group = static_cast<std::uint32_t>(index_.groups.size()),
                             .block = {.start = extent.start}});
       }

@@ -18,8 +18,8 @@ namespace dsvalidate::box_csv {
 struct Cuts {
   std::uint64_t held_bytes = 4 << 20;  ///< A file of this size is read only once.
   std::uint64_t block_bytes = 256 << 10;
-  std::uint64_t portion_bytes = 256 << 10;
-  std::uint64_t bucket_bytes = 16 << 20;  ///< The least that is sorted in memory at a time.
+  std::uint64_t portion_bytes = 256 << 10;  ///< The least. A large table has longer ones.
+  std::uint64_t bucket_bytes = 16 << 20;    ///< The least that is sorted in memory at a time.
 };
 
 /// Whole rows that follow each other.

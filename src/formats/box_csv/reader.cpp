@@ -23,10 +23,12 @@ class GroupReader {
       : table_(table), visit_(visit), rows_({}, table.dialect, source.path()), image_(table) {}
 
   void move_to(std::string_view text, CsvPlace start) { rows_.move_to(text, start); }
+  std::uint64_t line() const { return rows_.place().line; }
 
   /// Takes the rows that start before `stop`.
   void read(Group group, std::uint64_t stop) {
-    while (rows_.place().offset < stop && rows_.next(row_)) {
+    const std::size_t cells = group.is_image != 0 ? table_.header.used_cells : CsvReader::kAllCells;
+    while (rows_.place().offset < stop && rows_.next(row_, cells)) {
       if (group.is_image != 0) {
         if (!trim(table_.cell(row_, kFilename).raw).empty()) image_.add(row_);
       } else if (const RowKind kind = table_.kind_of(row_); kind >= RowKind::quote) {
@@ -139,12 +141,21 @@ class TableReader final : public Reader {
 
   void read_in_place(const Portion& portion, GroupReader& reader) const {
     Window window(source_);
-    reader.move_to(window.text(portion.block.span()), portion.block.start);
-    std::uint64_t end = portion.block.start.offset;
-    for (const Group group : std::span(index_.groups).subspan(portion.first_group, portion.groups)) {
-      end += group.bytes;
-      reader.read(group, end);
-      reader.end_group();
+    CsvPlace start = portion.block.start;
+    // A block at a time, which stays in the processor's cache.
+    for (auto groups = std::span(index_.groups).subspan(portion.first_group, portion.groups);
+         !groups.empty();) {
+      std::size_t count = 0;
+      Span block{start.offset, 0};
+      while (count < groups.size() && block.length < cuts_.block_bytes) block.length += groups[count++].bytes;
+      reader.move_to(window.text(block), start);
+      for (const Group group : groups.first(count)) {
+        start.offset += group.bytes;
+        reader.read(group, start.offset);
+        reader.end_group();
+      }
+      start.line = reader.line();
+      groups = groups.subspan(count);
     }
   }
 

@@ -96,8 +96,8 @@ std::string_view Window::text(Span span) {
     loaded_ = {};
     if (span.length > room_) {
       buffer_.reset();
-      buffer_ = std::make_unique_for_overwrite<char[]>(span.length);
-      room_ = span.length;
+      room_ = span.length + span.length / 16;  // The next block may be a little longer.
+      buffer_ = std::make_unique_for_overwrite<char[]>(room_);
     }
     if (source_.bytes_->read_at(source_.mark_bytes() + span.offset, {buffer_.get(), span.length}) <
         span.length)

@@ -69,6 +69,8 @@ std::optional<Header> header_from(const CsvRow& row) {
   header.least_cells = **std::ranges::max_element(header.cell_of) + 1;
   header.folder = cell_named(names, kFolders);
   header.angle = cell_named(names, kAngles);
+  header.used_cells = std::max({header.least_cells, header.angle.value_or(0) + 1,
+                                header.qualifiers.empty() ? 0 : header.qualifiers.back() + 1});
   return header;
 }
 

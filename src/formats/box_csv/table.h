@@ -28,6 +28,7 @@ struct Header {
   std::optional<std::size_t> angle;
   std::size_t cells = 0;
   std::size_t least_cells = 0;  ///< Up to the last of `cell_of`.
+  std::size_t used_cells = 0;   ///< Up to the last of those, the qualifiers and the angle.
   std::uint64_t line = 0;
   Span span;
   bool open_images = false;  ///< It has ImageID and LabelName, and so its corners are fractions.
