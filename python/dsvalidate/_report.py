@@ -149,7 +149,7 @@ class FixReport(Report):
             _wording.counted(self.summary.changes, "change") + (f": {actions}" if actions else ""),
             *(f"Wrote {path}" for path in self.outputs),
             *(f"Would write {path}" for path in self.would_write),
-            *(f"The originals are in {path}" for path in self.backups),
+            *(f"The backup is in {path}" for path in self.backups),
             *(f"Left alone ({each.count} {each.action}): {each.reason}" for each in self.left_alone),
             *(f"Warning: {warning}" for warning in self.warnings),
             *self.next_steps,

@@ -123,7 +123,7 @@ struct Spread {
 /// Why each kind of defect may not be isolated, as a clause for the user. Empty where it is.
 struct Doubts {
   /// Sent to workers by position.
-  enum Kind : std::uint8_t { boxes, sizes, invalid, damage, broken_points, outside_points, kKinds };
+  enum Kind : std::uint8_t { boxes, sizes, invalid, damage, broken_points, outside_points, ids, kKinds };
 
   std::array<std::string, kKinds> reasons;
 

@@ -291,6 +291,7 @@ std::string doubt_undo(Explanation explanation, const Spread& spread, const Susp
 
 std::string_view Doubts::against(RuleId rule) const {
   if (rule == "image-size-mismatch") return reasons[sizes];
+  if (rule == "label-unknown") return reasons[ids];
   if (rule == "record-corrupt" || rule == "record-truncated" || rule == "file-malformed")
     return reasons[damage];
   if (rule == "keypoint-out-of-bounds") return reasons[reasons[boxes].empty() ? outside_points : boxes];

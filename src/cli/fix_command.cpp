@@ -76,9 +76,8 @@ class FixCommand final : public Command {
         choice_option("--sync-from", {"h5", "csv"}, "Where DeepLabCut's CSV and .h5 differ, believe this one",
                       named_.sync_from),
         {.names = "--all",
-         .help =
-             "The usual three, --normalize, --fix-sizes and --drop-invalid; and --fix-text, --fix-paths and "
-             "--fix-fields where they clear an error",
+         .help = "--swap-coords, --clip, --clear-keypoints, --normalize, --fix-sizes and --drop-invalid; and "
+                 "--fix-text, --fix-paths and --fix-fields where they clear an error",
          .set =
              [this](const std::string&) {
                for (const RepairFlag& entry : repair_flags()) named_.*entry.asked |= entry.in_all;

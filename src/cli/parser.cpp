@@ -77,10 +77,15 @@ void declare(CLI::App& app, const Argument& argument) {
 }  // namespace
 
 Command* parse(int argc, const char* const* argv, std::span<const std::unique_ptr<Command>> commands) {
-  CLI::App app("Finds and fixes what breaks training in detection and pose datasets.", "dsvalidate");
+  CLI::App app(
+      "Finds and fixes what breaks training in detection and pose datasets.\n"
+      "Start with `dsvalidate lint data.yaml`, or name any other file or folder of labels.\n",
+      "dsvalidate");
   app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", fmt::format("dsvalidate {}", version()));
-  app.footer("Exit status: 0 passed, 1 findings at or above --fail-on, 2 the job could not be done.");
+  app.footer(
+      "Exit status: 0 passed, 2 the job could not be done. 1 is findings at or above --fail-on\n"
+      "for lint, merge and fix, and a failed run for diagnose.");
   app.allow_extras()->require_subcommand(0, 1);
   const char* const* end_of_flags = std::find(argv + 1, argv + argc, std::string_view("--"));
   for (const auto& command : commands) {

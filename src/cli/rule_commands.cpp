@@ -106,8 +106,8 @@ class ExplainCommand final : public Command {
 
   int run() override {
     const Rule& rule = rule_named(id_);
-    write_output(fmt::format("{}\nBy default: {}, effect {}.\n", rule.page, name_of(rule.severity),
-                             name_of(rule.effect)));
+    write_output(fmt::format("{}\nBy default: {}, effect {}. What your trainer does can change both.\n",
+                             rule.page, name_of(rule.severity), name_of(rule.effect)));
     return kExitClean;
   }
 

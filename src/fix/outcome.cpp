@@ -258,6 +258,10 @@ void FixOutcome::describe(FileSystem& fs, const Destination& destination) {
 
 FixResult FixOutcome::finish(FileSystem& fs, std::vector<std::string> backups) {
   result_.backups = std::move(backups);
+  if (const std::uint64_t errors = result_.remaining.errors; errors > 0 && !result_.changes.empty()) {
+    result_.next_steps.push_back(
+        fmt::format("Mend the {} before you train.", counted(errors, "remaining error")));
+  }
   for (const Destination& destination : destinations_) describe(fs, destination);
   for (auto* list : {&result_.outputs, &result_.next_steps, &result_.warnings}) drop_repeats(*list);
   return std::move(result_);

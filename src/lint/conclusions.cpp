@@ -36,14 +36,6 @@ std::vector<std::uint64_t> hash_files(const Dataset& dataset, std::span<const st
   return hashes;
 }
 
-/// Where id 0 is never used and the last id is one too many, how many objects have that one. Else 0.
-std::uint64_t objects_counted_from_one(const Dataset& dataset, const ClassUsage& usage) {
-  const std::vector<Class>& classes = dataset.classes.classes;
-  if (!usage.texts.empty() || usage.ids.empty() || classes.empty() || classes.front().id != 0) return 0;
-  const auto& [last, objects] = *usage.ids.rbegin();
-  return usage.ids.begin()->first > 0 && last == classes.back().id.value_or(0) + 1 ? objects : 0;
-}
-
 /// A list of names may serve more label files than the run has.
 std::string why_labels_unseen(const Dataset& dataset, const Options& options) {
   if (!options.exclude.empty()) return "--exclude may hide label files, which would keep the old ids";
@@ -56,6 +48,13 @@ std::string why_labels_unseen(const Dataset& dataset, const Options& options) {
 }
 
 }  // namespace
+
+std::uint64_t objects_counted_from_one(const Dataset& dataset, const ClassUsage& usage) {
+  const std::vector<Class>& classes = dataset.classes.classes;
+  if (!usage.texts.empty() || usage.ids.empty() || classes.empty() || classes.front().id != 0) return 0;
+  const auto& [last, objects] = *usage.ids.rbegin();
+  return usage.ids.begin()->first > 0 && last == classes.back().id.value_or(0) + 1 ? objects : 0;
+}
 
 Hindsight::Hindsight(const Job& job, const DatasetState& state)
     : from_one_(objects_counted_from_one(job.dataset, state.classes)) {

@@ -35,6 +35,9 @@ std::vector<ClassesOfDataset> classes_of(const Workload& workload, std::span<con
 void conclude_classes(const Workload& workload, std::span<const DatasetState> states, const Options& options,
                       const LateSink& report);
 
+/// Where id 0 is never used and the last id is one too many, how many objects have that one. Else 0.
+std::uint64_t objects_counted_from_one(const Dataset& dataset, const ClassUsage& usage);
+
 /// Restates the findings of a dataset's samples in the light of all of it.
 class Hindsight {
  public:

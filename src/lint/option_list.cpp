@@ -53,7 +53,7 @@ std::vector<Option> declare_options() {
   // clang-format off
   return {
       {.flag = "PATH", .key = "datasets", .kind = Kind::paths, .value_name = "FILE",
-       .help = "Files, folders, globs, name@N or a pipeline.config (default: this folder)",
+       .help = "A data.yaml, label files, folders, .zip, globs, name@N or a pipeline.config (default: this folder)",
        .field = option_field(&Options::paths), .stored = false},
       {.flag = "--input-format", .choices = format_names(),
        .help = "Read as this format, whatever the content suggests",

@@ -316,7 +316,7 @@ class FixTextReporter final : public FixReporter {
     for (const std::string& output : result.outputs)
       text += fmt::format("{} {}\n", verb, style_.bold(printable(output)));
     for (const std::string& backup : result.backups)
-      text += fmt::format("The originals are in {}\n", printable(backup));
+      text += fmt::format("{} in {}\n", in_place_ ? "The originals are" : "The backup is", printable(backup));
     const std::string_view subject = result.outputs.empty() ? "The input has"
                                      : dry_run_             ? "The output would have"
                                                             : "The output has";
@@ -326,8 +326,10 @@ class FixTextReporter final : public FixReporter {
       text += fmt::format("{} {}:\n{}", subject, totals_text(result.remaining),
                           rule_totals_text(result.remaining));
     }
+    std::string_view when = "Next";
     for (const std::string& step : result.next_steps) {
-      if (!dry_run_) text += fmt::format("Next: {}\n", printable(step));
+      if (!dry_run_) text += fmt::format("{}: {}\n", when, printable(step));
+      if (result.remaining.errors > 0) when = "Then";
     }
     return text;
   }

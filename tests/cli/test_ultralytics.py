@@ -93,6 +93,24 @@ class Rows(YoloTest):
         self.assertEqual(self.verdict(config), ([("label-unknown", "silently-wrong")], (1, 1)))
         self.assertIn("5 objects have it and none has id 0", self.cli("lint", config).stdout)
 
+    def test_ids_from_one_are_lowered_and_not_dropped(self):
+        config = self.dataset(["2 0.5 0.5 0.3 0.3\n1 0.2 0.2 0.1 0.1\n"] * 3)
+        report = self.json("fix", config, "--drop", "label-unknown", status=1)
+        self.assertEqual(report["changes"], [])
+        self.assertIn("1-based", report["left_alone"][0]["reason"])
+        self.cli("fix", config, "--drop", "label-unknown", "--insist", "-o", "dropped", status=0)
+        self.assertEqual(self.label("dropped/labels/train/0.txt"), "1 0.2 0.2 0.1 0.1\n")
+        self.cli("fix", config, "--map-class", "1=0", "--map-class", "2=1", "--in-place", status=0)
+        self.assertEqual(self.label(), "1 0.5 0.5 0.3 0.3\n0 0.2 0.2 0.1 0.1\n")
+
+    def test_a_copy_with_errors_is_not_offered_for_training_yet(self):
+        config = self.dataset(["\ufeff" + ROW, "5 0.5 0.5 0.3 0.3\n", ROW]).relative_to(self.dir)
+        text = self.cli("fix", config, "--fix-text", status=1).stdout
+        self.assertRegex(text, r"Next: Mend the 1 remaining error.*\nThen: Train with d.fixed/data.yaml.\n$")
+        text = self.cli("fix", config, "--fix-text", "--map-class", "5=cat", "--force", status=0).stdout
+        self.assertRegex(text, r"findings.\nNext: Train with d.fixed/data.yaml.\n$")
+        self.assertIn("The backup is in", text)
+
     def test_a_file_of_boxes_among_polygons(self):
         config = self.dataset([ROW, TRIANGLE, TRIANGLE])
         self.assertEqual(self.verdict(config), ([("mask-invalid", "crash")], (3, 4)))
@@ -229,6 +247,21 @@ class Configs(YoloTest):
                 self.cli("fix", config, "--fix-paths", "--dry-run", status=0)
                 self.cli("fix", config, "--fix-paths", "--in-place", status=0)
                 self.assertEqual((config.read_text(), self.verdict(config)), (mended, ([], (3, 6))))
+
+    def test_a_search_finds_a_config_that_lacks_its_classes(self):
+        for config in (SPLITS, SPLITS + "classes: [dog, cat]\n"):
+            self.dataset([ROW], config)
+            self.assertEqual(self.verdict("d"), ([("label-map-invalid", "crash")], (0, 0)))
+
+    def test_a_search_passes_over_another_programs_data_yaml(self):
+        for config in ("train:\n  batch: 8\nval:\n  batch: 1\n", "train: 0.8\nval: 0.2\n", "train: a.csv\n"):
+            with self.subTest(config):
+                self.dataset([ROW], config)
+                self.assertEqual(self.defects("d"), [])
+
+    def test_colons_without_spaces(self):
+        config = self.dataset([ROW], "train:images/train\nval:images/val\nnc:2\n")
+        self.assertIn("a space after each key's colon", self.cli("lint", config, status=1).stdout)
 
     def test_a_count_that_the_rows_bear_out_stays(self):
         config = self.dataset([ROW, "2 0.5 0.5 0.3 0.3\n"], SPLITS + NAMES + "nc: 3\n")

@@ -99,7 +99,7 @@ Scene::Figure figure_of(const Object& object, std::size_t index, const Job& job,
   const Storage& storage = job.dataset.storage;
   const bool has_class = object.label || object.class_id;
   Scene::Figure figure{
-      .label = fmt::format("{} {}", index, has_class ? class_name(object, job) : object.individual)};
+      .label = fmt::format("#{} {}", index, has_class ? class_name(object, job) : object.individual)};
   if (object.bounds() != nullptr)
     figure.box = corners_of(*object.bounds(), storage.convention).scaled(scale.width, scale.height);
   if (object.schema != nullptr) figure.bones = object.schema->skeleton;

@@ -305,8 +305,10 @@ bool is_names_file(std::string_view name) {
          name.ends_with("darknet.labels");
 }
 
+bool names_a_split(std::string_view text) { return has_key(text, {"train", "val", "test"}); }
+
 bool looks_like_config(std::string_view text) {
-  return has_key(text, {"names", "nc"}) && has_key(text, {"train", "val", "test"});
+  return has_key(text, {"names", "nc"}) && names_a_split(text);
 }
 
 Config read_config(FileSystem& fs, const std::string& path) {
@@ -323,10 +325,13 @@ Config read_config(FileSystem& fs, const std::string& path) {
     config.root = std::move(document.root);
     ConfigReader(fs, path, config).read();
   } else {
-    config.problems.push_back(config_problem(
-        "file-malformed",
-        document.error.empty() ? "it is not a map with the keys train, val and names" : document.error,
-        std::max<std::uint64_t>(document.error_line, 1)));
+    if (document.error.empty()) {
+      document.error = "it is not a map with the keys train, val and names";
+      if (document.root.is_scalar() && names_a_split(config.text))
+        document.error += "; YAML needs a space after each key's colon";
+    }
+    config.problems.push_back(
+        config_problem("file-malformed", document.error, std::max<std::uint64_t>(document.error_line, 1)));
   }
   return config;
 }

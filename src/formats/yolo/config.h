@@ -62,6 +62,8 @@ bool is_usual_config_name(std::string_view name);
 bool is_names_file(std::string_view name);
 /// Whether a text, or its start, has the keys of a data.yaml.
 bool looks_like_config(std::string_view text);
+/// The same without the classes, which many another program's config would pass for.
+bool names_a_split(std::string_view text);
 Config read_config(FileSystem& fs, const std::string& path);
 
 /// The lists of names that lie in these folders of labels, or beside them, if they are those of a split.

@@ -252,14 +252,24 @@ void take(FileSystem& fs, const Inventory& inventory, Folder& folder) {
   });
 }
 
+/// A data.yaml that lacks its classes is told from another program's by leading to labels.
+bool leads_to_labels(FileSystem& fs, const std::string& config) {
+  const Inventory inventory = yolo::survey_config(fs, config);
+  return !inventory.config.sources.empty() &&
+         std::ranges::any_of(inventory.entries(), [](const Entry& entry) { return !entry.label.empty(); });
+}
+
 /// Those with a usual name come first.
 std::vector<std::string> configs_in(FileSystem& fs, const Folder& folder) {
   std::vector<std::string> found;
   for (const FolderEntry& entry : folder.entries) {
     if (entry.kind != FileKind::file || !yolo::is_yaml_name(entry.name)) continue;
     std::string path = path::join(folder.path, entry.name);
-    if (!yolo::looks_like_config(layout::head_of(fs, path))) continue;
-    found.insert(yolo::is_usual_config_name(entry.name) ? found.begin() : found.end(), std::move(path));
+    const std::string head = layout::head_of(fs, path);
+    const bool usual = yolo::is_usual_config_name(entry.name);
+    if (!yolo::looks_like_config(head) && !(usual && yolo::names_a_split(head) && leads_to_labels(fs, path)))
+      continue;
+    found.insert(usual ? found.begin() : found.end(), std::move(path));
   }
   return found;
 }
