@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Union
 
 import datasets
+import growth
 from datasets import Dataset
 from measure import BENCH, Command, Cost, dsvalidate, peer, side_by_side
 from photo_sets import in_every_format
@@ -210,12 +211,16 @@ def cores() -> Case:
 
 
 def scale() -> Case:
-    """ten times the data, in every format"""
+    """ten times the data, in every format and command, and ten times the datasets"""
     for name, (make, images) in every_format().items():
         large, small = (
             lint(make(count), name=f"{name}, {count:,} images") for count in (images, images // 10)
         )
         yield from within(large, small)
+    for pair in growth.pairs():
+        much, little = side_by_side(*pair, runs=1)
+        yield from (much, Figure("times the CPU time of a tenth of it", much.cpu / little.cpu))
+        yield Figure("times the memory", much.memory / little.memory)
 
 
 def memory() -> Case:

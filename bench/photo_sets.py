@@ -8,7 +8,7 @@ import shutil
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 import datasets
 from datasets import Dataset
@@ -24,11 +24,16 @@ class Folder:
 
     dir: Path
 
-    def write(self, name: str, content: str) -> Path:
+    def write(self, name: str, content: Union[str, bytes]) -> Path:
         path = self.dir / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+
+def writers_of_tests() -> dict[str, Any]:
+    sys.path.append(str(PROJECT / "tests/cli"))
+    return runpy.run_path(str(PROJECT / "tests/cli/datasets.py"))
 
 
 def write_sleap(path: Path, jpegs: list[bytes]) -> None:
@@ -47,8 +52,7 @@ def write_dlc(folder: Folder, writers: dict[str, Any], files: list[Path]) -> Non
 
 @datasets.cached(".")
 def photo_sets(root: Path, count: int) -> None:
-    sys.path.append(str(PROJECT / "tests/cli"))
-    writers, folder = runpy.run_path(str(PROJECT / "tests/cli/datasets.py")), Folder(root)
+    writers, folder = writers_of_tests(), Folder(root)
     jpegs = list(photos(count, distinct=count))
     images = [
         writers["Image"](
