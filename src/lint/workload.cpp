@@ -153,6 +153,14 @@ void remove_contained_folders(FileSystem& fs, std::vector<Job>& jobs) {
   jobs = std::move(kept);
 }
 
+/// The names of the label maps in a folder.
+struct MapsOfFolder {
+  std::set<std::string> original;
+  std::set<std::string> fixed;
+
+  bool empty() const { return original.empty() && fixed.empty(); }
+};
+
 class Discovery {
  public:
   Discovery(FileSystem& fs, const Options& options) : fs_(fs), options_(options) {}
@@ -361,39 +369,37 @@ class Discovery {
   TablePtr label_map_beside(const Dataset& dataset, const TrainerPtr& trainer) {
     if (dataset.files.empty() || dataset.files[0] == "-") return nullptr;
     std::string folder = path::parent(dataset.files[0]);
-    std::vector<std::string> maps = label_maps_in(folder);
     // Fixed shards lie one folder below their originals.
-    if (maps.empty() && is_fix_output(path::name(folder)))
-      maps = label_maps_in(folder = path::parent(folder));
+    if (label_maps_in(folder).empty() && is_fix_output(path::name(folder))) folder = path::parent(folder);
+    const MapsOfFolder& all = label_maps_in(folder);
     // A map whose classes a fix has renamed goes with the fixed records alone.
-    const auto is_fixed = [](const std::string& file) { return is_fix_output(path::name(file)); };
-    const bool fixed = is_fixed(dataset.files[0]) || is_fixed(path::parent(dataset.files[0]));
-    const auto goes_with_others = [&](const std::string& map) { return is_fixed(map) != fixed; };
-    if (!std::ranges::all_of(maps, goes_with_others)) std::erase_if(maps, goes_with_others);
-    if (maps.size() > 1) {
-      const std::string_view name = path::name(dataset.files[0]);
-      const std::string prefix = std::string(name.substr(0, name.find('.'))) + "_";
-      std::vector<std::string> own;
-      std::ranges::copy_if(maps, std::back_inserter(own),
-                           [&](const auto& map) { return path::name(map).starts_with(prefix); });
-      if (own.size() == 1) return label_map(own[0], trainer);
-      remark(fmt::format(
-          "{} holds several label maps, so labels were not checked; name one with --label-map.", folder));
-    }
-    return maps.size() == 1 ? label_map(maps[0], trainer) : nullptr;
+    const std::string_view name = path::name(dataset.files[0]);
+    const bool fixed = is_fix_output(name) || is_fix_output(path::name(path::parent(dataset.files[0])));
+    const std::set<std::string>& maps =
+        all.original.empty() || (fixed && !all.fixed.empty()) ? all.fixed : all.original;
+    if (maps.size() <= 1)
+      return maps.empty() ? nullptr : label_map(path::join(folder, *maps.begin()), trainer);
+    const std::string prefix = std::string(name.substr(0, name.find('.'))) + "_";
+    const auto is_own = [&](auto map) { return map != maps.end() && map->starts_with(prefix); };
+    if (const auto own = maps.lower_bound(prefix); is_own(own) && !is_own(std::next(own)))
+      return label_map(path::join(folder, *own), trainer);
+    remark(fmt::format("{} holds several label maps, so labels were not checked; name one with --label-map.",
+                       folder));
+    return nullptr;
   }
 
-  const std::vector<std::string>& label_maps_in(const std::string& folder) {
+  const MapsOfFolder& label_maps_in(const std::string& folder) {
     const auto [known, added] = maps_by_folder_.try_emplace(folder);
-    if (!added) return known->second;
+    MapsOfFolder& maps = known->second;
+    if (!added) return maps;
     for (const FolderEntry& entry : fs_.list(folder)) {
       if (entry.kind != FileKind::file || entry.name.starts_with('.') ||
           path::extension(entry.name) != ".pbtxt")
         continue;
-      const std::string file = path::join(folder, entry.name);
-      if (looks_like_label_map(read_range(*fs_.open(file), 0, 64 << 10))) known->second.push_back(file);
+      if (looks_like_label_map(read_range(*fs_.open(path::join(folder, entry.name)), 0, 64 << 10)))
+        (is_fix_output(entry.name) ? maps.fixed : maps.original).insert(entry.name);
     }
-    return known->second;
+    return maps;
   }
 
   /// The same however the file's folder was reached.
@@ -459,7 +465,7 @@ class Discovery {
   std::set<std::tuple<std::string, std::uint64_t, std::string>> known_problems_;
   std::set<std::string> configured_files_;
   std::map<std::string, TablePtr> label_maps_;
-  std::map<std::string, std::vector<std::string>> maps_by_folder_;
+  std::map<std::string, MapsOfFolder> maps_by_folder_;
   std::map<std::tuple<std::string_view, std::size_t, std::string>, std::size_t> job_numbers_;
 };
 
