@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import errno
 import json
+import os
 import signal
 import subprocess
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any, NamedTuple
 
 from ._errors import Error
@@ -33,14 +35,23 @@ class Outcome(NamedTuple):
         return document
 
 
+def environment(storage_options: Mapping[str, Any] | None = None) -> dict[str, str]:
+    """In which the binary reads URLs with this Python. On its command line, anyone could see the options."""
+    variables = {"DSVALIDATE_PYTHON": sys.executable or "", **os.environ}
+    if storage_options is not None:
+        variables["DSVALIDATE_STORAGE_OPTIONS"] = json.dumps(dict(storage_options))
+    return variables
+
+
 def run(
     arguments: Sequence[str],
     *,
     stdin: int | IO[bytes] | None = subprocess.DEVNULL,
     cwd: str | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> Outcome:
     """Runs `dsvalidate ARGUMENTS` to its end. Raises Error if it could not do its job."""
-    with started(arguments, stdin=stdin, cwd=cwd) as process:
+    with started(arguments, stdin=stdin, cwd=cwd, storage_options=storage_options) as process:
         return finish(process)
 
 
@@ -51,6 +62,7 @@ def started(
     stdin: int | IO[bytes] | None = subprocess.DEVNULL,
     cwd: str | None = None,
     own_session: bool = False,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """The running binary, to be given to finish(). It does not outlive the block.
 
@@ -64,6 +76,7 @@ def started(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=cwd,
+            env=environment(storage_options),
             start_new_session=own_session,
         )
     except OSError as error:

@@ -73,6 +73,7 @@ std::string forward_slashes(std::string_view path) {
 }
 
 std::string relative(std::string_view path, std::string_view folder) {
+  if (url_top(path) != url_top(folder)) return {};
   return std::filesystem::path(normal(path)).lexically_relative(normal(folder));
 }
 

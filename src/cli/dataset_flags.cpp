@@ -1,9 +1,13 @@
 #include "cli/dataset_flags.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
+#include "lint/workload.h"
 
 namespace dsvalidate::cli {
 namespace {
@@ -46,7 +50,11 @@ Arguments DatasetFlags::input_arguments() {
   return joined({arguments_of(Option::Group::input),
                  {text_option("--config", "FILE",
                               "Take settings from here (default: the nearest dsvalidate.yaml)", config_),
-                  flag("--no-config", "Read no config file", no_config_)}});
+                  flag("--no-config", "Read no config file", no_config_),
+                  {"--storage-options", Argument::Kind::value, "JSON",
+                   R"(For fsspec, to read URLs with, such as {"anon": true})", [](const std::string& json) {
+                     ::setenv("DSVALIDATE_STORAGE_OPTIONS", json.c_str(), 1);
+                   }}}});
 }
 
 Arguments DatasetFlags::rule_arguments(bool with_min_size) {
@@ -78,11 +86,12 @@ Options DatasetFlags::options() {
   }
   if (ProgressBar::wanted())
     options.progress = [this](std::uint64_t done, std::uint64_t total) { bar_.update(done, total); };
-  return options;
+  return with_public_names(std::move(options));
 }
 
 ReportOptions DatasetFlags::report_options() const {
   OptionValues given = given_;
+  for (auto& [flag, values] : given) std::ranges::transform(values, values.begin(), public_name);
   ReportOptions report{.max_findings = max_findings_,
                        .colour = output_has_colour(),
                        .paths = given["PATH"],

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "cli/batch_stream.h"
 #include "cli/lint_report.h"
 #include "fs/file_tools.h"
@@ -34,6 +35,7 @@ class LintCommand final : public Command {
 
   int run() override {
     Options options = report_.options();
+    access_.stdin_name = public_name(access_.stdin_name);
     if (each_batch_) {
       answer_batches(std::move(options), flags_);
       return kExitClean;

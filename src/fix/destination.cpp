@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "fix/output.h"
 #include "formats/layout.h"
 #include "fs/zip_file_system.h"
@@ -69,6 +70,17 @@ void refuse_read_only(const Workload& workload) {
     return;
   const Job& job = workload.jobs.front();
   throw Error(fmt::format("{} cannot be fixed: {}", job.dataset.path, job.format->why_read_only()));
+}
+
+/// Only a cluster's file system, which has the root of every URL, can write to one.
+void check_reach(FileSystem& fs, const std::string& source, const FixOptions& options) {
+  const std::string written = public_name(options.output.empty() ? source : options.output);
+  if (!path::is_url(written) || fs.info(std::string(path::url_root(written)))) return;
+  if (options.output.empty() && options.dry_run) return;
+  throw Error(fmt::format(
+      "cannot write to {}: name a local copy with -o. Only `dsvalidate-dask fix` writes to a URL, and only "
+      "TFRecord files",
+      written));
 }
 
 /// Whether a folder may be the output of an earlier fix of these datasets, and so be replaced.
@@ -170,6 +182,7 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
     Destination destination{.layout = dataset.layout, .source = dataset.root, .jobs = {j}};
     if (dataset.layout == Layout::file) destination.source = dataset.files.at(0);
     if (dataset.layout == Layout::folder) destination.source = shared_root(roots, dataset);
+    check_reach(fs, destination.source, options);
     if (const std::string archive = zip_around(dataset); !archive.empty()) {
       if (options.in_place) {
         throw Error(fmt::format("{} is an archive, which is never changed; without --in-place, fix writes {}",
@@ -190,7 +203,6 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
                                                             : fixed_folder(fs, destination.source);
       if (!options.output.empty()) destination.path = path::normal(options.output);
       destination.home = path::parent(destination.path);
-      refuse_url_without_cluster(fs, destination.path);
       destination.always = !options.output.empty() || (options.force && fs.info(destination.path));
     }
     destinations.push_back(std::move(destination));

@@ -249,7 +249,7 @@ std::string FolderCopy::lead_into_copy(const std::string& written, const std::st
       if (start != up && !is_folder(fs_, start)) continue;
       if (const auto copy = lead_from(start); copy && !copy->empty()) return *copy;
     }
-    if (up == "/") return lead_from(fs_.real_path(".")).value_or("");
+    if (up == path::parent(up)) return lead_from(fs_.real_path(".")).value_or("");
   }
 }
 

@@ -1,6 +1,7 @@
 #include "formats/layout.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <initializer_list>
 #include <set>
 #include <tuple>
@@ -181,8 +182,9 @@ Folder list(FileSystem& fs, const std::string& folder) {
 Folder glance(FileSystem& fs, const std::string& folder) {
   try {
     return is_crowded(fs, folder) ? usual_entries(fs, folder) : list(fs, folder);
-  } catch (const IoError&) {
-    return {folder, {}};
+  } catch (const IoError& error) {
+    // A bucket may let us read what it does not let us list.
+    return path::is_url(folder) && error.code() == EACCES ? usual_entries(fs, folder) : Folder{folder, {}};
   }
 }
 

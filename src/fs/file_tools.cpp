@@ -31,7 +31,8 @@ bool is_taken(FileSystem& fs, const std::string& path) { return fs.info(path) ||
 
 std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& path, const std::string& model,
                                           std::uint32_t mask) {
-  if (!is_file(fs, model) && zip_holding(model).empty()) return fs.create(path, std::nullopt);
+  if (path::is_url(model) || (!is_file(fs, model) && zip_holding(model).empty()))
+    return fs.create(path, std::nullopt);
   auto file = fs.create(path, 0600);
   fs.share_like(path, model, mask);
   return file;
@@ -39,6 +40,7 @@ std::unique_ptr<WritableFile> create_like(FileSystem& fs, const std::string& pat
 
 std::uint32_t mask_for_copy(FileSystem& fs, const std::string& model, const std::string& place) {
   std::uint32_t mask = 0777;
+  if (path::is_url(model)) return mask;
   for (std::string up = path::parent(fs.real_path(model)); up != "/" && !place.starts_with(up + '/');
        up = path::parent(up)) {
     const std::uint32_t permissions = fs.info(up).value_or(FileInfo{}).permissions;

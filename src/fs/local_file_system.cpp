@@ -18,6 +18,7 @@
 
 #include "base/text.h"
 #include "fs/file_system.h"
+#include "fs/remote_file_system.h"
 #include "fs/zip_file_system.h"
 
 namespace dsvalidate {
@@ -348,7 +349,8 @@ class LocalFileSystem final : public FileSystem {
 
 FileSystem& local_file_system() {
   static LocalFileSystem disk;
-  static const std::unique_ptr<FileSystem> instance = with_mounted_zips(disk);
+  static const std::unique_ptr<FileSystem> reachable = with_mounted_urls(disk);
+  static const std::unique_ptr<FileSystem> instance = with_mounted_zips(*reachable);
   return *instance;
 }
 

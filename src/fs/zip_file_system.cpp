@@ -1,7 +1,5 @@
 #include "fs/zip_file_system.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <map>
@@ -164,7 +162,6 @@ ZipMount mount_zip(FileSystem& fs, const std::string& path) {
     const std::string file = path.substr(0, end);
     const FileInfo info = fs.info(file).value_or(FileInfo{});
     if (info.kind != FileKind::file && zip_holding(file) != file) continue;
-    if (path::is_url(file)) throw Error(fmt::format("{} is a remote ZIP archive; download it first", file));
     ZipMount mount = std::make_shared<const ZipArchive>(fs.open(file), file);
     Mounts::all().add(info, mount);
     return mount;

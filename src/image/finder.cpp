@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <mutex>
 #include <shared_mutex>
@@ -54,6 +55,24 @@ class Listing {
 
   bool unlistable() const { return unlistable_; }
 
+  /// For a folder that cannot be listed: the path of the file, as written or with an image's extension.
+  std::string ask_for(FileSystem& fs, const std::string& folder, std::string_view name) const {
+    const std::string file = path::join(folder, name);
+    std::string found = is_file(fs, file) ? file : "";
+    for (const std::string_view extension : kImageExtensions) {
+      if (!found.empty() || without_image_extension(name) != name) break;
+      if (std::string longer = file + std::string(extension); is_file(fs, longer)) found = std::move(longer);
+    }
+    ++(found.empty() ? misses_ : hits_);
+    return found;
+  }
+
+  /// Whether many names were asked for, all in vain.
+  bool is_barren() const {
+    constexpr std::uint64_t kMany = 8;
+    return unlistable_ && hits_ == 0 && misses_ >= kMany;
+  }
+
   /// The name of the entry that `name` means, or nothing.
   std::string_view find(std::string_view name, FileKind kind, Strictness match) const {
     const std::string_view stem = without_image_extension(name);
@@ -90,6 +109,8 @@ class Listing {
   bool unlistable_ = false;
   bool holds_images_ = false;
   bool all_have_extensions_ = false;
+  mutable std::atomic<std::uint64_t> hits_ = 0;
+  mutable std::atomic<std::uint64_t> misses_ = 0;
   mutable std::once_flag indexed_;
   mutable std::unordered_map<std::string, const FolderEntry*> by_lower_name_;
 };
@@ -130,14 +151,24 @@ class ImageFinder::Listings {
 
  private:
   std::string find_under(std::span<const std::string> folders, std::string_view name, Strictness match) {
+    // A request for each image in each folder where it might be is too many, so barren ones come last.
+    std::vector<const std::string*> later;
     for (const std::string& folder : folders) {
-      if (std::string found = find(folder, name, match); !found.empty()) return found;
+      if (path::is_url(folder) && listing(folder).is_barren()) {
+        later.push_back(&folder);
+      } else if (std::string found = find(folder, name, match); !found.empty()) {
+        return found;
+      }
+    }
+    for (const std::string* folder : later) {
+      if (std::string found = find(*folder, name, match); !found.empty()) return found;
     }
     return {};
   }
 
   /// Goes down one listing at a time, so that folders which do not exist cost neither calls nor memory.
   std::string find(const std::string& top, std::string_view name, Strictness match) {
+    if (path::is_url(top) && listing(top).unlistable()) return listing(top).ask_for(fs_, top, name);
     std::string below;
     const std::string* folder = &top;
     for (std::size_t slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/')) {
@@ -152,6 +183,7 @@ class ImageFinder::Listings {
       folder = &below;
     }
     const Listing& entries = listing(*folder);
+    if (entries.unlistable() && path::is_url(*folder)) return entries.ask_for(fs_, *folder, name);
     const std::string_view found = name.empty() ? name : entries.find(name, FileKind::file, match);
     return found.empty() ? std::string() : path::join(*folder, found);
   }

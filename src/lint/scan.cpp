@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "base/url.h"
 #include "image/probe.h"
 
 namespace dsvalidate {
@@ -14,7 +15,7 @@ Environment::Environment(FileSystem& file_system, const Options& given, const Wo
       options(given),
       jobs(given.jobs > 0 ? given.jobs : available_cores()),
       sync_from(std::move(winner)),
-      finder(file_system, given.images) {
+      finder(file_system, public_name(given.images)) {
   if (!options.progress) return;
   for (const Job& job : workload.jobs) {
     for (const std::string& file : job.dataset.files) total_ += fs.info(file).value_or(FileInfo{}).size;

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
 #include <set>
 #include <utility>
 
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "formats/format.h"
 #include "formats/layout.h"
 #include "formats/tfrecord/format.h"
 #include "formats/yolo/config.h"
+#include "fs/remote_file_system.h"
 #include "fs/zip_archive.h"
 #include "image/probe.h"
 #include "lint/leftovers.h"
@@ -125,8 +128,9 @@ class Search {
         view_(fs, options.exclude, found_.outputs),
         forced_(options.input_format.empty() ? nullptr : &format_named(options.input_format)) {}
 
-  /// Only an archive that the user names, or names a path in, is opened.
+  /// Only a store or an archive that the user names, or names a path in, is opened.
   void mount(const std::string& given) {
+    if (UrlMount store = mount_url(fs_, given)) stores_.emplace(path::url_top(given), std::move(store));
     if (mounted_.contains(zip_holding(given))) return;
     ZipMount archive = mount_zip(fs_, given);
     if (!archive) return;
@@ -149,16 +153,13 @@ class Search {
       add(std::move(*shards));
     } else if (is_glob(given)) {
       const std::vector<std::string> matches = expand_glob(view_, given);
-      if (matches.empty()) {
-        refuse_url_without_cluster(fs_, given);
-        throw Error(fmt::format("no file matches {}", given));
-      }
+      if (matches.empty()) throw Error(fmt::format("no file matches {}", given));
       for (const std::string& match : matches) {
         mount(match);
         add_existing(match, given);
       }
     } else {
-      refuse_url_without_cluster(fs_, given);
+      if (path::is_url(given)) fs_.open(given);  // For the store's own reason.
       // A fix that died may have been moving this very path.
       const std::vector<std::string> fixes = unfinished_fixes(fs_, homes_around(fs_, {given}));
       if (!fixes.empty()) throw Error(fmt::format("{} does not exist. {}", given, fixes[0]));
@@ -174,6 +175,10 @@ class Search {
     }
     for (const std::string& archive : mounted_) unread_.forget(archive);
     for (std::string& sentence : unread_.sentences()) found_.remarks.push_back(std::move(sentence));
+    for (const auto& [top, store] : stores_) {
+      add_once(found_.remarks, remark_on(store));
+      found_.mounts.push_back(store);
+    }
     return std::move(found_);
   }
 
@@ -292,6 +297,7 @@ class Search {
   std::vector<std::string> record_files_;
   std::string record_pattern_;
   std::set<std::string> mounted_;
+  std::map<std::string, UrlMount> stores_;
   UnreadFiles unread_;
 };
 
@@ -301,9 +307,17 @@ bool is_fix_output(std::string_view name) {
   return name.ends_with(".fixed") || name.find(".fixed.") != std::string_view::npos;
 }
 
-void refuse_url_without_cluster(FileSystem& fs, const std::string& path) {
-  if (path::is_url(path) && !fs.info(std::string(path::url_root(path))))
-    throw Error(fmt::format("{} is a URL, which only `dsvalidate-dask lint` and `fix` can reach", path));
+Options with_public_names(Options options) {
+  std::map<std::string, std::string> given_as;
+  for (std::string& path : options.paths) {
+    const std::string given = std::exchange(path, public_name(path));
+    if (path::is_url(path) && given_as.try_emplace(path, given).first->second != given)
+      throw Error(fmt::format("two URLs differ only in their query or password, and are both {}", path));
+  }
+  for (std::string& pattern : options.exclude) pattern = public_name(pattern);
+  for (std::string* path : {&options.images, &options.label_map, &options.pipeline, &options.baseline})
+    *path = public_name(*path);
+  return options;
 }
 
 bool holds_labels(FileSystem& fs, const std::string& file) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <map>
 #include <optional>
 #include <set>
@@ -388,11 +389,23 @@ class Discovery {
     return nullptr;
   }
 
+  std::vector<FolderEntry> entries_or_usual_map(const std::string& folder) {
+    try {
+      return fs_.list(folder);
+    } catch (const IoError& error) {
+      if (error.code() != EACCES) throw;
+    }
+    const FolderEntry usual{"label_map.pbtxt", FileKind::file};
+    if (is_file(fs_, path::join(folder, usual.name))) return {usual};
+    remark(fmt::format("{} cannot be listed, so no label map was found; name one with --label-map.", folder));
+    return {};
+  }
+
   const MapsOfFolder& label_maps_in(const std::string& folder) {
     const auto [known, added] = maps_by_folder_.try_emplace(folder);
     MapsOfFolder& maps = known->second;
     if (!added) return maps;
-    for (const FolderEntry& entry : fs_.list(folder)) {
+    for (const FolderEntry& entry : entries_or_usual_map(folder)) {
       if (entry.kind != FileKind::file || entry.name.starts_with('.') ||
           path::extension(entry.name) != ".pbtxt")
         continue;
@@ -473,7 +486,7 @@ class Discovery {
 
 Workload discover(FileSystem& fs, const Options& options) {
   EncodedFileSystem files(fs, options.encoding);
-  return Discovery(files, options).run();
+  return Discovery(files, with_public_names(options)).run();
 }
 
 const Loader& loader_of(const Format& format, const Trainer* trainer) {

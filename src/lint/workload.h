@@ -43,7 +43,7 @@ struct Workload {
   std::vector<Job> jobs;  ///< Never empty.
   std::vector<SetupProblem> problems;
   std::vector<std::string> remarks;
-  std::vector<ZipMount> mounts;  ///< The archives that its paths lead into.
+  std::vector<std::shared_ptr<const void>> mounts;  ///< The archives and stores that its paths lead into.
 };
 
 /// Finds the datasets that `options` names, follows configs, and loads models and label maps.
@@ -65,7 +65,7 @@ struct Found {
   std::vector<Config> configs;       ///< Object Detection API pipelines.
   std::vector<std::string> outputs;  ///< Of earlier fixes, passed over.
   std::vector<std::string> remarks;  ///< On what else was not read.
-  std::vector<ZipMount> mounts;
+  std::vector<std::shared_ptr<const void>> mounts;
 };
 
 Found search_paths(FileSystem& fs, const Options& options);
@@ -73,8 +73,8 @@ Found search_paths(FileSystem& fs, const Options& options);
 /// Whether a file or folder name is one that `fix` gives its output.
 bool is_fix_output(std::string_view name);
 
-/// Throws for a URL, unless `fs` is that of a cluster.
-void refuse_url_without_cluster(FileSystem& fs, const std::string& path);
+/// With the public_name() of each path.
+Options with_public_names(Options options);
 
 /// Whether a file is a dataset or a part of one: labels, an image, a list of images or classes, or a config.
 bool holds_labels(FileSystem& fs, const std::string& file);

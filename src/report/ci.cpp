@@ -16,13 +16,6 @@ std::string clipped(std::string_view text) {
   return shortened(text, kMostBytes);
 }
 
-std::string percent_encoded(std::string_view text, bool (*is_reserved)(char)) {
-  std::string result;
-  for (const char c : text)
-    result += is_reserved(c) ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string{c};
-  return result;
-}
-
 std::vector<Finding> worst_first(Examples& examples) {
   std::multimap<std::tuple<int, bool, std::uint64_t, Effect>, Finding> ranked;
   std::map<std::pair<std::string, Severity>, std::uint64_t> seen;

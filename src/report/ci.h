@@ -11,9 +11,6 @@ namespace dsvalidate {
 /// Printable, and cut: a name in a dataset can be of any length, and the services limit a report's size.
 std::string clipped(std::string_view text);
 
-/// With each byte for which `is_reserved` holds written as %XX.
-std::string percent_encoded(std::string_view text, bool (*is_reserved)(char));
-
 /// Drains a capped set of examples into the order in which to spend a service's few places: by severity,
 /// causes before symptoms, and one of each rule before a second of any.
 std::vector<Finding> worst_first(Examples& examples);

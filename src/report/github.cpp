@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "dsvalidate/rules.h"
 #include "report/ci.h"
 #include "report/wording.h"

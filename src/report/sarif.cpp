@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "dsvalidate/rules.h"
 #include "dsvalidate/version.h"
 #include "report/ci.h"
@@ -20,14 +21,15 @@ constexpr std::size_t kResultsAccepted = 25000;  // and refuses one with more th
 constexpr std::string_view kSchemaUri =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-bool is_reserved_in_uri(char c) {
-  return !ascii::is_alphanumeric(c) && std::string_view("/-._~").find(c) == std::string_view::npos;
+/// A URL's user, host and port keep the signs that tell them apart.
+bool is_reserved_in_authority(char c) {
+  return !ascii::is_alphanumeric(c) && std::string_view("/-._~+:@[]%").find(c) == std::string_view::npos;
 }
 
 std::string uri_of(std::string_view path) {
-  const std::string_view root = path::url_root(path);
-  return std::string(path.starts_with('/') ? "file://" : root) +
-         percent_encoded(path.substr(root.size()), is_reserved_in_uri);
+  const std::string_view top = path::url_top(path);
+  return (path.starts_with('/') ? "file://" : percent_encoded(top, is_reserved_in_authority)) +
+         uri_path(path.substr(top.size()));
 }
 
 /// In a message, {0} is a placeholder and [text](target) a link.

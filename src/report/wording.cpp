@@ -35,8 +35,8 @@ std::string command(const std::vector<std::string>& paths, std::span<const Datas
       std::ranges::all_of(datasets, [](auto& dataset) { return dataset.format == "tfrecord"; });
   const bool classes = flags.find("--map-class") != std::string_view::npos ||
                        flags.find(flags_for(Repair::align_classes, {})) != std::string_view::npos;
-  const bool remote = (options.on_cluster && records && !classes) || std::ranges::any_of(paths, path::is_url);
-  std::string text = remote ? "dsvalidate-dask fix" : "dsvalidate fix";
+  const bool on_cluster = options.on_cluster && records && !classes;
+  std::string text = on_cluster ? "dsvalidate-dask fix" : "dsvalidate fix";
   for (const std::string& path : paths) {
     // A stream has no file to fix.
     if (path == "-") return {};
@@ -46,7 +46,15 @@ std::string command(const std::vector<std::string>& paths, std::span<const Datas
   if (!label_map.empty() && std::ranges::count(options.shared_flags, "--label-map") == 0) {
     text += " --label-map " + shell_word(label_map);
   }
-  return fmt::format("{} {}", text, flags);
+  text += fmt::format(" {}", flags);
+  if (on_cluster || std::ranges::none_of(paths, path::is_url) || datasets.empty()) return text;
+  // What is at a URL is fixed into a local copy.
+  const std::string_view name = path::name(paths[0]);
+  const bool one_file = paths[0] == datasets[0].path && !is_glob(name) &&
+                        name.find('@') == std::string_view::npos && datasets[0].format != "yolo" &&
+                        name != path::stem(name);
+  return fmt::format("{} -o {}", text,
+                     shell_word(one_file ? fmt::format("fixed{}", path::extension(name)) : "fixed"));
 }
 
 }  // namespace

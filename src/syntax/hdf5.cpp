@@ -11,6 +11,7 @@
 #include "base/child_process.h"
 #include "base/limits.h"
 #include "base/little_endian.h"
+#include "base/path.h"
 #include "fs/placeholder.h"
 #include "fs/zip_file_system.h"
 #include "syntax/hdf5_session.h"
@@ -147,7 +148,8 @@ File::File(std::string_view bytes, const std::string& path, Mode mode) {
 File::File(FileSystem& fs, const std::string& path) {
   const auto file = fs.open(path);
   check_signature(read_range(*file, 0, 64));
-  const bool on_disk = zip_holding(path).empty() && fs.info(path) == local_file_system().info(path);
+  const bool on_disk =
+      !path::is_url(path) && zip_holding(path).empty() && fs.info(path) == local_file_system().info(path);
   const std::string bytes = on_disk ? "" : read_file(fs, path, kMostHeldBytes);
   library_ = start({path, bytes, file->size(), kMostTableBytes});
 }

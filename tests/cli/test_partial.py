@@ -251,8 +251,6 @@ class Refusals(Parts):
         self.assertEqual((self.dir / part).read_bytes(), before)
 
     def test_urls_need_a_cluster(self):
-        for path in ("s3://b/a.record", "s3://b/a*"):
-            self.assert_refused("lint", path, says=[path, "dsvalidate-dask"])
         self.assert_refused("fix", FIRST, "-o", "s3://b/x", says=["s3://b/x", "dsvalidate-dask"])
         self.assert_refused("show", FIRST, "-o", "s3://b/x", says=["s3://b"])
 

@@ -1,17 +1,13 @@
 """What the cluster tests share. Their reference is the binary alone, on a local copy of the same files."""
 
-import atexit
 import functools
 import json
 import shlex
-import shutil
 import subprocess
 import sys
-import tempfile
 import uuid
-from pathlib import Path
 
-from services import Services
+from services import running_s3
 from shards import shard_name, train_and_val
 from support import BINARY, CliTest
 
@@ -27,14 +23,12 @@ exec {binary} "$@"
 
 @functools.cache
 def running():
-    folder = Path(tempfile.mkdtemp(prefix="dsvalidate-test-"))
-    atexit.register(shutil.rmtree, folder)
-    services = Services(folder)
-    atexit.register(services.close)
+    services, s3 = running_s3()
+    folder = services.folder
     wrapper = folder / "wrapper"
     wrapper.write_text(WRAPPER.format(folder=shlex.quote(str(folder)), binary=shlex.quote(BINARY)))
     wrapper.chmod(0o755)
-    return services, services.start_s3(), services.start_scheduler()
+    return services, s3, services.start_scheduler()
 
 
 @functools.cache

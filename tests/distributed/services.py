@@ -1,10 +1,15 @@
 """An S3 server, a Dask scheduler and its workers, as processes on the loopback interface."""
 
+import atexit
 import contextlib
+import functools
+import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -14,6 +19,8 @@ import s3fs
 HOST = "127.0.0.1"
 PROGRAMS = Path(sys.prefix) / "bin"
 PATIENCE = 180  # Seconds, for a machine that is busy with other work.
+# By key, whose secret is KEY-secret.
+IDENTITIES = {"test": ["Admin", "Read", "List", "Write", "Tagging"], "reader": ["Read"]}
 
 
 def free_ports(count):
@@ -69,8 +76,14 @@ class Services(contextlib.ExitStack):
             no_proxy=HOST,
         )
         (self.folder / "s3").mkdir()
+        identities = [
+            {"name": key, "credentials": [{"accessKey": key, "secretKey": f"{key}-secret"}], "actions": actions}
+            for key, actions in IDENTITIES.items()
+        ]
+        (self.folder / "identities.json").write_text(json.dumps({"identities": identities}))
         command = f"""server -dir=s3 -ip={HOST} -ip.bind={HOST} -s3 -s3.ip.bind={HOST} -s3.port.iceberg=0
             -master.telemetry=false -master.peers=none -master.volumeSizeLimitMB=1024 -volume.max=64
+            -s3.config=identities.json
             -volume.minFreeSpace=0 -filer.localSocket=filer.sock -s3.localSocket=s3.sock""".split()
         server = self.spawn("server", [PROGRAMS / "weed", *command, *(f"{k}={v}" for k, v in ports.items())])
         self.wait_for("server", server, lambda: socket.create_connection((HOST, ports["-s3.port"])).close())
@@ -103,3 +116,13 @@ class Services(contextlib.ExitStack):
             command = [PROGRAMS / "dask", "worker", self.address, *flags, f"--dashboard-address={HOST}:0"]
             self.workers.append(self.spawn("worker", command, **variables))
         self.client.wait_for_workers(count, timeout=PATIENCE)
+
+
+@functools.cache
+def running_s3():
+    """The services that all tests share, and the file system of their S3 server."""
+    folder = Path(tempfile.mkdtemp(prefix="dsvalidate-test-"))
+    atexit.register(shutil.rmtree, folder)
+    services = Services(folder)
+    atexit.register(services.close)
+    return services, services.start_s3()

@@ -25,7 +25,7 @@ class AgreementTest(PackageTest):
             with self.subTest(command):
                 printing = {"output"} if command == "lint" else set()
                 flags = set(self.flags(command)) - NO_KEYWORD - printing
-                self.assertEqual(set(kind.__annotations__), flags)
+                self.assertEqual({*kind.__annotations__, "storage_options"}, flags)
 
     def test_the_switches_are_the_bools_and_the_choices_the_literals(self):
         for command, kind in OPTIONS.items():

@@ -9,6 +9,7 @@
 #include "formats/dlc/project.h"
 #include "formats/dlc/table.h"
 #include "formats/layout.h"
+#include "fs/remote_file_system.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -105,6 +106,7 @@ class PairReader {
 
   void list_folder() {
     if (location_.video.empty() || !has_paths_) return;
+    if (path::is_url(location_.folder) && is_unlistable(fs_, location_.folder)) return;
     entries_ = layout::list(fs_, location_.folder).entries;
     own_prefix_ = fmt::format("{}/{}/", kLabeledData, location_.video);
     std::vector<const Table*> tables{&pair_.source()};

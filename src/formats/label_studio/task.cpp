@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "formats/layout.h"
 
 namespace dsvalidate::label_studio {
@@ -102,18 +103,6 @@ std::string image_in(const Members& data) {
     if (other.empty() && !video && path::is_absolute(text)) other = std::move(text);
   }
   return other;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool escape = text[at] == '%' && at + 2 < text.size() && ascii::is_hex_digit(text[at + 1]) &&
-                        ascii::is_hex_digit(text[at + 2]) && text.substr(at + 1, 2) != "00";
-    plain +=
-        escape ? static_cast<char>(std::stoi(std::string(text.substr(at + 1, 2)), nullptr, 16)) : text[at];
-    if (escape) at += 2;
-  }
-  return plain;
 }
 
 }  // namespace

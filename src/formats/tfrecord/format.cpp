@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/tfrecord/record_file.h"
+#include "fs/remote_file_system.h"
 
 namespace dsvalidate::tfrecord {
 namespace {
@@ -153,6 +154,22 @@ class TfRecordFormat final : public Format {
   }
 };
 
+/// For a folder that cannot be listed: those that are there under TensorFlow's own spelling of their names.
+std::vector<std::string> shards_by_name(FileSystem& fs, const std::string& start, std::uint32_t count,
+                                        std::string_view suffix) {
+  for (const std::string_view implied : {"", ".tfrecord", ".record"}) {
+    const auto name = [&](std::uint32_t index) {
+      return fmt::format("{}{:05}-of-{:05}{}{}", start, index, count, suffix, implied);
+    };
+    if (!tfrecord::parse_shard_name(name(0))) break;
+    std::vector<std::string> names;
+    // Some writers count from 1.
+    for (std::uint32_t index = 0; index <= count; ++index) names.push_back(name(index));
+    if (names = files_among(fs, std::move(names)); !names.empty() || !suffix.empty()) return names;
+  }
+  return {};
+}
+
 }  // namespace
 
 const Format& tfrecord_format() {
@@ -172,7 +189,9 @@ std::optional<Dataset> tfrecord_shard_spec(FileSystem& fs, const std::string& sp
   const std::string_view suffix(end, name.data() + name.size());
 
   std::vector<std::string> shards;
-  for (const FolderEntry& entry : fs.list(folder)) {
+  const bool by_name = is_unlistable(fs, folder);
+  if (by_name) shards = shards_by_name(fs, path::join(folder, prefix), count, suffix);
+  for (const FolderEntry& entry : by_name ? std::vector<FolderEntry>() : fs.list(folder)) {
     const auto shard = tfrecord::parse_shard_name(entry.name);
     if (!shard || entry.kind != FileKind::file || shard->prefix != prefix || shard->count != count) continue;
     const bool implied_suffix = suffix.empty() && tfrecord::has_record_name(entry.name);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "formats/layout.h"
 #include "formats/yolo/paths.h"
+#include "fs/remote_file_system.h"
 
 namespace dsvalidate::yolo {
 
@@ -32,7 +33,7 @@ bool Locator::exists(const std::string& candidate) {
 }
 
 std::string Locator::absolute(const std::string& found) const {
-  if (found.starts_with('/')) return path::normal(found);
+  if (path::is_absolute(found)) return path::normal(found);
   return path::normal(path::within(found, home_) ? path::join(real_home_, path::relative(found, home_))
                                                  : path::join(fs_.real_path("."), found));
 }
@@ -98,7 +99,7 @@ void Locator::report_unpaired(std::span<const std::size_t> entries, const std::s
     inventory_.misplaced[group->second].folder_of_entry.emplace_back(index, wanted);
     if (!is_first) continue;
     const std::string folder = path::parent(entry.image_file);
-    const bool linked = absolute(folder) != spelled && spelled.starts_with('/');
+    const bool linked = absolute(folder) != spelled && path::is_absolute(spelled);
     inventory_.config.problems.push_back(config_problem(
         "label-unpaired",
         fmt::format(
@@ -117,6 +118,28 @@ void Locator::use(const std::string& labels, const std::string& images) {
 }
 
 namespace {
+
+/// The folder that some lines of a list name.
+struct Place {
+  std::string found;
+  std::string spelled;  ///< By the trainer.
+  bool reached = false;
+  bool paired = true;
+  std::string remedy;  ///< How a line should start. Empty when that would not help.
+};
+
+std::string_view folder_on(std::string_view line) { return line.substr(0, line.find_last_of("/\\") + 1); }
+
+/// Where a line of `list` leads. `found` is empty for nowhere.
+Place follow(FileSystem& fs, Locator& locator, const std::string& list, std::string_view line) {
+  Place place{.spelled = listed_folder(line, path::parent(fs.real_path(list)))};
+  place.reached =
+      can_reach(fs, place.spelled) && (path::has_drive(line) || line.find('\\') == std::string_view::npos);
+  place.found = place.reached
+                    ? locator.respelled(locator.absolute(place.spelled))
+                    : locator.locate(path::parent(path::forward_slashes(trim(line))), path::parent(list));
+  return place;
+}
 
 /// Reads a list of images, and sums up the lines that the trainer cannot follow.
 class ListReader {
@@ -154,28 +177,14 @@ class ListReader {
   }
 
  private:
-  /// The folder that some lines name.
-  struct Place {
-    std::string found;
-    std::string spelled;  ///< By the trainer.
-    bool reached = false;
-    bool paired = true;
-    std::string remedy;  ///< How a line should start. Empty when that would not help.
-  };
-
   const Place& place_of(std::string_view line) {
-    const auto [at, added] = places_.try_emplace(std::string(line.substr(0, line.find_last_of("/\\") + 1)));
+    const auto [at, added] = places_.try_emplace(std::string(folder_on(line)));
     Place& place = at->second;
     if (!added) return place;
-    place.spelled = listed_folder(line, real_home_);
-    place.reached =
-        can_reach(fs_, place.spelled) && (path::has_drive(line) || line.find('\\') == std::string_view::npos);
-    const std::string written = path::parent(path::forward_slashes(trim(line)));
-    const std::string from = path::parent(list_.file);
-    place.found =
-        place.reached ? locator_.respelled(locator_.absolute(place.spelled)) : locator_.locate(written, from);
+    place = follow(fs_, locator_, list_.file, line);
     if (place.found.empty()) {
-      place.found = path::normal(path::join(from, written));
+      const std::string written = path::parent(path::forward_slashes(trim(line)));
+      place.found = path::normal(path::join(path::parent(list_.file), written));
       return place;
     }
     const std::string whole = locator_.absolute(place.found);
@@ -246,6 +255,38 @@ class ListReader {
 };
 
 }  // namespace
+
+void find_listed_files(FileSystem& fs, const std::vector<std::string>& lists, Locator& locator,
+                       Pairing& pairing) {
+  std::map<std::string, std::set<std::string>> images;  // By folder.
+  for (const std::string& list : lists) {
+    const TextFile file = read_text(fs, list);
+    std::map<std::string_view, std::string> folders;
+    for (TextLine line; next_line(file.text, line);) {
+      const std::string_view text = trim(line.text);
+      if (text.empty()) continue;
+      const auto [folder, added] = folders.try_emplace(folder_on(text));
+      if (added) folder->second = follow(fs, locator, list, text).found;
+      if (!folder->second.empty()) images[folder->second].emplace(text.substr(folder->first.size()));
+    }
+  }
+  std::map<std::string, std::set<std::string>> wanted = images;
+  for (const auto& [folder, names] : images) {
+    const std::string counterpart = pairing.labels_counterpart(folder);
+    std::set<std::string>& labels = wanted[counterpart.empty() ? folder : counterpart];
+    for (const std::string& name : names) labels.insert(fmt::format("{}.txt", path::stem(name)));
+  }
+  for (const auto& [folder, names] : wanted) {
+    if (!is_unlistable(fs, folder)) continue;
+    std::vector<std::string> files;
+    files.reserve(names.size());
+    for (const std::string& name : names) files.push_back(path::join(folder, name));
+    Folder found{folder, {}};
+    for (const std::string& file : files_among(fs, std::move(files)))
+      found.entries.push_back({std::string(path::name(file)), FileKind::file});
+    pairing.remember(std::move(found));
+  }
+}
 
 void add_list(FileSystem& fs, const std::string& file, const Source& source, Locator& locator,
               Inventory& inventory) {

@@ -46,6 +46,11 @@ class Locator {
   std::map<const Source*, std::size_t> unpaired_;  // Into Inventory::misplaced.
 };
 
+/// For folders that cannot be listed: asks for each image that the lists name and for its labels, and has
+/// `pairing` take what is there for all that the folders hold.
+void find_listed_files(FileSystem& fs, const std::vector<std::string>& lists, Locator& locator,
+                       Pairing& pairing);
+
 /// Adds the images that a list names, and the list with its problems.
 void add_list(FileSystem& fs, const std::string& file, const Source& source, Locator& locator,
               Inventory& inventory);

@@ -43,6 +43,11 @@ class ConfigSurveyor {
       if (std::ranges::none_of(config_.sources, [&](const Source& source) { return source.split == split; }))
         supply(split);
     }
+    std::vector<std::string> lists;
+    for (const Target& target : targets_) {
+      if (path::is_url(target.found) && is_file(fs_, target.found)) lists.push_back(target.found);
+    }
+    find_listed_files(fs_, lists, locator_, pairing_);
     for (const Target& target : targets_) add(target);
     for (const std::string split : {"train", "val", "test"}) check_split(split);
   }
@@ -350,7 +355,7 @@ Inventory survey_config(FileSystem& fs, const std::string& path) {
   const std::string home = path::normal(path::parent(path));
   survey_from(fs, path, home, inventory);
   const auto at_home = [&](const std::string& folder) {
-    return folder.starts_with('/') == home.starts_with('/') && path::within(folder, home);
+    return path::is_absolute(folder) == path::is_absolute(home) && path::within(folder, home);
   };
   if (std::ranges::all_of(inventory.label_folders, at_home)) return inventory;
 
