@@ -8,6 +8,7 @@ from ._locate import VARIABLE, find_binary
 
 
 def main() -> None:
+    os.environ.setdefault("DSVALIDATE_PYTHON", sys.executable)
     try:
         binary = find_binary()
         # If the variable names a script that leads here, the second round looks elsewhere.

@@ -59,6 +59,22 @@ void refuse_cut_password(std::string_view url) {
                           path::url_root(url)));
 }
 
+/// Forms that other tools take, and whose secrets would be shown as parts of a name.
+void refuse_unread_forms(std::string_view given) {
+  const std::size_t scheme_end = given.find("://");
+  if (scheme_end == kNowhere) return;
+  const std::string lower = to_lower(given.substr(0, given.find('/', scheme_end + 3)));
+  const std::string_view root = path::url_root(lower);
+  if (root.empty() ? lower.find("::") < lower.find('/') : lower.find("::") < lower.find('['))
+    throw Error("a chained URL, with \"::\" in it, is not read; name its last part alone");
+  if (!root.empty() && !given.starts_with(root))
+    throw Error(fmt::format("write the start of a URL in lower case: {}", root));
+  const bool is_bucket = root == "s3://" || root == "s3a://" || root == "gs://" || root == "gcs://";
+  if (is_bucket && lower.find('@') != kNowhere)
+    throw Error(fmt::format(
+        "{} URLs take no credentials; give them in the environment or with --storage-options", root));
+}
+
 /// A user's name tells whose files are meant, as in abfs://container@account. For http it may be a token.
 std::string without_password(std::string_view top) {
   const std::size_t at = top.rfind('@');
@@ -110,6 +126,7 @@ std::string uri_path(std::string_view path) {
 }
 
 std::string public_name(const std::string& given) {
+  refuse_unread_forms(given);
   if (!path::is_url(given)) return given;
   if (path::url_root(given) == "file://") return given.substr(path::url_root(given).size());
   GivenUrls& urls = GivenUrls::all();

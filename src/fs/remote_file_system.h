@@ -16,9 +16,8 @@ class RemoteStore;
 ///
 /// - FileInfo::modified_ns is a hash of the object's version, or 0 where the store tells none.
 /// - A folder that cannot be listed is an IoError with EACCES. A failure of the network is a plain Error.
-/// - Python starts at the first request: $DSVALIDATE_PYTHON, else the python3 beside this program, else that
-/// on
-///   the PATH. It gives fsspec the JSON object in $DSVALIDATE_STORAGE_OPTIONS.
+/// - Python starts at the first request: $DSVALIDATE_PYTHON, else the python3 beside this program, else
+///   that on the PATH. It gives fsspec the JSON object in $DSVALIDATE_STORAGE_OPTIONS.
 using UrlMount = std::shared_ptr<RemoteStore>;
 
 /// For a path that the user named. Null for one that is no URL, and for one that `fs` has a stand-in for.

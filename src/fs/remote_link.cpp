@@ -28,8 +28,7 @@ namespace {
 /// The other end's first message. The number changes with the protocol.
 constexpr std::string_view kGreeting = "dsvalidate-remote 1";
 
-/// The current folder may be a dataset's, so nothing is imported from it. Ctrl-C is for this process to
-/// handle.
+/// The current folder may be a dataset's, so nothing is imported from it. Ctrl-C is ours to handle.
 constexpr const char* kPythonProgram = R"(import sys
 sys.path[:] = filter(None, sys.path)
 import signal
@@ -40,7 +39,7 @@ except ImportError:
     sys.exit(1)
 main())";
 
-/// Likeliest first.
+/// Likeliest first. pipx and uv link to the program in an environment, and /proc follows the link.
 std::vector<std::string> pythons() {
   if (const char* named = std::getenv("DSVALIDATE_PYTHON"); named != nullptr && *named != '\0')
     return {named};
@@ -71,14 +70,14 @@ int start_python(std::string python, int socket) {
 
 std::string what_to_install(const std::string& url) {
   const std::string_view root = path::url_root(url);
-  const std::string_view extra = root.starts_with("s3")                ? "s3"
-                                 : root == "gs://" || root == "gcs://" ? "gcs"
-                                 : root.starts_with("http")            ? "http"
-                                                                       : "remote";
+  std::string_view backend = "fsspec";
+  if (root.starts_with("s3")) backend = "s3fs";
+  if (root == "gs://" || root == "gcs://") backend = "gcsfs";
+  if (root.starts_with("http")) backend = "fsspec aiohttp";
   return fmt::format(
       "cannot read {}: a URL needs the Python package of this release, which {} does not have; run "
-      "`pip install 'dsvalidate[{}]'`, or set DSVALIDATE_PYTHON to a Python that has it",
-      url, pythons().back(), extra);
+      "`pip install dsvalidate-*.whl {}`, or set DSVALIDATE_PYTHON to a Python that has it",
+      url, pythons().back(), backend);
 }
 
 bool receive_bytes(int socket, std::span<char> buffer) {

@@ -11,8 +11,7 @@
 namespace dsvalidate {
 
 /// The Python process that lends us fsspec: python/dsvalidate/_remote/server.py. Any number of requests may
-/// be under way, from any threads. It needs no thread of its own: one of those that wait takes in the
-/// answers.
+/// be under way, from any threads. One of those that wait takes in the answers.
 class RemoteLink {
  public:
   using Message = std::vector<std::string>;
@@ -36,8 +35,7 @@ class RemoteLink {
 
   /// Returns at once. `verb` is "info", "list" or "read", and `url` a public name.
   Ticket send(const std::string& verb, const std::string& url, const Message& arguments = {});
-  /// Lasts as long as the ticket. A failure is an Error, and never an IoError, which a search would pass
-  /// over.
+  /// Lasts as long as the ticket. A failure is an Error: a search would pass over an IoError.
   const Message& wait(const Ticket& ticket);
 
  private:

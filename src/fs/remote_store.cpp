@@ -17,6 +17,8 @@ namespace {
 constexpr unsigned kSingleQuestions = 8;
 /// When a folder's files are read in order, so many more are asked for.
 constexpr int kFilesAhead = 8;
+/// The one cause in an "unseen" answer that is no refusal.
+constexpr std::string_view kNotThere = "it does not exist";
 
 /// A refusal in the store's own words.
 class Refused final : public IoError {
@@ -113,6 +115,13 @@ bool RemoteStore::is_ruled_out(const std::string& url) {
   return false;
 }
 
+bool RemoteStore::is_under_listing(const std::string& url) {
+  for (std::string at = url; at != top_; at = path::parent(at)) {
+    if (known_listing(path::parent(at)) != nullptr) return true;
+  }
+  return false;
+}
+
 RemoteStore::Listing& RemoteStore::listing(const std::string& folder, Lock& lock) {
   Listing& result = listings_[folder];
   if (result.state != Listing::State::asked) return result;
@@ -178,7 +187,12 @@ std::optional<RemoteStore::Entry> RemoteStore::ask(const std::string& url, Lock&
   const auto below = named_.lower_bound(url + '/');
   const bool holds_named = below != named_.end() && below->starts_with(url + '/');
   if (holds_named) return Entry{};
-  if (!may_be_folder(path::name(url))) return std::nullopt;
+  if (!may_be_folder(path::name(url))) {
+    // In a store that is otherwise open to us, one closed folder must not pass for an empty one.
+    if (answer.at(1) != kNotThere && is_under_listing(url) && !is_blind(lock))
+      throw Refused(url, EACCES, fmt::format("cannot read {}: {}", url, answer[1]));
+    return std::nullopt;
+  }
   return is_blind(lock) || listing(url, lock).state == Listing::State::listed ? std::optional(Entry{})
                                                                               : std::nullopt;
 }
@@ -281,8 +295,7 @@ std::string RemoteStore::remark() {
   if (!link_ || !is_blind(lock)) return {};
   return fmt::format(
       "Folders in {} cannot be listed, so a file that nothing names was not seen, and one that may not be "
-      "read "
-      "can pass for absent.",
+      "read can pass for absent.",
       top_);
 }
 

@@ -61,6 +61,7 @@ class RemoteStore : public std::enable_shared_from_this<RemoteStore> {
   Listing& listing(const std::string& folder, Lock& lock);
   Listing* known_listing(const std::string& folder);
   bool is_ruled_out(const std::string& url);
+  bool is_under_listing(const std::string& url);
   const RemoteLink::Ticket& question(const std::string& url);
   std::optional<Entry> find(const std::string& url, Lock& lock);
   std::optional<Entry> ask(const std::string& url, Lock& lock);

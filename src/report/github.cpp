@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "dsvalidate/rules.h"
@@ -79,11 +80,15 @@ class GithubReporter final : public Reporter {
   }
 
   std::string annotation(const Finding& finding, std::string_view lines) const {
-    return fmt::format("::{} file={}{},title={}::{}\n",
-                       finding.severity == Severity::note ? "notice" : name_of(finding.severity),
-                       property_value(printable(options_.locate(finding.file))),
-                       finding.line ? fmt::format(",line={}", *finding.line) : "", finding.rule,
-                       message_value(lines));
+    // A URL is no file of the repository. The message names it.
+    const std::string place =
+        path::is_url(finding.file)
+            ? ""
+            : fmt::format("file={}{},", property_value(printable(options_.locate(finding.file))),
+                          finding.line ? fmt::format(",line={}", *finding.line) : "");
+    return fmt::format("::{} {}title={}::{}\n",
+                       finding.severity == Severity::note ? "notice" : name_of(finding.severity), place,
+                       finding.rule, message_value(lines));
   }
 
   std::string summary_page(const Summary& summary, const std::vector<std::string>& shown) const {

@@ -250,7 +250,7 @@ class Refusals(Parts):
             self.assert_refused("merge", "parts", flag, part, says=[part])
         self.assertEqual((self.dir / part).read_bytes(), before)
 
-    def test_urls_need_a_cluster(self):
+    def test_nothing_is_written_to_a_url(self):
         self.assert_refused("fix", FIRST, "-o", "s3://b/x", says=["s3://b/x", "dsvalidate-dask"])
         self.assert_refused("show", FIRST, "-o", "s3://b/x", says=["s3://b"])
 

@@ -77,7 +77,11 @@ class Services(contextlib.ExitStack):
         )
         (self.folder / "s3").mkdir()
         identities = [
-            {"name": key, "credentials": [{"accessKey": key, "secretKey": f"{key}-secret"}], "actions": actions}
+            {
+                "name": key,
+                "credentials": [{"accessKey": key, "secretKey": f"{key}-secret"}],
+                "actions": actions,
+            }
             for key, actions in IDENTITIES.items()
         ]
         (self.folder / "identities.json").write_text(json.dumps({"identities": identities}))

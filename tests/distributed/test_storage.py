@@ -98,7 +98,8 @@ class Bucket(StorageTest):
             self.write(f"od/annotations/{name}", content)
         self.write(
             "od/models/pipeline.config",
-            "model { ssd { num_classes: 2 } }\ntrain_input_reader { label_map_path: 'annotations/label_map.pbtxt'"
+            "model { ssd { num_classes: 2 } }\n"
+            "train_input_reader { label_map_path: 'annotations/label_map.pbtxt'"
             " tf_record_input_reader { input_path: 'annotations/train.record-?????-of-00002' } }",
         )
         with zipfile.ZipFile(self.dir / "export.zip", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -108,7 +109,9 @@ class Bucket(StorageTest):
         paths = ["data", "od/models/pipeline.config", "od/annotations/val*", "export.zip"]
         report = self.assert_as_local(self.root, paths)
         formats = {dataset["format"] for dataset in report["datasets"]}
-        self.assertLessEqual({"yolo", "voc", "coco", "dlc", "tfrecord", "csv", "sleap", "huggingface"}, formats)
+        self.assertLessEqual(
+            {"yolo", "voc", "coco", "dlc", "tfrecord", "csv", "sleap", "huggingface"}, formats
+        )
         self.assert_as_local(self.root, paths, command="stats")
 
     def test_a_large_file_comes_in_few_requests(self):
@@ -128,7 +131,9 @@ class Bucket(StorageTest):
     def test_reports_and_baselines(self):
         self.copy(SAMPLES / "yolo/broken", "data")
         self.upload()
-        report = dsvalidate.lint(f"{self.root}/data", write_baseline=self.dir / "known.json", baseline_all=True)
+        report = dsvalidate.lint(
+            f"{self.root}/data", write_baseline=self.dir / "known.json", baseline_all=True
+        )
         self.assertGreater(report.summary.baseline.known, 0)
         self.cli("lint", f"{self.root}/data", "--baseline=known.json", status=0)
         pages = [self.cli("lint", path, "--format=html").stdout for path in ("data", f"{self.root}/data")]
@@ -159,6 +164,39 @@ class Bucket(StorageTest):
         command = re.findall(r"dsvalidate (fix .*)", self.cli("lint", f"{self.root}/data").stdout)[-1]
         self.cli(*shlex.split(command))
         self.assertEqual(set(tree(self.dir / "fixed")), set(tree(self.dir / "data")))
+
+    def test_ci_reports_name_the_url(self):
+        self.copy(SAMPLES / "yolo/broken", "my data")
+        self.upload()
+        url = f"{self.root}/my data"
+        results = json.loads(self.cli("lint", url, "--format=sarif").stdout)["runs"][0]["results"]
+        self.assertNotEqual(results, [])
+        for result in results:
+            uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+            self.assertRegex(uri, rf"^{self.root}/my%20data[\w/.-]*$")
+        annotations = re.findall(r"^::.*", self.cli("lint", url, "--format=github").stdout, re.MULTILINE)
+        self.assertNotEqual(annotations, [])
+        for line in annotations:
+            self.assertRegex(line, rf"^::\w+ title=[a-z-]+::{url}")
+
+    def test_the_cache_sees_a_replaced_image(self):
+        images = broken_images(11, count=4)
+        write_dataset(self, "coco", images)
+        for _ in range(2):
+            self.upload()
+            self.assert_as_local(self.root, ["data"], "--cache=cache", remarks=False)
+            self.write(f"data/images/{images[0].name}", bytes(len(images[0].picture)))
+
+    def test_wrong_credentials_and_none(self):
+        self.copy(SAMPLES / "coco/healthy", "data")
+        self.upload()
+        wrong = {**os.environ, "AWS_SECRET_ACCESS_KEY": "SECRET"}
+        for path in ("data", "data/annotations/instances_train.json"):
+            url = f"{self.root}/{path}"
+            self.assertNotIn("SECRET", self.refused("lint", url, env=wrong, says=[url]))
+        none = {name: value for name, value in os.environ.items() if "ACCESS_KEY" not in name}
+        self.assertEqual(none["AWS_EC2_METADATA_DISABLED"], "true")
+        self.refused("lint", f"{self.root}/data", env=none, says=["credentials", '"anon": true'])
 
     def test_what_is_not_there(self):
         self.refused("lint", f"{self.root}/absent", says=[f"cannot read {self.root}/absent"])
@@ -199,6 +237,11 @@ class WithoutListing(StorageTest):
         with serving(self.dir, no_file=404, failure=lambda r: 403 if name in r.path else None) as server:
             self.refused("lint", f"{server.url}/data/boxes.json", says=[f"data/images/{name}", "403"])
 
+    def test_a_closed_folder_is_not_an_empty_one(self):
+        write_dataset(self, "coco", broken_images(8, count=4))
+        with serving(self.dir, failure=lambda r: 403 if "/data/images/" in r.path else None) as server:
+            self.refused("lint", f"{server.url}/data/boxes.json", says=["data/images/", "403"])
+
     def test_access_that_ends_during_the_run_is_no_missing_image(self):
         write_dataset(self, "coco", broken_images(8, count=4))
 
@@ -235,6 +278,14 @@ class Web(StorageTest):
         for name in ("images/street_01.png", "images/", "annotations/instances_train.json"):
             with serving(self.dir, failure=lambda r, n=name: 503 if r.path.endswith(n) else None) as server:
                 self.refused("lint", f"{server.url}/data", says=[f"/data/{name.rstrip('/')}: ", "503"])
+
+    def test_an_answer_that_is_cut_off_is_no_finding(self):
+        write_dataset(self, "coco", images := broken_images(12, count=4))
+        for name in ("boxes.json", images[2].name):
+            with serving(self.dir.parent, ranges=True, no_file=403, cut=name) as server:
+                self.refused("lint", f"{server.url}/work/data/boxes.json", says=[f"{name}: "])
+                options = json.dumps({"endpoint_url": server.url})
+                self.refused("lint", "s3://work/data/boxes.json", "--storage-options", options, says=[name])
 
     def test_a_file_that_grows_is_not_read_in_part(self):
         file = write_dataset(self, "csv", broken_images(9, count=4))

@@ -33,7 +33,7 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         self.send_header("Content-Range", f"bytes {span[1]}-{int(span[1]) + len(part) - 1}/{len(content)}")
         self.send_header("Content-Length", str(len(part)))
         self.end_headers()
-        self.wfile.write(part)
+        self.wfile.write(part[: len(part) // 2 + 1] if file.name == self.server.cut else part)
         return None
 
 
@@ -45,10 +45,15 @@ class WebServer(http.server.ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def serving(folder, ranges=False, no_file=None, failure=lambda _request: None):
-    """`no_file` is the status for a folder and for what is absent. `failure` may give one for any request."""
+def serving(folder, ranges=False, no_file=None, cut=None, failure=lambda _request: None):
+    """`no_file` is the status for a folder and for what is absent. `failure` may give one for any request.
+
+    A range of the file named `cut` ends half-way.
+    """
     with WebServer((HOST, 0), Handler) as server:
-        vars(server).update(folder=folder, ranges=ranges, no_file=no_file, failure=failure, requests=[])
+        vars(server).update(
+            folder=folder, ranges=ranges, no_file=no_file, cut=cut, failure=failure, requests=[]
+        )
         server.url = f"http://{HOST}:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+import shlex
 import sys
 import threading
 import urllib.parse
@@ -14,7 +16,11 @@ from .._errors import Error
 
 CONNECTIONS = 64
 WEB = ("http", "https")
-_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "http": "http", "https": "http"}
+_PACKAGES = {
+    **dict.fromkeys(("s3", "s3a"), "s3fs"),
+    **dict.fromkeys(("gs", "gcs"), "gcsfs"),
+    **dict.fromkeys(WEB, "fsspec aiohttp"),
+}
 _lock = threading.Lock()
 _instances: dict[tuple[object, ...], Any] = {}
 
@@ -42,13 +48,22 @@ def backend_of(url: str) -> Any:
 
         return fsspec.get_filesystem_class(protocol)
     except ImportError as error:
-        extra = _EXTRAS.get(protocol) or ("remote" if error.name == "fsspec" else "")
-        if not extra:
-            raise Unavailable(f"{sys.executable} has no fsspec backend for it: {error}") from error
-        advice = f"{sys.executable} has no fsspec backend for it; run `pip install 'dsvalidate[{extra}]'`"
-        raise Unavailable(advice) from error
+        packages = _PACKAGES.get(protocol) or ("fsspec" if error.name == "fsspec" else "")
+        advice = f"run `{_installer()} {packages}`" if packages else error
+        raise Unavailable(f"{sys.executable} has no fsspec backend for it; {advice}") from error
     except ValueError as error:
         raise Unavailable(f"fsspec knows no {protocol}:// URLs") from error
+
+
+def _installer() -> str:
+    """The command that adds packages to this environment. Those of pipx and uv have no pip."""
+    python = shlex.quote(sys.executable)
+    if os.path.exists(os.path.join(sys.prefix, "pipx_metadata.json")):
+        return f"pipx inject {shlex.quote(os.path.basename(sys.prefix))}"
+    with contextlib.suppress(OSError), open(os.path.join(sys.prefix, "pyvenv.cfg"), "rb") as settings:
+        if b"\nuv = " in settings.read():
+            return f"uv pip install --python {python}"
+    return f"{python} -m pip install"
 
 
 def file_system(url: str, options: Mapping[str, Any]) -> Any:
@@ -61,7 +76,7 @@ def file_system(url: str, options: Mapping[str, Any]) -> Any:
             from fsspec.config import apply_config
 
             settings = apply_config(backend, {**backend._get_kwargs_from_urls(top), **options})
-            if _EXTRAS.get(protocol_of(url)) == "s3":
+            if _PACKAGES.get(protocol_of(url)) == "s3fs":
                 settings["config_kwargs"] = {
                     "max_pool_connections": CONNECTIONS,
                     **(settings.get("config_kwargs") or {}),

@@ -58,11 +58,14 @@ class Answers:
         except Exception as error:
             if not is_refusal(error):
                 raise
+            self._check_access(url)
             return ["unseen", cause_of(error, url)]
         return ["ok", *(field for name, entry in entries.items() for field in (name, *_fields(entry)))]
 
     def read(self, url: str, start: str, end: str) -> Answer:
-        return ["ok", reader.read(url, self._options, int(start), int(end))]
+        content = reader.read(url, self._options, int(start), int(end))
+        self._readable.setdefault(top_of(url), url)
+        return ["ok", content]
 
     def _why_refused(self, url: str, refusal: Exception) -> str:
         """S3 tells only those who may list a bucket that a key is absent. Raises what is a real refusal."""
@@ -76,10 +79,14 @@ class Answers:
             # A web server refuses a folder that it has no index of.
             if protocol_of(url) not in WEB or "." in name:
                 raise refusal
-        elif top_of(url) in self._readable:
-            # Credentials that have run out must not make every file absent.
-            reader.info(self._readable[top_of(url)], self._options)
+        else:
+            self._check_access(url)
         return f"access is denied, or it does not exist ({cause_of(refusal, url)})"
+
+    def _check_access(self, url: str) -> None:
+        """Raises if credentials have run out, which must not make every file absent."""
+        if top_of(url) in self._readable:
+            reader.info(self._readable[top_of(url)], self._options)
 
     def _is_absent(self, url: str) -> bool:
         try:
