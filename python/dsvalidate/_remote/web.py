@@ -60,7 +60,7 @@ def read(fs: Any, url: str, start: int, end: int) -> bytes:
         if response.status != 200:
             return b"" if response.status == 416 else await response.read()
         if response.content_length is not None and response.content_length <= _SMALL:
-            return (await response.read())[start:end]
+            return bytes(await response.read())[start:end]
         return await from_copy(_copy_of(url, response))
 
     if (copy := _copies.get(url)) is not None:
