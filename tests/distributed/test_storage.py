@@ -14,11 +14,18 @@ import dsvalidate
 from datasets import broken_images, write_dataset, yolo_text
 from services import HOST, running_s3
 from shards import train_and_val
-from support import SAMPLES, CliTest, tree
+from support import SAMPLES, CliTest, png, tree
 from web_server import serving
 
 READER = json.dumps({"key": "reader", "secret": "reader-secret"})
 YAML = "train: {}\nval: {}\nnames: [cat, dog]\n"
+
+
+def pictured(seed, count):
+    images = broken_images(seed, count=count)
+    for number, image in enumerate(images):
+        image.picture = png(200, 100, 1000 * seed + number)
+    return images
 
 
 class StorageTest(CliTest):
@@ -58,7 +65,7 @@ class StorageTest(CliTest):
 
     def yolo_with_lists(self, folder="lists"):
         """The first image has no labels, and the last is not there."""
-        images = broken_images(1, count=12)
+        images = pictured(1, count=12)
         for number, image in enumerate(images):
             if number < len(images) - 1:
                 self.write(f"{folder}/images/all/{image.name}", image.picture)
@@ -74,12 +81,12 @@ class StorageTest(CliTest):
         for name, content in train_and_val(3, 1, broken=(1,)).items():
             self.write(f"records/{name}", content)
         (self.dir / "records/train.record-00002-of-00003").unlink()
-        images = broken_images(2, count=12)
+        images = pictured(2, count=12)
         images[3].picture = None
         write_dataset(self, "coco", images, "coco")
         self.copy(SAMPLES / "voc/broken", "voc")
         self.copy(SAMPLES / "dlc/broken", "dlc")
-        voc = min(self.dir.glob("voc/Annotations/*.xml")).relative_to(self.dir)
+        voc = min(self.dir.glob("voc/*.xml")).relative_to(self.dir)
         dlc = "dlc/labeled-data/arena/CollectedData_demo.h5"
         return [self.yolo_with_lists(), "coco/boxes.json", "records/train.record@3", str(voc), dlc]
 
@@ -90,10 +97,10 @@ class Bucket(StorageTest):
             self.copy(broken, f"data/{broken.parent.name}")
         self.yolo_with_lists("data/a b+c%20#é")
         for split, seed in (("train", 3), ("valid", 4)):
-            write_dataset(self, "yolo", broken_images(seed, count=4), f"data/cats.v3i.yolov8/{split}")
+            write_dataset(self, "yolo", pictured(seed, count=4), f"data/cats.v3i.yolov8/{split}")
         self.write("data/cats.v3i.yolov8/data.yaml", YAML.format("../train/images", "../valid/images"))
         self.write("data/moved/data.yaml", "path: /content/cats\n" + YAML.format("images", "gone"))
-        write_dataset(self, "yolo", broken_images(5, count=4), "data/moved")
+        write_dataset(self, "yolo", pictured(5, count=4), "data/moved")
         for name, content in train_and_val(2, 1).items():
             self.write(f"od/annotations/{name}", content)
         self.write(
@@ -115,7 +122,7 @@ class Bucket(StorageTest):
         self.assert_as_local(self.root, paths, command="stats")
 
     def test_a_large_file_comes_in_few_requests(self):
-        images = broken_images(6, count=60)
+        images = pictured(6, count=60)
         noise = random.Random(1)
         for image in images:
             image.picture += noise.randbytes(200_000)
@@ -134,7 +141,7 @@ class Bucket(StorageTest):
         report = dsvalidate.lint(
             f"{self.root}/data", write_baseline=self.dir / "known.json", baseline_all=True
         )
-        self.assertGreater(report.summary.baseline.known, 0)
+        self.assertGreater(report.summary.baseline.hidden, 0)
         self.cli("lint", f"{self.root}/data", "--baseline=known.json", status=0)
         pages = [self.cli("lint", path, "--format=html").stdout for path in ("data", f"{self.root}/data")]
         pictures = [re.findall(r"data:image/[^\"']+", page) for page in pages]
@@ -146,7 +153,7 @@ class Bucket(StorageTest):
 
     def test_fix_writes_a_local_copy(self):
         for kind in ("yolo", "coco", "tfrecord"):
-            write_dataset(self, kind, broken_images(7, count=8), kind)
+            write_dataset(self, kind, pictured(7, count=8), kind)
         self.upload()
         before = self.s3.find(self.root, detail=True)
         for path in ("yolo", "coco/boxes.json", "tfrecord/boxes.record"):
@@ -180,7 +187,7 @@ class Bucket(StorageTest):
             self.assertRegex(line, rf"^::\w+ title=[a-z-]+::{url}")
 
     def test_the_cache_sees_a_replaced_image(self):
-        images = broken_images(11, count=4)
+        images = pictured(11, count=4)
         write_dataset(self, "coco", images)
         for _ in range(2):
             self.upload()
@@ -232,18 +239,20 @@ class WithoutListing(StorageTest):
             self.check(server.url, paths)
 
     def test_a_refused_image_is_not_a_missing_one(self):
-        write_dataset(self, "coco", images := broken_images(8, count=4))
+        write_dataset(self, "coco", images := pictured(8, count=4))
         name = images[2].name
-        with serving(self.dir, no_file=404, failure=lambda r: 403 if name in r.path else None) as server:
+        with serving(
+            self.dir, no_file=404, failure=lambda r: 403 if f"/data/images/{name}" in r.path else None
+        ) as server:
             self.refused("lint", f"{server.url}/data/boxes.json", says=[f"data/images/{name}", "403"])
 
     def test_a_closed_folder_is_not_an_empty_one(self):
-        write_dataset(self, "coco", broken_images(8, count=4))
+        write_dataset(self, "coco", pictured(8, count=4))
         with serving(self.dir, failure=lambda r: 403 if "/data/images/" in r.path else None) as server:
             self.refused("lint", f"{server.url}/data/boxes.json", says=["data/images/", "403"])
 
     def test_access_that_ends_during_the_run_is_no_missing_image(self):
-        write_dataset(self, "coco", broken_images(8, count=4))
+        write_dataset(self, "coco", pictured(8, count=4))
 
         def after_the_first_image(request):
             return 403 if any(".png" in each for each in request.server.requests) else None
@@ -280,7 +289,7 @@ class Web(StorageTest):
                 self.refused("lint", f"{server.url}/data", says=[f"/data/{name.rstrip('/')}: ", "503"])
 
     def test_an_answer_that_is_cut_off_is_no_finding(self):
-        write_dataset(self, "coco", images := broken_images(12, count=4))
+        write_dataset(self, "coco", images := pictured(12, count=4))
         for name in ("boxes.json", images[2].name):
             with serving(self.dir.parent, ranges=True, no_file=403, cut=name) as server:
                 self.refused("lint", f"{server.url}/work/data/boxes.json", says=[f"{name}: "])
@@ -288,7 +297,7 @@ class Web(StorageTest):
                 self.refused("lint", "s3://work/data/boxes.json", "--storage-options", options, says=[name])
 
     def test_a_file_that_grows_is_not_read_in_part(self):
-        file = write_dataset(self, "csv", broken_images(9, count=4))
+        file = write_dataset(self, "csv", pictured(9, count=4))
 
         def grow(request):
             if request.headers.get("Range", "bytes=0-0") != "bytes=0-0":
@@ -300,8 +309,8 @@ class Web(StorageTest):
     def test_a_dataset_leads_to_no_other_host(self):
         with serving(self.dir) as named, serving(self.dir) as other:
             far = f"{other.url}/far"
-            write_dataset(self, "yolo", broken_images(10, count=4), "far")
-            images = broken_images(10, count=4)
+            write_dataset(self, "yolo", pictured(10, count=4), "far")
+            images = pictured(10, count=4)
             for image, start in zip(images, (far, f"x::{far}", f"../../../{far[7:]}", far[5:])):
                 image.name, image.picture = f"{start}/images/{image.name}", None
             write_dataset(self, "coco", images, "data")
