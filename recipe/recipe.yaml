@@ -14,6 +14,7 @@ build:
   skip: not linux
   script:
     env:
+      CMAKE_GENERATOR: Ninja
       # For a quick trial of the recipe: SKBUILD_CMAKE_DEFINE=CMAKE_CXX_FLAGS_RELEASE=-O0
       SKBUILD_CMAKE_DEFINE: ${{ env.get("SKBUILD_CMAKE_DEFINE", default="") }}
     content:
