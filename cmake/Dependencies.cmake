@@ -1,4 +1,17 @@
 # Every library comes from the system: from scripts/setup, or from environment.yml.
+if(SKBUILD AND CMAKE_CXX_COMPILER MATCHES "^(/usr)?/bin/")
+  # pip often runs in a conda environment for training. Its protobuf and HDF5 would be found before the system's,
+  # and do not go with the system's compiler or its other libraries.
+  cmake_path(CONVERT "$ENV{PATH}:$ENV{CONDA_PREFIX}/bin" TO_CMAKE_PATH_LIST folders NORMALIZE)
+  foreach(folder IN LISTS folders)
+    cmake_path(GET folder PARENT_PATH prefix)
+    if(IS_DIRECTORY "${prefix}/conda-meta")
+      list(APPEND CMAKE_IGNORE_PREFIX_PATH ${prefix})
+      list(APPEND CMAKE_IGNORE_PATH ${prefix} ${prefix}/bin ${prefix}/include ${prefix}/lib)
+    endif()
+  endforeach()
+endif()
+
 set(missing_names "")
 set(missing_packages "")
 # Notes `name`, and the Debian package that has it, unless the variable `found` is true.
