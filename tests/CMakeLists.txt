@@ -18,7 +18,11 @@ set_source_files_properties(support/files.cpp PROPERTIES
 dsvalidate_compile_by_folder(dsvalidate_tests)
 # This one holds doctest itself.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-add_test(NAME unit COMMAND dsvalidate_tests)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  # QEMU accepts a limit on address space and does not apply it.
+  set(unit_options "--test-case-exclude=a child's memory is capped")
+endif()
+add_test(NAME unit COMMAND dsvalidate_tests ${unit_options})
 
 # The command line, and the Python package over it.
 set(script_environment
