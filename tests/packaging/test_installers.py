@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from installed import BARE, CONDA_ENV, InstalledTest, loaded_libraries, package, run
+from release_page import serving
 
 FIRST_RULE = "import dsvalidate; print(dsvalidate.lint('csv', select=['box-swapped']).findings[0].rule)"
 
@@ -13,6 +14,7 @@ class Installers(InstalledTest):
         super().setUpClass()
         cls.tools = Path(run(CONDA_ENV, "installers", "python=3.12", "pip", "pipx", "uv").strip()) / "bin"
         cls.python = cls.tools / "python"
+        cls.path = f"{cls.tools}:{BARE['PATH']}"
 
     def setUp(self):
         super().setUp()
@@ -35,16 +37,24 @@ class Installers(InstalledTest):
         self.assertEqual(
             run(python, "-c", FIRST_RULE, cwd=self.dir, env=self.env | variables), "box-swapped\n"
         )
+        # Only the package can tell that it is fsspec that is missing.
+        with serving(self.dir) as host:
+            lint = ["sh", "-c", '"$0" lint "$1" 2>&1', command, f"{host.url}/csv/train_labels.csv"]
+            said = run(*lint, status=2, env=self.env | variables)
+        self.assertIn("fsspec", said)
+        self.assertNotIn("needs the Python package", said)
 
     def test_pip_user(self):
         self.install("pip", "install", "--user")
-        self.assert_works(self.user / ".local/bin/dsvalidate", self.python)
+        self.assert_works(self.user / ".local/bin/dsvalidate", self.python, PATH=self.path)
         run(self.tools / "pip", "uninstall", "--yes", "dsvalidate", env=self.env)
         self.assertEqual([path for path in (self.user / ".local").rglob("*") if path.is_file()], [])
 
     def test_pip_target(self):
         self.install("pip", "install", "--target", self.user)
-        self.assert_works(self.user / "bin/dsvalidate", self.python, PYTHONPATH=str(self.user))
+        self.assert_works(
+            self.user / "bin/dsvalidate", self.python, PATH=self.path, PYTHONPATH=str(self.user)
+        )
 
     def test_pipx(self):
         # It first installs pip for itself.
@@ -55,10 +65,12 @@ class Installers(InstalledTest):
         self.assert_works(command, command.resolve().with_name("python"))
 
     def test_uv_tool(self):
-        for mode in ("copy", "symlink"):
+        for mode in ("hardlink", "symlink"):
             with self.subTest(mode):
                 self.install(
                     "uv", "tool", "install", "--reinstall", "--python", self.python, "--link-mode", mode
                 )
                 python = self.user / ".local/share/uv/tools/dsvalidate/bin/python"
-                self.assert_works(self.user / ".local/bin/dsvalidate", python)
+                # Behind a symbolic link, the program is in uv's cache, with no Python beside it.
+                named = {"DSVALIDATE_PYTHON": str(python)} if mode == "symlink" else {}
+                self.assert_works(self.user / ".local/bin/dsvalidate", python, **named)
