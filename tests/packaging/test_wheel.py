@@ -49,7 +49,7 @@ class Wheel(InstalledTest):
     def test_only_extras_have_dependencies(self):
         metadata = email.message_from_string((self.info / "METADATA").read_text("utf-8"))
         extras = {re.search(r'extra == "(\w+)"|$', line)[1] for line in metadata.get_all("Requires-Dist")}
-        self.assertEqual(extras, {"dask", "s3", "gcs", "pandas"})
+        self.assertEqual(extras, {"dask", "s3", "gcs", "http", "pandas"})
 
     def test_it_takes_nothing_from_the_system_but_glibc_2_28(self):
         loaded = loaded_libraries(self.program)
