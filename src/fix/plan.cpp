@@ -161,9 +161,8 @@ FixPlan plan_from(const Repairs& repairs, const Job& job, const DatasetState& st
   if (repairs.normalize && (assessment.undo_is_safe || repairs.insist)) plan.undo = assessment.undo;
   if (objects_counted_from_one(job.dataset, state.classes) > 0) {
     plan.doubts.reasons[Doubts::ids] =
-        "the ids look 1-based, so the other objects would keep wrong classes (--map-class 1=0 --map-class "
-        "2=1 "
-        "and so on lowers them)";
+        "the ids look 1-based, so the other objects would keep wrong classes "
+        "(--map-class 1=0 --map-class 2=1 and so on lowers them)";
   }
   if (repairs.insist && (!assessment.certain || plan.undo)) plan.doubts = {};
   if (plan.undo) {
