@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "datasets.h"
+#include "fix/plan.h"
 #include "fix/run.h"
 #include "targets.h"
 
@@ -35,6 +38,22 @@ std::optional<FixResult> try_fix(MemoryFileSystem& fs, const FixOptions& options
   }
 }
 
+FixPlan plan_for(MemoryFileSystem& fs, const FixOptions& options) {
+  Workload workload = discover(fs, options.lint);
+  Environment environment(fs, options.lint, workload, options.repairs.sync_from);
+  return plan_fixes(options.repairs, workload, environment).plans.at(0);
+}
+
+/// A fix judges the dataset that it is given. What it drops may have been its reason to decline a repair.
+bool dropped_evidence(const FixResult& first, const FixPlan& before, const FixPlan& after) {
+  if (std::ranges::none_of(first.changes, [](const auto& one) { return one.first.starts_with("drop-"); }))
+    return false;
+  for (std::size_t kind = 0; kind < Doubts::kKinds; ++kind) {
+    if (!before.doubts.reasons[kind].empty() && after.doubts.reasons[kind].empty()) return true;
+  }
+  return !before.undo && after.undo;
+}
+
 void fix_twice(Kind kind, unsigned char repairs, std::string_view input) {
   Specimen specimen = make_specimen(kind, input);
   const FixOptions options{.lint = {.paths = {specimen.path}, .input_format = specimen.format, .jobs = 1},
@@ -46,6 +65,12 @@ void fix_twice(Kind kind, unsigned char repairs, std::string_view input) {
   if (!first || first->changes.empty() || !specimen.fs.info(specimen.path)) return;
   const auto second = try_fix(specimen.fs, options);
   require(second.has_value(), "what a fix wrote can be fixed");
+  if (!second->changes.empty()) {
+    Specimen again = make_specimen(kind, input);
+    const FixPlan before = plan_for(again.fs, options);
+    fix(again.fs, options);
+    if (dropped_evidence(*first, before, plan_for(again.fs, options))) return;
+  }
   for (const auto& [action, count] : second->changes) {
     require(count == 0, fmt::format("a second fix changes nothing, but it did {}", action));
   }

@@ -238,7 +238,8 @@ std::string_view why_not_clip(const Object& object, const Canvas& canvas, const 
 }
 
 std::string_view why_not_drop(const Sample& sample, const Canvas& canvas) {
-  return sample.drop_blocker.empty() ? canvas.doubt() : sample.drop_blocker;
+  if (!sample.drop_blocker.empty()) return sample.drop_blocker;
+  return sample.sizes_differ ? "the labels declare several sizes for this image" : canvas.doubt();
 }
 
 std::string_view why_not_drop_invalid(const Object& object, const Sample& sample, const Canvas& canvas,

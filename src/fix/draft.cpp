@@ -121,6 +121,7 @@ void Draft::set_size(std::string_view action, std::string_view rule, const Value
                                       field("height", fixed.height, height, storage_)}});
   fixed.width = width;
   fixed.height = height;
+  fixed.sizes_differ = false;
   measure_canvas();
 }
 

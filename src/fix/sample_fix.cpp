@@ -78,6 +78,7 @@ class Fixer {
     if (!asked_.drop.empty()) drop_by_rule();
     if (asked_.drop_invalid) drop_invalid();
     if (asked_.min_size) drop_small(*asked_.min_size);
+    keep_file_known();
     derive_fields();
     settle_empty_image();
     return draft_.finish();
@@ -415,6 +416,22 @@ class Fixer {
       }
     }
     return cleared;
+  }
+
+  /// A file with nothing but junk would be passed over as some other text, and its errors with it.
+  void keep_file_known() {
+    if (draft_.objects_left() == 0) return;
+    std::optional<std::uint32_t> last;
+    for (std::uint32_t i = 0; i < draft_.object_count(); ++i) {
+      if (sample().objects[i].junk) continue;
+      if (!draft_.is_dropped(i)) return;
+      last = i;
+    }
+    if (!last) return;
+    draft_.keep_object(*last);
+    draft_.refuse("drop",
+                  "only rows that cannot be read would be left in the file; mend those, or drop them too",
+                  last);
   }
 
   bool no_point_is_labelled() const {

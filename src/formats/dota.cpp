@@ -23,21 +23,28 @@ bool is_header(std::string_view line) {
          (name == "imagesource" || name == "gsd" || name == "acquisition dates");
 }
 
+bool is_numeric(const TextLine& line, const TextRow& row) {
+  return row.has_numbers(0, 2) || holds_numbers(line.text, 4);
+}
+
 Match match(const std::string& path, std::string_view text) {
-  constexpr std::uint64_t kEnoughLines = 20;
+  constexpr std::uint64_t kEnoughRows = 20;
   // Other tables have eight numbers and a word too, such as ICDAR's, with commas.
   const bool expected = to_lower(path::name(path::parent(path))).starts_with("labeltxt");
-  bool numeric = trim(text).empty();
-  for (TextLine line; line.number < kEnoughLines && next_line(text, line);) {
+  bool numeric = false;
+  std::uint64_t rows = 0;
+  for (TextLine line; rows < kEnoughRows && next_line(text, line);) {
+    if (is_empty_row(line)) continue;
+    ++rows;
     if (is_header(line.text)) return Match::sure;
     const TextRow row = row_on(line, has_corners);
-    numeric = numeric || row.has_numbers(0, 2) || holds_numbers(line.text, 4);
+    numeric = numeric || is_numeric(line, row);
     if (!has_corners(row) || row.fields.size() == kNumbers) continue;
     const bool usual =
         row.oddity.empty() && row.fields.size() <= kNumbers + 2 && !row.values[kNumbers].present();
     if (expected || usual) return Match::sure;
   }
-  return numeric ? Match::unsure : Match::other;
+  return numeric || rows == 0 ? Match::unsure : Match::other;
 }
 
 /// Every row is an object, whatever is wrong with it, so that a fix can drop that line alone.
@@ -47,6 +54,7 @@ void read_row(const TextLine& line, const TextRow& row, Sample& sample) {
   };
   Object& object = sample.objects.emplace_back();
   object.source = line.span;
+  object.junk = !is_numeric(line, row);
   if (!has_corners(row)) {
     return report("file-malformed",
                   fmt::format("{} does not start with the 8 numbers of four corners", in_quotes(line.text)));

@@ -32,26 +32,32 @@ bool fits(const TextRow& row) {
   return row.has_numbers(first, kNumbers) && is_whole(row.fields.size() - first);
 }
 
+bool is_numeric(const TextLine& line, const TextRow& row) { return fits(row) || holds_numbers(line.text, 4); }
+
 Match match(const std::string& path, std::string_view text) {
-  constexpr std::uint64_t kEnoughLines = 20;
+  constexpr std::uint64_t kEnoughRows = 20;
   const bool expected = to_lower(path::name(path::parent(path))).starts_with("label_2");
-  bool numeric = trim(text).empty();
-  for (TextLine line; line.number < kEnoughLines && next_line(text, line);) {
-    numeric = numeric || holds_numbers(line.text, 4);
+  bool numeric = false;
+  std::uint64_t rows = 0;
+  for (TextLine line; rows < kEnoughRows && next_line(text, line);) {
+    if (is_empty_row(line)) continue;
+    ++rows;
     const TextRow row = row_on(line, fits);
+    numeric = numeric || is_numeric(line, row);
     if (row.fields.empty() || row.fields[0].ends_with(':')) continue;  // As in calib/.
     // Lists of landmarks have a name and fourteen numbers too, but no such occlusion and angle.
     const bool usual = fits(row) && !row.values[0].present() && class_fields(row) == 1 &&
                        row.values[1].number <= 2 && row.values[2].number <= 4 && row.values[3].number <= 7;
     if (usual || (expected && row.has_numbers(class_fields(row), kUpToBox))) return Match::sure;
   }
-  return numeric ? Match::unsure : Match::other;
+  return numeric || rows == 0 ? Match::unsure : Match::other;
 }
 
 /// Every row is an object, whatever is wrong with it, so that a fix can drop that line alone.
 void read_row(const TextLine& line, const TextRow& row, Sample& sample) {
   Object& object = sample.objects.emplace_back();
   object.source = line.span;
+  object.junk = !is_numeric(line, row);
   const auto report = [&](RuleId rule, std::string message) {
     report_on_object(sample, rule, std::move(message)).evidence = line.text;
   };

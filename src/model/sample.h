@@ -180,6 +180,7 @@ struct Object {
   /// the object. A string literal, worded as the reason for that; mostly empty.
   std::string_view doubt;
   bool crowd = false;
+  bool junk = false;                 ///< A row by which nobody would know its file for labels.
   std::optional<std::string> label;  ///< The class as text.
   std::optional<std::int64_t> class_id;
   Span class_source;  ///< The bytes that give the class: its id where it has one, else its text.
@@ -234,6 +235,7 @@ struct Sample {
   std::string image;  ///< Its name, as the dataset gives it.
   Value width;        ///< As declared.
   Value height;
+  bool sizes_differ = false;  ///< The file declares another size for it as well.
 
   /// Where an image file is looked for: `image`, then each alias, under each folder. The reader owns the
   /// list.

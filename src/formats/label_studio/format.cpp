@@ -196,6 +196,9 @@ bool check_size(const Region& region, Sample& sample) {
   const auto agrees = [&](const Result& result) {
     const Value width = result.members["original_width"].number();
     const Value height = result.members["original_height"].number();
+    if (width.length + height.length > 0 &&
+        !(unchanged(width, sample.width) && unchanged(height, sample.height)))
+      sample.sizes_differ = true;
     if (!width.finite() || !height.finite() || !sample.width.finite() || !sample.height.finite() ||
         (width.number == sample.width.number && height.number == sample.height.number)) {
       return true;
@@ -227,21 +230,21 @@ void read_task(const json::Node& node, Sample& sample) {
   for (std::string& fault : task.faults)
     sample.problems.push_back({.rule = "field-type", .message = std::move(fault)});
   if (!node.is_object()) sample.kind = Sample::Kind::damage;
-  if (task.several_images)
+  if (std::ranges::any_of(task.regions, &Region::elsewhere))
     sample.remarks.emplace_back(
-        "A task has several images. Only the first was looked for, and no size checked.");
+        "A task has several images. Only the first was looked for, and its size checked.");
   if (has_parents(task))
     sample.drop_blocker = "regions of this task belong to others by parentID, and could lose their parent";
-  bool compare_sizes = !task.several_images;
+  bool compare_sizes = true;
   std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, std::uint32_t> layers;
   for (const Region& region : task.regions) {
     const json::Members& members = region.result.members;
-    if (!task.several_images && sample.width.length == 0 && sample.height.length == 0) {
+    if (!region.elsewhere && sample.width.length == 0 && sample.height.length == 0) {
       sample.width = members["original_width"].number();
       sample.height = members["original_height"].number();
     }
     RegionReader(region, sample).read();
-    compare_sizes = compare_sizes && check_size(region, sample);
+    if (compare_sizes && !region.elsewhere) compare_sizes = check_size(region, sample);
     const std::tuple layer{region.annotation, members["to_name"].raw, members["item_index"].raw};
     sample.objects.back().layer =
         layers.try_emplace(layer, static_cast<std::uint32_t>(layers.size())).first->second;
@@ -272,7 +275,7 @@ class TaskSplicer : public JsonSplicer {
       if (!unchanged(before, side)) splice({before.span(), number});
     };
     for (std::size_t i = 0; i < task.regions.size(); ++i) {
-      if (drops(i)) continue;
+      if (drops(i) || task.regions[i].elsewhere) continue;
       std::vector<const Result*> results{&task.regions[i].result};
       for (const Result& copy : task.regions[i].copies) results.push_back(&copy);
       for (const Result* result : results) {

@@ -89,20 +89,46 @@ void add_bare_values(const Members& members, Task& task) {
   }
 }
 
+struct Pictures {
+  std::string first;
+  std::string key;  ///< Of the first, in the task's data.
+  bool several = false;
+};
+
 /// The labelling config, which is not in the export, may call the image anything.
-std::string image_in(const Members& data) {
-  if (data["image"].is_string()) return data["image"].text();
-  std::string other;
+Pictures pictures_in(const Members& data) {
+  Pictures named;
+  Pictures others;  // Addresses that do not end as an image's name does.
+  const auto add = [](Pictures& pictures, const std::string& key, std::string address) {
+    if (pictures.first.empty()) {
+      pictures = {std::move(address), key};
+    } else if (address != pictures.first) {
+      pictures.several = true;
+    }
+  };
+  if (data["image"].is_string()) named = {data["image"].text(), "image"};
+  const bool nameless = !named.first.empty() && !layout::is_image_name(names_for(named.first)[0]);
   for (const auto& [name, node] : data.all()) {
     const std::vector<Node> pages = node.items();
     const Node first = pages.empty() ? node : pages[0];
     if (!first.is_string()) continue;
     std::string text = first.text();
-    if (layout::is_image_name(names_for(text)[0])) return text;
-    const bool video = name.starts_with("video") || layout::has_extension(text, ".mp4");
-    if (other.empty() && !video && path::is_absolute(text)) other = std::move(text);
+    if (layout::is_image_name(names_for(text)[0])) {
+      add(named, name, std::move(text));
+    } else if (!name.starts_with("video") && !layout::has_extension(text, ".mp4") &&
+               (path::is_absolute(text) || text.starts_with("data:image"))) {
+      add(nameless ? named : others, name, std::move(text));
+    }
   }
-  return other;
+  return named.first.empty() ? others : named;
+}
+
+/// A config mostly calls an image's tag as the data calls the image. Under another name it may be any.
+bool is_elsewhere(const Result& result, const Members& data, const Pictures& pictures) {
+  if (result.members["item_index"].number().number > 0) return true;
+  const Node tag = result.members["to_name"];
+  if (!tag.is_string() || tag.text() == pictures.key) return false;
+  return pictures.several || (!data[tag.text()].is_null() && data[tag.text()].raw != data[pictures.key].raw);
 }
 
 }  // namespace
@@ -128,7 +154,9 @@ Task task_of(const Node& node) {
   if (!node.is_object())
     task.faults.push_back(fmt::format("the task is {}, and must be an object", node.kind()));
   const Members members = node.members();
-  task.image = image_in(members["data"].is_object() ? members["data"].members() : members);
+  const Members data = members["data"].is_object() ? members["data"].members() : members;
+  const Pictures pictures = pictures_in(data);
+  task.image = pictures.first;
   const Node annotations = members["annotations"].is_null() ? members["completions"] : members["annotations"];
   if (annotations.is_null() && members["data"].is_null()) add_bare_values(members, task);
   const auto require_list = [&](const Node& list, std::string_view name) {
@@ -147,13 +175,7 @@ Task task_of(const Node& node) {
   }
   if (count == 0 && !members["predictions"].items().empty())
     task.remarks.emplace_back("A task has only predictions, which are not read.");
-  const auto target = [](const Region& region) {
-    return std::pair(region.result.members["to_name"].raw,
-                     region.result.members["item_index"].number().number > 0);
-  };
-  task.several_images = std::ranges::any_of(task.regions, [&](const Region& region) {
-    return target(region).second || target(region).first != target(task.regions[0]).first;
-  });
+  for (Region& region : task.regions) region.elsewhere = is_elsewhere(region.result, data, pictures);
   return task;
 }
 

@@ -27,6 +27,7 @@ struct Region {
   std::vector<Result> copies;
   std::vector<Span> relations;  ///< The results that link it to another region.
   std::uint32_t annotation = 0;
+  bool elsewhere = false;  ///< It may be drawn on another of the task's images than the first.
 
   /// Its first class, or nothing.
   json::Node label() const;
@@ -35,7 +36,6 @@ struct Region {
 struct Task {
   std::string image;  ///< A URL or a server's path. Empty when the task names none.
   std::vector<Region> regions;
-  bool several_images = false;
   std::vector<std::string> faults;   ///< Parts that are of the wrong type.
   std::vector<std::string> remarks;  ///< On what is there and is not read.
 };
