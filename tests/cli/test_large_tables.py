@@ -67,6 +67,14 @@ class LargeTables(CliTest):
         self.write("a.csv", (FIXED + f"café.png,200,100,cat,{SOUND},\r\n").encode("latin-1"))
         self.assertEqual(self.defects("a.csv"), [("text-encoding", 3002)])
 
+    def test_such_a_byte_is_found_without_a_header_too(self):
+        rows = "猫猫猫,1\r\n".encode() * 400_000
+        self.write("a.csv", rows)
+        self.assertEqual(self.defects("a.csv", "--input-format", "csv"), [("file-malformed", 1)])
+        self.write("a.csv", rows + b"caf\xe9,1\r\n")
+        found = sorted(self.defects("a.csv", "--input-format", "csv"))
+        self.assertEqual(found, [("file-malformed", 1), ("text-encoding", 400_001)])
+
     def test_one_in_an_archive(self):
         with zipfile.ZipFile(self.dir / "d.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("a.csv", TABLE)

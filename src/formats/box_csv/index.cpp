@@ -95,7 +95,10 @@ class Indexer {
   Index run() {
     index_.encoding = source_.file().encoding;
     read_head();
-    if (!index_.table) return std::move(index_);
+    if (!index_.table) {
+      note_foreign_in_rest();
+      return std::move(index_);
+    }
     read_blocks();
     cut_portions();
     collect_scattered();
@@ -142,6 +145,22 @@ class Indexer {
     // A file that starts as this one does, and goes on with that byte, has the same fault.
     encoding = decode_text(std::string(encoding.bom ? "\xEF\xBB\xBF" : "") + foreign->byte).encoding;
     encoding.fault_line = line + foreign->lines_before;
+  }
+
+  /// For a text without a header, which has no rows to cut it between.
+  void note_foreign_in_rest() {
+    Window window(source_);
+    for (CsvPlace at = next_; at.offset < source_.size() && index_.encoding.fault.empty();) {
+      std::string_view text = window.text({at.offset, kCsvHeadBytes});
+      if (at.offset + text.size() < source_.size()) {
+        // The last character may be cut off, or be half of a CRLF.
+        std::size_t last = text.size() - 1;
+        while (text.size() - last < 4 && (text[last] & 0xC0) == 0x80) --last;
+        text = text.substr(0, text.substr(last - 1, 2) == "\r\n" ? last - 1 : last);
+      }
+      note(foreign_in(text), at.line);
+      at = {at.offset + text.size(), at.line + line_at(text, text.size()) - 1};
+    }
   }
 
   ReadBlock read_block(Window& window, CsvPlace start, std::uint64_t stop) const {
