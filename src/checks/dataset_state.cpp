@@ -73,7 +73,12 @@ void DatasetState::store(stored::State& out) const {
   out.set_images_probed(images_probed);
   out.set_images_damaged(images_damaged);
   out.set_unreadable(unreadable);
-  for (const auto& [text, remark] : remarks) out.add_remarks(text);
+  for (const auto& [text, remark] : remarks) {
+    out.add_remarks(text);
+    out.add_remark_files(static_cast<std::uint32_t>(remark.files));
+    out.add_remark_files(remark.first_file);
+    out.add_remark_files(remark.last_file);
+  }
   each_fold([&](auto fold) { (this->*fold).store(out); });
 }
 
@@ -84,7 +89,12 @@ void DatasetState::load(const stored::State& in, std::uint32_t file) {
   images_probed = in.images_probed();
   images_damaged = in.images_damaged();
   unreadable = in.unreadable();
-  for (const std::string& text : in.remarks()) remarks[text] = {1, file, file};
+  const auto& files = in.remark_files();
+  for (int i = 0; i < in.remarks_size(); ++i) {
+    remarks[in.remarks(i)] = files.size() == 3 * in.remarks_size()
+                                 ? Remark{files[3 * i], file + files[3 * i + 1], file + files[3 * i + 2]}
+                                 : Remark{1, file, file};
+  }
   each_fold([&](auto fold) { (this->*fold).load(in, {file, index}); });
 }
 

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <yaml-cpp/binary.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include "formats/text_format.h"
 #include "formats/text_objects.h"
 #include "image/probe.h"
+#include "syntax/base64.h"
 #include "syntax/json.h"
 
 namespace dsvalidate::labelme {
@@ -53,12 +53,9 @@ Match match(const std::string& path, std::string_view text) {
   return whole && !has("\"imageData\"") && !(shapes && has("\"flags\"")) ? Match::other : Match::unsure;
 }
 
-std::string from_base64(const json::Node& data) {
-  std::string text = data.text();
-  // As in Python, what is not of the alphabet is passed over.
-  std::erase_if(text, [](char c) { return !ascii::is_alphanumeric(c) && c != '+' && c != '/' && c != '='; });
-  const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
-  return {bytes.begin(), bytes.end()};
+std::string bytes_in(const json::Node& data) {
+  const bool plain = data.is_string() && data.raw.find('\\') == std::string_view::npos;
+  return plain ? from_base64(data.raw) : from_base64(data.text());
 }
 
 /// Reads one entry of `shapes` as an object, whatever is wrong with it, so that a fix can drop it.
@@ -143,7 +140,7 @@ class ShapeReader {
 
   void read_mask() {
     const json::Node mask = members_["mask"];
-    Pixels pixels{.png = mask.is_string() ? from_base64(mask) : ""};
+    Pixels pixels{.png = mask.is_string() ? bytes_in(mask) : ""};
     const ImageInfo png = probe_image(pixels.png);
     if (!png.has_size() || !png.damage.empty())
       return report("mask-invalid", "the shape has no whole PNG under \"mask\"");
@@ -169,7 +166,7 @@ class ShapeReader {
 
 /// LabelMe takes the image from `imageData` where that is set, and then never looks at `imagePath`.
 void embed_image(const json::Node& data, Sample& sample) {
-  std::string bytes = from_base64(data);
+  std::string bytes = bytes_in(data);
   // What does not decode is judged as it stands, and so is no picture.
   if (bytes.empty()) bytes = data.raw;
   sample.decoded_image = std::make_shared<const std::string>(std::move(bytes));

@@ -54,7 +54,7 @@ void add_merged(LintRun& run, const Job& job, std::size_t number, const std::vec
     }
   }
   DatasetState state;
-  for (std::uint32_t file = 0; file < places.size(); ++file) {
+  for (std::uint32_t file = 0; file < places.size(); file += places[file].files) {
     Totals totals = read_part(local_file_system(), places[file], job, file, keep);
     state.merge(totals.state);
     if (statistics != nullptr) statistics->add_counted(job, std::move(totals.statistics));
@@ -151,6 +151,7 @@ std::vector<StoredPart> gather_parts(FileSystem& fs, const std::vector<std::stri
   for (const std::string& given : paths) {
     for (const std::string& file : files_at(fs, given)) {
       for (const StoredPart& part : list_parts(fs, file)) {
+        if (part.header.files != 1) throw Error(fmt::format("{} is the work of a cluster's task", file));
         const auto [known, added] = by_name.try_emplace(path::normal(part.header.name), part);
         if (added) continue;
         throw Error(fmt::format("{} is repeated: {} and {} both hold its result", part.header.name,

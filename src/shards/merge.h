@@ -12,7 +12,7 @@
 
 namespace dsvalidate::shards {
 
-/// By job, then by file. A job that is to be read has none.
+/// By job, then by file. A job that is to be read has none. A part of several files stands at the first.
 using PartTable = std::vector<std::vector<PartPlace>>;
 
 /// Only record files make parts: what is found in the other formats depends on image files and on each other.

@@ -42,9 +42,50 @@ Message parse(const ChunkReader& chunks) {
 PartHeader header_in(const ChunkReader& chunks) {
   const auto in = parse<stored::Header>(chunks);
   PartHeader header{
-      .name = in.name(), .release = in.release(), .settings = in.settings().SerializeAsString()};
+      .name = in.name(), .release = in.release(), .settings = in.settings().SerializeAsString(), .files = in.files()};
   if (in.has_stamp()) header.stamp = load(in.stamp());
   return header;
+}
+
+void add_header(ChunkWriter& chunks, const PartHeader& header) {
+  stored::Header out;
+  out.set_name(header.name);
+  out.set_release(header.release);
+  if (header.stamp) store(*header.stamp, *out.mutable_stamp());
+  if (!out.mutable_settings()->ParseFromString(header.settings)) throw Error("the settings cannot be stored");
+  if (header.files != 1) out.set_files(header.files);
+  chunks.add(ChunkKind::header, out.SerializeAsString());
+}
+
+void add_totals(ChunkWriter& chunks, const Totals& totals) {
+  stored::Totals out;
+  store(totals, out);
+  chunks.add(ChunkKind::totals, out.SerializeAsString());
+}
+
+/// Reads a part as that of the files from number `first` on. `visit` gets rows that name their file so.
+Totals read_stored_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t first,
+                        const std::function<void(const stored::Rows&)>& visit) {
+  ChunkReader chunks(fs, place.file);
+  chunks.seek(place.position);
+  if (chunks.next() != ChunkKind::header) chunks.refuse("a part has no header");
+  Totals totals;
+  totals.state.index.split_names = job.splits;
+  try {
+    ChunkKind kind{};
+    while (kind = chunks.next(), kind == ChunkKind::rows) {
+      auto rows = parse<stored::Rows>(chunks);
+      if (rows.file() >= place.files) chunks.refuse("it cites a file that it is not of");
+      rows.set_file(first + rows.file());
+      for (const stored::Image& image : rows.images()) load(image, rows.file(), totals.state.index);
+      visit(rows);
+    }
+    if (kind != ChunkKind::totals) chunks.refuse("a part has no totals");
+    load(parse<stored::Totals>(chunks), first, totals);
+  } catch (const BadValue& bad) {
+    chunks.refuse(bad.what());
+  }
+  return totals;
 }
 
 /// A file can be written twice within one tick of its file system's clock. A short tick is waited out.
@@ -145,12 +186,7 @@ struct PartWriter::Rows {
 
 PartWriter::PartWriter(ChunkWriter& chunks, const PartHeader& header)
     : chunks_(chunks), rows_(std::make_unique<Rows>()) {
-  stored::Header out;
-  out.set_name(header.name);
-  out.set_release(header.release);
-  if (header.stamp) store(*header.stamp, *out.mutable_stamp());
-  if (!out.mutable_settings()->ParseFromString(header.settings)) throw Error("the settings cannot be stored");
-  chunks_.add(ChunkKind::header, out.SerializeAsString());
+  add_header(chunks_, header);
 }
 
 PartWriter::~PartWriter() = default;
@@ -188,9 +224,7 @@ void PartWriter::finish(const Totals& totals) {
     flush(kRowsInChunk);
   }
   flush(1);
-  stored::Totals out;
-  store(totals, out);
-  chunks_.add(ChunkKind::totals, out.SerializeAsString());
+  add_totals(chunks_, totals);
 }
 
 void write_part(ChunkWriter& chunks, const Job& job, std::size_t file, const std::string& settings,
@@ -217,42 +251,48 @@ std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file) {
     ChunkKind kind = chunks.next();
     if (kind == ChunkKind::end && !parts.empty()) return parts;
     if (kind != ChunkKind::header) chunks.refuse("a part has no header");
-    parts.push_back({header_in(chunks), {file, position}});
+    const PartHeader header = header_in(chunks);
+    parts.push_back({header, {file, position, header.files}});
     while (kind = chunks.next(), kind == ChunkKind::rows) continue;
     if (kind != ChunkKind::totals) chunks.refuse("a part has no totals");
   }
 }
 
+void merge_parts(ChunkWriter& chunks, const std::vector<StoredPart>& parts, const Job& job) {
+  PartHeader header = parts.at(0).header;
+  header.files = 0;
+  for (const StoredPart& part : parts) header.files += part.header.files;
+  add_header(chunks, header);
+  const auto pass_on = [&](const stored::Rows& rows) { chunks.add(ChunkKind::rows, rows.SerializeAsString()); };
+  Totals all;
+  StatisticsSurvey statistics;
+  std::uint32_t first = 0;
+  for (const StoredPart& part : parts) {
+    Totals totals = read_stored_part(local_file_system(), part.place, job, first, pass_on);
+    all.state.merge(totals.state);
+    statistics.add_counted(job, std::move(totals.statistics));
+    first += part.header.files;
+  }
+  all.statistics = statistics.counts();
+  add_totals(chunks, all);
+}
+
 Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
                  const std::function<void(Finding&)>& findings, const ChangeSink& changes) {
-  ChunkReader chunks(fs, place.file);
-  chunks.seek(place.position);
-  if (chunks.next() != ChunkKind::header) chunks.refuse("a part has no header");
-  const std::string& name = job.dataset.files[file];
-  Totals totals;
-  totals.state.index.split_names = job.splits;
-  try {
-    ChunkKind kind{};
-    while (kind = chunks.next(), kind == ChunkKind::rows) {
-      const auto rows = parse<stored::Rows>(chunks);
-      for (const stored::Image& image : rows.images()) load(image, file, totals.state.index);
-      for (int i = 0; findings && i < rows.findings_size(); ++i) {
-        Finding finding = load(rows.findings(i));
-        finding.file = name;
-        findings(finding);
-      }
-      for (int i = 0; changes && i < rows.changes_size(); ++i) {
-        Change change = load(rows.changes(i));
-        change.file = name;
-        changes(change);
-      }
+  Totals totals = read_stored_part(fs, place, job, file, [&](const stored::Rows& rows) {
+    const std::string& name = job.dataset.files.at(rows.file());
+    for (int i = 0; findings && i < rows.findings_size(); ++i) {
+      Finding finding = load(rows.findings(i));
+      finding.file = name;
+      findings(finding);
     }
-    if (kind != ChunkKind::totals) chunks.refuse("a part has no totals");
-    load(parse<stored::Totals>(chunks), file, totals);
-  } catch (const BadValue& bad) {
-    chunks.refuse(bad.what());
-  }
-  for (LeftAlone& refusal : totals.fixed.left_alone) refusal.first.file = name;
+    for (int i = 0; changes && i < rows.changes_size(); ++i) {
+      Change change = load(rows.changes(i));
+      change.file = name;
+      changes(change);
+    }
+  });
+  for (LeftAlone& refusal : totals.fixed.left_alone) refusal.first.file = job.dataset.files[file];
   return totals;
 }
 

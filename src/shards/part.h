@@ -72,12 +72,14 @@ struct PartHeader {
   std::string release;
   std::optional<Stamp> stamp;
   std::string settings;  ///< JobSettings::for_part.
+  std::uint32_t files = 1;  ///< A cluster merges the parts of consecutive files. `name` is then the first.
 };
 
 /// Where a part is stored.
 struct PartPlace {
   std::string file;
   std::uint64_t position = 0;
+  std::uint32_t files = 1;  ///< As in its header.
 };
 
 class PartWriter {
@@ -112,7 +114,10 @@ struct StoredPart {
 /// The parts in a file, after checking every byte of it.
 std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file);
 
-/// Reads a part as that of `job`'s file number `file`. The sinks may be empty.
+/// Writes one part for those of consecutive files of `job`.
+void merge_parts(ChunkWriter& chunks, const std::vector<StoredPart>& parts, const Job& job);
+
+/// Reads a part as that of `job`'s files from number `file` on. The sinks may be empty.
 Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
                  const std::function<void(Finding&)>& findings, const ChangeSink& changes = {});
 

@@ -466,7 +466,11 @@ std::string Session::row(const std::string& dataset, std::uint64_t number) const
   std::string bytes(sizes[1], '\0');
   hvl_t run{};
   void* buffer = ragged ? static_cast<void*>(&run) : bytes.data();
-  checked(H5Dread(node, type, memory, space, H5P_DEFAULT, buffer), dataset);
+  // By default, each row would clear a megabyte in which to convert its one element.
+  constexpr std::size_t kConversionBytes = 4096;
+  const Handle transfer(H5Pcreate(H5P_DATASET_XFER), dataset);
+  if (ragged) checked(H5Pset_buffer(transfer, kConversionBytes, nullptr, nullptr), dataset);
+  checked(H5Dread(node, type, memory, space, transfer, buffer), dataset);
   if (!ragged) return bytes;
   bytes.assign(std::string_view(static_cast<const char*>(run.p), run.len));
   H5free_memory(run.p);

@@ -87,6 +87,13 @@ class LabelMe(CliTest):
         self.assertEqual(self.found(embedding(png(300, 100))), [("image-size-mismatch", None)])
         self.assertEqual(self.found(embedding(b"no picture")), [("image-corrupt", None)])
 
+    def test_base64_of_any_length_and_with_line_breaks(self):
+        pictures = {len(picture) % 3: picture for picture in (png(200, 100, n**3) for n in range(200))}
+        self.assertEqual(len(pictures), 3)
+        for picture in pictures.values():
+            for text in (base64.b64encode(picture), b" " + base64.encodebytes(picture)):
+                self.assertEqual(self.found(document(BOX, imageData=text.decode())), [])
+
     def test_a_clipped_corner_keeps_its_place(self):
         before, after = (document(BOX, ("rectangle", [[x, 90], [150, 20]])) for x in (207.5, 200.0))
         self.assert_fixed(before, after)
