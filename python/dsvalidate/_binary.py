@@ -100,7 +100,11 @@ def started(
 def finish(process: subprocess.Popen[bytes]) -> Outcome:
     """Collects the output. Raises Error, with the binary's own message, if it could not do its job."""
     output, complaint = process.communicate()
-    status = process.returncode
+    return outcome_of(process.returncode, output, complaint)
+
+
+def outcome_of(status: int, output: bytes, complaint: bytes) -> Outcome:
+    """As finish(), for a process that has ended."""
     if status in (0, 1):
         return Outcome(output, ok=status == 0)
     message = complaint.decode(errors="replace").strip().removeprefix("dsvalidate: ")

@@ -438,6 +438,11 @@ void check_pose_usage(const PoseUsage& usage, const Dataset& dataset, std::vecto
 void PoseUsage::store(stored::State& out) const {
   stored::Pose& pose = *out.mutable_pose();
   for (const auto& [file, counts] : files) {
+    if (file == 0) {
+      pose.set_points(counts.points);
+      pose.set_blank(counts.blank);
+      continue;
+    }
     pose.add_by_file(file);
     pose.add_by_file(counts.points);
     pose.add_by_file(counts.blank);
@@ -481,7 +486,8 @@ void PoseUsage::load(const stored::State& in, const Origin& origin) {
   const ImageIndex& index = origin.index;
   if (pose.has_points()) files[origin.file] = {pose.points(), pose.blank()};
   for (int i = 0; i + 2 < pose.by_file_size(); i += 3) {
-    files[origin.file + static_cast<std::uint32_t>(pose.by_file(i))] = {pose.by_file(i + 1), pose.by_file(i + 2)};
+    files[origin.file + static_cast<std::uint32_t>(pose.by_file(i))] = {pose.by_file(i + 1),
+                                                                        pose.by_file(i + 2)};
   }
   for (const stored::Pose::BodyPart& entry : pose.parts()) {
     Part& part = parts[entry.name()];

@@ -43,8 +43,8 @@ Argument format_option(std::string& target) {
   return choice_option("--format", {"text", "json"}, "The output's format (default: text)", target);
 }
 
-Argument task_option(std::string& target) {
-  Argument task = text_option("--task", "FILE", "", target);
+Argument task_option(std::string& target, std::string name) {
+  Argument task = text_option(std::move(name), "FILE", "", target);
   task.hidden = true;
   return task;
 }

@@ -76,7 +76,7 @@ Argument count_option(std::string names, std::string help, std::function<void(st
 /// --format, for a command that prints text or JSON.
 Argument format_option(std::string& target);
 /// --task, by which a worker of dsvalidate-dask is given its settings.
-Argument task_option(std::string& target);
+Argument task_option(std::string& target, std::string name = "--task");
 
 /// Adds the items of a flag's value, which commas separate.
 void add_names(const std::string& value, std::vector<std::string>& names);

@@ -28,6 +28,7 @@ class LintCommand final : public Command {
         text_option("--stdin-name", "NAME", "The name of the record file that \"-\" carries",
                     access_.stdin_name),
         task_option(task_),
+        task_option(image_task_, "--image-task"),
     };
     return joined({flags_.input_arguments(), flags_.rule_arguments(), flags_.gate_arguments(),
                    report_.arguments(), own});
@@ -43,6 +44,7 @@ class LintCommand final : public Command {
     if (!partial_.empty()) return write_partial(std::move(options));
     if (!task_.empty()) throw Error("--task needs --partial");
     const auto cluster = shards::Cluster::from_environment();
+    if (cluster) cluster->settle(options, {access_.cache, report_.output()});
     access_.cluster = cluster.get();
     shards::LintSource source(std::move(options), access_);
     ReportOptions report = flags_.report_options();
@@ -62,6 +64,10 @@ class LintCommand final : public Command {
     check_writable(fs, partial_);
     if (is_file(fs, partial_) && fs.info(partial_)->size > 0 && !shards::holds_parts(fs, partial_))
       throw Error(fmt::format("--partial {} holds something else, so it was not replaced", partial_));
+    if (!image_task_.empty()) {
+      shards::run_image_task(image_task_, partial_);
+      return kExitClean;
+    }
     if (!task_.empty()) {
       shards::run_lint_task(task_, options.jobs, partial_);
       return kExitClean;
@@ -80,6 +86,7 @@ class LintCommand final : public Command {
   shards::Access access_;
   std::string partial_;
   std::string task_;
+  std::string image_task_;
   bool each_batch_ = false;
 };
 
@@ -104,11 +111,19 @@ class MergeCommand final : public Command {
                          .help = "Partial results, or folders of them",
                          .set = [this](const std::string& path) { parts_.push_back(path); },
                          .required = true};
-    return joined({{parts}, inputs, flags_.rule_arguments(), flags_.gate_arguments(), report_.arguments()});
+    return joined({{parts, task_option(task_)},
+                   inputs,
+                   flags_.rule_arguments(),
+                   flags_.gate_arguments(),
+                   report_.arguments()});
   }
 
   int run() override {
     Options options = report_.options();
+    if (!task_.empty()) {
+      shards::run_merge_task(task_, parts_, report_.output());
+      return kExitClean;
+    }
     // The config's datasets may be on other machines, or be more than were split up.
     if (!expects_) options.paths.clear();
     shards::LintSource source(std::move(options), parts_);
@@ -123,6 +138,7 @@ class MergeCommand final : public Command {
   DatasetFlags flags_;
   LintReport report_{flags_};
   std::vector<std::string> parts_;
+  std::string task_;
   bool expects_ = false;
 };
 

@@ -95,8 +95,13 @@ Rendering start_html(const ReportOptions& report, const shards::LintSource& sour
   const HtmlSources sources{
       .statistics = [survey, min_iou = source.options().min_iou] { return survey->finish(min_iou); },
       .illustrate =
-          [&source](std::span<const Finding> findings) {
-            return illustrate(source.workload(), source.options(), findings);
+          [&source, on_cluster = report.on_cluster](std::span<const Finding> findings) {
+            // Drawing can take another pass over a dataset, which one machine would have to download.
+            std::vector<Finding> near(findings.begin(), findings.end());
+            for (Finding& finding : near) {
+              if (on_cluster && path::is_url(finding.file)) finding = {};
+            }
+            return illustrate(source.workload(), source.options(), near);
           }};
   return {html_reporter(report, sources), survey};
 }

@@ -17,6 +17,7 @@ class LintReport {
   Arguments arguments();
   /// Whether any of those was given.
   bool is_asked_for() const { return !write_baseline_.empty() || !format_.empty() || !output_.empty(); }
+  const std::string& output() const { return output_; }
   /// DatasetFlags::options(), with what is set here.
   Options options();
 

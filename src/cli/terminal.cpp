@@ -21,7 +21,11 @@ std::string_view variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-bool is_terminal(int descriptor) { return ::isatty(descriptor) != 0 && variable("TERM") != "dumb"; }
+bool is_terminal(int descriptor) {
+  // On a cluster's worker, those of the client that are.
+  const bool relayed = variable("DSVALIDATE_TERMINALS").find(std::to_string(descriptor)) != std::string::npos;
+  return (relayed || ::isatty(descriptor) != 0) && variable("TERM") != "dumb";
+}
 
 void require_written(bool succeeded) {
   if (!succeeded) throw IoError("write to", "standard output", errno);

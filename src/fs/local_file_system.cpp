@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "fs/cluster_link.h"
 #include "fs/file_system.h"
 #include "fs/remote_file_system.h"
 #include "fs/zip_file_system.h"
@@ -349,7 +350,8 @@ class LocalFileSystem final : public FileSystem {
 
 FileSystem& local_file_system() {
   static LocalFileSystem disk;
-  static const std::unique_ptr<FileSystem> reachable = with_mounted_urls(disk);
+  static const std::unique_ptr<FileSystem> of_client = client_disk(disk);
+  static const std::unique_ptr<FileSystem> reachable = with_mounted_urls(of_client ? *of_client : disk);
   static const std::unique_ptr<FileSystem> instance = with_mounted_zips(*reachable);
   return *instance;
 }

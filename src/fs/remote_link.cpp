@@ -20,6 +20,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/url.h"
+#include "fs/cluster_link.h"
 #include "fs/file_system.h"
 
 namespace dsvalidate {
@@ -99,6 +100,7 @@ bool receive_bytes(int socket, std::span<char> buffer) {
 }  // namespace
 
 std::shared_ptr<RemoteLink> RemoteLink::shared(const std::string& url) {
+  if (cluster_link()) return cluster_link();
   static std::mutex mutex;
   static std::weak_ptr<RemoteLink> running;
   const std::scoped_lock lock(mutex);

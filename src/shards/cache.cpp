@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include <filesystem>
 #include <unordered_map>
 
 #include "base/embedded.h"
@@ -26,8 +27,8 @@ std::string this_build() {
   std::uint64_t rules = 0;
   for (const EmbeddedFile& file : embedded_files())
     rules = XXH3_64bits_withSeed(file.content.data(), file.content.size(), rules);
-  return fmt::format("{} {} {}", version(), rules,
-                     local_file_system().info("/proc/self/exe").value_or(FileInfo{}).size);
+  std::error_code unknown;
+  return fmt::format("{} {} {}", version(), rules, std::filesystem::file_size("/proc/self/exe", unknown));
 }
 
 struct ImageKey {
@@ -96,11 +97,11 @@ std::optional<PartPlace> PartCache::find(FileSystem& fs, const std::string& file
   return std::nullopt;
 }
 
-PartPlace PartCache::put(FileSystem& fs, const std::string& file, const std::string& settings,
-                         const std::function<void(ChunkWriter&)>& fill) const {
-  const std::string entry = entry_for(fs, file, settings);
+std::string PartCache::put(FileSystem& fs, const std::string& file, const std::string& settings,
+                           const std::function<void(ChunkWriter&)>& fill) const {
+  std::string entry = entry_for(fs, file, settings);
   CacheFolder::write(entry, fill);
-  return list_parts(local_file_system(), entry).front().place;
+  return entry;
 }
 
 /// Its file is a chunk that names the build, then chunks of stored::Pictures.

@@ -39,9 +39,9 @@ class PartCache {
 
   /// Empty unless the part is whole, and the file is as it was.
   std::optional<PartPlace> find(FileSystem& fs, const std::string& file, const std::string& settings) const;
-  /// `fill` writes one part.
-  PartPlace put(FileSystem& fs, const std::string& file, const std::string& settings,
-                const std::function<void(ChunkWriter&)>& fill) const;
+  /// `fill` writes one part. Returns the file that has it.
+  std::string put(FileSystem& fs, const std::string& file, const std::string& settings,
+                  const std::function<void(ChunkWriter&)>& fill) const;
 
  private:
   std::string entry_for(FileSystem& fs, const std::string& file, const std::string& settings) const;

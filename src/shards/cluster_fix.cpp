@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "base/path.h"
+#include "base/url.h"
 #include "fix/outcome.h"
 #include "fix/output.h"
+#include "fs/remote_file_system.h"
 #include "lint/leftovers.h"
 #include "shards/cluster.h"
 #include "shards/merge.h"
@@ -57,8 +59,17 @@ class ClusterFix {
 
   Workload find_datasets() const {
     Workload workload = discover(fs_, options_.lint);
+    // The other formats are fixed in one transaction on a disk, and a URL with a secret is only ever read.
+    const auto has_secret = [](const std::string& file) { return url_to_fetch(file) != file; };
     for (const Job& job : workload.jobs) {
-      require_parts(job, "fixed on a cluster");
+      if (!has_parts(job) || !zip_holding(job.dataset.path).empty() ||
+          std::ranges::any_of(job.dataset.files, has_secret))
+        cluster_.hand_back();
+    }
+    if (options_.repairs.align_classes || !options_.repairs.map_class.empty())
+      throw Error("--map-class and --align-classes do not run on a cluster; `dsvalidate fix` takes them");
+    workload.mounts.push_back(mount_url(fs_, options_.output));
+    for (const Job& job : workload.jobs) {
       if (job.dataset.layout != Dataset::Layout::folder) continue;
       throw Error(
           fmt::format("{} has a file for each record; `dsvalidate fix` takes those", job.dataset.path));
@@ -87,11 +98,13 @@ class ClusterFix {
 
   void run_round(const std::vector<Cluster::Task>& tasks, const std::vector<Position>& positions) {
     Environment progress(fs_, options_.lint, workload_);
-    cluster_.run(tasks, [&](std::size_t number, const PartPlace& place) {
-      const auto [job, file] = positions.at(number);
-      table_[job][file] = place;
-      progress.advance(fs_.info(tasks[number].file).value_or(FileInfo{}).size);
-    });
+    cluster_.run(
+        tasks, Cluster::Parts::apart,
+        [&](std::size_t number) { progress.advance(fs_.info(tasks[number].file).value_or(FileInfo{}).size); },
+        [&](std::size_t number, const PartPlace& place) {
+          const auto [job, file] = positions.at(number);
+          table_[job][file] = place;
+        });
   }
 
   void try_repairs() {
@@ -220,10 +233,8 @@ class ClusterFix {
 FixResult fix_on(Cluster& cluster, FixOptions options, const ChangeSink& changed,
                  const FindingSink& remains) {
   options = checked_request(std::move(options));
-  if (options.repairs.align_classes || !options.repairs.map_class.empty())
-    throw Error("--map-class and --align-classes do not run on a cluster; `dsvalidate fix` takes them");
-  prepare_for_cluster(options.lint);
-  options.output = without_file_scheme(options.output);
+  options.output = public_name(options.output);
+  cluster.settle(options.lint, {options.output});
   return ClusterFix(cluster, options).run(changed, remains);
 }
 

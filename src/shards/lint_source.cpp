@@ -39,7 +39,6 @@ LintSource::LintSource(Options options, Access access)
       access_(std::move(access)),
       fs_(access_.cluster != nullptr ? access_.cluster->files() : local_file_system()) {
   const std::string& name = access_.stdin_name;
-  if (access_.cluster != nullptr) prepare_for_cluster(options_);
   if (name.empty()) {
     workload_ = discover_for_lint(fs_, options_);
     return;
@@ -83,6 +82,8 @@ std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* 
   for (std::size_t j = 0; j < workload_.jobs.size(); ++j) {
     const Job& job = workload_.jobs[j];
     if (!has_parts(job) || reads_stdin(job)) continue;
+    // A task cannot open a member of an archive.
+    if (access_.cluster != nullptr && !zip_holding(job.dataset.path).empty()) continue;
     settings[j] = settings_of(fs_, job, options_);
     for (Wanted at{j, 0}; at.file < job.dataset.files.size(); ++at.file) {
       const auto place = cache ? cache->find(fs_, name_of(at), settings[j].for_part) : std::nullopt;
@@ -97,13 +98,14 @@ std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* 
   }
 
   const auto keep = [&](Wanted at, const std::function<void(ChunkWriter&)>& fill) {
-    table_[at.job][at.file] = cache->put(fs_, name_of(at), settings[at.job].for_part, fill);
+    return cache->put(fs_, name_of(at), settings[at.job].for_part, fill);
   };
   if (access_.cluster == nullptr) {
     for (const Wanted at : wanted) {
-      keep(at, [&](ChunkWriter& chunks) {
+      const std::string entry = keep(at, [&](ChunkWriter& chunks) {
         write_part(chunks, workload_.jobs[at.job], at.file, settings[at.job].for_part, environment);
       });
+      table_[at.job][at.file] = list_parts(local_file_system(), entry).front().place;
     }
     return kept;
   }
@@ -116,33 +118,49 @@ std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* 
         same_job ? tasks.back().shared : access_.cluster->share(shared_task(settings[at.job].for_task));
     tasks.push_back({"lint", name_of(at), shared, own_task(fs_, name_of(at)), {}});
   }
-  access_.cluster->run(tasks, [&](std::size_t number, const PartPlace& place) {
-    const Wanted at = wanted.at(number);
-    table_[at.job][at.file] = place;
-    if (cache) keep(at, [&](ChunkWriter& chunks) { copy_chunks(place.file, chunks); });
-    advance(at);
-  });
+  access_.cluster->run(
+      tasks, cache ? Cluster::Parts::apart : Cluster::Parts::merged,
+      [&](std::size_t number) { advance(wanted.at(number)); },
+      [&](std::size_t number, const PartPlace& place) {
+        const Wanted at = wanted.at(number);
+        table_[at.job][at.file] = place;
+        if (cache) keep(at, [&](ChunkWriter& chunks) { copy_chunks(place.file, chunks); });
+      });
   return kept;
 }
 
 Summary LintSource::lint(const FindingSink& sink, StatisticsSurvey* statistics) {
-  for (const Job& job : workload_.jobs) {
-    if (access_.cluster != nullptr && path::is_url(job.dataset.path)) require_parts(job, "read from a URL");
-  }
-  Environment environment(fs_, options_, workload_);
+  // Each thread here mostly waits for a task. A cluster that scales needs more tasks than it has threads.
+  constexpr unsigned kLeastWaiting = 32;
+  constexpr unsigned kMostWaiting = 256;
+  const bool image_files = access_.cluster != nullptr && !std::ranges::all_of(workload_.jobs, has_parts) &&
+                           options_.image_check != ImageCheck::none;
+  const unsigned workers = image_files ? access_.cluster->threads() : 0;
+  Options options = options_;
+  if (workers > 0 && options.jobs == 0) options.jobs = std::clamp(2 * workers, kLeastWaiting, kMostWaiting);
+  Environment environment(fs_, options, workload_);
+  std::optional<ClusterImages> on_workers;
+  if (workers > 0) environment.images = &on_workers.emplace(fs_);
   // Before the long part, so that a bad baseline or rule name stops the run at once.
   LintRun run(workload_, environment, sink);
-  if (!access_.cache.empty()) return lint_with_cache(run, environment, statistics);
-  if (access_.cluster != nullptr) make_parts(environment, nullptr);
-  add_datasets(run, workload_, table_, statistics);
-  return run.finish();
+  Summary summary;
+  if (access_.cache.empty()) {
+    if (access_.cluster != nullptr) make_parts(environment, nullptr);
+    add_datasets(run, workload_, table_, statistics);
+    summary = run.finish();
+  } else {
+    summary = lint_with_cache(run, environment, statistics);
+  }
+  if (on_workers && on_workers->disk_unseen())
+    summary.remarks.emplace_back("The workers do not see the same image files, so one machine read them.");
+  return summary;
 }
 
 Summary LintSource::lint_with_cache(LintRun& run, Environment& environment, StatisticsSurvey* statistics) {
   const CacheFolder folder(access_.cache);
   const std::size_t kept = make_parts(environment, &folder);
   ImageSource reader(fs_);
-  ImageCache images(fs_, folder, reader);
+  ImageCache images(fs_, folder, environment.images != nullptr ? *environment.images : reader);
   environment.images = &images;
   Summary summary;
   try {

@@ -41,8 +41,10 @@ Message parse(const ChunkReader& chunks) {
 
 PartHeader header_in(const ChunkReader& chunks) {
   const auto in = parse<stored::Header>(chunks);
-  PartHeader header{
-      .name = in.name(), .release = in.release(), .settings = in.settings().SerializeAsString(), .files = in.files()};
+  PartHeader header{.name = in.name(),
+                    .release = in.release(),
+                    .settings = in.settings().SerializeAsString(),
+                    .files = in.files()};
   if (in.has_stamp()) header.stamp = load(in.stamp());
   return header;
 }
@@ -263,7 +265,9 @@ void merge_parts(ChunkWriter& chunks, const std::vector<StoredPart>& parts, cons
   header.files = 0;
   for (const StoredPart& part : parts) header.files += part.header.files;
   add_header(chunks, header);
-  const auto pass_on = [&](const stored::Rows& rows) { chunks.add(ChunkKind::rows, rows.SerializeAsString()); };
+  const auto pass_on = [&](const stored::Rows& rows) {
+    chunks.add(ChunkKind::rows, rows.SerializeAsString());
+  };
   Totals all;
   StatisticsSurvey statistics;
   std::uint32_t first = 0;

@@ -71,7 +71,7 @@ struct PartHeader {
   std::string name;  ///< Of the record file.
   std::string release;
   std::optional<Stamp> stamp;
-  std::string settings;  ///< JobSettings::for_part.
+  std::string settings;     ///< JobSettings::for_part.
   std::uint32_t files = 1;  ///< A cluster merges the parts of consecutive files. `name` is then the first.
 };
 

@@ -42,10 +42,7 @@ Work read_task(const std::string& file, unsigned jobs) {
       !task.has_release() || !task.has_name()) {
     throw Error(fmt::format("{} is not a task of dsvalidate-dask", file));
   }
-  if (task.release() != version()) {
-    throw Error(fmt::format("a worker has dsvalidate {}, and the client {}; install the same on both",
-                            version(), task.release()));
-  }
+  require_same_release(task.release());
   Work work{.setup = setup_from(*task.mutable_settings(), task.name()), .dry_run = task.dry_run()};
   work.setup.options.jobs = jobs;
   work.header = {
@@ -99,6 +96,12 @@ class OneFile final : public Output {
 
 }  // namespace
 
+void require_same_release(const std::string& release) {
+  if (release == version()) return;
+  throw Error(fmt::format("a worker has dsvalidate {}, and the client {}; install the same on both",
+                          version(), release));
+}
+
 std::string shared_task(const std::string& settings, const FixPlan* plan, bool dry_run) {
   stored::Task task;
   task.set_release(std::string(version()));
@@ -144,6 +147,16 @@ void run_lint_task(const std::string& task, unsigned jobs, const std::string& pa
     writer.lint(work.setup.job, environment, hooks, totals);
     writer.finish(totals);
   });
+}
+
+void run_merge_task(const std::string& task, const std::vector<std::string>& parts,
+                    const std::string& output) {
+  const Work work = read_task(task, 1);
+  std::vector<StoredPart> stored;
+  stored.reserve(parts.size());
+  for (const std::string& file : parts) stored.push_back(list_parts(local_file_system(), file).at(0));
+  write_chunks(local_file_system(), output,
+               [&](ChunkWriter& chunks) { merge_parts(chunks, stored, work.setup.job); });
 }
 
 void run_fix_task(const std::string& task, const std::string& input, unsigned jobs,

@@ -31,7 +31,8 @@ std::string from_base64(std::string_view text) {
   int held = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     for (; held == 0 && at + 4 < text.size(); at += 4) {
-      const std::uint32_t whole = sextet(at) << 18 | sextet(at + 1) << 12 | sextet(at + 2) << 6 | sextet(at + 3);
+      const std::uint32_t whole =
+          sextet(at) << 18 | sextet(at + 1) << 12 | sextet(at + 2) << 6 | sextet(at + 3);
       if (whole >> 24 != 0) break;
       put(whole, 3);
     }

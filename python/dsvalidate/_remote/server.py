@@ -11,6 +11,7 @@ A request is its number, a verb, a URL and any arguments. An answer is that numb
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import socket
@@ -20,6 +21,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from .._errors import Error
 from . import reader, wire
 from .backends import CONNECTIONS, WEB, backend_of, cause_of, is_refusal, protocol_of, top_of
 
@@ -104,40 +106,52 @@ def _fields(entry: reader.Entry) -> Answer:
     return ["folder" if entry.is_folder else "file", size, entry.tag]
 
 
-def _options() -> dict[str, Any]:
+def options_from_environment() -> dict[str, Any]:
     with contextlib.suppress(ValueError):
         if isinstance(options := json.loads(os.environ.get(OPTIONS) or "{}"), dict):
             return options
-    raise ValueError('the storage options are not a JSON object, such as {"anon": true}')
+    raise Error('the storage options are not a JSON object, such as {"anon": true}')
+
+
+class Server:
+    """Works on requests in threads of its own. `answers` is called for each."""
+
+    def __init__(self, channel: socket.socket, answers: Callable[[], Answers]) -> None:
+        self._channel = channel
+        self._answers = answers
+        self._sending = threading.Lock()
+        self._pools = {True: ThreadPoolExecutor(CONNECTIONS), False: ThreadPoolExecutor(_LOGINS)}
+
+    def take(self, request: Sequence[bytes]) -> None:
+        number, verb, url, *arguments = map(os.fsdecode, request)
+        try:
+            handler = getattr(self._answers(), verb)
+            self._pools[bool(backend_of(url).async_impl)].submit(self._work, number, handler, url, arguments)
+        except Exception as error:
+            # Not from this thread: the binary may be waiting to send, and so not be reading.
+            self._pools[True].submit(self.reply, number, ["error", cause_of(error, url)])
+
+    def reply(self, number: str, answer: Answer) -> None:
+        with self._sending:
+            wire.send(self._channel, [number, *answer])
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _work(self, number: str, handler: Callable[..., Answer], url: str, arguments: Sequence[str]) -> None:
+        try:
+            self.reply(number, handler(url, *arguments))
+        except BaseException as error:
+            self.reply(number, ["error", cause_of(error, url)])
 
 
 def main() -> None:
     """The socket is standard input."""
     channel = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    sending = threading.Lock()
-    pools = {True: ThreadPoolExecutor(CONNECTIONS), False: ThreadPoolExecutor(_LOGINS)}
-    answers: Answers | None = None
-
-    def reply(number: str, answer: Answer) -> None:
-        with sending:
-            wire.send(channel, [number, *answer])
-
-    def work(number: str, handler: Callable[..., Answer], url: str, arguments: Sequence[str]) -> None:
-        try:
-            reply(number, handler(url, *arguments))
-        except BaseException as error:
-            reply(number, ["error", cause_of(error, url)])
-
+    server = Server(channel, functools.cache(lambda: Answers(options_from_environment())))
     wire.send(channel, [GREETING])
     while request := wire.receive(channel):
-        number, verb, url, *arguments = map(os.fsdecode, request)
-        try:
-            answers = answers or Answers(_options())
-            pools[bool(backend_of(url).async_impl)].submit(
-                work, number, getattr(answers, verb), url, arguments
-            )
-        except Exception as error:
-            # Not from this thread: the binary may be waiting to send, and so not be reading.
-            pools[True].submit(reply, number, ["error", cause_of(error, url)])
+        server.take(request)
     os._exit(0)

@@ -1,4 +1,4 @@
-"""lint() and fix() for TFRecord shards in object storage or on a shared disk, with a Dask task for each.
+"""lint() and fix() on a Dask cluster, for datasets in object storage or on a shared disk.
 
     dsvalidate.distributed.lint("s3://bucket/train-*", client=client).raise_for_errors()
 
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from .._api import read_only
 from .._options import FixOptions, LintOptions, Paths, flags, path_words
 from .._report import FixReport, Report
-from ._session import Session
+from ._run import Runner
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -34,12 +34,12 @@ def lint(
 
     `urls` are files, folders, globs or a pipeline config: fsspec URLs, or paths that the workers see too.
     `client` is a Client or a scheduler's address. None takes the current client, else starts a local cluster.
-    `storage_options` go to fsspec. A shard that cannot be read raises Error, with its name.
+    `storage_options` go to fsspec. A file that cannot be read raises Error, with its name.
     """
     given, inputs = flags(options, LintOptions), path_words(urls)
-    session = Session(client, storage_options)
-    outcome = session.run(["lint", "--format=json", *given, *inputs])
-    render = _Page(session, [*read_only(given), *inputs])
+    runner = Runner(client, storage_options)
+    outcome = runner.run(["lint", "--format=json", *given, *inputs])
+    render = _Page(runner, [*read_only(given), *inputs])
     return Report.from_json(outcome.json(), ok=outcome.ok, render=render)
 
 
@@ -52,20 +52,20 @@ def fix(
 ) -> FixReport:
     """dsvalidate.fix() on a cluster. The arguments are as for lint(), and `output` may be a URL."""
     arguments = ["fix", "--format=json", *flags(options, FixOptions), *path_words(urls)]
-    outcome = Session(client, storage_options).run(arguments)
+    outcome = Runner(client, storage_options).run(arguments)
     return FixReport.from_json(outcome.json(), ok=outcome.ok)
 
 
 @dataclass(frozen=True)
 class _Page:
-    """Makes the HTML report. The session still has the parts, so no shard is read again."""
+    """Makes the HTML report, by a second run."""
 
-    session: Session
+    runner: Runner
     arguments: list[str]
 
     def __call__(self) -> str:
-        return self.session.run(["lint", "--format=html", *self.arguments]).output.decode(errors="replace")
+        return self.runner.run(["lint", "--format=html", *self.arguments]).output.decode(errors="replace")
 
     def __reduce__(self) -> tuple[type[None], tuple[()]]:
-        """A copied or pickled report leaves the session behind, and so has no page."""
+        """A copied or pickled report leaves the runner behind, and so has no page."""
         return type(None), ()

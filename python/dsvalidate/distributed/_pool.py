@@ -4,94 +4,133 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import threading
 import uuid
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._errors import Error
+from .._remote.backends import without_secrets
 from ._store import blaming
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
 
 
 class Call(NamedTuple):
-    file: str
+    file: str  # The first that it is for.
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
 
 
+class Job(NamedTuple):
+    file: str
+    future: Future[Any]
+
+
 class Pool:
-    """Connects, or starts a cluster, only once there is something to run."""
+    """Connects, or starts a cluster, only once there is something to run. Safe from any thread."""
 
     def __init__(self, client: Client | str | None) -> None:
-        self._given = client
+        import dask
+        import distributed
+
+        if client is None:
+            with contextlib.suppress(ValueError):
+                client = distributed.default_client()
+        self._given = client or dask.config.get("scheduler-address", None)
         self._client: Client | None = None
+        self._futures: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
+        self._closed = False
+        self._lock = threading.RLock()
         self._cleanup = contextlib.ExitStack()
 
-    def close(self) -> None:
-        self._client = None
-        self._cleanup.close()
+    @property
+    def is_own(self) -> bool:
+        """Whether its workers would be threads of this process."""
+        return self._given is None
 
-    def _connected(self) -> Client:
-        if self._client is None:
-            self._client = self._connect()
-            # No error, as a cluster that scales gets its workers once it has tasks.
-            if not self._client.nthreads():
-                logging.getLogger("dsvalidate").warning(
-                    "The Dask cluster has no workers yet; waiting for one."
-                )
-        return self._client
+    def close(self) -> None:
+        with self._lock, self._cleanup:
+            self._closed = True
+            waiting = [future for future in self._futures if future.status == "pending"]
+            if waiting and self._client is not None:
+                self._client.cancel(waiting)
+
+    def connected(self) -> Client:
+        with self._lock:
+            if self._closed:
+                raise Error("interrupted")
+            if self._client is None:
+                self._client = self._connect()
+                # No error, as a cluster that scales gets its workers once it has tasks.
+                if not self._client.nthreads():
+                    logging.getLogger("dsvalidate").warning(
+                        "The Dask cluster has no workers yet; waiting for one."
+                    )
+            return self._client
 
     def _connect(self) -> Client:
-        import dask
         import distributed
 
         if isinstance(self._given, distributed.Client):
             return self._given
-        if self._given is None:
-            with contextlib.suppress(ValueError):
-                current: Client = distributed.default_client()
-                return current
-        target = self._given or dask.config.get("scheduler-address", None)
-        if target is None:
-            target = self._cleanup.enter_context(_local_cluster())
+        target = self._given or self._cleanup.enter_context(_local_cluster())
         with blaming("reach the scheduler", str(target)):
             client: Client = self._cleanup.enter_context(distributed.Client(target, set_as_default=False))
         return client
 
+    def threads(self) -> int:
+        return sum(self.connected().nthreads().values())
+
     def constant(self, value: bytes) -> Any:
         """For the arguments of many calls. Unlike scattered data, it survives the worker that holds it."""
-        return self._connected().submit(bytes, value, key=f"dsvalidate-settings-{uuid.uuid4().hex}")
+        return self.connected().submit(bytes, value, key=f"dsvalidate-settings-{uuid.uuid4().hex}")
 
-    def results(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
-        """Each call's number and result, as they come. The first failure is an Error that names its file."""
+    def submit(self, calls: Sequence[Call]) -> list[Job]:
         if not calls:
-            return
+            return []
+        run = uuid.uuid4().hex
+        with self._lock:
+            futures = self.connected().map(
+                _call,
+                [call.function for call in calls],
+                [list(call.arguments) for call in calls],
+                key=[f"dsvalidate-{call.function.__name__}-{run}-{n}" for n, call in enumerate(calls)],
+                retries=2,
+            )
+            self._futures.update(futures)
+        return [Job(call.file, future) for call, future in zip(calls, futures)]
+
+    def completed(self, jobs: Sequence[Job]) -> Iterator[int]:
+        """Each one's number, as they end. Their results stay on the workers. A failure is as for result()."""
         import distributed
 
-        client = self._connected()
-        run = uuid.uuid4().hex
-        futures = client.map(
-            _call,
-            [call.function for call in calls],
-            [list(call.arguments) for call in calls],
-            key=[f"dsvalidate-{call.function.__name__}-{run}-{n}" for n, call in enumerate(calls)],
-            retries=2,
-        )
-        pending = {future: number for number, future in enumerate(futures)}
-        self._cleanup.callback(lambda: client.cancel(list(pending)))
-        for future in distributed.as_completed(futures, loop=client.loop):
-            number = pending[future]
-            try:
-                result = future.result()
-            except Error as error:
-                raise Error(str(error)) from None
-            except (Exception, distributed.CancelledError) as error:
-                raise Error(f"the task for {calls[number].file} failed: {error!r}") from error
-            del pending[future]
-            future.release()
-            yield number, result
+        numbers = {job.future: number for number, job in enumerate(jobs)}
+        for future in distributed.as_completed(numbers, loop=self.connected().loop):
+            if future.status in ("error", "cancelled"):
+                self.result(jobs[numbers[future]])
+            yield numbers[future]
+
+    def sizes(self, jobs: Sequence[Job]) -> list[int]:
+        """The bytes of each one's result, as Dask reckons them."""
+        sizes = self.connected().nbytes([job.future.key for job in jobs], summary=False)
+        return [max(0, sizes[job.future.key]) for job in jobs]
+
+    def result(self, job: Job) -> Any:
+        """Takes it off the workers. A failure is an Error that names the file."""
+        import distributed
+
+        try:
+            return job.future.result()
+        except Error as error:
+            raise Error(without_secrets(str(error), job.file)) from None
+        except (Exception, distributed.CancelledError) as error:
+            message = f"the task for {job.file}, and any files after it, failed: {error!r}"
+            raise Error(without_secrets(message, job.file)) from error
+        finally:
+            job.future.release()
 
 
 def _local_cluster() -> Any:

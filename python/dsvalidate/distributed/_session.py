@@ -1,116 +1,137 @@
-"""Runs the binary, and lends it fsspec and Dask.
+"""Lends the binary fsspec and Dask, on the client or on a worker.
 
-The binary finds the datasets, plans and merges, so that no rule is written twice. It asks on a socket
-for what it cannot do; src/shards/cluster.h is the other end. A message is a count, then each field after its
-length.
+The binary finds the datasets, plans and concludes, so that no rule is written twice. It asks for what it
+cannot do; src/shards/cluster.h is the other end.
 """
 
 from __future__ import annotations
 
-import concurrent.futures
-import contextlib
-import importlib.util
 import os
-import shutil
-import socket
-import struct
-import subprocess
-import tempfile
 import uuid
-import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from .._binary import Outcome, finish
 from .._errors import Error
-from .._locate import find_binary
-from . import _tasks
+from .._remote.backends import protocol_of, without_secrets
+from .._remote.reader import Entry
+from .._remote.server import Answer, Answers
+from . import _tasks, _tree
+from ._link import Handler, Link
 from ._pool import Call, Pool
-from ._snapshot import Snapshot
-from ._staging import Output, Staging
-from ._store import Store, blaming, join, protocol_of
+from ._staging import Output, Staged
+from ._store import Store, blaming, join
 
-if TYPE_CHECKING:
-    from distributed import Client
 
-_COUNT = struct.Struct("<I")
+@dataclass(frozen=True)
+class Placement:
+    """What the client's binary says of a command, before it reads any data."""
+
+    release: bytes
+    paths: Sequence[bytes]  # As Cluster::settle() sends them.
+
+
+class Move(Exception):
+    """The command is to run on a worker."""
+
+    def __init__(self, placement: Placement) -> None:
+        self.placement = placement
+
+
+class Unseen(Exception):
+    """The worker does not see the data, so the client is to run the command."""
+
+
+class Alone(Exception):
+    """The client is to run the command with no cluster."""
+
+
+class Client(Protocol):
+    def disk(self, method: str, path: str, *arguments: bytes) -> Sequence[object]: ...
+    def places_for(self, files_and_homes: Sequence[tuple[str, str]]) -> list[Staged]: ...
+    def publish(self, outputs: Sequence[Output]) -> dict[str, str]: ...
+
+
+class _Snapshot(Answers):
+    """Keeps what the binary was told, so that a task can check that it has that version of a shard."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.options)
+        self._store = store
+        self._told: dict[str, Entry | None] = {}
+
+    def _note(self, url: str, kind: object, size: object, tag: object) -> None:
+        # Images are most of what is listed, and no shard is named like one.
+        if kind == "file" and size != "" and not url.endswith((".jpg", ".jpeg", ".png")):
+            self._told.setdefault(url, Entry(False, int(str(size)), str(tag)))
+
+    def info(self, url: str) -> Answer:
+        answer = super().info(url)
+        if answer[0] == "ok":
+            self._note(url, *answer[1:])
+        return answer
+
+    def list(self, url: str) -> Answer:
+        answer = super().list(url)
+        for name, *fields in _groups(answer[1:], 4) if answer[0] == "ok" else ():
+            self._note(join(url, str(name)), *fields)
+        return answer
+
+    def entry(self, name: str) -> Entry:
+        if name not in self._told:
+            self._told[name] = self._store.info(name)
+        if (entry := self._told[name]) is None:
+            raise Error(f"cannot read {without_secrets(name, name)}: it does not exist")
+        return entry
 
 
 class Session:
-    """Remembers what it was told of the store, and every part, so that a second run reads no shard again."""
+    """One run of the binary. Relative paths start from the client's `folder`. Parts wait in `scratch`."""
 
-    def __init__(self, client: Client | str | None, storage_options: Mapping[str, Any] | None) -> None:
-        if importlib.util.find_spec("distributed") is None or importlib.util.find_spec("fsspec") is None:
-            raise Error("this needs Dask: install dsvalidate[dask]")
-        self._folder = os.getcwd()
-        self._store = Store(dict(storage_options or {}))
-        self._snapshot = Snapshot(self._store)
-        self._staging = Staging(self._store)
-        self._pool = Pool(client)
-        self._shared: dict[bytes, int] = {}
-        self._parts: dict[tuple[bytes, ...], str] = {}
-        self._answers: Iterator[tuple[int, str]] = iter(())
-        self._scratch = tempfile.mkdtemp(prefix="dsvalidate-")
-        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+    def __init__(self, store: Store, pool: Pool, client: Client, folder: str, scratch: str) -> None:
+        self._store = store
+        self._pool = pool
+        self._client = client
+        self._folder = folder
+        self._scratch = scratch
+        self._snapshot = _Snapshot(store)
+        self._shared: list[bytes] = []
+        self._events: Iterator[_tree.Event] = iter(())
+        self._link: Link | None = None
 
-    def run(self, arguments: Sequence[str]) -> Outcome:
-        """Raises Error if the binary could not do its job."""
-        with (
-            concurrent.futures.ThreadPoolExecutor(1) as reader,
-            self._started(arguments, subprocess.PIPE) as ends,
-        ):
-            process, channel = ends
-            outcome = reader.submit(finish, process)
-            self._serve(channel)
-            return outcome.result()
+    def run_on_client(self, arguments: Sequence[str], *, may_move: bool, **options: Any) -> int:
+        def settle(release: bytes, *paths: bytes) -> Answer:
+            if may_move:
+                raise Move(Placement(release, paths))
+            return [release]
 
-    def attach(self, arguments: Sequence[str]) -> int:
-        """The binary writes to this process's own output. Returns its exit status."""
-        with self._started(arguments, None) as (process, channel):
-            self._serve(channel)
-            status = process.wait()
-            return 128 - status if status < 0 else status
+        return self._run(arguments, {"settle": settle}, options)
 
-    @contextlib.contextmanager
-    def _started(
-        self, arguments: Sequence[str], output: int | None
-    ) -> Iterator[tuple[subprocess.Popen[bytes], socket.socket]]:
-        ours, theirs = socket.socketpair()
-        ours.settimeout(None)
-        with contextlib.ExitStack() as cleanup:
-            cleanup.callback(self._staging.discard)
-            cleanup.callback(self._pool.close)
-            with theirs, blaming("run", find_binary()):
-                process = subprocess.Popen(
-                    [find_binary(), *arguments],
-                    stdout=output,
-                    stderr=output,
-                    cwd=self._folder,
-                    pass_fds=[theirs.fileno()],
-                    env={**os.environ, "DSVALIDATE_CLUSTER": str(theirs.fileno())},
-                )
-            cleanup.callback(process.wait)
-            cleanup.callback(ours.close)
-            cleanup.callback(process.terminate)
-            yield process, ours
-
-    def _serve(self, channel: socket.socket) -> None:
-        handlers: dict[bytes, Callable[..., Sequence[object]]] = {
-            b"info": self._info,
-            b"list": self._list,
-            b"read": self._read,
-            b"share": self._share,
-            b"submit": self._submit,
-            b"next": lambda: next(self._answers),
-            b"publish": self._publish,
+    def run_for_client(self, arguments: Sequence[str], placement: Placement, **options: Any) -> int:
+        handlers: dict[str, Handler] = {
+            "view": lambda: [self._scratch, self._folder, *placement.paths],
+            "settle": lambda *_own: [placement.release],
+            "unseen": _raising(Unseen),
         }
-        while request := _receive(channel):
-            try:
-                answer = ["ok", *handlers[request[0]](*request[1:])]
-            except Error as error:
-                answer = ["error", error]
-            _send(channel, answer)
+        return self._run(arguments, handlers, options)
+
+    def stop(self) -> None:
+        if self._link is not None:
+            self._link.stop()
+
+    def _run(self, arguments: Sequence[str], handlers: dict[str, Handler], options: dict[str, Any]) -> int:
+        in_turn: dict[str, Handler] = {
+            **handlers,
+            "alone": _raising(Alone),
+            "threads": lambda: [0 if self._pool.is_own else max(1, self._pool.threads())],
+            "share": self._share,
+            "submit": self._submit,
+            "next": self._next,
+            "publish": self._publish,
+        }
+        self._link = Link(self._snapshot, in_turn, {"disk": self._disk, "look": self._look})
+        return self._link.run(arguments, **options)
 
     def _located(self, name: bytes) -> str:
         """As a worker can find it."""
@@ -119,93 +140,74 @@ class Session:
 
     def _shard(self, file: bytes) -> _tasks.Shard:
         name = self._located(file)
-        entry = self._snapshot.info(name)
-        if entry is None:
-            raise Error(f"cannot read {name}: it does not exist")
-        return _tasks.Shard(self._store, name, entry)
+        return _tasks.Shard(self._store, name, self._snapshot.entry(name))
 
-    def _info(self, url: bytes) -> Sequence[object]:
-        entry = self._snapshot.info(os.fsdecode(url))
-        return [] if entry is None else ["folder" if entry.is_folder else "file", entry.size, entry.tag]
+    def _disk(self, method: bytes, path: bytes, *arguments: bytes) -> Answer:
+        return self._client.disk(os.fsdecode(method), os.fsdecode(path), *arguments)
 
-    def _list(self, url: bytes) -> Sequence[object]:
-        entries = self._snapshot.entries(os.fsdecode(url)).items()
-        return [field for name, entry in entries for field in (name, "folder" if entry.is_folder else "file")]
+    def _look(self, *fields: bytes) -> Answer:
+        calls = [
+            Call(os.fsdecode(file), _tasks.look, (self._store, os.fsdecode(file), task))
+            for file, task in _groups(fields, 2)
+        ]
+        return [self._pool.result(job) for job in self._pool.submit(calls)]
 
-    def _read(self, url: bytes, start: bytes, end: bytes) -> Sequence[object]:
-        return [self._snapshot.read(os.fsdecode(url), int(start), int(end))]
+    def _share(self, task: bytes) -> Answer:
+        self._shared.append(task)
+        return [len(self._shared) - 1]
 
-    def _share(self, task: bytes) -> Sequence[object]:
-        return [self._shared.setdefault(task, len(self._shared))]
+    def _places(self, files_and_homes: list[tuple[bytes, bytes]]) -> dict[bytes, Staged]:
+        located = [(self._located(file), self._located(home)) for file, home in files_and_homes]
+        return dict(zip((file for file, _ in files_and_homes), self._client.places_for(located)))
 
-    def _submit(self, *fields: bytes) -> Sequence[object]:
-        self._answers = self._run_tasks(_groups(fields, 5))
+    def _submit(self, merged: bytes, *fields: bytes) -> Answer:
+        tasks = _groups(fields, 5)
+        staged = self._places([(file, home) for _, file, _, _, home in tasks if home])
+        orders = [
+            _tasks.Order(command == b"fix", self._shard(file), int(dataset), own, staged.get(file))
+            for command, file, dataset, own, _ in tasks
+        ]
+        self._events = _tree.carry_out(self._pool, orders, self._shared, merged=bool(merged))
         return []
 
-    def _run_tasks(self, tasks: Sequence[tuple[bytes, ...]]) -> Iterator[tuple[int, str]]:
-        """Each task's number, and the file that has its part."""
-        yield from [(number, self._parts[task]) for number, task in enumerate(tasks) if task in self._parts]
-        numbers = [number for number, task in enumerate(tasks) if task not in self._parts]
-        shared = list(self._shared)
-        constants = {key: self._pool.constant(shared[int(key)]) for key in {tasks[n][2] for n in numbers}}
-        calls = []
-        for command, file, key, own, home in (tasks[number] for number in numbers):
-            shard = self._shard(file)
-            if command == b"lint":
-                calls.append(Call(shard.name, _tasks.lint, (shard, constants[key], own)))
-            else:
-                staged = self._staging.place_for(shard.name, self._located(home)) if home else None
-                calls.append(Call(shard.name, _tasks.fix, (shard, constants[key], own, staged)))
-        for index, part in self._pool.results(calls):
-            path = os.path.join(self._scratch, f"{uuid.uuid4().hex}.part")
-            with blaming("write", path):
-                Path(path).write_bytes(part)
-            self._parts[tasks[numbers[index]]] = path
-            yield numbers[index], path
+    def _next(self) -> Answer:
+        first, count, part = next(self._events)
+        if part is None:
+            return [first, count, ""]
+        path = os.path.join(self._scratch, f"{uuid.uuid4().hex}.part")
+        with blaming("write", path):
+            Path(path).write_bytes(part)
+        return [first, count, path]
 
-    def _publish(self, *fields: bytes) -> Sequence[object]:
+    def _publish(self, *fields: bytes) -> Answer:
+        files = _groups(fields, 4)
+        staged = self._places(
+            [
+                (file, home)
+                for file, home, target, changed in files
+                if changed or protocol_of(os.fsdecode(file)) != protocol_of(os.fsdecode(target))
+            ]
+        )
         outputs, carried, homes = [], [], {}
-        for file, shown_home, shown_target, changed in _groups(fields, 4):
-            shard, home, target = self._shard(file), self._located(shown_home), self._located(shown_target)
+        for file, shown_home, target, changed in files:
+            shard, home = self._shard(file), self._located(shown_home)
             homes[home] = os.fsdecode(shown_home)
-            source = shard.name
-            if changed or protocol_of(shard.name) != protocol_of(target):
-                staged = self._staging.place_for(shard.name, home)
-                source = staged.name
-                if not changed:
-                    carried.append(Call(shard.name, _tasks.carry, (shard, staged)))
-            outputs.append(Output(shard.name, shard.entry, source, target, home))
-        list(self._pool.results(carried))
-        backups = self._staging.publish(outputs)
+            if file in staged and not changed:
+                carried.append(Call(shard.name, _tasks.carry, (shard, staged[file])))
+            source = staged[file].name if file in staged else shard.name
+            outputs.append(Output(shard.name, shard.entry, source, self._located(target), home))
+        for job in self._pool.submit(carried):
+            self._pool.result(job)
+        backups = self._client.publish(outputs)
         return [join(homes[home], name).removeprefix("./") for home, name in backups.items()]
 
 
-def _groups(fields: Sequence[bytes], size: int) -> list[tuple[bytes, ...]]:
+def _raising(exception: type[Exception]) -> Handler:
+    def handler() -> Answer:
+        raise exception
+
+    return handler
+
+
+def _groups(fields: Sequence[Any], size: int) -> list[tuple[Any, ...]]:
     return [tuple(fields[start : start + size]) for start in range(0, len(fields), size)]
-
-
-def _receive(channel: socket.socket) -> list[bytes]:
-    """Empty once the binary has ended."""
-
-    def read(size: int) -> bytes:
-        data = bytearray()
-        while len(data) < size:
-            if not (piece := channel.recv(size - len(data))):
-                raise EOFError
-            data += piece
-        return bytes(data)
-
-    def count() -> int:
-        return int(_COUNT.unpack(read(_COUNT.size))[0])
-
-    try:
-        return [read(count()) for _ in range(count())]
-    except (EOFError, ConnectionError):
-        return []
-
-
-def _send(channel: socket.socket, fields: Sequence[object]) -> None:
-    encoded = [field if isinstance(field, bytes) else os.fsencode(str(field)) for field in fields]
-    # If the binary has gone, the next _receive() says so.
-    with contextlib.suppress(ConnectionError):
-        channel.sendall(b"".join([_COUNT.pack(len(encoded)), *(_COUNT.pack(len(f)) + f for f in encoded)]))

@@ -15,7 +15,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from .._errors import Error
-from ._store import THREADS, Entry, Store, blaming, join, name_of, parent_of, protocol_of
+from .._remote.backends import protocol_of
+from .._remote.reader import Entry
+from ._store import THREADS, Store, blaming, join, name_of, parent_of
 
 BACKUPS = ".dsvalidate-backup"
 _OPEN = "open"

@@ -4,40 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from .._errors import Error
+from .._remote import reader
+from .._remote.backends import WEB, cause_of, file_system, protocol_of, without_secrets
+from .._remote.reader import Entry
 
 PIECE = 16 << 20
 THREADS = 16  # Of a client, for many small requests.
-# What tells two versions of an object apart, in the words of each of fsspec's file systems. The best first.
-_TAGS = ("ETag", "etag", "generation", "md5Hash", "mtime", "LastModified", "last_modified", "updated")
 _ACL = "system.posix_acl_access"
-_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
-
-
-@dataclass(frozen=True)
-class Entry:
-    is_folder: bool
-    size: int
-    tag: str  # Empty where the store has none.
-
-    def same_as(self, other: Entry | None) -> bool:
-        return (
-            other is not None and self.size == other.size and ("" in (self.tag, other.tag) or self == other)
-        )
-
-
-def protocol_of(name: str) -> str:
-    """Empty for a path. As in src/base/path.h."""
-    match = re.match(r"([a-z0-9+]{2,})://", name)
-    return match[1] if match else ""
 
 
 def parent_of(name: str) -> str:
@@ -60,10 +41,7 @@ def blaming(action: str, name: str) -> Iterator[None]:
     except Error:
         raise
     except Exception as error:
-        cause = (
-            "it does not exist" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", None)
-        )
-        raise Error(f"cannot {action} {name}: {cause or str(error) or type(error).__name__}") from error
+        raise Error(f"cannot {action} {without_secrets(name, name)}: {cause_of(error, name)}") from error
 
 
 @dataclass(frozen=True)
@@ -73,14 +51,7 @@ class Store:
     options: Mapping[str, Any]
 
     def _fs(self, url: str) -> Any:
-        import fsspec
-
-        protocol = protocol_of(url)
-        try:
-            fs = fsspec.filesystem(protocol, **self.options)
-        except ImportError as error:
-            advice = f"install dsvalidate[{_EXTRAS[protocol]}]" if protocol in _EXTRAS else error
-            raise Error(f"cannot read {url}: {advice}") from error
+        fs = file_system(url, self.options)
         fs.invalidate_cache(url)
         return fs
 
@@ -88,7 +59,7 @@ class Store:
         with blaming("read", name):
             try:
                 if protocol_of(name):
-                    return _entry(self._fs(name).info(name))
+                    return reader.info(name, self.options)
                 status = os.stat(name)
                 return Entry(os.path.isdir(name), status.st_size, str(status.st_mtime_ns))
             except FileNotFoundError:
@@ -100,33 +71,29 @@ class Store:
             try:
                 if not protocol_of(folder):
                     return {n: e for n in os.listdir(folder) if (e := self.info(join(folder, n)))}
-                fs = self._fs(folder)
-                itself = fs._strip_protocol(folder).rstrip("/")
-                found = {each["name"].rstrip("/"): each for each in fs.ls(folder, detail=True)}
-                return {name_of(name): _entry(each) for name, each in found.items() if name != itself}
+                return reader.entries(folder, self.options)
             except FileNotFoundError:
                 return {}
-
-    def read(self, url: str, start: int, end: int) -> bytes:
-        with blaming("read", url):
-            return bytes(self._fs(url).cat_file(url, start=start, end=end))
 
     def pieces(self, name: str, expected: Entry) -> Iterator[bytes]:
         """The whole file. It ends with an Error unless that was the version expected."""
         size = 0
-        with blaming("read", name), self._open(name) as file:
-            while piece := file.read(PIECE):
+        with blaming("read", name):
+            for piece in self._stream(name, expected.size):
                 size += len(piece)
                 yield piece
         self.require_unchanged(name, expected)
         if size != expected.size:
             raise Error(f"cannot read {name}: only {size} of its {expected.size} bytes arrived")
 
-    def _open(self, name: str) -> IO[bytes]:
-        if not protocol_of(name):
-            return open(name, "rb")
-        file: IO[bytes] = self._fs(name).open(name, "rb", cache_type="none")
-        return file
+    def _stream(self, name: str, size: int) -> Iterator[bytes]:
+        protocol = protocol_of(name)
+        if protocol in WEB:
+            for start in range(0, size, PIECE):
+                yield reader.read(name, self.options, start, min(size, start + PIECE))
+            return
+        with self._fs(name).open(name, "rb", cache_type="none") if protocol else open(name, "rb") as file:
+            yield from iter(lambda: file.read(PIECE), b"")
 
     def require_unchanged(self, name: str, expected: Entry) -> None:
         if not expected.same_as(self.info(name)):
@@ -160,7 +127,7 @@ class Store:
                 self._fs(name).pipe_file(name, content)
                 return
             Path(name).write_bytes(content)
-            _sync(name)
+            sync(name)
 
     def make_folder(self, folder: str) -> None:
         protocol = protocol_of(folder)
@@ -184,15 +151,6 @@ class Store:
                 os.rmdir(folder)
             elif not self._fs(folder).async_impl:
                 self._fs(folder).rmdir(folder)
-
-
-def _entry(details: Mapping[str, Any]) -> Entry:
-    if details["type"] == "directory":
-        return Entry(True, 0, "")
-    if details.get("size") is None:
-        raise Error(f"cannot read {details['name']}: the server does not tell its size")
-    tag = next((str(details[key]).strip('"') for key in _TAGS if details.get(key)), "")
-    return Entry(False, int(details["size"]), tag)
 
 
 def copy_access(model: str, path: str) -> None:
@@ -227,15 +185,15 @@ def _place(source: str, target: str, *, may_link: bool = True) -> None:
             Path(temporary).touch(0o600)
             shutil.copyfile(source, temporary)
             copy_access(source, temporary)
-        _sync(temporary)
+        sync(temporary)
         os.replace(temporary, target)
-        _sync(folder)
+        sync(folder)
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.remove(temporary)
 
 
-def _sync(path: str) -> None:
+def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

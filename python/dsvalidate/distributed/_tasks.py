@@ -7,14 +7,18 @@ import fcntl
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._binary import finish, run, started
+from .._binary import finish, outcome_of, run, started
 from .._errors import Error
+from .._remote.backends import protocol_of
+from .._remote.reader import Entry
+from .._remote.server import Answers
+from ._link import Link
 from ._staging import Staged
-from ._store import Entry, Store, blaming, copy_access, protocol_of
+from ._store import Store, blaming, copy_access
 
 # Dask gives each task one core.
 _FLAGS = ["--no-config", "--jobs=1"]
@@ -27,9 +31,68 @@ class Shard:
     entry: Entry
 
 
-def lint(shard: Shard, shared: bytes, own: bytes) -> bytes:
+@dataclass(frozen=True)
+class Order:
+    """One shard's work."""
+
+    is_fix: bool
+    shard: Shard
+    dataset: int
+    own: bytes  # The end of its task.
+    staged: Staged | None
+
+
+@dataclass(frozen=True)
+class Group:
+    """Consecutive shards of one dataset."""
+
+    orders: Sequence[Order]
+    merged: bool
+
+
+def work(shared: bytes, group: Group) -> list[bytes]:
+    """Returns a part for each shard, or one for them all."""
+    parts = [
+        _fix(each.shard, shared, each.own, each.staged)
+        if each.is_fix
+        else _lint(each.shard, shared, each.own)
+        for each in group.orders
+    ]
+    return merge(shared, group.orders[0], parts) if group.merged and len(parts) > 1 else parts
+
+
+def merge(shared: bytes, first: Order, *results: list[bytes]) -> list[bytes]:
+    """One part for those of consecutive shards."""
+    with scratch(first.shard.name) as folder:
+        (folder / "task").write_bytes(shared + first.own)
+        files = []
+        for number, part in enumerate(part for result in results for part in result):
+            files.append(str(folder / f"{number}.part"))
+            Path(files[-1]).write_bytes(part)
+        with _naming(first.shard):
+            run(["merge", *_FLAGS, f"--task={folder}/task", f"--output={folder}/merged", *files])
+        return [(folder / "merged").read_bytes()]
+
+
+def look(store: Store, first: str, task: bytes) -> bytes:
+    """Probes, decodes or hashes some image files."""
+    with scratch(first) as folder:
+        (folder / "task").write_bytes(task)
+        arguments = ["lint", *_FLAGS, f"--image-task={folder}/task", f"--partial={folder}/result"]
+        with (folder / "complaints").open("wb") as complaints:
+            status = Link(Answers(store.options)).run(arguments, stdout=complaints, stderr=complaints)
+        try:
+            outcome_of(status, b"", (folder / "complaints").read_bytes())
+        except Error as error:
+            if status == 2:
+                raise  # It names its own file.
+            raise Error(f"the task for {first}, and the images after it, failed: {error}") from error
+        return (folder / "result").read_bytes()
+
+
+def _lint(shard: Shard, shared: bytes, own: bytes) -> bytes:
     """Streams the shard through the binary, and returns its part."""
-    with _scratch(shard) as folder:
+    with scratch(shard.name) as folder:
         task, part = folder / "task", folder / "part"
         task.write_bytes(shared + own)
         arguments = ["lint", "-", *_FLAGS, f"--task={task}", f"--partial={part}"]
@@ -50,9 +113,9 @@ def lint(shard: Shard, shared: bytes, own: bytes) -> bytes:
         return part.read_bytes()
 
 
-def fix(shard: Shard, shared: bytes, own: bytes, staged: Staged | None) -> bytes:
+def _fix(shard: Shard, shared: bytes, own: bytes, staged: Staged | None) -> bytes:
     """Stages the fixed shard, if anything changes, and returns the part of the result."""
-    with _scratch(shard) as folder:
+    with scratch(shard.name) as folder:
         task, output = folder / "task", folder / "output"
         task.write_bytes(shared + own)
         source = _local_copy(shard, folder)
@@ -69,7 +132,7 @@ def fix(shard: Shard, shared: bytes, own: bytes, staged: Staged | None) -> bytes
 
 def carry(shard: Shard, staged: Staged) -> None:
     """Stages an unchanged shard in another store."""
-    with _scratch(shard) as folder:
+    with scratch(shard.name) as folder:
         staged.fill(shard.store, _local_copy(shard, folder))
 
 
@@ -83,12 +146,12 @@ def _local_copy(shard: Shard, folder: Path) -> str:
 
 
 @contextlib.contextmanager
-def _scratch(shard: Shard) -> Iterator[Path]:
+def scratch(subject: str) -> Iterator[Path]:
     """In the worker's own folder, which Dask clears away if the worker dies."""
     from distributed import get_worker
 
     with (
-        blaming("work on", shard.name),
+        blaming("work on", subject),
         tempfile.TemporaryDirectory(dir=get_worker().local_directory) as folder,
     ):
         yield Path(os.path.abspath(folder))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import signal
 import sys
 from typing import Any
 
 from .._errors import Error
-from ._session import Session
+from ._run import Runner
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="dsvalidate-dask",
         usage="%(prog)s {lint,fix} [--scheduler ADDRESS] [--storage-options JSON] [FLAG...] URL...",
-        description="Runs `dsvalidate lint` or `dsvalidate fix` with a Dask task for each TFRecord shard.",
+        description="Runs `dsvalidate lint` or `dsvalidate fix` on a Dask cluster.",
         epilog="All other arguments are those of `dsvalidate lint --help` and `dsvalidate fix --help`. "
         "A path may be a URL of fsspec's, such as s3://bucket/train-* or gs://bucket/records/.",
         allow_abbrev=False,
@@ -50,9 +51,12 @@ def main() -> int:
     # So that a scheduler's stop, like Ctrl-C, removes what a fix has staged.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
-        return Session(own.scheduler, own.storage_options).attach([own.command, *rest, *words[end:]])
+        return Runner(own.scheduler, own.storage_options).attach([own.command, *rest, *words[end:]])
     except Error as error:
         print(f"dsvalidate: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # Whoever closed the pipe, as `head` does, wants no more.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
