@@ -274,24 +274,32 @@ def cache() -> Case:
         yield from (slow, quick, Figure(f"times as fast from the cache, in {name}", slow.wall / quick.wall))
 
 
-def cluster() -> Case:
-    """lint shards in S3 on Dask, beside tasks that only download them"""
+def on_dask(mode: str, *sets: Dataset) -> list[Cost]:
     packages = ["python=3.11", "dask-core", "distributed", "s3fs", "seaweedfs"]
     root = BENCH.parent
     prefix = subprocess.check_output([str(root / "scripts/conda-env"), "distributed", *packages], text=True)
     variables = {**os.environ, "PYTHONPATH": f"{root}/python:{root}/tests/distributed"}
+    command = [f"{prefix.strip()}/bin/python", "-B", str(BENCH / "on_dask.py"), mode]
+    command += [str(word) for data in sets for word in (data.path, data.images)]
+    return [Cost(**each) for each in json.loads(subprocess.check_output(command, env=variables))]
+
+
+def client() -> Case:
+    """what ten times the data costs the client of a Dask cluster"""
+    for name, sets in {
+        "TFRecord": [datasets.shards(900 * count, count=count, blank=True) for count in (44, 440)],
+        "YOLO": [datasets.yolo(count) for count in (YOLO_IMAGES // 10, YOLO_IMAGES)],
+    }.items():
+        small, large = on_dask("client", *sets)
+        yield from (small, large, Figure(f"times the memory, for {name}", large.memory / small.memory))
+        yield Figure(f"times the CPU time, for {name}", large.cpu / small.cpu)
+
+
+def cluster() -> Case:
+    """lint shards in S3 on Dask, beside tasks that only download them"""
     for data, count in ((datasets.shards(RECORDS, count=10), 10), (datasets.shards(500, count=500), 500)):
         size = sum(file.stat().st_size for file in data.path.iterdir()) / count
-        command = [
-            f"{prefix.strip()}/bin/python",
-            "-B",
-            str(BENCH / "on_dask.py"),
-            str(data.path),
-            str(data.images),
-        ]
-        ours, download, cached = (
-            Cost(**each) for each in json.loads(subprocess.check_output(command, env=variables))
-        )
+        ours, download, cached = on_dask("speed", data)
         yield from (ours, download, cached)
         yield Figure(f"ms of one worker for a shard of {size / MB:.1f} MB", 1000 * ours.wall / count)
         yield Figure("ms of the client's and the scheduler's CPU for each", 1000 * ours.cpu / count)
@@ -346,6 +354,7 @@ CASES = [
     huge,
     cache,
     cluster,
+    client,
     merge,
     watch,
 ]

@@ -1,9 +1,13 @@
-"""Times a folder of shards in a local S3 server, on one Dask worker. Usage: on_dask.py FOLDER IMAGES
+"""Measures lint on one Dask worker, and prints the fields of some Costs.
 
-It prints the fields of three Costs. Their CPU time and memory are those of the client and the scheduler.
+on_dask.py speed FOLDER IMAGES       shards, from a local S3 server. CPU is the client's and the scheduler's
+on_dask.py client [PATH IMAGES]...   the client's own CPU and peak memory, for each dataset on the disk
 """
 
+import contextlib
 import json
+import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -38,8 +42,8 @@ def cost(name: str, work: Callable[[], None], processes: list[Any]) -> dict[str,
     return {"name": name, "wall": min(timings)[0], "cpu": min(timings)[1], "memory": memory}
 
 
-def main() -> None:
-    shards, images = sorted(Path(sys.argv[1]).iterdir()), int(sys.argv[2])
+def speed(path: str, count: str) -> list[dict[str, Any]]:
+    shards, images = sorted(Path(path).iterdir()), int(count)
     with tempfile.TemporaryDirectory() as folder, Services(Path(folder)) as services:
         s3, client = services.start_s3(), services.start_scheduler()
         services.keep_workers(1)
@@ -61,13 +65,43 @@ def main() -> None:
                 sys.exit("the download is incomplete")
 
         processes = [psutil.Process(), psutil.Process(services.scheduler.pid)]
-        costs = [
+        return [
             cost(f"lint {len(shards)} shards", lint, processes),
             cost("download them", only_download, processes),
             cost("lint them from the cache", lambda: lint(cache=f"{folder}/cache"), processes),
         ]
-    print(json.dumps(costs))
+
+
+def client_cost(scheduler: str, path: str, images: int) -> dict[str, Any]:
+    """Of dsvalidate-dask and what it starts. A child's own peak would start at ours, so it is sampled."""
+    command = [sys.executable, "-B", "-m", "dsvalidate.distributed", "lint", "--scheduler", scheduler, path]
+    before, wall, memory = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen([*command, "--fail-on=never"], stdout=output)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                top = psutil.Process(process.pid)
+                # Until its exec, a child has its parent's pages.
+                family = [top, *(each for each in top.children(recursive=True) if each.exe() != top.exe())]
+                memory = max(memory, sum(each.memory_info().rss for each in family))
+            time.sleep(0.02)
+        wall, after = time.perf_counter() - wall, resource.getrusage(resource.RUSAGE_CHILDREN)
+        output.seek(0)
+        if process.returncode != 0 or f"): {images:,} " not in output.read():
+            sys.exit(f"lint did not see the {images} images of {path}")
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return {"name": f"the client, {images:,} images", "wall": wall, "cpu": cpu, "memory": memory}
+
+
+def client(*datasets: str) -> list[dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as folder, Services(Path(folder)) as services:
+        services.start_scheduler()
+        services.keep_workers(1)
+        return [
+            min((client_cost(services.address, path, int(n)) for _ in range(RUNS)), key=lambda c: c["cpu"])
+            for path, n in zip(datasets[::2], datasets[1::2])
+        ]
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(speed(*sys.argv[2:]) if sys.argv[1] == "speed" else client(*sys.argv[2:])))

@@ -5,18 +5,25 @@ import json
 import shlex
 import subprocess
 import sys
+import time
 import uuid
 
-from services import running_s3
+from services import PATIENCE, running_s3
 from shards import shard_name, train_and_val
 from support import BINARY, CliTest
 
 TRAIN, VAL, BROKEN = 60, 4, (0, 7, 8, 21, 33, 34, 50, 58)
-# The workers' $DSVALIDATE. It notes each task, and lets a test act just before one.
+# The workers' $DSVALIDATE. It notes each start by its kind, and lets a test act first.
 WRAPPER = """#!/bin/sh
-echo "$1" >>{folder}/tasks
-number=$(grep -cx "$1" {folder}/tasks)
-if [ -e {folder}/"$1.hook" ]; then . {folder}/"$1.hook"; fi
+case "$*" in
+  *--image-task=*) kind=look ;;
+  *--task=*) kind=$1 ;;
+  *) kind=command; echo "$PPID" >{folder}/coordinator ;;
+esac
+echo "$kind" >>{folder}/tasks
+number=$(grep -cx "$kind" {folder}/tasks)
+coordinator=$(cat {folder}/coordinator)
+if [ -e {folder}/"$kind.hook" ]; then . {folder}/"$kind.hook"; fi
 exec {binary} "$@"
 """
 
@@ -89,15 +96,24 @@ class ClusterTest(CliTest):
     def before_each(self, command, script):
         (self.services.folder / f"{command}.hook").write_text(script)
 
-    def once(self, command, number, script):
+    def once(self, command, number, script, condition="true"):
         """Runs `script` in the place of a worker's binary, once `number` tasks have started."""
         flag = shlex.quote(str(self.services.folder / f"{command}.once"))
-        self.before_each(
-            command, f'if [ "$number" -ge {number} ] && (set -C; : >{flag}) 2>/dev/null; then {script}; fi\n'
-        )
+        due = f'[ "$number" -ge {number} ] && {condition} && (set -C; : >{flag}) 2>/dev/null'
+        self.before_each(command, f"if {due}; then {script}; fi\n")
 
     def kill_a_worker(self, command, number):
-        self.once(command, number, 'kill -9 "$PPID"; exit 2')
+        """One that only has tasks."""
+        self.once(command, number, 'kill -9 "$PPID"; exit 2', '[ "$PPID" != "$coordinator" ]')
+
+    def kill_the_coordinator(self, command, number):
+        self.once(command, number, 'kill -9 "$coordinator"')
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
 
     def living_workers(self):
         return sum(worker.poll() is None for worker in self.services.workers)

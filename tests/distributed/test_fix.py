@@ -88,6 +88,20 @@ class SixtyFourShards(FixTest):
         self.assertEqual(visible(self.objects()), self.objects())
 
 
+class OtherFormats(FixTest):
+    CSV = b"filename,width,height,class,xmin,ymin,xmax,ymax\na.png,9,9,cat,5,1,1,5\n"
+
+    def test_they_are_fixed_as_without_dask(self):
+        self.store({"boxes.csv": self.CSV})
+        self.assertIn("dsvalidate fix data --swap-coords\n", self.dask("lint", "data", status=1).stdout)
+        self.dask("fix", "data", "--in-place", status=0)
+        self.dask("fix", f"{self.data}/boxes.csv", "-o", "copy.csv", status=0)
+        for name in ("data/boxes.csv", "copy.csv"):
+            self.assertEqual((self.dir / name).read_bytes(), self.CSV.replace(b"5,1,1,5", b"1,1,5,5"))
+        self.assertIn("only TFRecord", self.dask("fix", self.data, "--in-place", status=2).stderr)
+        self.assertEqual(self.objects("data"), {"boxes.csv": self.CSV})
+
+
 class Plans(FixTest):
     def test_a_cause_that_only_all_shards_together_show(self):
         self.store(files_of("train", [shard[:2] for shard in examples(8, divide=False)]))
@@ -96,6 +110,12 @@ class Plans(FixTest):
         self.assertEqual(
             (list(report["summary"]["by_action"]), report["summary"]["errors"]), (["normalize"], 0)
         )
+
+    def test_the_worker_that_runs_the_command_is_killed(self):
+        self.store(train_and_val())
+        self.kill_the_coordinator("fix", 2)
+        self.assert_as_local("data", "--in-place")
+        self.assertEqual(self.tasks("command"), 2)
 
     def test_copies_in_other_shards_are_dropped(self):
         self.store(train_and_val(broken=()))

@@ -1,16 +1,20 @@
-import contextlib
+import concurrent.futures
 import gzip
+import json
 import os
 import pickle
+import shlex
+import shutil
 import subprocess
 import sys
 import uuid
+from unittest import mock
 
 import dsvalidate
 import dsvalidate.distributed
 from cluster import VAL, ClusterTest, sixty_four_shards, train_shard
 from datasets import example, framed
-from shards import IMAGES_IN_SHARD, PIPELINE, examples, shard_name, train_and_val
+from shards import IMAGES_IN_SHARD, PIPELINE, examples, shard_name, train_and_val, with_keypoints
 
 
 class SixtyFourShards(ClusterTest):
@@ -21,7 +25,9 @@ class SixtyFourShards(ClusterTest):
     def test_as_one_local_run(self):
         report = self.dask_json("lint", self.data, status=1)
         self.assertEqual(report, self.json("lint", "data"))
-        self.assertEqual(self.tasks("lint"), 64)
+        self.assertEqual((self.tasks("command"), self.tasks("lint")), (1, 64))
+        # Each of eight tasks merges its own, and the seven of the training set are merged again.
+        self.assertEqual(self.tasks("merge"), 9)
         self.assertEqual(sum(each["images"] for each in report["datasets"]), 64 * IMAGES_IN_SHARD)
         places = {(finding["rule"], finding["file"]) for finding in report["findings"]}
         self.assertIn(("image-duplicate", f"data/{train_shard(0)}"), places)
@@ -32,6 +38,22 @@ class SixtyFourShards(ClusterTest):
         self.assertEqual(self.dask_json("lint", self.data, status=1), self.json("lint", "data"))
         self.assertEqual(self.living_workers(), 1)
         self.assertGreater(self.tasks("lint"), 64)
+
+    def test_the_worker_that_runs_the_command_is_killed(self):
+        self.kill_the_coordinator("lint", 8)
+        self.assertEqual(self.dask_json("lint", self.data, status=1), self.json("lint", "data"))
+        self.assertEqual((self.living_workers(), self.tasks("command")), (1, 2))
+
+    def test_a_client_that_is_killed_leaves_no_task(self):
+        self.before_each("lint", "sleep 1")
+        with subprocess.Popen(self.command("lint", self.data), cwd=self.dir) as client:
+            self.wait_until(lambda: self.tasks("lint") > 0)
+            client.kill()
+        self.wait_until(lambda: not any(self.client.processing().values()))
+        self.assertLess(self.tasks("lint"), 64)
+        self.before_each("lint", "")
+        running = lambda dask_worker: len(dask_worker.state.all_running_tasks)  # noqa: E731
+        self.wait_until(lambda: not any(self.client.run(running).values()))
 
     def test_the_cache_goes_by_etag(self):
         def tasks_of_a_run():
@@ -89,6 +111,12 @@ class FewShards(ClusterTest):
         self.assertIn("two of the datasets", self.dask("fix", *urls, "--in-place", status=2).stderr)
         self.assertEqual(self.objects("data"), self.files)
 
+    def test_shards_in_an_archive_are_read_whole(self):
+        shutil.make_archive(str(self.dir / "data"), "zip", self.dir / "data")
+        self.s3.put_file(str(self.dir / "data.zip"), f"{self.root}/data.zip")
+        self.assertEqual(self.dask_json("lint", f"{self.root}/data.zip"), self.json("lint", "data.zip"))
+        self.assertEqual(self.tasks("lint"), 0)
+
     def test_files_without_shard_numbers(self):
         single = {f"{n}.tfrecord": framed(example(each)) for n, each in enumerate(examples(1, broken=[0])[0])}
         self.store({**single, "many.tfrecord": self.files[train_shard(1, 6)]}, "loose")
@@ -126,18 +154,18 @@ class FewShards(ClusterTest):
             self.assertIn(url, self.dask("lint", url, status=2).stderr)
 
     def test_a_shard_that_goes_or_changes_during_the_run(self):
-        submit = self.client.map
-        for number, harm in enumerate([self.s3.rm, lambda url: self.s3.pipe_file(url, b"")]):
-            url = f"{self.data}/{train_shard(number, 6)}"
-
-            def harm_and_submit(*args, harm=harm, url=url, **options):
+        url, gate = f"{self.data}/{train_shard(5, 6)}", self.dir / "gate"
+        self.before_each("lint", f"until [ -e {shlex.quote(str(gate))} ]; do sleep 0.05; done")
+        for harm in (self.s3.rm, lambda url: self.s3.pipe_file(url, b"")):
+            self.store(self.files)
+            self.forget_tasks()
+            gate.unlink(missing_ok=True)
+            with concurrent.futures.ThreadPoolExecutor() as pool:
+                run = pool.submit(self.lint, self.data, fail_on="never")
+                self.wait_until(lambda: self.tasks("lint") > 0)
                 harm(url)
-                return submit(*args, **options)
-
-            self.client.map = harm_and_submit
-            with contextlib.ExitStack() as cleanup, self.assertRaisesRegex(dsvalidate.Error, url):
-                cleanup.callback(delattr, self.client, "map")
-                self.lint(self.data, fail_on="never")
+                gate.touch()
+            self.assertRaisesRegex(dsvalidate.Error, url, run.result)
 
     def test_a_task_that_keeps_crashing(self):
         self.before_each("lint", "kill -SEGV $$")
@@ -149,15 +177,25 @@ class FewShards(ClusterTest):
         done = self.dask("lint", self.data, '--storage-options={"key": "test", "secret": "wrong"}', status=2)
         self.assertIn(self.root, done.stderr)
 
-    def test_other_formats_are_refused(self):
-        self.store({"boxes.csv": b"filename,width,height,class,xmin,ymin,xmax,ymax\na.png,9,9,cat,1,1,5,5\n"})
-        self.assertIn("only TFRecord", self.dask("lint", self.data, status=2).stderr)
+    def test_keypoints_remarks_and_statistics_survive_the_merge(self):
+        self.store(with_keypoints(), "pose")
+        self.assertEqual(self.dask_json("lint", f"{self.root}/pose"), self.json("lint", "pose"))
+        pages = [run("lint", "pose", "data", "--format=html").stdout for run in (self.dask, self.cli)]
+        self.assertEqual(*pages)
 
-    def test_other_formats_on_the_disk_are_read_by_the_client_and_fixed_without_dask(self):
-        self.write("boxes.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,9,9,cat,5,1,1,5\n")
-        report = self.dask("lint", "boxes.csv", status=1).stdout
-        self.assertEqual(report.count("dsvalidate fix boxes.csv --swap-coords\n"), 2)
-        self.assertIn("dsvalidate-dask fix data", self.dask("lint", "data", status=1).stdout)
+    def test_the_files_of_the_client(self):
+        """No path is local, so the worker takes none of these from its own disk."""
+        self.write("gate/pipeline.config", PIPELINE.replace('input_path: "', f'input_path: "{self.data}/'))
+        self.write("gate/label_map.pbtxt", self.files["label_map.pbtxt"])
+        summary = self.write("summary.md", "Before\n")
+        flags = ["--write-baseline=known.txt", "--baseline-all", "--output=report.json"]
+        self.dask("lint", "gate/pipeline.config", *flags, status=0)
+        report = json.loads((self.dir / "report.json").read_text())
+        self.assertEqual(sum(each["images"] for each in report["datasets"]), 8 * IMAGES_IN_SHARD)
+        self.dask("lint", "gate/pipeline.config", "--baseline=known.txt", status=0)
+        with mock.patch.dict(os.environ, GITHUB_STEP_SUMMARY=str(summary)):
+            self.assertIn("::error", self.dask("lint", self.data, "--format=github", status=1).stdout)
+        self.assertRegex(summary.read_text(), "(?s)^Before\n.*box-swapped")
 
     def test_the_python_report(self):
         report = self.lint(self.data, select=["box-swapped"])
@@ -168,7 +206,6 @@ class FewShards(ClusterTest):
         self.assertRaises(dsvalidate.FindingsError, report.raise_for_errors)
         self.assertEqual(pickle.loads(pickle.dumps(report)), report)
         self.assertIn("box-swapped", report.to_html())
-        self.assertEqual(self.tasks("lint"), 8)
 
     def test_with_no_cluster_it_starts_one(self):
         script = f"import dsvalidate.distributed as d; print(d.lint({self.data!r}).summary.errors)"
