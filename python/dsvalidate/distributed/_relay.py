@@ -62,16 +62,19 @@ def serve(client: Client, start: Callable[[str], Future[Any]], target: Any) -> A
     from distributed import Queue
 
     requests = Queue(f"dsvalidate-{uuid.uuid4().hex}", client)
+    over = threading.Event()
 
-    def wake(_task: object = None) -> None:
-        with contextlib.suppress(Exception):  # The client may have closed.
-            requests.put(_WAKE)
+    def wake(done: Future[Any]) -> None:
+        if done.status != "finished" and not over.is_set():
+            with contextlib.suppress(Exception):  # The client may have closed.
+                requests.put(_WAKE)
 
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(requests.close)
         task = start(requests.name)
         cleanup.callback(task.release)
-        task.add_done_callback(lambda done: None if done.status == "finished" else wake())
+        cleanup.callback(over.set)
+        task.add_done_callback(wake)
         answers = None
         while request := requests.get():
             sender, method, arguments = pickle.loads(request)
