@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
+
 namespace dsvalidate {
 
 ClassTable::ClassTable(ClassList list) : list_(std::move(list)) {
@@ -17,6 +19,9 @@ ClassTable::ClassTable(ClassList list) : list_(std::move(list)) {
       if (added) names_.push_back(text);
     }
   }
+  std::ranges::stable_sort(names_, [](const std::string& a, const std::string& b) {
+    return std::ranges::lexicographical_compare(a, b, {}, ascii::lower, ascii::lower);
+  });
 }
 
 std::optional<std::int64_t> ClassTable::id_of(const std::string& text) const {

@@ -64,46 +64,79 @@ std::string without_split(std::string_view name, bool keep_digits) {
   return rest;
 }
 
-enum class Kinship { none, neighbours, twins };
-
-/// Twins' paths differ only in the splits' names. Those of neighbours part at such a name.
-Kinship kinship_of(const ClassScope& one, const ClassScope& other) {
-  const Dataset& dataset = *one.owner->dataset;
-  if (dataset.storage.format != other.owner->dataset->storage.format) return Kinship::none;
-  if (one.dataset == other.dataset) return Kinship::twins;
-  const std::string first = path::normal(one.place());
-  const std::string second = path::normal(other.place());
-  const auto ours = split(first, '/');
-  const auto theirs = split(second, '/');
-  const auto [a, b] = std::ranges::mismatch(ours, theirs);
-  if (a == ours.end() || b == theirs.end() || layout::split_mentioned(*a) != one.split ||
-      layout::split_mentioned(*b) != other.split)
-    return Kinship::none;
-  const auto alike = [&](std::string_view x, std::string_view y) {
-    const bool counts_shards = dataset.layout == Dataset::Layout::shards;
-    return without_split(x, !counts_shards) == without_split(y, !counts_shards);
-  };
-  return std::equal(a, ours.end(), b, theirs.end(), alike) ? Kinship::twins : Kinship::neighbours;
-}
-
 /// Whether one has all the classes of the other.
 bool share_classes(const ClassScope& one, const ClassScope& other) {
   return std::ranges::count(counterparts(one, other), nullptr) == 0 ||
          std::ranges::count(counterparts(other, one), nullptr) == 0;
 }
 
-/// The one twin among `candidates`; or else the one neighbour with the same classes.
-std::optional<std::size_t> reference_among(const std::vector<ClassScope>& scopes, const ClassScope& scope,
-                                           const std::vector<std::size_t>& candidates) {
-  std::vector<std::size_t> neighbours;
-  for (const std::size_t number : candidates) {
-    const Kinship kinship = kinship_of(scope, scopes[number]);
-    if (kinship == Kinship::twins) return number;
-    if (kinship == Kinship::neighbours) neighbours.push_back(number);
+/// The scopes of one split, by their paths. Those of neighbours part at the splits' names, and those of twins
+/// differ in nothing else.
+class SplitIndex {
+ public:
+  SplitIndex(const std::vector<ClassScope>& scopes, const std::vector<std::size_t>& members)
+      : scopes_(scopes) {
+    for (const std::size_t number : members) {
+      const ClassScope& scope = scopes[number];
+      first_of_dataset_.try_emplace(scope.dataset, number);
+      for (const auto& [stem, rest] : forks_of(scope)) {
+        Fork& fork = forks_[stem];
+        fork.members.push_back(number);
+        for (const bool digits : {false, true})
+          fork.first_by_rest.try_emplace({digits, without_split(rest, digits)}, number);
+      }
+    }
   }
-  std::erase_if(neighbours, [&](std::size_t number) { return !share_classes(scope, scopes[number]); });
-  return neighbours.size() == 1 ? std::optional(neighbours[0]) : std::nullopt;
-}
+
+  /// The first twin of a scope of another split; or else its one neighbour with the same classes.
+  std::optional<std::size_t> reference_for(const ClassScope& scope) const {
+    // Among more, one that happens to have the classes is no sign of the same data.
+    constexpr std::size_t kMostNeighbours = 100;
+    const bool digits = scope.owner->dataset->layout != Dataset::Layout::shards;
+    std::vector<std::size_t> twins;
+    std::vector<std::size_t> neighbours;
+    if (const auto own = first_of_dataset_.find(scope.dataset); own != first_of_dataset_.end())
+      twins.push_back(own->second);
+    for (const auto& [stem, rest] : forks_of(scope)) {
+      const auto fork = forks_.find(stem);
+      if (fork == forks_.end()) continue;
+      const auto& [members, first_by_rest] = fork->second;
+      const auto twin = first_by_rest.find({digits, without_split(rest, digits)});
+      if (twin != first_by_rest.end()) twins.push_back(twin->second);
+      const auto some = std::span(members).first(std::min(members.size(), kMostNeighbours + 1));
+      neighbours.insert(neighbours.end(), some.begin(), some.end());
+    }
+    if (!twins.empty()) return std::ranges::min(twins);
+    if (neighbours.size() > kMostNeighbours) return std::nullopt;
+    std::erase_if(neighbours, [&](std::size_t number) { return !share_classes(scope, scopes_[number]); });
+    return neighbours.size() == 1 ? std::optional(neighbours[0]) : std::nullopt;
+  }
+
+ private:
+  using Stem = std::pair<std::string_view, std::string>;  // A format, and the start of a path.
+
+  struct Fork {
+    std::vector<std::size_t> members;
+    std::map<std::pair<bool, std::string>, std::size_t> first_by_rest;  // With its digits, and without.
+  };
+
+  /// The scope's path, cut before each name that mentions its split.
+  static std::vector<std::pair<Stem, std::string>> forks_of(const ClassScope& scope) {
+    const std::string place = path::normal(scope.place());
+    std::vector<std::pair<Stem, std::string>> forks;
+    std::size_t at = 0;
+    for (const std::string_view name : split(place, '/')) {
+      if (layout::split_mentioned(name) == scope.split)
+        forks.emplace_back(Stem(scope.owner->dataset->storage.format, place.substr(0, at)), place.substr(at));
+      at += name.size() + 1;
+    }
+    return forks;
+  }
+
+  const std::vector<ClassScope>& scopes_;
+  std::map<std::size_t, std::size_t> first_of_dataset_;
+  std::map<Stem, Fork> forks_;
+};
 
 void find_references(std::vector<ClassScope>& scopes) {
   std::map<std::string, std::vector<std::size_t>> by_split;
@@ -114,13 +147,14 @@ void find_references(std::vector<ClassScope>& scopes) {
         std::ranges::any_of(scope.list.classes, [](const Class& entry) { return entry.id.has_value(); }))
       by_split[scope.split].push_back(i);
   }
+  const SplitIndex training(scopes, by_split["train"]);
   for (const char* later : {"val", "test"}) {
-    for (const std::size_t i : by_split[later])
-      scopes[i].reference = reference_among(scopes, scopes[i], by_split["train"]);
+    for (const std::size_t i : by_split[later]) scopes[i].reference = training.reference_for(scopes[i]);
   }
   std::erase_if(by_split["val"], [&](std::size_t i) { return scopes[i].reference.has_value(); });
+  const SplitIndex validation(scopes, by_split["val"]);
   for (const std::size_t i : by_split["test"]) {
-    if (!scopes[i].reference) scopes[i].reference = reference_among(scopes, scopes[i], by_split["val"]);
+    if (!scopes[i].reference) scopes[i].reference = validation.reference_for(scopes[i]);
   }
 }
 
@@ -137,14 +171,16 @@ Problem ids_differ(const ClassScope& scope, const ClassScope& reference,
   constexpr std::size_t kMostNamed = 5;
   const std::vector<const Class*> theirs = counterparts(scope, reference);
   const std::set<const Class*> shared(theirs.begin(), theirs.end());
+  std::map<std::optional<std::int64_t>, const Class*> holders;
+  for (const Class& entry : reference.list.classes) holders.try_emplace(entry.id, &entry);
   std::vector<std::string> parts;
   bool renamed = false;
   for (const std::size_t i : wrong) {
     const Class& entry = scope.list.classes[i];
-    const auto holder = std::ranges::find(reference.list.classes, entry.id, &Class::id);
-    const bool taken = holder != reference.list.classes.end();
+    const Class* holder = holders[entry.id];
+    const bool taken = holder != nullptr;
     // Each split lacks the other's name for this id, so the two may be one class.
-    renamed = renamed || (taken && theirs[i] == nullptr && !shared.contains(&*holder));
+    renamed = renamed || (taken && theirs[i] == nullptr && !shared.contains(holder));
     if (parts.size() == kMostNamed) continue;
     parts.push_back(taken ? fmt::format("id {} is {} here and {} there", *entry.id, in_quotes(entry.name),
                                         in_quotes(holder->name))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -17,6 +18,18 @@ namespace {
 
 std::string_view file_name(const ClassTable& table) { return path::name(table.list().file); }
 
+/// The names to seek a misspelt one among. Every object may need it, so a long map gives only those that
+/// come near it in the alphabet.
+std::span<const std::string> names_near(const ClassTable& map, std::string_view text) {
+  constexpr std::ptrdiff_t kEachSide = 50;
+  const std::vector<std::string>& names = map.names();
+  if (std::ssize(names) <= 2 * kEachSide) return names;
+  const auto place = std::ranges::lower_bound(names, to_lower(trim(text)), {},
+                                              [](const std::string& name) { return to_lower(name); });
+  const auto middle = std::clamp(place, names.begin() + kEachSide, names.end() - kEachSide);
+  return {middle - kEachSide, middle + kEachSide};
+}
+
 std::optional<Problem> check_text(const Object& object, const CheckContext& context) {
   const ClassTable& map = *context.label_map;
   const std::string& text = *object.label;
@@ -26,7 +39,7 @@ std::optional<Problem> check_text(const Object& object, const CheckContext& cont
     if (!context.storage.records && !is_utf8(text)) return std::nullopt;
     return Problem{.rule = "label-unknown",
                    .message = fmt::format("class {} is not in {}{}", in_quotes(text), file_name(map),
-                                          did_you_mean(text, map.names())),
+                                          did_you_mean(text, names_near(map, text))),
                    .variant = "text"};
   }
   if (*id == 0) {
@@ -153,21 +166,26 @@ void check_spelling(std::span<const ClassesOfDataset> datasets, std::vector<Late
       families[{dataset.dataset->storage.format, plain_class_name(text)}][text] += spelling.count;
     }
   }
+  // The usual spelling becomes the first of its family.
+  for (auto& [key, family] : families) {
+    const auto usual = std::ranges::max_element(family, {}, [](const auto& entry) {
+      return std::tuple(entry.second, trim(entry.first) == entry.first, std::string_view(entry.first));
+    });
+    family.erase(family.begin(), usual);
+  }
   for (std::size_t d = 0; d < datasets.size(); ++d) {
     for (const auto& [text, spelling] : datasets[d].usage->texts) {
-      const auto& family = families[{datasets[d].dataset->storage.format, plain_class_name(text)}];
-      const auto& [usual, count] = *std::ranges::max_element(family, {}, [](const auto& entry) {
-        return std::tuple(entry.second, trim(entry.first) == entry.first, std::string_view(entry.first));
-      });
+      const auto& [usual, count] =
+          *families[{datasets[d].dataset->storage.format, plain_class_name(text)}].begin();
       if (usual == text) continue;
       report_spelling(d, text, spelling, usual, count, respelling_flag(datasets[d], text, usual), problems);
     }
   }
 }
 
-bool same_classes(const ClassList& a, const ClassList& b) {
-  return std::ranges::equal(a.classes, b.classes,
-                            [](const Class& x, const Class& y) { return x.id == y.id && x.name == y.name; });
+bool lists_before(const ClassList* a, const ClassList* b) {
+  const auto key = [](const Class& entry) { return std::tie(entry.id, entry.name); };
+  return a != b && std::ranges::lexicographical_compare(a->classes, b->classes, {}, key, key);
 }
 
 bool uses(const ClassUsage& usage, const Class& entry) {
@@ -177,17 +195,15 @@ bool uses(const ClassUsage& usage, const Class& entry) {
 }
 
 void check_unused(std::span<const ClassesOfDataset> datasets, std::vector<LateProblem>& problems) {
-  std::vector<bool> done(datasets.size());
+  std::map<const ClassList*, std::vector<const ClassUsage*>, decltype(&lists_before)> users_of(lists_before);
+  for (const ClassesOfDataset& dataset : datasets) {
+    if (!dataset.usage->texts.empty() || !dataset.usage->ids.empty())
+      users_of[dataset.declared].push_back(dataset.usage);
+  }
   for (std::size_t d = 0; d < datasets.size(); ++d) {
-    if (done[d]) continue;
     const ClassList& list = *datasets[d].declared;
-    std::vector<const ClassUsage*> users;
-    for (std::size_t other = d; other < datasets.size(); ++other) {
-      if (!same_classes(list, *datasets[other].declared)) continue;
-      done[other] = true;
-      const ClassUsage& usage = *datasets[other].usage;
-      if (!usage.texts.empty() || !usage.ids.empty()) users.push_back(&usage);
-    }
+    // Of equal lists, the first is reported.
+    const std::vector<const ClassUsage*> users = std::exchange(users_of[&list], {});
     if (users.empty()) continue;
     for (const Class& entry : list.classes) {
       if (entry.may_be_unused ||

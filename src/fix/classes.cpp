@@ -25,6 +25,30 @@ std::int64_t moved_id(const IdMap& ids, std::int64_t id) {
   return found == ids.end() ? id : found->second;
 }
 
+/// The classes of a reference, then those that only its other splits have. All have ids.
+class KnownClasses {
+ public:
+  explicit KnownClasses(std::vector<Class> own) : classes_(std::move(own)) {
+    for (const Class& entry : classes_) ids_.insert(*entry.id);
+  }
+
+  const std::vector<Class>& all() const { return classes_; }
+
+  /// The id that all the splits use for a class that the reference lacks.
+  std::int64_t id_of_extra(Class entry, bool ids_are_places) {
+    if (const auto found = extras_.find(entry.name); found != extras_.end()) return found->second;
+    if (ids_are_places || ids_.contains(*entry.id)) entry.id = std::min(*ids_.rbegin(), kLargestClassId) + 1;
+    ids_.insert(*entry.id);
+    extras_[entry.name] = *entry.id;
+    return *classes_.emplace_back(std::move(entry)).id;
+  }
+
+ private:
+  std::vector<Class> classes_;
+  std::set<std::int64_t> ids_;
+  std::map<std::string, std::int64_t> extras_;
+};
+
 class ClassPlanner {
  public:
   ClassPlanner(const Repairs& repairs, std::span<const ClassesOfDataset> datasets)
@@ -225,18 +249,6 @@ class ClassPlanner {
     }
   }
 
-  /// The class that all splits of `reference` use for one that it lacks.
-  const Class& extra_for(const Class& entry, const ClassScope& scope, std::vector<Class>& known) const {
-    const std::size_t own = scopes_[*scope.reference].list.classes.size();
-    const auto extras = std::span(known).subspan(own);
-    if (const auto found = std::ranges::find(extras, entry.name, &Class::name); found != extras.end())
-      return *found;
-    Class extra = entry;
-    if (scope.ids_are_places() || std::ranges::count(known, entry.id, &Class::id) > 0)
-      extra.id = std::min(*std::ranges::max(known, {}, &Class::id).id, kLargestClassId) + 1;
-    return known.emplace_back(std::move(extra));
-  }
-
   void align(std::size_t number) {
     const ClassScope& scope = scopes_[number];
     const ClassScope& reference = scopes_[*scope.reference];
@@ -245,7 +257,7 @@ class ClassPlanner {
     if (std::ranges::any_of(scope.list.classes, lacks_id) ||
         std::ranges::any_of(reference.list.classes, lacks_id))
       refuse(scope, action, "the ids are not whole numbers");
-    std::vector<Class>& known = known_.try_emplace(*scope.reference, reference.list.classes).first->second;
+    KnownClasses& known = known_.try_emplace(*scope.reference, reference.list.classes).first->second;
     const std::vector<const Class*> theirs = counterparts(scope, reference);
     ClassStep step{.action = action, .files = files_of(scope)};
     std::map<std::int64_t, Relisting::Entry> own;
@@ -253,7 +265,8 @@ class ClassPlanner {
     for (std::size_t i = 0; i < theirs.size(); ++i) {
       const Class& before = scope.list.classes[i];
       Relisting::Entry entry = lists_[number].relisting.entries[i];
-      entry.now.id = theirs[i] != nullptr ? theirs[i]->id : extra_for(before, scope, known).id;
+      entry.now.id =
+          theirs[i] != nullptr ? *theirs[i]->id : known.id_of_extra(before, scope.ids_are_places());
       if (entry.now.id != before.id) step.ids[*before.id] = *entry.now.id;
       if (theirs[i] == nullptr && scope.uses.contains(*before.id)) lacking.push_back(in_quotes(before.name));
       for (const std::string& text : {before.name, before.display_name})
@@ -270,7 +283,7 @@ class ClassPlanner {
     }
     // Some loaders number the classes by their places in the list, so it becomes the whole one, in its order.
     ListEntries entries;
-    for (const Class& entry : known) {
+    for (const Class& entry : known.all()) {
       const auto found = own.find(*entry.id);
       entries.push_back(found != own.end() ? found->second : Relisting::Entry{entry, {}});
       if (found == own.end()) tell(number, action, nullptr, entry);
@@ -308,10 +321,9 @@ class ClassPlanner {
 
   const std::map<std::string, std::string>& names_;
   bool aligns_;
-  std::vector<ClassScope> scopes_;  // Each with its list as it is so far.
-  std::vector<ListChange> lists_;   // By scope.
-  /// By a reference: its classes, then those that only its other splits have.
-  std::map<std::size_t, std::vector<Class>> known_;
+  std::vector<ClassScope> scopes_;             // Each with its list as it is so far.
+  std::vector<ListChange> lists_;              // By scope.
+  std::map<std::size_t, KnownClasses> known_;  // By reference.
   ClassPlan plan_;
 };
 

@@ -56,17 +56,25 @@ void note_unread_users(FileSystem& fs, const Workload& workload, std::vector<Cla
     for (const SplitClasses& own : job.dataset.split_classes) read.insert(path::normal(own.list.file));
     read.insert(path::normal(job.dataset.classes.file));
   }
-  for (ClassesOfDataset& entry : datasets) {
-    if (entry.syntax != ClassSyntax::names || entry.dataset->layout != Dataset::Layout::folder) continue;
-    for (const Folder& folder : layout::tree(fs, layout::list(fs, entry.dataset->root))) {
+  const auto objection_under = [&](const std::string& root) -> std::string {
+    for (const Folder& folder : layout::tree(fs, layout::list(fs, root))) {
       for (const FolderEntry& item : folder.entries) {
         const std::string file = path::normal(path::join(folder.path, item.name));
-        if (entry.unseen.empty() && item.kind == FileKind::file && !read.contains(file) &&
-            goes_by_ids(fs, file))
-          entry.unseen =
-              fmt::format("{} is no part of it, and would keep the old ids; list it, or move it away", file);
+        if (item.kind == FileKind::file && !read.contains(file) && goes_by_ids(fs, file))
+          return fmt::format("{} is no part of it, and would keep the old ids; list it, or move it away",
+                             file);
       }
     }
+    return {};
+  };
+  std::map<std::string, std::string> by_root;
+  for (ClassesOfDataset& entry : datasets) {
+    if (entry.syntax != ClassSyntax::names || entry.dataset->layout != Dataset::Layout::folder ||
+        !entry.unseen.empty())
+      continue;
+    const auto [known, is_new] = by_root.try_emplace(entry.dataset->root);
+    if (is_new) known->second = objection_under(known->first);
+    entry.unseen = known->second;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "fs/transaction_set.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <utility>
@@ -12,6 +13,12 @@ namespace dsvalidate {
 
 TransactionSet::TransactionSet(FileSystem& fs, Transaction::Existing existing, std::size_t group)
     : fs_(fs), existing_(existing), group_(group) {}
+
+std::size_t TransactionSet::largest_group() {
+  rlimit handles{};
+  ::getrlimit(RLIMIT_NOFILE, &handles);
+  return std::clamp<rlim_t>(handles.rlim_cur / 4, 1, 256);
+}
 
 TransactionSet::~TransactionSet() {
   transactions_.clear();

@@ -18,7 +18,7 @@ class Staging;
 class TransactionSet {
  public:
   /// At most twice `group` folders are locked at a time.
-  TransactionSet(FileSystem& fs, Transaction::Existing existing, std::size_t group = 24);
+  TransactionSet(FileSystem& fs, Transaction::Existing existing, std::size_t group = largest_group());
   ~TransactionSet();
   TransactionSet(const TransactionSet&) = delete;
   TransactionSet& operator=(const TransactionSet&) = delete;
@@ -32,6 +32,9 @@ class TransactionSet {
   std::vector<std::string> commit();
 
  private:
+  /// A group's syncs cost the same whatever its size, so it takes all the file handles that can be spared.
+  static std::size_t largest_group();
+
   const std::string& owner(const std::string& real_home);
 
   FileSystem& fs_;

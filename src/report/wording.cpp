@@ -31,11 +31,10 @@ bool is_plain_in_shell(char c) {
 std::string command(const std::vector<std::string>& paths, std::span<const DatasetSummary> datasets,
                     const ReportOptions& options, std::string_view flags, const std::string& label_map = {}) {
   // A cluster fixes nothing else.
-  const bool records =
-      std::ranges::all_of(datasets, [](auto& dataset) { return dataset.format == "tfrecord"; });
+  const auto is_records = [](const DatasetSummary& dataset) { return dataset.format == "tfrecord"; };
   const bool classes = flags.find("--map-class") != std::string_view::npos ||
                        flags.find(flags_for(Repair::align_classes, {})) != std::string_view::npos;
-  const bool on_cluster = options.on_cluster && records && !classes;
+  const bool on_cluster = options.on_cluster && !classes && std::ranges::all_of(datasets, is_records);
   std::string text = on_cluster ? "dsvalidate-dask fix" : "dsvalidate fix";
   for (const std::string& path : paths) {
     // A stream has no file to fix.
@@ -166,9 +165,12 @@ std::string load_text(const DatasetSummary& dataset, const Load& load) {
 
 std::string fix_command(const Finding& finding, const Summary& summary, const ReportOptions& options) {
   if (finding.fix.empty()) return {};
-  // These show only beside the other splits.
-  if (finding.rule == RuleId("class-ids-differ") || finding.rule == RuleId("split-leak"))
+  // These show only beside the other splits. A long list of paths stands once, in the summary's command.
+  constexpr std::size_t kMostPaths = 50;
+  if (finding.rule == RuleId("class-ids-differ") || finding.rule == RuleId("split-leak")) {
+    if (options.paths.size() > kMostPaths) return {};
     return command(options.paths, summary.datasets, options, finding.fix);
+  }
   const DatasetSummary& dataset = summary.datasets.at(finding.dataset);
   return command({dataset.path}, {&dataset, 1}, options, finding.fix,
                  finding.fix == "--relabel" ? dataset.label_map : "");

@@ -94,6 +94,13 @@ class IdsDiffer(ClassTest):
         self.assertEqual(self.found("."), [])
         self.assertEqual(self.json("fix", ".", "--align-classes", "--in-place")["changes"], [])
 
+    def test_each_of_many_clips_is_held_against_its_own_twin(self):
+        for clip in range(120):
+            classes = [(1 + clip % 2, "dog"), (2 - clip % 2, "cat")]
+            self.coco(f"train/clip{clip}.json", classes)
+            self.coco(f"val/clip{clip}.json", classes if clip != 117 else [(1, "dog"), (2, "cat")])
+        self.assertEqual([finding["file"] for finding in self.found("train", "val")], ["val/clip117.json"])
+
     def test_what_does_no_harm(self):
         cases = {
             "fewer": ([(1, "dog"), (2, "cat")], [(2, "cat")], None),

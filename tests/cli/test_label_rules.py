@@ -36,6 +36,27 @@ class Labels(CliTest):
         self.assertIn('did you mean "cat"', report["findings"][0]["message"])
         self.assertEqual(report["summary"]["by_rule"]["class-unused"], 2)
 
+    def test_the_nearest_name_in_a_long_map(self):
+        names = [f"{kind}{number}" for number in range(200) for kind in ("Ant", "moth")] + [
+            "zebra",
+            "Cat",
+            "aa1",
+        ]
+        text = "".join(f"item {{ id: {i} name: '{name}' }}\n" for i, name in enumerate(names, 1))
+        path = write_dataset(self, "csv", [Image("a.png", [(t, *BOX[1:]) for t in ("cat", "zebras", "AA1")])])
+        flags = ["--label-map", self.write("map.pbtxt", text), "--select", "label-unknown"]
+        guesses = [f["message"].partition("mean ")[2] for f in self.json("lint", path, *flags)["findings"]]
+        self.assertEqual(guesses, ['"Cat"?', '"zebra"?', '"aa1"?'])
+
+    def test_each_record_file_takes_the_map_of_its_name(self):
+        for stem, name in (("train", "cat"), ("val", "dog"), ("test", "cat")):
+            self.write(f"d/{stem}.record", framed(example(features_of(Image(f"{stem}.png", [BOX])))))
+            self.write(f"d/{stem}_map.pbtxt", f"item {{ id: 1 name: '{name}' }}")
+        self.write("d/test_other.pbtxt", "item { id: 1 name: 'dog' }")
+        report = self.json("lint", "d", "--select", "label-unknown")
+        self.assertEqual([f["file"] for f in report["findings"]], ["d/val.record"])
+        self.assertIn("several label maps", self.cli("lint", "d").stdout)
+
     def test_relabel_takes_ids_from_the_text(self):
         features = features_of(Image("a.png", [BOX, ("dog", 80, 20, 190, 90)]))
         path = self.write("a.record", framed(example({**features, "image/object/class/label": [0, 1]})))

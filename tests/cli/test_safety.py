@@ -153,6 +153,9 @@ class ManyDatasets(SignalTest):
 
     def setUp(self):
         super().setUp()
+        before = resource.getrlimit(resource.RLIMIT_NOFILE)
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_NOFILE, before)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (96, before[1]))
         for clip in self.CLIPS:
             write_dataset(self, "csv", SWAPPED, clip)
 
