@@ -402,7 +402,9 @@ std::vector<Dataset> TextDriver::take_whole_files(FileSystem& fs, Folder& folder
   const auto take = [&](const std::string& file) {
     if (!is_ours(fs, file)) return false;
     Dataset& dataset = found.emplace_back(from_file(fs, file));
-    if (format_.loaded_by_name && path::stem(file) == format_.usual_name) {
+    // A copy of one split's folder, beside it, would be loaded as more of that split.
+    if (format_.loaded_by_name && path::stem(file) == format_.usual_name &&
+        layout::split_named(layout::name_of(fs, folder.path)).empty()) {
       dataset.layout = Dataset::Layout::folder;
       dataset.root = folder.path;
     }
@@ -415,7 +417,6 @@ std::vector<Dataset> TextDriver::take_whole_files(FileSystem& fs, Folder& folder
     return (!crowd || entry.name.starts_with(format_.usual_name)) &&
            take(path::join(folder.path, entry.name));
   });
-  // A copy of one split's folder, beside it, would be loaded as more of that split.
   for (const FolderEntry& entry : folder.entries) {
     if (!format_.loaded_by_name || entry.kind != FileKind::folder || layout::split_named(entry.name).empty())
       continue;

@@ -113,7 +113,7 @@ class TreeBuilder {
     while (end < rest.size() && rest[end] != '<' && rest[end] != '&' && rest[end] != '\r') ++end;
     if (end + 1 >= rest.size() || rest[end] != '<' || rest[end + 1] == '!' || rest[end + 1] == '?')
       return false;
-    element.content.text.append(rest.data(), end);
+    element.content.text += rest.substr(0, end);
     if (const std::string_view words = trim(rest.substr(0, end)); !words.empty())
       element.content.span = {static_cast<std::uint64_t>(words.data() - text_.data()), words.size()};
     return true;

@@ -23,6 +23,11 @@ class HuggingFace(CliTest):
                 self.write("d/train/metadata.jsonl", line(objects))
                 self.assertEqual((self.counts("d"), self.defects("d")), ([("huggingface", 1, 2)], []))
 
+    def test_no_copy_of_a_split_appears_beside_it(self):
+        self.write("d/train/metadata.jsonl", FIRST + line({"bbox": [GOOD, EMPTY], "category": [0, 0]}))
+        self.cli("fix", "d/train", "--drop-invalid", status=0)
+        self.assertEqual(sorted(tree(self.dir / "d")), ["train/metadata.fixed.jsonl", "train/metadata.jsonl"])
+
     def test_classes_under_another_name_are_a_remark(self):
         for objects in [{"id": [7], "bbox": [GOOD], "name": ["cat"]}, [{"bbox": GOOD, "name": 3}]]:
             with self.subTest(objects):

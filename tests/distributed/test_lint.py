@@ -181,7 +181,7 @@ class FewShards(ClusterTest):
         self.store(with_keypoints(), "pose")
         self.assertEqual(self.dask_json("lint", f"{self.root}/pose"), self.json("lint", "pose"))
         pages = [run("lint", "pose", "data", "--format=html").stdout for run in (self.dask, self.cli)]
-        self.assertEqual(*pages)
+        self.assertEqual(pages[0].replace("dsvalidate-dask fix", "dsvalidate fix"), pages[1])
 
     def test_the_files_of_the_client(self):
         """No path is local, so the worker takes none of these from its own disk."""

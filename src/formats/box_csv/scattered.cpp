@@ -42,9 +42,9 @@ void ScatteredRuns::expect(std::uint32_t portion, std::uint64_t bytes, std::uint
 
 void ScatteredRuns::add(std::string_view packed) {
   while (!packed.empty()) {
-    const char* const start = packed.data();
+    const std::string_view before = packed;
     const std::uint32_t portion = ScatteredRun::unpack(packed).portion;
-    const std::string_view one(start, packed.data());
+    const std::string_view one = before.substr(0, before.size() - packed.size());
     const auto later = std::ranges::upper_bound(first_portions_, portion);
     const auto bucket = static_cast<std::size_t>(later - first_portions_.begin()) - 1;
     if (bucket == open_bucket_) {

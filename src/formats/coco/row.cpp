@@ -294,7 +294,7 @@ enum MaskBits : std::uint8_t { kUsable = 1, kExtent = 2, kSize = 4, kQuoted = 8,
 
 constexpr std::size_t slot_of(std::string_view name) {
   return (name.size() * 1 + static_cast<unsigned char>(name.front()) +
-          static_cast<unsigned char>(name.back()) * 4U) %
+          static_cast<unsigned char>(name.back()) * std::size_t{4}) %
          128;
 }
 
