@@ -51,6 +51,13 @@ def fix(dataset: Dataset) -> Command:
     return Command("fix", arguments, says=output.name, clean_up=output.unlink)
 
 
+def trainers_python() -> str:
+    packages = ["python=3.12", "ultralytics", "pytorch=2.10=cpu*", "torchvision=*=cpu*", "transformers"]
+    packages += ["pycocotools", "datasets", "shapely"]
+    prefix = subprocess.check_output([BENCH.parent / "scripts/conda-env", "trainers", *packages], text=True)
+    return f"{prefix.strip()}/bin/python"
+
+
 def faster(ours: Cost, theirs: Cost) -> Case:
     yield theirs
     yield Figure(f"times as fast as {theirs.name}", theirs.wall / ours.wall)
@@ -106,14 +113,10 @@ def voc() -> Case:
 
 def yolo() -> Case:
     """lint a YOLO set of 20,000 images, beside Ultralytics' label check"""
-    packages = ["python=3.11", "ultralytics", "pytorch-cpu", "torchvision=*=cpu*"]
-    prefix = subprocess.check_output(
-        [str(BENCH.parent / "scripts/conda-env"), "ultralytics", *packages], text=True
-    )
     data = datasets.yolo(YOLO_IMAGES)
     (ours,) = side_by_side(lint(data))
     yield ours
-    yield from faster(ours, peer("Ultralytics", "ultralytics", data, f"{prefix.strip()}/bin/python"))
+    yield from faster(ours, peer("Ultralytics", "ultralytics", data, trainers_python()))
 
 
 def cold() -> Case:
@@ -325,10 +328,7 @@ def merge() -> Case:
 
 def watch() -> Case:
     """watch() on batches of 16, and over an epoch of torchvision's Faster R-CNN"""
-    packages = ["python=3.12", "ultralytics", "pytorch=2.10=cpu*", "torchvision=*=cpu*", "transformers"]
-    packages += ["pycocotools", "datasets", "shapely"]
-    prefix = subprocess.check_output([BENCH.parent / "scripts/conda-env", "trainers", *packages], text=True)
-    output = subprocess.check_output([f"{prefix.strip()}/bin/python", "-B", BENCH / "watching.py"], text=True)
+    output = subprocess.check_output([trainers_python(), "-B", BENCH / "watching.py"], text=True)
     for line in output.splitlines():
         value, what = line.split(" ", 1)
         yield Figure(what, float(value))

@@ -54,7 +54,7 @@ std::string untidy_table(std::mt19937& random) {
     } else {
       const std::string size = any_of(random, {"64,48", "64,48", "64,48", "64.0,48", "99,80", ","});
       const std::string label = any_of(random, {"cat", "dog", " cat", "", "\"a,b\"", "caf\xE9", "caf\xC3\xA9",
-                                                "\"two" + end + "1.jpg,64,48,lines,1,2,3,4" + end + "\""});
+                                                fmt::format("\"two{0}1.jpg,64,48,lines,1,2,3,4{0}\"", end)});
       text += fmt::format("{}.jpg,{},{},{},2,30.5,40", sorted ? row / 4 : random() % 6, size, label, row);
     }
     if (row + 1 < rows || random() % 2 == 0) text += end;
