@@ -55,6 +55,10 @@ add_custom_command(
   DEPENDS ${embedded} ${generated}/embedded.list ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   VERBATIM)
 
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  # Only partial results are parsed in bulk.
+  set_source_files_properties(${generated}/pipeline.pb.cc ${generated}/label_map.pb.cc PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 add_library(dsvalidate_generated OBJECT ${generated_sources} ${generated}/embedded_files.cpp)
 target_include_directories(dsvalidate_generated PRIVATE ${PROJECT_SOURCE_DIR}/src ${generated})
 target_link_libraries(dsvalidate_generated PRIVATE protobuf::libprotobuf)

@@ -37,6 +37,9 @@ if(DSVALIDATE_WERROR)
   list(APPEND dsvalidate_warnings -Werror)
 endif()
 
+# Nothing in these runs once for each object of a dataset, and -O1 compiles them in three quarters of the time.
+set(dsvalidate_cold_folders src/cli src/commands/diagnose src/commands/show)
+
 # Compiles each folder of these targets as one translation unit. Most of a file's cost is the standard library's
 # templates, which a folder then pays once. So a name, even a private one, stands once in a folder.
 function(dsvalidate_compile_by_folder)
@@ -51,6 +54,10 @@ function(dsvalidate_compile_by_folder)
       string(REPLACE "report/html" "report" folder ${folder})
       string(MAKE_C_IDENTIFIER ${folder} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+      if(CMAKE_BUILD_TYPE STREQUAL "Release" AND folder IN_LIST dsvalidate_cold_folders)
+        set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx)
+        set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS -O1)
+      endif()
     endforeach()
   endforeach()
 endfunction()
