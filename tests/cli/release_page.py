@@ -12,6 +12,8 @@ class Handler(http.server.SimpleHTTPRequestHandler):
     def do_GET(self):
         if "/info/refs?" in self.path:
             self.do_POST()
+        elif self.server.failures:
+            self.send_error(self.server.failures.pop())
         else:
             self.server.asked.append(self.path)
             super().do_GET()
@@ -40,10 +42,11 @@ class Handler(http.server.SimpleHTTPRequestHandler):
 
 @contextlib.contextmanager
 def serving(folder):
-    """The server has its `url`, and the paths of the files that it was `asked` for."""
+    """The server has its `url`, and the paths of the files that it was `asked` for. It first answers
+    with any statuses that are put in its `failures`."""
     handler = functools.partial(Handler, directory=str(folder))
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.url, server.asked = f"http://127.0.0.1:{server.server_port}", []
+        server.url, server.asked, server.failures = f"http://127.0.0.1:{server.server_port}", [], []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield server

@@ -104,6 +104,27 @@ class LaunchTest(CliTest):
         self.assert_runs("released")
         self.assertEqual(self.host.asked, [])
 
+    def test_a_passing_fault_of_the_host_starts_no_build(self):
+        self.release()
+        self.host.failures += [502, 503]
+        self.assert_runs("released")
+
+    def test_a_replaced_wheel_at_a_file_url_is_taken(self):
+        for name in ("first", "second"):
+            self.wheel("a.whl", program(name))
+            self.assert_runs(name, DSVALIDATE_WHEEL=f"file://{self.dir}/a.whl")
+
+    def test_it_builds_without_python(self):
+        (self.path / "python3").unlink()
+        self.assertIn("no python3", self.assert_runs("built"))
+
+    def test_after_findings_it_tells_how_to_run_the_suggested_commands(self):
+        self.release(text=program("released") + '[ "$1" != lint ]\n')
+        alias = self.start("launch", "lint", status=1).stderr.partition("yourself: ")[2]
+        script = f"shopt -s expand_aliases\n{alias}dsvalidate fix"
+        done = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
+        self.assertEqual(done.stdout, "released fix\n")
+
     def test_a_repository_on_disk_has_its_release_in_dist(self):
         self.release("the original/dist")
         self.cloned_from(self.dir / "the original")
