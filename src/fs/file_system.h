@@ -53,7 +53,7 @@ class ReadableFile {
  public:
   virtual ~ReadableFile() = default;
   virtual std::uint64_t size() const = 0;  ///< When it was opened.
-  /// Fills `buffer` from `offset`. Returns fewer bytes only at the end of the file.
+  /// Fills `buffer` from `offset`. Returns fewer bytes only at size(): a file that has shrunk is an Error.
   virtual std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const = 0;
 };
 

@@ -96,7 +96,7 @@ class LocalReadableFile final : public ReadableFile {
     while (done < buffer.size() && offset + done < size_) {
       const ssize_t got =
           ::pread(file_.get(), buffer.data() + done, buffer.size() - done, static_cast<off_t>(offset + done));
-      if (got == 0) break;
+      if (got == 0) throw Error(path_ + " became shorter while it was being read");
       require(got > 0 || errno == EINTR, "read", path_);
       if (got > 0) done += static_cast<std::size_t>(got);
     }

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "fs/file_system.h"
 #include "support/files.h"
@@ -14,6 +15,16 @@ struct Disk {
   TempFolder folder;
   FileSystem& fs = local_file_system();
 };
+
+TEST_CASE_FIXTURE(Disk, "a file that shrinks once it is open does not pass for a shorter one") {
+  folder.write("a", "0123456789");
+  const auto file = fs.open(folder / "a");
+  CHECK(read_range(*file, 8, 4) == "89");
+  REQUIRE(truncate((folder / "a").c_str(), 6) == 0);
+  CHECK(read_range(*file, 2, 4) == "2345");
+  CHECK_THROWS_WITH(read_range(*file, 4, 4), Contains("a became shorter"));
+  CHECK_THROWS_WITH(read_range(*file, 6, 4), Contains("a became shorter"));
+}
 
 TEST_CASE_FIXTURE(Disk, "a listing is sorted, and tells links, loops and FIFOs apart without blocking") {
   REQUIRE(mkfifo((folder / "d").c_str(), 0600) == 0);

@@ -168,7 +168,10 @@ TEST_CASE("a box CSV that changes while it is read is an error") {
     const auto read_on = [&] {
       while (const auto batch = reader->next_batch()) batch->read([](Sample&) {});
     };
-    CHECK_THROWS_WITH_AS(read_on(), doctest::Contains("a.csv changed while it was being read"), Error);
+    CHECK_THROWS_WITH_AS(
+        read_on(),
+        doctest::Contains(later.size() < table.size() ? "a.csv became shorter while" : "a.csv changed while"),
+        Error);
   }
 }
 
