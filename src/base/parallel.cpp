@@ -147,7 +147,33 @@ class OrderedRun {
   std::exception_ptr error_;
 };
 
+/// Not std::counting_semaphore, which can miss a release in libstdc++ 12.
+struct FreeCores {
+  std::mutex mutex;
+  std::condition_variable freed;
+  unsigned count = available_cores();
+};
+
+FreeCores& free_cores() {
+  static FreeCores cores;
+  return cores;
+}
+
 }  // namespace
+
+CoreTurn::CoreTurn() {
+  FreeCores& cores = free_cores();
+  std::unique_lock lock(cores.mutex);
+  cores.freed.wait(lock, [&] { return cores.count > 0; });
+  --cores.count;
+}
+
+CoreTurn::~CoreTurn() {
+  FreeCores& cores = free_cores();
+  const std::scoped_lock lock(cores.mutex);
+  ++cores.count;
+  cores.freed.notify_one();
+}
 
 void request_interrupt() { interrupt_requested.store(true, std::memory_order_relaxed); }
 

@@ -42,4 +42,14 @@ void run_ordered(unsigned jobs, const std::function<std::optional<Task>()>& next
 /// The cores that this process may use.
 unsigned available_cores();
 
+/// Waits until fewer than available_cores() of these live. For work that takes much memory and waits for
+/// nothing, which the threads that were started for a slow disk would otherwise all do at once.
+class CoreTurn {
+ public:
+  CoreTurn();
+  ~CoreTurn();
+  CoreTurn(const CoreTurn&) = delete;
+  CoreTurn& operator=(const CoreTurn&) = delete;
+};
+
 }  // namespace dsvalidate

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/parallel.h"
 #include "image/codecs.h"
 #include "image/headers.h"
 #include "image/probe.h"
@@ -130,6 +131,7 @@ ImageInfo decode_image(std::string_view bytes) {
     info.damage = image::gif_damage(source);
     return info;
   }
+  const CoreTurn turn;  // A progressive JPEG or a WebP is held whole.
   PerceptualHasher hasher;
   image::decode_rows(bytes, {.least_side = PerceptualHasher::kLeastSide}, hasher, info);
   if (info.damage.empty()) info.perceptual_hash = hasher.hash(info.orientation);

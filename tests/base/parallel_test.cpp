@@ -88,5 +88,21 @@ TEST_CASE("huge tasks are under way one at a time") {
   CHECK(most_ahead == 0);
 }
 
+TEST_CASE("no more threads have a turn at once than there are cores") {
+  std::atomic<unsigned> inside = 0;
+  std::atomic<int> crowded = 0;
+  std::atomic<int> done = 0;
+  run_tasks(available_cores() + 6, 200, 0, [&](const std::string& stage, int /*task*/) {
+    if (stage != "work") return;
+    const CoreTurn turn;
+    if (++inside > available_cores()) ++crowded;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    --inside;
+    ++done;
+  });
+  CHECK(done == 200);
+  CHECK(crowded == 0);
+}
+
 }  // namespace
 }  // namespace dsvalidate
