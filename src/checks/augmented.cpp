@@ -51,6 +51,7 @@ class NamesakeSearch {
       const auto end = std::find_if(start, order_.end(), [&](std::uint32_t i) {
         return images_[i].name.photo != images_[*start].name.photo;
       });
+      names_by_class_[class_of(arrangement_of(*start))].push_back(names_.size());
       names_.emplace_back(start, end);
       start = end;
     }
@@ -64,7 +65,7 @@ class NamesakeSearch {
     for (const Trial& trial : trials_) {
       const double bits = trial.agreement.bits;
       const bool proven = trial.leads && bits >= least;
-      const bool likely = names_tell && bits > 0 && 4 * trial.beaten >= 3 * trial.strangers;
+      const bool likely = names_tell && bits > 0 && 4 * trial.beaten >= 3 * trial.kin;
       const bool named = trial.same_id && bits >= kLeastBits;
       if (proven || likely || named) {
         const bool sure = trial.agreement.whole && (named || (proven && bits >= kSureBits));
@@ -90,14 +91,21 @@ class NamesakeSearch {
     std::optional<std::uint32_t> first_with_id;  // An image that the name alone ties it to.
     bool same_id = false;                        // The name ties it to `namesake`.
     bool leads = false;                          // No stranger comes near the namesake.
-    std::size_t strangers = 0;
-    std::size_t beaten = 0;
-    double fluke = 0;  // The bits of a stranger that leads in the same way.
+    std::size_t kin = 0;     // The strangers of its class. Only they show what the name adds to that.
+    std::size_t beaten = 0;  // Of those.
+    double fluke = 0;        // The bits of a stranger that leads in the same way.
   };
 
   Arrangement arrangement_of(std::uint32_t image) const {
     return Arrangement::unpacked(images_[image].arrangement, images_[image].objects);
   }
+
+  /// That of the largest box.
+  static std::uint16_t class_of(const Arrangement& image) {
+    return image.items.empty() ? 0 : image.items[0].kind;
+  }
+
+  std::size_t stranger_count() const { return std::min(kStrangers, names_.size() - 1); }
 
   void try_name(std::size_t name) {
     const std::span<const std::uint32_t> group = names_[name];
@@ -116,7 +124,6 @@ class NamesakeSearch {
       const std::vector<Arrangement::Item>& items = member.second.items;
       return std::pair(member.second.objects, items.empty() ? 0 : items[0].width * items[0].height);
     });
-    const std::vector<Arrangement> strangers = strangers_to(name);
     for (std::size_t at = 0; at < members.size(); ++at) {
       const std::uint32_t image = members[at].first;
       const auto is_rival = [&](std::uint32_t i) {
@@ -138,18 +145,30 @@ class NamesakeSearch {
       if (trial.namesake == image && !trial.first_with_id) continue;
       // One of many namesakes is bound to come close.
       trial.agreement.bits = std::max(0.0, trial.agreement.bits - std::log2(members.size() - 1));
-      hold_against(strangers, members[at].second, trial);
+      hold_against(strangers_to(name, class_of(members[at].second)), members[at].second, trial);
       trials_.push_back(trial);
     }
   }
 
-  /// One image each of other names, from all over the dataset.
-  std::vector<Arrangement> strangers_to(std::size_t name) const {
-    const std::size_t count = std::min(kStrangers, names_.size() - 1);
+  /// One image each of other names, from all over the dataset. Those of its class come first: names such as
+  /// cat_1 tell the class, and any two cats agree better than a cat and a dog.
+  std::vector<Arrangement> strangers_to(std::size_t name, std::uint16_t kind) const {
+    std::vector<std::size_t> chosen;
+    const auto choose = [&](std::size_t other) {
+      if (other != name && chosen.size() < stranger_count() && std::ranges::count(chosen, other) == 0)
+        chosen.push_back(other);
+    };
+    if (const auto found = names_by_class_.find(kind); found != names_by_class_.end()) {
+      const std::vector<std::size_t>& kin = found->second;
+      const auto own = static_cast<std::size_t>(std::ranges::lower_bound(kin, name) - kin.begin());
+      for (std::size_t i = 1; i <= kStrangers; ++i)
+        choose(kin[(own + i * kin.size() / (kStrangers + 1)) % kin.size()]);
+    }
+    for (std::size_t i = 1; i <= stranger_count(); ++i)
+      choose((name + i * names_.size() / (stranger_count() + 1)) % names_.size());
     std::vector<Arrangement> strangers;
-    for (std::size_t i = 1; i <= count; ++i)
-      strangers.push_back(
-          arrangement_of(names_[(name + i * names_.size() / (count + 1)) % names_.size()][0]));
+    strangers.reserve(chosen.size());
+    for (const std::size_t other : chosen) strangers.push_back(arrangement_of(names_[other][0]));
     return strangers;
   }
 
@@ -161,9 +180,10 @@ class NamesakeSearch {
       const double other = agreement(stranger, own).bits;
       second = std::max(second, std::min(best, other));
       best = std::max(best, other);
+      if (class_of(stranger) != class_of(own)) continue;
+      ++trial.kin;
       if (other < bits) ++trial.beaten;
     }
-    trial.strangers = strangers.size();
     trial.leads = bits >= best + kLeadBits;
     if (best >= std::max(second, bits) + kLeadBits) trial.fluke = best;
   }
@@ -183,7 +203,7 @@ class NamesakeSearch {
     std::ranges::sort(flukes);
     for (std::size_t i = 0; i < leads.size(); ++i) {
       const auto seen = static_cast<double>(flukes.end() - std::ranges::lower_bound(flukes, leads[i]));
-      const double by_chance = seen / static_cast<double>(std::max<std::size_t>(trials_[0].strangers, 1)) +
+      const double by_chance = seen / static_cast<double>(std::max<std::size_t>(stranger_count(), 1)) +
                                static_cast<double>(trials_.size()) * std::exp2(1 - leads[i]);
       if (by_chance * kOneIn <= static_cast<double>(leads.size() - i)) return leads[i];
     }
@@ -194,18 +214,19 @@ class NamesakeSearch {
   /// or rotated proves nothing alone, and a hundred such images do. By chance they would beat half at most.
   bool do_names_tell() const {
     constexpr std::size_t kLeastTrials = 20;
-    std::size_t strangers = 0;
+    std::size_t kin = 0;
     std::size_t beaten = 0;
     for (const Trial& trial : trials_) {
-      strangers += trial.strangers;
+      kin += trial.kin;
       beaten += trial.beaten;
     }
-    return strangers >= kLeastTrials * kStrangers && 4 * beaten >= 3 * strangers;
+    return kin >= kLeastTrials * kStrangers && 4 * beaten >= 3 * kin;
   }
 
   std::span<const ExportedImage> images_;
   std::vector<std::uint32_t> order_;
   std::vector<std::span<const std::uint32_t>> names_;  // The stretches of `order_` with one name.
+  std::map<std::uint16_t, std::vector<std::size_t>> names_by_class_;
   std::vector<Trial> trials_;
 };
 

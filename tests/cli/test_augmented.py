@@ -171,6 +171,17 @@ class Augmented(CliTest):
         self.assertGreater(len(self.leaks()), 40)
         self.assert_nothing_is_dropped()
 
+    def test_a_name_that_tells_the_class_is_no_sign_of_a_copy(self):
+        def subject(name):
+            x, y, side = self.rng.gauss(208, 10), self.rng.gauss(208, 10), self.rng.gauss(145, 15)
+            return [(name, *map(round, (x - side, y - side, x + side, y + side)))]
+
+        def upload():
+            return [(f"kind{c}_{i}_jpg", subject(f"kind{c}")) for c in range(20) for i in range(10)]
+
+        self.export(upload(), upload())
+        self.assertEqual(self.leaks(), [])
+
     def test_the_summary_names_the_flag_only_where_pixels_could_show_a_leak(self):
         self.export(self.others(), [("1_jpg", CENTRED)], pictures=True)
         self.assertEqual(self.cli("lint", "d").stdout.count(FLAG), 1)
