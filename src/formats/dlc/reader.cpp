@@ -57,9 +57,9 @@ class PairReader {
     // Predictions for a whole video are no labels, and must not be judged or changed as if they were.
     if (shared_.header.likelihoods && !has_paths_) return;
     notify_of(visit_, pair_.source_file(), check_frame_paths(location_, table));
-    report_twin();
+    const bool differ = report_twin();
     list_folder();
-    report_damage();
+    if (!differ || !pair_.from_h5) report_damage();  // Else the CSV is about to get the rows of the .h5.
     for (std::size_t row = 0; row < table.rows.size(); ++row) read_row(row);
   }
 
@@ -91,17 +91,19 @@ class PairReader {
     if (!notice.problems.empty()) visit_(notice);
   }
 
-  void report_twin() {
-    if (!pair_.both()) return;
+  /// Returns whether the two copies differ.
+  bool report_twin() {
+    if (!pair_.both()) return false;
     std::optional<Problem> mismatch = compare_copies(pair_.csv->table, pair_.h5->table);
-    if (!mismatch) return;
+    if (!mismatch) return false;
     notify_of(visit_, *pair_.files.csv, std::move(mismatch));
-    if (pair_.from_h5) return;
+    if (pair_.from_h5) return true;
     // What training reads is the .h5, so its own faults count even though the CSV is the one being read.
     const Table& h5 = pair_.h5->table;
     if (!same_columns(h5, pair_.csv->table))
       notify(visit_, *pair_.files.h5, 0, check_header(project_, h5, read_header(h5)));
     for (Sample& notice : bad_points_in_h5(fs_, pair_, location_)) visit_(notice);
+    return true;
   }
 
   void list_folder() {

@@ -130,7 +130,12 @@ class PairEditor {
 
   void sync() {
     const Table winner = revised(source_, revision_);
-    if (!pair_.from_h5) check_fit_to_win(winner);
+    if (pair_.from_h5) {
+      // Rows that cannot be read go as any other that only the CSV has. The reader has not offered them.
+      for (const CsvLabels::Damage& damage : pair_.csv->damage) csv_splices_.push_back({damage.span, {}});
+    } else {
+      check_fit_to_win(winner);
+    }
     if (same_columns(winner, pair_.twin())) {
       twin_revision_ = revision_towards(winner, pair_.twin());
       return;

@@ -159,6 +159,16 @@ TEST_CASE("an unreadable part of a CSV never replaces the .h5") {
   }
 }
 
+TEST_CASE("the .h5 replaces the rows that cannot be read") {
+  for (const char* cell : {"22,25", "\"22.25"}) {
+    const PandasPair pair("single-table");
+    const std::string original = read_bytes(pair.csv);
+    pair.edit_csv("22.25", cell);
+    pair.fix(sync, "h5");
+    CHECK(read_bytes(pair.csv) == original);
+  }
+}
+
 TEST_CASE("a cut or foreign .h5 is a finding, and its CSV is still read") {
   const PandasPair pair("multi-fixed");
   const std::string whole = read_bytes(pair.h5);
