@@ -40,6 +40,15 @@ class LargeTables(CliTest):
         self.cli("show", "a.csv", "--image", "7.png", "-o", "seen.png", status=0)
         self.assertTrue((self.dir / "seen.png").exists())
 
+    def test_decimal_commas_that_first_come_late(self):
+        self.write(
+            "a.csv",
+            (TABLE.replace(SWAPPED, SOUND).replace(",", ";")) + "z.png;200;100;cat;10,5;10;90,25;60;\r\n",
+        )
+        self.assertEqual(self.defects("a.csv"), [("text-syntax", 1)])
+        self.cli("fix", "a.csv", "--fix-text", "--in-place", status=0)
+        self.assert_holds("a.csv", f"{FIXED}z.png,200,100,cat,10.5,10,90.25,60,\r\n".encode())
+
     def test_batches_of_several_blocks_count_their_lines_and_classes(self):
         note = '"' + "n" * 4000 + '\n"'
         rows = [f"{n // 3}.png,200,100,c{n % 700}x,{SOUND},{note}" for n in range(9000)]

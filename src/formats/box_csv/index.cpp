@@ -99,7 +99,13 @@ class Indexer {
       note_foreign_in_rest();
       return std::move(index_);
     }
+    // Where the head has only whole numbers, the rest decides.
+    CsvDialect& dialect = index_.table->dialect;
+    const bool undecided =
+        dialect.separator != ',' && source_.size() > kCsvHeadBytes && !head_has_fractions();
+    if (undecided) dialect.decimal_mark = ',';
     read_blocks();
+    if (undecided && !index_.form.commas) dialect.decimal_mark = '.';
     cut_portions();
     collect_scattered();
     return std::move(index_);
@@ -137,6 +143,18 @@ class Indexer {
     }
     index_.blocks.push_back({.bytes = next_.offset});
     note(foreign_in(window.text({0, next_.offset})), 1);
+  }
+
+  bool head_has_fractions() const {
+    const Table& table = *index_.table;
+    Window window(source_);
+    CsvReader reader(window.text({0, kCsvHeadBytes}), table.dialect, source_.path());
+    for (CsvRow row; reader.next(row);) {
+      for (const Column corner : {kXmin, kYmin, kXmax, kYmax}) {
+        if (table.number(row, corner).decimals > 0) return true;
+      }
+    }
+    return false;
   }
 
   void note(const std::optional<Foreign>& foreign, std::uint64_t line) {
