@@ -169,6 +169,16 @@ bool FolderCopy::holds_label(const std::string& path) const {
   return labels_.contains(path) || (next != labels_.end() && next->starts_with(path + '/'));
 }
 
+/// Whether it has the extension of a neighbour among the label files, in the same folder.
+bool FolderCopy::stands_among_labels(const std::string& file) const {
+  const auto is_alike = [&](const std::string& label) {
+    return path::parent(label) == path::parent(file) && path::extension(label) == path::extension(file);
+  };
+  const auto next = labels_.lower_bound(path::normal(file));
+  return (next != labels_.end() && is_alike(*next)) ||
+         (next != labels_.begin() && is_alike(*std::prev(next)));
+}
+
 /// Whether the copy has it at the same place.
 bool FolderCopy::is_reached(const std::string& real) const {
   if (real == real_source_ || !path::within(real, real_source_)) return real == real_source_;
@@ -186,6 +196,13 @@ void FolderCopy::add_folder(const Item& folder, std::vector<std::string>& above)
     Item item{entry.kind, path::join(folder.source, entry.name), path::join(folder.real, entry.name),
               path::join(folder.target, entry.name), ""};
     const bool needed = holds_label(item.source);
+    if (entry.kind == FileKind::other && entry.is_link && stands_among_labels(item.source) &&
+        !fs_.info(item.source)) {
+      throw Error(
+          fmt::format("{} is a link that leads to no file, so a copy would lack those labels and not show "
+                      "it; fetch the content, remove the link, or use --in-place",
+                      item.source));
+    }
     if (!needed && (entry.kind == FileKind::other || is_left_out(entry.name, entry.kind) ||
                     unwanted_.contains(item.real)))
       continue;

@@ -38,6 +38,7 @@ class FolderCopy {
 
  private:
   bool holds_label(const std::string& path) const;
+  bool stands_among_labels(const std::string& file) const;
   bool is_reached(const std::string& real) const;
   void add_folder(const Item& folder, std::vector<std::string>& above);
   std::string counterpart(const std::string& place) const;

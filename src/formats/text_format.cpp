@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "formats/layout.h"
 #include "formats/text_samples.h"
+#include "image/finder.h"
 
 namespace dsvalidate {
 namespace {
@@ -52,7 +53,7 @@ std::vector<std::string> lists_in(FileSystem& fs, const std::string& root, const
 class FilesReader : public TextSampleReader {
  public:
   FilesReader(const TextFormat& format, const Dataset& dataset, FileSystem& fs)
-      : TextSampleReader(dataset, fs), format_(format) {
+      : TextSampleReader(dataset, fs), format_(format), finder_(fs, {}) {
     for (std::uint32_t file = 0; file < dataset.files.size(); ++file) {
       if (is_folder() && layout::is_image_set(dataset.files[file])) {
         lists_.push_back(file);
@@ -164,7 +165,7 @@ class FilesReader : public TextSampleReader {
     sample.source = {0, file.text.size()};
     if (report_placeholder(file, sample)) return true;
     if (!file.error.empty() || format_.match(file.path, file.text) == Match::other) {
-      pass_over(file, sample);
+      pass_over(file, *home, sample);
       return true;
     }
     format_.read(file, sample);
@@ -188,11 +189,19 @@ class FilesReader : public TextSampleReader {
     }
   }
 
-  void pass_over(const LabelFile& file, Sample& sample) const {
+  /// Beside its image, a file of that name may be a caption. In the labels' folder, a loader takes it for
+  /// labels.
+  bool stands_for_labels(const LabelFile& file, const Home& home) const {
+    const std::string image = finder_.find(
+        {.image = std::string(path::stem(file.path)), .image_folders = &home.image_folders}, false);
+    return !image.empty() && path::parent(image) != path::parent(file.path);
+  }
+
+  void pass_over(const LabelFile& file, const Home& home, Sample& sample) const {
     sample.kind = Sample::Kind::notice;
     if (!file.error.empty()) {
       sample.problems.push_back(unreadable(file));
-    } else if (is_folder()) {
+    } else if (is_folder() && !stands_for_labels(file, home)) {
       sample.remarks.push_back(fmt::format("A {} file among the labels is not {}, and was passed over.",
                                            format_.extensions[0], format_.title));
     } else {
@@ -216,6 +225,7 @@ class FilesReader : public TextSampleReader {
   }
 
   const TextFormat& format_;
+  mutable ImageFinder finder_;
   std::map<std::string, Home> homes_;
   std::vector<std::pair<std::uint32_t, const Home*>> labels_;
   std::vector<std::uint32_t> lists_;
@@ -343,57 +353,58 @@ bool TextDriver::is_ours(FileSystem& fs, const std::string& path) const {
   }
 }
 
-/// All the candidates in each folder that has one of ours among them. Usually one file a folder is opened.
-std::vector<std::string> TextDriver::files_in(FileSystem& fs, std::span<const Folder> tree) const {
+/// All the candidates, if one of ours is among them. Usually one file is opened.
+bool TextDriver::add_files_in(FileSystem& fs, const Folder& folder, Dataset& dataset) const {
   constexpr std::size_t kMostOpened = 256;  // A folder of other files must cost little.
-  std::vector<std::string> found;
-  for (const Folder& folder : tree) {
-    const std::size_t first = found.size();
-    for (const FolderEntry& entry : folder.entries) {
-      if (is_candidate(entry)) found.push_back(path::join(folder.path, entry.name));
-    }
-    std::size_t at = first;
-    while (at < found.size() && !is_ours(fs, found[at])) at += 1 + (found.size() - first) / kMostOpened;
-    if (at >= found.size()) found.resize(first);
+  std::vector<std::string>& found = dataset.files;
+  const std::size_t first = found.size();
+  for (const FolderEntry& entry : folder.entries) {
+    if (is_candidate(entry)) found.push_back(path::join(folder.path, entry.name));
   }
-  return found;
+  std::size_t at = first;
+  while (at < found.size() && !is_ours(fs, found[at])) at += 1 + (found.size() - first) / kMostOpened;
+  if (at >= found.size()) {
+    found.resize(first);
+    return false;
+  }
+  for (const FolderEntry& entry : folder.entries) {
+    if (entry.kind != FileKind::other || !entry.is_link || !has_extension_of(format_, entry.name)) continue;
+    if (std::string link = path::join(folder.path, entry.name); !fs.info(link))
+      dataset.dead_links.push_back(std::move(link));
+  }
+  return true;
 }
 
 /// The files under `top`, unless taking that whole tree would hide another format's.
-std::vector<std::string> TextDriver::files_under(FileSystem& fs, Folder top) const {
+bool TextDriver::add_files_under(FileSystem& fs, Folder top, Dataset& dataset) const {
   const std::vector<Folder> tree = layout::tree(fs, std::move(top));
-  return layout::may_hold_other_datasets(tree, format_.extensions[0]) ? std::vector<std::string>()
-                                                                      : files_in(fs, tree);
+  if (layout::may_hold_other_datasets(tree, format_.extensions[0])) return false;
+  bool any = false;
+  for (const Folder& folder : tree) any = add_files_in(fs, folder, dataset) || any;
+  return any;
 }
 
 /// With those of its subfolders, if it is the labels' usual folder.
-std::vector<std::string> TextDriver::take_own_files(FileSystem& fs, Folder& folder) const {
+void TextDriver::take_own_files(FileSystem& fs, Folder& folder, Dataset& dataset) const {
   const auto is_subfolder = [](const FolderEntry& entry) { return entry.kind == FileKind::folder; };
-  std::vector<std::string> files;
-  if (!format_.folders.empty() && std::ranges::any_of(folder.entries, is_subfolder) &&
-      equal_ignoring_case(layout::name_of(fs, folder.path), format_.folders[0])) {
-    files = files_under(fs, folder);
-    if (!files.empty()) std::erase_if(folder.entries, is_subfolder);
-  }
-  if (files.empty()) files = files_in(fs, {&folder, 1});
-  if (!files.empty())
+  const bool whole_tree = !format_.folders.empty() && std::ranges::any_of(folder.entries, is_subfolder) &&
+                          equal_ignoring_case(layout::name_of(fs, folder.path), format_.folders[0]) &&
+                          add_files_under(fs, folder, dataset);
+  if (whole_tree) std::erase_if(folder.entries, is_subfolder);
+  if (whole_tree || add_files_in(fs, folder, dataset))
     std::erase_if(folder.entries, [&](const FolderEntry& entry) { return is_candidate(entry); });
-  return files;
 }
 
-std::vector<std::string> TextDriver::take_label_folder(FileSystem& fs, Folder& folder) const {
+void TextDriver::take_label_folder(FileSystem& fs, Folder& folder, Dataset& dataset) const {
   std::string labels;
   for (const std::string_view name : format_.folders) {
     if (labels.empty()) labels = folder_at(fs, folder, name);
   }
-  if (labels.empty()) return {};
-  std::vector<std::string> files = files_under(fs, layout::list(fs, labels));
-  if (files.empty()) return {};
+  if (labels.empty() || !add_files_under(fs, layout::list(fs, labels), dataset)) return;
   std::erase_if(folder.entries, [&](const FolderEntry& entry) {
     return path::join(folder.path, entry.name) == labels || equal_ignoring_case(entry.name, "ImageSets");
   });
-  std::ranges::move(lists_in(fs, folder.path, format_), std::back_inserter(files));
-  return files;
+  std::ranges::move(lists_in(fs, folder.path, format_), std::back_inserter(dataset.files));
 }
 
 std::vector<Dataset> TextDriver::take_whole_files(FileSystem& fs, Folder& folder) const {
@@ -432,18 +443,19 @@ std::vector<Dataset> TextDriver::take_whole_files(FileSystem& fs, Folder& folder
 
 std::vector<Dataset> TextDriver::search(FileSystem& fs, Folder& folder) const {
   if (format_.read == nullptr) return take_whole_files(fs, folder);
-  std::vector<Dataset> found;
   // One dataset for both, since each would be copied to the same place.
-  std::vector<std::string> below = take_label_folder(fs, folder);
-  std::vector<std::string> files = take_own_files(fs, folder);
-  std::ranges::move(below, std::back_inserter(files));
-  if (files.empty()) return found;
-  found.push_back({.path = folder.path,
-                   .storage = format_.storage,
-                   .layout = Dataset::Layout::folder,
-                   .root = folder.path,
-                   .files = std::move(files),
-                   .split = layout::split_of(fs, folder.path)});
+  Dataset dataset{.path = folder.path,
+                  .storage = format_.storage,
+                  .layout = Dataset::Layout::folder,
+                  .root = folder.path};
+  take_label_folder(fs, folder, dataset);
+  const auto below = std::ssize(dataset.files);
+  take_own_files(fs, folder, dataset);
+  std::ranges::rotate(dataset.files, dataset.files.begin() + below);
+  std::vector<Dataset> found;
+  if (dataset.files.empty()) return found;
+  dataset.split = layout::split_of(fs, folder.path);
+  found.push_back(std::move(dataset));
   return found;
 }
 

@@ -110,10 +110,11 @@ class TextDriver final : public Format {
   bool is_candidate(const FolderEntry& entry) const;
   bool is_ours(FileSystem& fs, const std::string& path) const;
   std::vector<Dataset> take_whole_files(FileSystem& fs, Folder& folder) const;
-  std::vector<std::string> files_in(FileSystem& fs, std::span<const Folder> tree) const;
-  std::vector<std::string> files_under(FileSystem& fs, Folder top) const;
-  std::vector<std::string> take_own_files(FileSystem& fs, Folder& folder) const;
-  std::vector<std::string> take_label_folder(FileSystem& fs, Folder& folder) const;
+  // These two return whether they added any.
+  bool add_files_in(FileSystem& fs, const Folder& folder, Dataset& dataset) const;
+  bool add_files_under(FileSystem& fs, Folder top, Dataset& dataset) const;
+  void take_own_files(FileSystem& fs, Folder& folder, Dataset& dataset) const;
+  void take_label_folder(FileSystem& fs, Folder& folder, Dataset& dataset) const;
 
   TextFormat format_;
 };

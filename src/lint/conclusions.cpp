@@ -122,6 +122,17 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
                      .consequence = "none, if the images are kept elsewhere",
                      .cases = 1}});
   }
+  if (const std::vector<std::string>& links = job.dataset.dead_links; !links.empty()) {
+    const std::string others =
+        links.size() == 1 ? "" : fmt::format(", like {}", counted(links.size() - 1, "more label file"));
+    problems.push_back(
+        {.problem = {.rule = "file-malformed",
+                     .message = fmt::format("this is a link that leads to no file{}; fetch the "
+                                            "content, as with `dvc pull` or `git annex get`",
+                                            others),
+                     .cases = links.size()},
+         .file = links[0]});
+  }
   check_pose_usage(state.pose, job.dataset, problems);
   state.worth.conclude(job.loader, problems);
   if (job.trainer) {

@@ -105,6 +105,7 @@ struct Dataset {
   /// Every file that a sample or a problem can cite or that a fix can change. Images are not among them.
   std::vector<std::string> files;
   std::vector<std::string> missing_files;  ///< Shards that the set's names promise, and that are absent.
+  std::vector<std::string> dead_links;     ///< Named and placed as its label files, but leading to no file.
   std::string split;                       ///< "train", "val", "test", or empty when nothing says.
   ClassList classes;                       ///< Its own. A reader may fill them in when it opens.
   std::string_view implied_model;  ///< The preset that its own config is for. It holds where none is named.

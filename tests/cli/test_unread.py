@@ -1,6 +1,7 @@
 """Labels that were seen and not read are said aloud."""
 
 import json
+from dataclasses import replace
 
 from datasets import healthy_images, write_dataset
 from support import CliTest, png
@@ -36,6 +37,10 @@ UNRELATED = {
     "best.pt": b"PK\3\4",
     "clip.mp4": b"\0",
 }
+
+
+def pictured():
+    return [replace(image, picture=png(200, 100, n)) for n, image in enumerate(healthy_images(1, 40))]
 
 
 class Unread(CliTest):
@@ -78,14 +83,27 @@ class Unread(CliTest):
         pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 512\n"
         for kind in ("voc", "yolo", "kitti", "labelme", "dota"):
             with self.subTest(kind):
-                root = write_dataset(self, kind, healthy_images(1, 40), kind)
+                root = write_dataset(self, kind, pictured(), kind)
                 file = next(file for file in root.rglob("img0007.*") if file.suffix != ".png")
                 file.write_text(pointer)
                 self.assertIn("git lfs pull", self.cli("fix", root, "--all", "--in-place", status=1).stdout)
                 self.assertEqual(file.read_text(), pointer)
                 file.unlink()
                 file.symlink_to("../../store/4d7a")
-                self.assertIn("link that leads to no file", str(self.said(root)))
+                self.assertIn("link that leads to no file", self.cli("lint", root, status=1).stdout)
+                self.cli("fix", root, "--all", "--in-place", status=1)
+                self.assertTrue(file.is_symlink())
+                self.assertIn(file.name, self.cli("fix", root, "-o", "copy", status=2).stderr)
+
+    def test_other_text_is_an_error_only_in_the_place_of_an_images_labels(self):
+        for kind in ("kitti", "dota"):
+            with self.subTest(kind):
+                root = write_dataset(self, kind, pictured(), kind)
+                file = next(root.rglob("img0007.txt"))
+                file.with_name("readme.txt").write_text("Labelled in May.\n")
+                self.assertIn("passed over", self.cli("lint", root, status=0).stdout)
+                file.write_text("Access denied\n")
+                self.assertIn("img0007.txt", self.cli("lint", root, status=1).stdout)
 
     def test_what_lies_outside_or_is_excluded_is_not_said(self):
         write_dataset(self, "voc", healthy_images(1))
