@@ -100,6 +100,11 @@ std::string counted(std::uint64_t count, std::string_view singular, std::string_
   return plural.empty() ? fmt::format("{} {}s", digits, singular) : fmt::format("{} {}", digits, plural);
 }
 
+std::string share_text(std::uint64_t some, std::uint64_t all, std::string_view singular,
+                       std::string_view plural) {
+  return fmt::format("{} of {}", with_commas(some), counted(all, singular, plural));
+}
+
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   constexpr std::size_t kLongest = 200;
   if (word.size() > kLongest) return {};

@@ -76,6 +76,9 @@ std::string with_commas(std::uint64_t count);
 
 /// "1 box", "1,207 boxes". The plural defaults to the singular with an s.
 std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {});
+/// "3 of 1,200 boxes".
+std::string share_text(std::uint64_t some, std::uint64_t all, std::string_view singular,
+                       std::string_view plural = {});
 
 /// The candidate that `word` is most likely a misspelling of. Empty when none is close.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);

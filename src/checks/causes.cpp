@@ -228,11 +228,9 @@ void CauseEvidence::merge(const CauseEvidence& later, std::uint64_t /*rows_befor
   boxes += later.boxes;
   bad += later.bad;
   like_percent += later.like_percent;
-  for (std::size_t i = 0; i < kExplanations; ++i) {
-    fitting[i] += later.fitting[i];
-    stuck[i] += later.stuck[i];
-    refuting[i] += later.refuting[i];
-  }
+  add_each(fitting, later.fitting);
+  add_each(stuck, later.stuck);
+  add_each(refuting, later.refuting);
 }
 
 void CauseEvidence::store(stored::Causes& out) const {

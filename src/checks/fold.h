@@ -41,6 +41,12 @@ struct Origin {
   const ImageIndex& index;  ///< Of that file.
 };
 
+/// Merges two lists of counts of one length.
+template <typename Counts>
+void add_each(Counts& ours, const Counts& theirs) {
+  for (std::size_t i = 0; i < ours.size(); ++i) ours[i] += theirs[i];
+}
+
 /// A stored value that no release writes.
 struct BadValue : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -290,11 +290,6 @@ void add_points(Spread& spread, const Sample& sample, const Object& object, cons
   }
 }
 
-template <typename Counts>
-void add_each(Counts& ours, const Counts& theirs) {
-  for (std::size_t i = 0; i < ours.size(); ++i) ours[i] += theirs[i];
-}
-
 void add_share(Spread::Share& ours, const Spread::Share& theirs) {
   ours.all += theirs.all;
   ours.bad += theirs.bad;

@@ -34,10 +34,6 @@ std::optional<Stretch> too_many(const Streak& streak) {
   return throughout ? std::optional(streak.whole) : std::nullopt;
 }
 
-std::string share_text(std::int64_t bad, std::int64_t all, std::string_view one, std::string_view many = {}) {
-  return fmt::format("{} of {}", with_commas(bad), counted(all, one, many));
-}
-
 struct Suspicion {
   std::string reason;
   double bits = 0;

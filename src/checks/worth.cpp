@@ -55,17 +55,13 @@ void count_placement(const Object& object, const Seen& seen, WorthCounts& counts
   counts[Worth::exchanged] += near_if_exchanged == labelled ? 1 : 0;
 }
 
-std::string share_of_objects(std::uint64_t some, std::uint64_t all) {
-  return fmt::format("{} of {}", with_commas(some), counted(all, "object"));
-}
-
 void check_placement(const WorthCounts& counts, std::vector<LateProblem>& problems) {
   const std::uint64_t apart = counts[Worth::apart];
   if (apart < kLeastForPattern || 5 * apart < counts[Worth::posed]) return;
   const auto explains = [&](Worth::Count cause) { return 10 * counts[cause] >= 9 * apart; };
   Problem problem{
       .rule = "keypoint-box-mismatch",
-      .message = share_of_objects(apart, counts[Worth::posed]) + " have their points outside their box",
+      .message = share_text(apart, counts[Worth::posed], "object") + " have their points outside their box",
       .cases = apart};
   if (explains(Worth::at_origin)) {
     problem.message += ", in the image's first pixel: they were divided by the image's size once too often";
@@ -83,7 +79,7 @@ void check_crowds(const WorthCounts& counts, std::vector<LateProblem>& problems)
   const bool all = crowds == counts[Worth::objects];
   if (crowds < (all ? 2 : kLeastForPattern) || 2 * crowds < counts[Worth::objects]) return;
   Problem problem{.rule = "iscrowd-widespread",
-                  .message = share_of_objects(crowds, counts[Worth::objects]) + " are marked as crowds",
+                  .message = share_text(crowds, counts[Worth::objects], "object") + " are marked as crowds",
                   .cases = crowds};
   if (!all) problem.severity = Severity::warning;
   problems.push_back({.problem = std::move(problem)});
@@ -107,9 +103,7 @@ void Worth::add(const Seen& seen) {
   }
 }
 
-void Worth::merge(const Worth& later, std::uint64_t /*rows_before*/) {
-  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] += later.counts[i];
-}
+void Worth::merge(const Worth& later, std::uint64_t /*rows_before*/) { add_each(counts, later.counts); }
 
 void Worth::store(stored::State& out) const { store_counts(counts, *out.mutable_worth()); }
 void Worth::load(const stored::State& in, const Origin& /*origin*/) { load_counts(in.worth(), counts); }

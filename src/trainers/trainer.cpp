@@ -116,7 +116,8 @@ bool Trainer::minds(std::string_view rule, std::string_view variant, std::string
 }
 
 void merge_preset_file(std::string_view name, proto::Preset& preset) {
-  const proto::Preset& own = parsed_preset(fmt::format("{}{}{}", kFolder, name, kExtension));
+  const std::string file = fmt::format("{}{}{}", kFolder, name, kExtension);
+  const proto::Preset& own = parsed_preset(file);
   for (const auto& included : own.include()) merge_preset_file(included, preset);
   preset.MergeFrom(own);
 }

@@ -94,7 +94,7 @@ void add_boxes(BoxStatistics& into, const BoxStatistics& from) {
 }
 
 template <typename Counts>
-void add_each(Counts& into, const Counts& from) {
+void add_by_key(Counts& into, const Counts& from) {
   for (const auto& [key, count] : from) into[key] += count;
 }
 
@@ -103,7 +103,7 @@ void add_counts(SplitCounts& into, const SplitCounts& from) {
   into.empty_images += from.empty_images;
   into.objects += from.objects;
   into.keypoints += from.keypoints;
-  add_each(into.classes, from.classes);
+  add_by_key(into.classes, from.classes);
 }
 
 const ClassList& classes_of(const Job& job) {
@@ -202,8 +202,8 @@ void StatisticsSurvey::merge(Survey& batch) {
   const Statistics& from = other.statistics_;
   add_counts(statistics_.total, from.total);
   for (const auto& [split, counts] : from.splits) add_counts(statistics_.splits[split], counts);
-  add_each(statistics_.images_by_objects, from.images_by_objects);
-  add_each(statistics_.image_sizes, from.image_sizes);
+  add_by_key(statistics_.images_by_objects, from.images_by_objects);
+  add_by_key(statistics_.image_sizes, from.image_sizes);
   add_boxes(statistics_.boxes, from.boxes);
   for (std::size_t i = 0; i < from.points.size(); ++i) {
     PointCoverage& coverage = point_named(from.points[i].name, i);
