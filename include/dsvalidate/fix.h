@@ -11,8 +11,8 @@
 
 namespace dsvalidate {
 
-/// Which repairs to make. They run in the order text, paths, fields, classes, sizes, normalize, swap, clip,
-/// drop.
+/// Which repairs to make. They run in the order text, paths, classes, sizes, normalize, swap, clip, drop,
+/// fields.
 struct Repairs {
   bool fix_sizes = false;
   bool normalize = false;

@@ -201,6 +201,11 @@ std::vector<Destination> plan_destinations(FileSystem& fs, const Workload& workl
     } else {
       destination.path = destination.layout == Layout::file ? fixed_file(destination.source)
                                                             : fixed_folder(fs, destination.source);
+      if (options.output.ends_with('/') && destination.layout == Layout::file) {
+        throw Error(fmt::format("-o {} names a folder, but the copy of {} is one file; name it, as in {}{}",
+                                options.output, destination.source, options.output,
+                                path::name(destination.source)));
+      }
       if (!options.output.empty()) destination.path = path::normal(options.output);
       destination.home = path::parent(destination.path);
       destination.always = !options.output.empty() || (options.force && fs.info(destination.path));

@@ -240,8 +240,9 @@ std::vector<FolderEntry> RemoteStore::list(const std::string& url) {
   if (found.state == Listing::State::refused) {
     throw Refused(
         url, EACCES,
-        fmt::format("cannot list {}: {}. Where files may be read but not listed, name a label file, a "
-                    "set of shards as name@N, or a data.yaml whose splits are lists of images",
+        fmt::format("cannot list {} ({}). Where files may be read but not listed, name a label file, a "
+                    "set of shards as name@N, or a data.yaml whose splits are lists of images. A fixed copy "
+                    "of a folder cannot be made from there",
                     url, found.refusal));
   }
   std::vector<FolderEntry> entries;

@@ -28,32 +28,64 @@ bool is_plain_in_shell(char c) {
   return ascii::is_alphanumeric(c) || std::string_view("_-./@%+,:").find(c) != std::string_view::npos;
 }
 
-std::string command(const std::vector<std::string>& paths, std::span<const DatasetSummary> datasets,
-                    const ReportOptions& options, std::string_view flags, const std::string& label_map = {}) {
-  // A cluster fixes nothing else.
+/// A cluster fixes nothing but records, and not their classes.
+bool runs_on_cluster(std::span<const DatasetSummary> datasets, const ReportOptions& options,
+                     std::string_view flags) {
   const auto is_records = [](const DatasetSummary& dataset) { return dataset.format == "tfrecord"; };
-  const bool classes = flags.find("--map-class") != std::string_view::npos ||
-                       flags.find(flags_for(Repair::align_classes, {})) != std::string_view::npos;
-  const bool on_cluster = options.on_cluster && !classes && std::ranges::all_of(datasets, is_records);
-  std::string text = on_cluster ? "dsvalidate-dask fix" : "dsvalidate fix";
+  return options.on_cluster && flags.find("--map-class") == std::string_view::npos &&
+         flags.find(flags_for(Repair::align_classes, {})) == std::string_view::npos &&
+         std::ranges::all_of(datasets, is_records);
+}
+
+std::string command_line(std::string_view program, const std::vector<std::string>& paths,
+                         const ReportOptions& options, std::string_view flags) {
+  std::string text = fmt::format("{} fix", program);
   for (const std::string& path : paths) {
     // A stream has no file to fix.
     if (path == "-") return {};
     text += " " + shell_word(path.starts_with('-') ? "./" + path : path);
   }
   for (const std::string& word : options.shared_flags) text += " " + shell_word(word);
-  if (!label_map.empty() && std::ranges::count(options.shared_flags, "--label-map") == 0) {
-    text += " --label-map " + shell_word(label_map);
-  }
-  text += fmt::format(" {}", flags);
-  if (on_cluster || std::ranges::none_of(paths, path::is_url) || datasets.empty()) return text;
-  // What is at a URL is fixed into a local copy.
-  const std::string_view name = path::name(paths[0]);
-  const bool one_file = paths[0] == datasets[0].path && !is_glob(name) &&
-                        name.find('@') == std::string_view::npos && datasets[0].format != "yolo" &&
-                        name != path::stem(name);
-  return fmt::format("{} -o {}", text,
-                     shell_word(one_file ? fmt::format("fixed{}", path::extension(name)) : "fixed"));
+  return fmt::format("{} {}", text, flags);
+}
+
+bool is_in_archive(const std::string& path) {
+  return to_lower(path + '/').find(".zip/") != std::string::npos;
+}
+
+/// The local copy of a dataset that is at a URL. Each of a run's datasets has its own.
+std::string copy_name(const Summary& summary, const DatasetSummary& dataset) {
+  if (is_in_archive(dataset.path)) return "fixed";
+  const std::string_view name = path::name(dataset.path);
+  const bool one_file =
+      !is_glob(name) && name.find('@') == std::string_view::npos && dataset.format != "yolo";
+  return fmt::format(
+      "fixed{}{}",
+      summary.datasets.size() > 1 ? fmt::format("-{}", &dataset - summary.datasets.data() + 1) : "",
+      one_file ? path::extension(name) : "");
+}
+
+/// `datasets` are some of the summary's.
+std::string command(const std::vector<std::string>& paths, std::span<const DatasetSummary> datasets,
+                    const Summary& summary, const ReportOptions& options, std::string_view flags) {
+  if (runs_on_cluster(datasets, options, flags))
+    return command_line("dsvalidate-dask", paths, options, flags);
+  if (std::ranges::none_of(paths, path::is_url) || datasets.empty())
+    return command_line("dsvalidate", paths, options, flags);
+  const auto copying = [&](const std::vector<std::string>& from, const DatasetSummary& dataset) {
+    return fmt::format("{} -o {}", command_line("dsvalidate", from, options, flags),
+                       shell_word(copy_name(summary, dataset)));
+  };
+  if (datasets.size() == 1 || (paths.size() == 1 && is_in_archive(paths[0])))
+    return copying(paths, datasets[0]);
+  // -o takes one dataset, so what only shows beside the others has no command.
+  constexpr std::size_t kMostCommands = 4;
+  const bool together = flags.find(flags_for(Repair::align_classes, {})) != std::string_view::npos ||
+                        flags.find("split-leak") != std::string_view::npos;
+  if (together || datasets.size() > kMostCommands) return {};
+  std::vector<std::string> commands;
+  for (const DatasetSummary& dataset : datasets) commands.push_back(copying({dataset.path}, dataset));
+  return join(commands, "; ");
 }
 
 }  // namespace
@@ -153,8 +185,7 @@ std::string dataset_text(const DatasetSummary& dataset) {
 
 std::string load_text(const DatasetSummary& dataset, const Load& load) {
   const auto share = [](std::uint64_t part, std::uint64_t whole, std::string_view noun) {
-    return part == whole ? counted(whole, noun)
-                         : fmt::format("{} of {}", with_commas(part), counted(whole, noun));
+    return part == whole ? counted(whole, noun) : share_text(part, whole, noun);
   };
   std::string text = fmt::format("{}{}{} loads {} and {}", load.split, load.split.empty() ? "" : ": ",
                                  dataset.model, share(load.images, load.listed_images, "image"),
@@ -169,11 +200,14 @@ std::string fix_command(const Finding& finding, const Summary& summary, const Re
   constexpr std::size_t kMostPaths = 50;
   if (finding.rule == RuleId("class-ids-differ") || finding.rule == RuleId("split-leak")) {
     if (options.paths.size() > kMostPaths) return {};
-    return command(options.paths, summary.datasets, options, finding.fix);
+    return command(options.paths, summary.datasets, summary, options, finding.fix);
   }
   const DatasetSummary& dataset = summary.datasets.at(finding.dataset);
-  return command({dataset.path}, {&dataset, 1}, options, finding.fix,
-                 finding.fix == "--relabel" ? dataset.label_map : "");
+  const bool needs_map = finding.fix == "--relabel" && !dataset.label_map.empty() &&
+                         std::ranges::count(options.shared_flags, "--label-map") == 0;
+  return command(
+      {dataset.path}, {&dataset, 1}, summary, options,
+      needs_map ? fmt::format("--label-map {} {}", shell_word(dataset.label_map), finding.fix) : finding.fix);
 }
 
 std::string by_hand_text(const Summary& summary) {
@@ -196,7 +230,7 @@ std::string fix_command(const Summary& summary, const ReportOptions& options) {
   if (summary.errors == 0 || options.fail_on.value_or(Severity::error) != Severity::error) {
     for (const auto& [fix, count] : summary.warnings_by_fix) fixes.insert(fix);
   }
-  return fixes.empty() ? "" : command(options.paths, summary.datasets, options, fix_flags(fixes));
+  return fixes.empty() ? "" : command(options.paths, summary.datasets, summary, options, fix_flags(fixes));
 }
 
 std::string Style::of(Severity severity, std::string_view text) const {

@@ -241,6 +241,10 @@ class Obstacles(SafetyTest):
         self.assert_refused("would replace the input", "data", "-o", "alias", "--force")
         self.assert_refused("would replace the input", "alias", "-o", "data/Annotations", "--force")
 
+    def test_a_file_is_not_written_under_a_folders_name(self):
+        self.write("boxes.csv", csv_text(SWAPPED))
+        self.assert_refused("as in fixed/boxes.csv", "boxes.csv", "-o", "fixed/")
+
     def test_a_folder_that_is_no_earlier_copy_is_never_replaced(self):
         self.write("precious/notes", "a year's work")
         for flags in ([], ["--force"]):

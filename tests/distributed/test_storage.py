@@ -172,6 +172,15 @@ class Bucket(StorageTest):
         self.cli(*shlex.split(command))
         self.assertEqual(set(tree(self.dir / "fixed")), set(tree(self.dir / "data")))
 
+    def test_the_suggested_commands_give_each_dataset_its_own_copy(self):
+        self.copy(SAMPLES / "coco/broken", "data/coco")
+        self.copy(SAMPLES / "csv/broken", "data/csv")
+        self.upload()
+        line = re.findall(r"dsvalidate (fix .*)", self.cli("lint", f"{self.root}/data").stdout)[-1]
+        for command in line.split("; dsvalidate "):
+            self.assertLess(self.cli(*shlex.split(command)).returncode, 2)
+        self.assertEqual(sorted(file.suffix for file in self.dir.glob("fixed*")), [".csv", ".json", ".json"])
+
     def test_ci_reports_name_the_url(self):
         self.copy(SAMPLES / "yolo/broken", "my data")
         self.upload()
@@ -224,8 +233,18 @@ class WithoutListing(StorageTest):
         self.upload()
         self.check(self.root, paths, "--storage-options", READER)
         for path, folder in (("folders", "folders"), ("folders/data.yaml", "folders/images/train")):
-            says = [f"cannot list {self.root}/{folder}:", "name a label file"]
+            says = [f"cannot list {self.root}/{folder} (", "name a label file"]
             self.refused("lint", f"{self.root}/{path}", "--storage-options", READER, says=says)
+
+    def test_a_roboflow_archive_needs_no_listing(self):
+        with zipfile.ZipFile(self.dir / "export.zip", "w") as archive:
+            archive.writestr("data.yaml", YAML.format("../train/images", "../valid/images"))
+            for split, image in zip(("train", "valid"), pictured(3, count=2)):
+                archive.writestr(f"{split}/images/a.png", image.picture)
+                archive.writestr(f"{split}/labels/a.txt", yolo_text(image))
+        self.upload()
+        report = self.assert_as_local(self.root, ["export.zip"], "--storage-options", READER, remarks=False)
+        self.assertEqual(report["datasets"][0]["images"], 2)
 
     def test_a_store_that_refuses_what_is_absent_as_amazon_does(self):
         paths = self.named_files()

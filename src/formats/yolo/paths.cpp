@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/path.h"
+#include "fs/remote_file_system.h"
 #include "syntax/yaml.h"
 
 namespace dsvalidate::yolo {
@@ -60,9 +61,12 @@ std::string resolve(FileSystem& fs, const Base& base, const Source& source) {
   const std::string& written = source.path.text;
   const std::string own = base.on_windows || path::has_drive(written) ? path::under_wsl(written) : written;
   std::string found = existing(fs, path::join(base.folder, own));
-  if (found.empty() && !source.in_list && written.starts_with("../"))
-    found = existing(fs, path::join(base.folder, own.substr(3)));
-  return found;
+  if (source.in_list || !written.starts_with("../")) return found;
+  // A store that cannot be listed cannot deny a folder either, so that is no sign of one.
+  if (!found.empty() && !(path::is_url(found) && is_folder(fs, found) && is_unlistable(fs, found)))
+    return found;
+  const std::string within = existing(fs, path::join(base.folder, own.substr(3)));
+  return within.empty() ? found : within;
 }
 
 std::string listed_folder(std::string_view line, const std::string& list_folder) {
