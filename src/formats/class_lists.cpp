@@ -134,9 +134,10 @@ class Relister {
       return fmt::format(R"({{"id": {}, "name": {}}})", *entry.id,
                          json::string_of(entry.name, at(slots_[0].name)));
     };
-    lead_ = [this](std::size_t) {
-      const std::string_view indent = start_of_line(slots_.back().whole);
-      return trim(indent).empty() ? fmt::format(",{}{}", line_end_, indent) : ", ";
+    if (slots_.empty()) return;
+    const std::string_view indent = start_of_line(slots_.back().whole);
+    lead_ = [lead = trim(indent).empty() ? fmt::format(",{}{}", line_end_, indent) : ", "](std::size_t) {
+      return lead;
     };
   }
 

@@ -62,8 +62,9 @@ std::vector<std::string> TransactionSet::commit() {
         backups.push_back(std::move(backup));
     } catch (const Error& error) {
       if (done == 0) throw;
-      throw Error(fmt::format("{}\n  the datasets in {} had been fixed by then, and stay so", error.what(),
-                              join(std::span(homes).first(done), ", ")));
+      throw Error(fmt::format(
+          "{}\n  {}, from {} to {}, had been fixed by then, and stay so; another run does the rest",
+          error.what(), counted(done, "folder"), homes[0], homes[done - 1]));
     }
   }
   return backups;
