@@ -403,6 +403,14 @@ class Backgrounds(YoloTest):
             self.write(f"d/images/train/{i}.xml", self.XML)
         self.assertEqual(self.verdict(config)[0], [])
 
+    def test_one_converted_file_does_not_excuse_the_others(self):
+        config = self.without_first_label()
+        self.write("d/images/train/0.xml", self.XML)
+        for i in range(1, 4):
+            leftover = self.write(f"d/images/train/{i}.xml", self.XML)
+            self.assertEqual(self.verdict(config)[0], self.UNPAIRED)
+            leftover.unlink()
+
     def test_links_whose_content_was_not_fetched(self):
         config = self.without_first_label()
         (self.dir / "d/labels/train/0.txt").symlink_to("../../store/3f9a")

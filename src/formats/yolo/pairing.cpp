@@ -33,16 +33,25 @@ std::string_view image_with(Pairing::Listing& listing, std::string_view stem) {
   return at == listing.images_in_lower_case.end() ? "" : at->second;
 }
 
+/// Whether most labelled images have another tool's file too. An image that has only that one then had its
+/// classes left out on purpose.
+bool were_converted(const Pairing::Listing& labels, const Pairing::Listing& others) {
+  constexpr std::size_t kSampled = 15;
+  std::size_t seen = 0;
+  std::size_t both = 0;
+  for (auto label = labels.labels.begin(); label != labels.labels.end() && seen < kSampled; ++label, ++seen)
+    both += others.unread.count(label->first);
+  return 2 * both > seen;
+}
+
 /// The file that seems meant to label an image which has no label file.
 std::string unread_labels(const Pairing::Listing& labels, const Pairing::Listing& images,
                           std::string_view stem) {
   for (const Pairing::Listing* listing : {&labels, &images}) {
     const auto at = listing->unread.find(stem);
     if (at == listing->unread.end()) continue;
-    // Where labelled images have such files too, these were converted, and some classes may have been left
-    // out.
-    const bool converted = !labels.labels.empty() && listing->unread.contains(labels.labels.begin()->first);
-    if (!converted || at->second.ends_with(".txt")) return path::join(listing->folder.path, at->second);
+    if (at->second.ends_with(".txt") || !were_converted(labels, *listing))
+      return path::join(listing->folder.path, at->second);
   }
   const auto beside = images.labels.find(stem);
   return beside == images.labels.end() ? "" : path::join(images.folder.path, beside->second);
