@@ -1,7 +1,6 @@
 #include "formats/text_format.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <iterator>
@@ -12,6 +11,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/layout.h"
+#include "formats/text_objects.h"
 #include "formats/text_samples.h"
 #include "image/finder.h"
 
@@ -20,10 +20,8 @@ namespace {
 
 void hash_sources(std::string_view text, std::vector<Object>& objects) {
   if (objects.size() < 2) return;
-  for (Object& object : objects) {
-    const std::string_view source = trim(text.substr(object.source.offset, object.source.length));
-    object.rest = XXH3_64bits(source.data(), source.size());
-  }
+  for (Object& object : objects)
+    object.rest = hash_beside_box(object, text.substr(object.source.offset, object.source.length));
 }
 
 bool has_extension_of(const TextFormat& format, std::string_view name) {

@@ -1,6 +1,7 @@
 #include "formats/text_objects.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
@@ -140,6 +141,27 @@ std::uint64_t LineIndex::line_at(std::uint64_t offset) const {
 void LineIndex::number(Sample& sample) const {
   sample.line = line_at(sample.source.offset);
   for (Object& object : sample.objects) object.line = line_at(object.source.offset);
+}
+
+std::uint64_t hash_beside_box(const Object& object, std::string_view text) {
+  std::array<Span, 4> numbers;
+  if (object.box) std::ranges::transform(*object.box, numbers.begin(), &Value::span);
+  std::ranges::sort(numbers, {}, &Span::offset);
+  std::uint64_t hash = 0;
+  const auto add = [&](std::string_view piece) {
+    piece = trim(piece);
+    hash = XXH3_64bits_withSeed(piece.data(), piece.size(), hash);
+  };
+  std::size_t done = 0;
+  for (const Span& number : numbers) {
+    if (number.offset < object.source.offset + done || number.end() > object.source.offset + text.size())
+      continue;
+    const std::size_t start = number.offset - object.source.offset;
+    if (start > done + 1 || done == 0) add(text.substr(done, start - done));  // Else it is a separator.
+    done = start + number.length;
+  }
+  add(text.substr(done));
+  return hash;
 }
 
 }  // namespace dsvalidate

@@ -47,4 +47,8 @@ class LineIndex {
   std::vector<std::uint32_t> starts_;
 };
 
+/// Object::rest, from its `source`, which is `text`. It leaves out the box's numbers, which a fix may yet
+/// make equal.
+std::uint64_t hash_beside_box(const Object& object, std::string_view text);
+
 }  // namespace dsvalidate

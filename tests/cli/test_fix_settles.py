@@ -1,7 +1,9 @@
 """What a fix leaves reads as it did before, and gives a second fix nothing to do."""
 
 import json
+import shutil
 
+from datasets import Image, healthy_images, write_dataset
 from support import CliTest, png, tree
 from test_huggingface import EMPTY, GOOD, line
 from test_kitti import row
@@ -16,6 +18,21 @@ class Settles(CliTest):
         self.cli("fix", "d", "--in-place", *flags, status=status)
         self.assertEqual(tree(self.dir / "d"), once)
         return first
+
+
+class Duplicates(Settles):
+    def test_boxes_that_a_clip_makes_equal_are_one(self):
+        pair = [("cat", -10, 20, 90, 80), ("cat", -9, 20, 90, 80)]
+        images = [Image("a.png", pair), *healthy_images(1, 100)]
+        for number, image in enumerate(images):
+            image.picture = png(200, 100, number)
+        for kind in ("voc", "csv", "kitti", "labelme", "cvat", "coco", "tfrecord"):
+            with self.subTest(kind):
+                shutil.rmtree(self.dir / "d", ignore_errors=True)
+                write_dataset(self, kind, images, "d")
+                ((_, _, objects),) = self.counts("d")
+                self.fix_twice("--clip", "--drop-invalid", status=0)
+                self.assertEqual(self.counts("d"), [(kind, 101, objects - 1)])
 
 
 class Rows(Settles):

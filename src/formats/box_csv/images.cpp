@@ -1,10 +1,10 @@
 #include "formats/box_csv/images.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/text_objects.h"
 
 namespace dsvalidate::box_csv {
 namespace {
@@ -39,8 +39,6 @@ void add_object(const Table& table, const CsvRow& row, Sample& sample) {
   Object& object = sample.objects.emplace_back();
   object.line = row.line;
   object.source = row.span;
-  const std::string_view whole = trim(row.text);
-  object.rest = XXH3_64bits(whole.data(), whole.size());
   if (header.angle) {
     const Value angle = table.number(Table::cell_at(row, header.angle));
     if (angle.garbled || (angle.finite() && angle.number != 0)) object.doubt = "the box is rotated";
@@ -49,6 +47,7 @@ void add_object(const Table& table, const CsvRow& row, Sample& sample) {
     object.box = {table.number(row, kXmin), table.number(row, kYmin), table.number(row, kXmax),
                   table.number(row, kYmax)};
   }
+  object.rest = hash_beside_box(object, row.text);
   if (!header.has(kClass)) return;
   const CsvCell& label = table.cell(row, kClass);
   if (trim(label.raw).empty()) {
