@@ -78,6 +78,8 @@ std::optional<Box> clipped(const Box& box, const Sample& sample, const Canvas& c
     const Interval before = on_axis(corners, axis);
     const Interval after{cut(before.from), cut(before.to)};
     if (after.from == before.from && after.to == before.to) continue;
+    // An end that is outside by less than the tolerance stays, and the other would be cut past it.
+    if (std::clamp(before.from, 0.0, side) == std::clamp(before.to, 0.0, side)) return std::nullopt;
     const std::uint8_t side_decimals = (axis == 0 ? sample.width : sample.height).decimals;
     const auto decimals = [&](std::uint8_t own) {
       return after.to == side || after.from == side ? std::max(own, side_decimals) : own;

@@ -20,7 +20,14 @@ class Settles(CliTest):
         return first
 
 
-class Duplicates(Settles):
+class Clips(Settles):
+    def test_a_box_that_only_just_misses_the_image_is_not_turned_about(self):
+        for corners in ((10, -5, 90, -0.005), (200.005, 10, 205, 80)):
+            write_dataset(self, "voc", [Image("a.png", [("cat", *corners)]), *healthy_images(1, 100)], "d")
+            before = tree(self.dir / "d")
+            self.assertIn("clip", self.fix_twice("--clip", status=1)["left_alone"][0]["action"])
+            self.assertEqual(tree(self.dir / "d"), before)
+
     def test_boxes_that_a_clip_makes_equal_are_one(self):
         pair = [("cat", -10, 20, 90, 80), ("cat", -9, 20, 90, 80)]
         images = [Image("a.png", pair), *healthy_images(1, 100)]
