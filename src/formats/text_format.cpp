@@ -170,6 +170,7 @@ class FilesReader : public TextSampleReader {
     if (sample.kind == Sample::Kind::image) {
       check_encoding(file.encoding, format_.text_loader(file.encoding), sample.problems);
     }
+    guard_utf16_rows(file.text, sample);
     number_lines(file.text, sample.objects);
     hash_sources(file.text, sample.objects);
     sample.image_folders = &home->image_folders;

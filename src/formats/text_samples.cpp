@@ -37,6 +37,17 @@ bool report_placeholder(const TextFile& file, Sample& sample) {
   return true;
 }
 
+void guard_utf16_rows(std::string_view text, Sample& sample) {
+  if (text.find('\0') == std::string_view::npos) return;
+  for (TextLine line; next_line(text, line);) {
+    const std::string_view start = text.substr(line.span.offset, 4);
+    if (decode_head(start) == start) continue;
+    sample.drop_blocker =
+        "some rows are in UTF-16, as PowerShell's >> adds them, and only need saving as UTF-8";
+    return;
+  }
+}
+
 void ListEditor::drop_lines(std::uint32_t file, const std::function<bool(const TextLine&)>& drops) {
   const TextFile list = read_text(fs_, dataset_.files[file]);
   for (TextLine line; next_line(list.text, line);) {

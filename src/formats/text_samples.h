@@ -32,6 +32,10 @@ void require_short(const TextLine& line, const std::string& path);
 /// drops.
 bool report_placeholder(const TextFile& file, Sample& sample);
 
+/// Keeps a fix from dropping any row of a file that goes on in UTF-16. Those rows may be labels, and the
+/// first row tells the encoding.
+void guard_utf16_rows(std::string_view text, Sample& sample);
+
 /// The field of a mend that changes no text, and moves the dataset's file `before` to the path `text`. It is
 /// on that file's sample, or on an earlier one.
 inline constexpr std::string_view kPlaceField = "label_file";

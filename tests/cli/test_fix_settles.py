@@ -60,6 +60,18 @@ class Rows(Settles):
                 self.fix_twice("--drop-invalid", "--drop", "file-malformed", status=0)
                 self.assertEqual(path.read_text(), "")
 
+    def test_rows_that_were_appended_in_utf16_are_not_dropped(self):
+        yolo = ("labels", "0 0.5 0.5 0.2 0.2\n", "0 0.5 0.5 0 0.2\n", "")
+        for folder, good, empty, _ in (*self.KINDS, yolo):
+            with self.subTest(folder):
+                shutil.rmtree(self.dir / "d", ignore_errors=True)
+                for number in range(40):
+                    self.write(f"d/{folder}/{number}.txt", good)
+                mixed = (empty + good).encode() + good.encode("utf-16-le")
+                path = self.write(f"d/{folder}/b.txt", mixed)
+                self.fix_twice("--drop-invalid", "--drop", "file-malformed", status=1)
+                self.assertEqual(path.read_bytes(), mixed)
+
     def test_empty_rows_do_not_hide_labels(self):
         for folder, good, empty, _ in self.KINDS:
             with self.subTest(folder):

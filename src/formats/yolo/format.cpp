@@ -123,6 +123,7 @@ class YoloReader : public TextSampleReader {
     sample.file = file;
     if (report_placeholder(text, sample)) return true;
     read_rows(text, entry.label, dialect_, sample);
+    guard_utf16_rows(text.text, sample);
     for (Object& object : sample.objects) {
       if (!object.keypoints.empty()) object.schema = &schema_;
     }
