@@ -32,10 +32,14 @@ std::uint64_t checksum(ChunkKind kind, std::uint64_t offset, std::string_view pa
 
 constexpr int kRowsInChunk = 4096;
 
+void parse_into(google::protobuf::MessageLite& message, const ChunkReader& chunks) {
+  if (!message.ParseFromString(chunks.payload())) chunks.refuse("a chunk cannot be parsed");
+}
+
 template <typename Message>
 Message parse(const ChunkReader& chunks) {
   Message message;
-  if (!message.ParseFromString(chunks.payload())) chunks.refuse("a chunk cannot be parsed");
+  parse_into(message, chunks);
   return message;
 }
 
@@ -76,7 +80,10 @@ Totals read_stored_part(FileSystem& fs, const PartPlace& place, const Job& job, 
   try {
     ChunkKind kind{};
     while (kind = chunks.next(), kind == ChunkKind::rows) {
-      auto rows = parse<stored::Rows>(chunks);
+      // Freed one by one, a chunk's many small messages would leave the heap ever more scattered.
+      google::protobuf::Arena arena;
+      stored::Rows& rows = *stored::Rows::default_instance().New(&arena);
+      parse_into(rows, chunks);
       if (rows.file() >= place.files) chunks.refuse("it cites a file that it is not of");
       rows.set_file(first + rows.file());
       for (const stored::Image& image : rows.images()) load(image, rows.file(), totals.state.index);
