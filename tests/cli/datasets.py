@@ -260,6 +260,13 @@ def healthy_images(seed, count=12):
     return images
 
 
+def with_pictures(images, first=0):
+    """Gives each image a picture of its own."""
+    for number, image in enumerate(images, first):
+        image.picture = png(image.width, image.height, number)
+    return images
+
+
 DEFECTS = [
     lambda a, b, c, d: (c, b, a, d),
     lambda a, b, c, d: (c, d, a, b),

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from datasets import Image, healthy_images, write_dataset
+from datasets import Image, healthy_images, with_pictures, write_dataset
 from support import CliTest, png, tree
 from test_huggingface import EMPTY, GOOD, line
 from test_kitti import row
@@ -30,9 +30,7 @@ class Clips(Settles):
 
     def test_boxes_that_a_clip_makes_equal_are_one(self):
         pair = [("cat", -10, 20, 90, 80), ("cat", -9, 20, 90, 80)]
-        images = [Image("a.png", pair), *healthy_images(1, 100)]
-        for number, image in enumerate(images):
-            image.picture = png(200, 100, number)
+        images = with_pictures([Image("a.png", pair), *healthy_images(1, 100)])
         for kind in ("voc", "csv", "kitti", "labelme", "cvat", "coco", "tfrecord"):
             with self.subTest(kind):
                 shutil.rmtree(self.dir / "d", ignore_errors=True)

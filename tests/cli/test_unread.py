@@ -1,9 +1,8 @@
 """Labels that were seen and not read are said aloud."""
 
 import json
-from dataclasses import replace
 
-from datasets import healthy_images, write_dataset
+from datasets import healthy_images, with_pictures, write_dataset
 from support import CliTest, png
 
 REGION = {"shape_attributes": {"name": "rect", "x": 1, "y": 2, "width": 3, "height": 4}}
@@ -37,10 +36,6 @@ UNRELATED = {
     "best.pt": b"PK\3\4",
     "clip.mp4": b"\0",
 }
-
-
-def pictured():
-    return [replace(image, picture=png(200, 100, n)) for n, image in enumerate(healthy_images(1, 40))]
 
 
 class Unread(CliTest):
@@ -83,13 +78,14 @@ class Unread(CliTest):
         pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 512\n"
         for kind in ("voc", "yolo", "kitti", "labelme", "dota"):
             with self.subTest(kind):
-                root = write_dataset(self, kind, pictured(), kind)
+                root = write_dataset(self, kind, with_pictures(healthy_images(1, 40)), kind)
                 file = next(file for file in root.rglob("img0007.*") if file.suffix != ".png")
                 file.write_text(pointer)
                 self.assertIn("git lfs pull", self.cli("fix", root, "--all", "--in-place", status=1).stdout)
                 self.assertEqual(file.read_text(), pointer)
                 file.unlink()
                 file.symlink_to("../../store/4d7a")
+                self.assertIn("link that leads to no file", str(self.said(root)))
                 self.assertIn("link that leads to no file", self.cli("lint", root, status=1).stdout)
                 self.cli("fix", root, "--all", "--in-place", status=1)
                 self.assertTrue(file.is_symlink())
@@ -98,7 +94,7 @@ class Unread(CliTest):
     def test_other_text_is_an_error_only_in_the_place_of_an_images_labels(self):
         for kind in ("kitti", "dota"):
             with self.subTest(kind):
-                root = write_dataset(self, kind, pictured(), kind)
+                root = write_dataset(self, kind, with_pictures(healthy_images(1, 40)), kind)
                 file = next(root.rglob("img0007.txt"))
                 file.with_name("readme.txt").write_text("Labelled in May.\n")
                 self.assertIn("passed over", self.cli("lint", root, status=0).stdout)

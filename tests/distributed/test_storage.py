@@ -11,10 +11,10 @@ import uuid
 import zipfile
 
 import dsvalidate
-from datasets import broken_images, write_dataset, yolo_text
+from datasets import broken_images, with_pictures, write_dataset, yolo_text
 from services import HOST, running_s3
 from shards import train_and_val
-from support import SAMPLES, CliTest, png, tree
+from support import SAMPLES, CliTest, tree
 from web_server import serving
 
 READER = json.dumps({"key": "reader", "secret": "reader-secret"})
@@ -22,10 +22,7 @@ YAML = "train: {}\nval: {}\nnames: [cat, dog]\n"
 
 
 def pictured(seed, count):
-    images = broken_images(seed, count=count)
-    for number, image in enumerate(images):
-        image.picture = png(200, 100, 1000 * seed + number)
-    return images
+    return with_pictures(broken_images(seed, count=count), first=1000 * seed)
 
 
 class StorageTest(CliTest):

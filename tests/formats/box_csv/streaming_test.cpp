@@ -168,10 +168,9 @@ TEST_CASE("a box CSV that changes while it is read is an error") {
     const auto read_on = [&] {
       while (const auto batch = reader->next_batch()) batch->read([](Sample&) {});
     };
-    CHECK_THROWS_WITH_AS(
-        read_on(),
-        doctest::Contains(later.size() < table.size() ? "a.csv became shorter while" : "a.csv changed while"),
-        Error);
+    const char* const said = later.size() < table.size() ? "a.csv became shorter while it was being read"
+                                                         : "a.csv changed while it was being read";
+    CHECK_THROWS_WITH_AS(read_on(), doctest::Contains(said), Error);
   }
 }
 
