@@ -140,14 +140,14 @@ namespace {
 
 using coco::Content;
 
-constexpr Storage kStorage{.format = "coco",
-                           .convention = Convention::corner_size,
-                           .needs_size = true,
-                           .editable = {.size = true,
-                                        .class_ids = true,
-                                        .clears_points = true,
-                                        .polygons = true,
-                                        .class_list = ClassSyntax::categories}};
+constexpr Storage kCocoStorage{.format = "coco",
+                               .convention = Convention::corner_size,
+                               .needs_size = true,
+                               .editable = {.size = true,
+                                            .class_ids = true,
+                                            .clears_points = true,
+                                            .polygons = true,
+                                            .class_list = ClassSyntax::categories}};
 
 Content content_in_folder(FileSystem& fs, const std::string& path) {
   try {
@@ -160,7 +160,7 @@ Content content_in_folder(FileSystem& fs, const std::string& path) {
 
 class CocoFormat : public Format {
  public:
-  std::string_view name() const override { return kStorage.format; }
+  std::string_view name() const override { return kCocoStorage.format; }
 
   bool recognises(FileSystem& fs, const std::string& path, std::string_view head) const override {
     const std::string text = decode_head(head);
@@ -173,7 +173,7 @@ class CocoFormat : public Format {
 
   Dataset from_file(FileSystem& fs, const std::string& path) const override {
     return {.path = path,
-            .storage = kStorage,
+            .storage = kCocoStorage,
             .root = path::parent(path),
             .files = {path},
             .split = layout::split_of(fs, path)};

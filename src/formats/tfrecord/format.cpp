@@ -97,7 +97,7 @@ std::unique_ptr<Reader> open_reader(FileSystem& fs, const Dataset& dataset) {
 namespace dsvalidate {
 namespace {
 
-constexpr Storage kStorage{
+constexpr Storage kRecordStorage{
     .format = "tfrecord",
     .unit = Unit::fraction,
     .tolerance = 1e-6,
@@ -109,7 +109,7 @@ constexpr Storage kStorage{
         .size = true, .class_ids = true, .clears_points = true, .class_names = Editable::Names::any}};
 
 Dataset with_storage(Dataset dataset) {
-  dataset.storage = kStorage;
+  dataset.storage = kRecordStorage;
   return dataset;
 }
 
@@ -125,7 +125,7 @@ std::string input_path(const Dataset& dataset, const std::string& output) {
 
 class TfRecordFormat final : public Format {
  public:
-  std::string_view name() const override { return kStorage.format; }
+  std::string_view name() const override { return kRecordStorage.format; }
   std::string_view usual_loader() const override { return "tensorflow"; }
 
   bool recognises(FileSystem& /*fs*/, const std::string& /*path*/, std::string_view head) const override {
@@ -140,7 +140,7 @@ class TfRecordFormat final : public Format {
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
     std::vector<Dataset> datasets = tfrecord::find_records(fs, folder);
-    for (Dataset& dataset : datasets) dataset.storage = kStorage;
+    for (Dataset& dataset : datasets) dataset.storage = kRecordStorage;
     return datasets;
   }
 

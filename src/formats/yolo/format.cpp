@@ -198,7 +198,7 @@ namespace {
 using yolo::Entry;
 using yolo::Inventory;
 
-constexpr Storage kStorage{
+constexpr Storage kYoloStorage{
     .format = "yolo",
     .convention = Convention::center_size,
     .unit = Unit::fraction,
@@ -212,7 +212,7 @@ using Survey = std::optional<Inventory>;
 
 Dataset dataset_of(Inventory inventory) {
   Dataset dataset{.path = inventory.config_file.empty() ? inventory.root : inventory.config_file,
-                  .storage = kStorage,
+                  .storage = kYoloStorage,
                   .layout = Dataset::Layout::folder,
                   .root = inventory.root,
                   .classes = inventory.config.classes};
@@ -301,7 +301,7 @@ bool is_config(const Dataset& dataset) {
 
 class YoloFormat : public Format {
  public:
-  std::string_view name() const override { return kStorage.format; }
+  std::string_view name() const override { return kYoloStorage.format; }
   std::string_view usual_loader() const override { return "ultralytics"; }
 
   bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
@@ -318,7 +318,7 @@ class YoloFormat : public Format {
 
   Dataset from_file(FileSystem& fs, const std::string& path) const override {
     if (yolo::is_yaml_name(path)) return dataset_of(yolo::survey_config(fs, path));
-    return {.path = path, .storage = kStorage, .files = {path}};
+    return {.path = path, .storage = kYoloStorage, .files = {path}};
   }
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
