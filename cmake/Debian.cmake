@@ -18,5 +18,6 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "fonts-noto-core, fonts-noto-cjk")
 # For DebianLayout.cmake. scripts/package adds CPACK_DEBIAN_PACKAGE_MAINTAINER.
 set(CPACK_DSVALIDATE_SOURCE_DIR ${PROJECT_SOURCE_DIR})
 set(CPACK_DSVALIDATE_LINK_MAP ${PROJECT_BINARY_DIR}/dsvalidate.map)
+set(CPACK_DSVALIDATE_LATE_LIBRARIES ${dsvalidate_late_libraries})
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -4,6 +4,21 @@ execute_process(COMMAND gzip -9 --no-name ${share}/man/man1/dsvalidate.1 COMMAND
 file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
 file(RPATH_REMOVE FILE ${CPACK_TEMPORARY_DIRECTORY}/usr/bin/dsvalidate)
 
+# Appends the package that holds `file` to the list `owners`.
+function(add_owner owners file)
+  file(REAL_PATH ${file} file)
+  execute_process(COMMAND dpkg-query --search ${file} OUTPUT_VARIABLE owner COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "^[^:]+" owner "${owner}")
+  set(${owners} ${${owners}} ${owner} PARENT_SCOPE)
+endfunction()
+
+# dpkg-shlibdeps cannot see the libraries that are loaded late.
+set(loaded_late "")
+foreach(library IN LISTS CPACK_DSVALIDATE_LATE_LIBRARIES)
+  add_owner(loaded_late ${library})
+endforeach()
+list(JOIN loaded_late ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+
 # The packages whose code is compiled into the program: two of headers alone, and those of the archives it was linked with.
 set(compiled_in libcli11-dev nlohmann-json3-dev)
 file(STRINGS ${CPACK_DSVALIDATE_LINK_MAP} archives REGEX "^/[^ ]*\\.a\\(")
@@ -12,10 +27,7 @@ list(REMOVE_DUPLICATES archives)
 # Every program has these, and their licences ask for no notice.
 list(FILTER archives EXCLUDE REGEX "/(libgcc|libc_nonshared)\\.a$")
 foreach(archive IN LISTS archives)
-  file(REAL_PATH ${archive} archive)
-  execute_process(COMMAND dpkg-query --search ${archive} OUTPUT_VARIABLE owner COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCH "^[^:]+" owner "${owner}")
-  list(APPEND compiled_in ${owner})
+  add_owner(compiled_in ${archive})
 endforeach()
 list(REMOVE_DUPLICATES compiled_in)
 list(SORT compiled_in)

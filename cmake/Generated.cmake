@@ -19,6 +19,7 @@ foreach(proto IN LISTS protos)
   get_filename_component(name ${proto} NAME_WE)
   dsvalidate_proto(generated_sources ${name})
 endforeach()
+add_custom_target(dsvalidate_protos DEPENDS ${generated_sources})
 
 # The ids that a RuleId (src/model/rules.h) may hold. Nearly every file includes them, but only to be checked
 # against them. So a new page leaves the header's date alone and rebuilds nothing; a page that is gone rebuilds all.
@@ -60,5 +61,6 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
   set_source_files_properties(${generated}/pipeline.pb.cc ${generated}/label_map.pb.cc PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 add_library(dsvalidate_generated OBJECT ${generated_sources} ${generated}/embedded_files.cpp)
+add_dependencies(dsvalidate_generated dsvalidate_protos)
 target_include_directories(dsvalidate_generated PRIVATE ${PROJECT_SOURCE_DIR}/src ${generated})
 target_link_libraries(dsvalidate_generated PRIVATE protobuf::libprotobuf)

@@ -40,6 +40,11 @@ endif()
 # Nothing in these runs once for each object of a dataset, and -O1 compiles them in three quarters of the time.
 set(dsvalidate_cold_folders src/cli src/commands/diagnose src/commands/show)
 
+# What DSVALIDATE_LARGE_UNITS joins. Each is named after its first folder.
+set(dsvalidate_large_units
+  "src/(base|model|fs|syntax|image|trainers)" "src/(formats)" "src/(checks|lint|fix)" "src/(report|commands|shards)"
+  "tests/(formats)" "tests/(api|base|commands|fix|fs|image|model|support|syntax|trainers)")
+
 # Compiles each folder of these targets as one translation unit. Most of a file's cost is the standard library's
 # templates, which a folder then pays once. So a name, even a private one, stands once in a folder.
 function(dsvalidate_compile_by_folder)
@@ -52,6 +57,11 @@ function(dsvalidate_compile_by_folder)
       file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
       # Both spend most of their time on the same templates of nlohmann::json.
       string(REPLACE "report/html" "report" folder ${folder})
+      foreach(joined IN LISTS dsvalidate_large_units)
+        if(DSVALIDATE_LARGE_UNITS AND folder MATCHES "^${joined}")
+          string(REGEX REPLACE "[()]|\\|.*" "" folder ${joined})
+        endif()
+      endforeach()
       string(MAKE_C_IDENTIFIER ${folder} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
       if(CMAKE_BUILD_TYPE STREQUAL "Release" AND folder IN_LIST dsvalidate_cold_folders)

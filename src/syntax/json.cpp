@@ -108,15 +108,21 @@ std::size_t Scanner::short_numbers(std::span<double> numbers) {
   const char* at = at_;
   std::size_t count = 0;
   for (; count < most; ++count) {
-    const std::uint64_t word = load_little_endian<std::uint64_t>(at) ^ (kEach * '0');
+    constexpr std::uint64_t kLast = 1ULL << 63;
+    const auto bytes = load_little_endian<std::uint64_t>(at);
+    // The next number waits for this, so it takes few steps: a digit has bit 4, a point bit 1, a comma
+    // neither.
+    const unsigned length = std::countr_zero((~(bytes | bytes << 3) & (kEach * 0x10)) | kLast) / 8U;
+    const std::uint64_t word = bytes ^ (kEach * '0');
     // The top bit of each byte that is no digit. Beyond a byte that is not ASCII there may be others.
     const std::uint64_t others = ((word + kEach * (0x80 - 10)) | word) & (kEach * 0x80);
-    constexpr std::uint64_t kLast = 1ULL << 63;
     const unsigned whole = std::countr_zero(others | kLast) / 8U;
     const unsigned point = at[whole] == '.' ? 1 : 0;
-    const unsigned length = std::countr_zero((others & (others - point)) | kLast) / 8U;
+    const unsigned plain = std::countr_zero((others & (others - point)) | kLast) / 8U;
     const unsigned decimals = length - whole - point;
-    if (at[length] != ',' || whole == 0 || decimals - point > 5 || (at[0] == '0' && whole > 1)) break;
+    if (at[length] != ',' || plain != length || whole == 0 || decimals - point > 5 ||
+        (at[0] == '0' && whole > 1))
+      break;
     const std::uint64_t low = (1ULL << (8 * whole)) - 1;
     std::uint64_t digits = ((word & low) | ((word >> 8) & ~low)) << (64 - 8 * (length - point));
     // Neighbours join into numbers of two, four and eight digits.
@@ -125,7 +131,8 @@ std::size_t Scanner::short_numbers(std::span<double> numbers) {
     digits = digits * (10000ULL << 32 | 1) >> 32;
     numbers[count] = static_cast<double>(static_cast<std::int64_t>(digits)) / kPowers[decimals];
     at += length + 1;
-    if (*at == ' ') ++at;
+    if (*at == ' ') [[unlikely]]
+      ++at;  // As a branch, it does not hold up the next number.
   }
   at_ = at;
   return count;
