@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "fs/file_system.h"
 #include "fs/remote_link.h"
 
 namespace dsvalidate {
@@ -48,6 +49,21 @@ class RemoteBytes {
   std::map<Key, Piece> pieces_;
   std::deque<std::map<Key, Piece>::iterator> by_age_;
   std::uint64_t held_ = 0;
+};
+
+class RemoteFile final : public ReadableFile {
+ public:
+  RemoteFile(std::shared_ptr<RemoteBytes> bytes, RemoteObject object)
+      : bytes_(std::move(bytes)), object_(std::move(object)) {}
+
+  std::uint64_t size() const override { return object_.size; }
+  std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const override {
+    return bytes_->read(object_, offset, buffer);
+  }
+
+ private:
+  std::shared_ptr<RemoteBytes> bytes_;
+  RemoteObject object_;
 };
 
 }  // namespace dsvalidate

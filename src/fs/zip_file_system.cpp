@@ -1,6 +1,5 @@
 #include "fs/zip_file_system.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <map>
 #include <mutex>

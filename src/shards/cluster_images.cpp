@@ -17,37 +17,24 @@
 namespace dsvalidate::shards {
 namespace {
 
-class KnownObject final : public ReadableFile {
- public:
-  KnownObject(RemoteBytes& bytes, RemoteObject object) : bytes_(bytes), object_(std::move(object)) {}
-
-  std::uint64_t size() const override { return object_.size; }
-  std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const override {
-    return bytes_.read(object_, offset, buffer);
-  }
-
- private:
-  RemoteBytes& bytes_;
-  RemoteObject object_;
-};
-
 /// Opens one object without asking the store about it, which could list its whole folder in every task.
 class OneObject final : public FileSystemWrapper {
  public:
-  OneObject(RemoteBytes& bytes, std::uint64_t size)
-      : FileSystemWrapper(local_file_system()), bytes_(bytes), size_(size) {}
+  OneObject(std::shared_ptr<RemoteBytes> bytes, std::uint64_t size)
+      : FileSystemWrapper(local_file_system()), bytes_(std::move(bytes)), size_(size) {}
 
   std::unique_ptr<ReadableFile> open(const std::string& path) override {
-    return std::make_unique<KnownObject>(bytes_, RemoteObject{path, size_});
+    return std::make_unique<RemoteFile>(bytes_, RemoteObject{path, size_});
   }
 
  private:
-  RemoteBytes& bytes_;
+  std::shared_ptr<RemoteBytes> bytes_;
   std::uint64_t size_;
 };
 
 /// Empty where this machine has another file of that name, or none that it may read.
-std::string picture_of(const stored::Looks::File& file, Look look, RemoteBytes& store) {
+std::string picture_of(const stored::Looks::File& file, Look look,
+                       const std::shared_ptr<RemoteBytes>& store) {
   if (path::is_url(file.name())) {
     OneObject object(store, file.size());
     return stored_picture(look_at(object, public_name(file.name()), look));
@@ -120,7 +107,7 @@ void run_image_task(const std::string& task, const std::string& output) {
     throw Error(fmt::format("{} is not a task of dsvalidate-dask", task));
   }
   require_same_release(looks.release());
-  RemoteBytes store(*cluster_link());
+  const auto store = std::make_shared<RemoteBytes>(*cluster_link());
   stored::Pictures pictures;
   int next = 0;
   run_ordered(path::is_url(looks.files(0).name()) ? kRequestsAtOnce : 1, [&]() -> std::optional<Task> {
