@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstring>
 #include <stdexcept>
-#include <tuple>
 #include <utility>
 
 #include "base/text.h"
@@ -89,18 +88,6 @@ Encoding encoding_of(std::string_view bytes, std::string_view given) {
   const std::string_view declared = xml_encoding(bytes);
   if (declared.empty() && (given.empty() || is_utf8_already(bytes, given))) return {};
   return {.name = iconv_name(declared.empty() ? given : declared), .declared = !declared.empty()};
-}
-
-/// Insertions keep the order given, and go before a replacement that starts at the same place.
-void sort_splices(std::vector<Splice>& splices) {
-  std::vector<std::tuple<std::uint64_t, std::uint64_t, std::size_t, std::string>> keyed;
-  keyed.reserve(splices.size());
-  for (Splice& splice : splices) {
-    keyed.emplace_back(splice.span.offset, splice.span.length, keyed.size(), std::move(splice.text));
-  }
-  std::ranges::sort(keyed);
-  splices.clear();
-  for (auto& [offset, length, place, text] : keyed) splices.push_back({{offset, length}, std::move(text)});
 }
 
 }  // namespace
@@ -218,6 +205,7 @@ Problem unreadable(const TextFile& file) {
 
 bool settle(std::vector<Splice>& splices) {
   const bool to_utf8 = std::erase_if(splices, [](const Splice& splice) { return splice.to_utf8; }) > 0;
+  // Insertions keep the order given, and go before a replacement that starts at the same place.
   std::ranges::stable_sort(splices, {}, [](const Splice& splice) {
     return std::pair(splice.span.offset, splice.span.length > 0);
   });
@@ -235,7 +223,6 @@ bool settle(std::vector<Splice>& splices) {
 
 std::string apply_splices(std::string_view text, std::vector<Splice> splices) {
   settle(splices);
-  sort_splices(splices);
   std::size_t added = 0;
   for (const Splice& splice : splices) added += splice.text.size();
   std::string result;
