@@ -274,25 +274,6 @@ std::string new_line(const CsvLabels& csv, const Revision::NewRow& row) {
   return join(cells, {&csv.dialect.separator, 1}).append(line_end(csv));
 }
 
-/// Joins splices that touch, so that the order of those at one offset cannot be lost.
-std::vector<Splice> joined(std::vector<Splice> splices) {
-  std::multimap<std::pair<std::uint64_t, std::uint64_t>, Splice> ordered;
-  for (Splice& splice : splices) {
-    const std::pair place(splice.span.offset, splice.span.length);
-    ordered.emplace(place, std::move(splice));
-  }
-  std::vector<Splice> result;
-  for (auto& [place, splice] : ordered) {
-    if (result.empty() || result.back().span.end() != splice.span.offset) {
-      result.push_back(std::move(splice));
-    } else {
-      result.back().span.length += splice.span.length;
-      result.back().text += splice.text;
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 CsvContent classify_csv(std::string_view head) {
@@ -373,7 +354,7 @@ std::vector<Splice> revise_csv(const CsvLabels& csv, const Revision& revision, s
       change_cells(csv, rows[i], changed->second, splices);
     }
   }
-  return joined(std::move(splices));
+  return splices;
 }
 
 Splice replace_csv_header(const CsvLabels& csv, const Table& table) {

@@ -46,7 +46,7 @@ Problem saved_otherwise(const CsvLabels& csv);
 /// The same table as pandas writes it. `text` is that of `csv`, with or without a revision.
 std::string plain_csv(const CsvLabels& csv, std::string_view text, const std::string& path);
 
-/// The splices that make `revision` in a CSV, in the file's own dialect, joined with `splices`, which lie
+/// The splices that make `revision` in a CSV, in the file's own dialect, added to `splices`, which lie
 /// outside its rows.
 std::vector<Splice> revise_csv(const CsvLabels& csv, const Revision& revision, std::vector<Splice> splices);
 

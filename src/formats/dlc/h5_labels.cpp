@@ -101,20 +101,6 @@ void read_stored(std::string_view bytes, const std::string& path, H5Labels& labe
   }
 }
 
-/// Both layouts can repeat one long string for a few bytes each time.
-class NameBudget {
- public:
-  std::string take(std::string name) {
-    used_ += name.size() + kOverhead;
-    if (used_ > limits::kTextFileBytes) inconsistent();
-    return name;
-  }
-
- private:
-  static constexpr std::uint64_t kOverhead = 32;
-  std::uint64_t used_ = 0;
-};
-
 class Decoder {
  public:
   Decoder(H5Labels& labels, const std::string& path) : labels_(labels), table_(labels.table), path_(path) {}
@@ -143,13 +129,21 @@ class Decoder {
     return (index.codes.empty() ? index.levels : index.codes)[0].rows;
   }
 
+  /// Both layouts can repeat one long string for a few bytes each time.
+  std::string charged(std::string name) {
+    constexpr std::uint64_t kOverhead = 32;
+    name_bytes_ += name.size() + kOverhead;
+    if (name_bytes_ > limits::kTextFileBytes) inconsistent();
+    return name;
+  }
+
   std::string part_of(const StoredIndex& index, std::size_t level, std::size_t entry) {
-    if (index.codes.empty()) return budget_.take(index.levels[0].text(entry));
+    if (index.codes.empty()) return charged(index.levels[0].text(entry));
     const Array& codes = index.codes[level];
     if (entry >= codes.rows || codes.fields[0].kind != Field::Kind::integer) inconsistent();
     const double code = codes.number(entry);
     if (code >= static_cast<double>(index.levels[level].rows)) inconsistent();
-    return budget_.take(code < 0 ? "" : index.levels[level].text(static_cast<std::size_t>(code)));
+    return charged(code < 0 ? "" : index.levels[level].text(static_cast<std::size_t>(code)));
   }
 
   std::vector<Name> names_in(const StoredIndex& index) {
@@ -167,7 +161,7 @@ class Decoder {
     for (std::size_t i = 0; i < names.size(); ++i) {
       const Pickle::Node& tuple = pickle.item(list, i);
       for (std::size_t k = 0; k < tuple.items.size(); ++k)
-        names[i].push_back(budget_.take(pickle.item(tuple, k).text));
+        names[i].push_back(charged(pickle.item(tuple, k).text));
     }
     return names;
   }
@@ -225,7 +219,7 @@ class Decoder {
   H5Labels& labels_;
   Table& table_;
   const std::string& path_;
-  NameBudget budget_;
+  std::uint64_t name_bytes_ = 0;
   std::multimap<Name, H5Labels::Slot> slots_;
 };
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "formats/dlc/table.h"
+#include "syntax/malformed.h"
 
 namespace dsvalidate::dlc {
 namespace {

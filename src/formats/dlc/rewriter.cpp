@@ -4,11 +4,7 @@
 #include <limits>
 
 #include "base/limits.h"
-#include "formats/dlc/config.h"
-#include "formats/dlc/csv_labels.h"
-#include "formats/dlc/h5_labels.h"
 #include "formats/dlc/project.h"
-#include "formats/dlc/table.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -73,9 +69,8 @@ class PairEditor {
 
   void write(Output& output) {
     if (sync_) sync();
-    const std::optional<Revision> own = std::move(revision_);
-    if (pair_.csv) write_csv(output, *(pair_.from_h5 ? twin_revision_ : own));
-    if (pair_.h5) write_h5(output, *(pair_.from_h5 ? own : twin_revision_));
+    if (pair_.csv) write_csv(output, pair_.from_h5 ? *twin_revision_ : revision_);
+    if (pair_.h5) write_h5(output, pair_.from_h5 ? revision_ : *twin_revision_);
   }
 
  private:
