@@ -6,7 +6,6 @@
 #include <numbers>
 #include <numeric>
 #include <optional>
-#include <vector>
 
 #include "base/parallel.h"
 #include "image/codecs.h"
@@ -75,11 +74,39 @@ class PerceptualHasher : public image::RowSink {
   /// Below this, the blocks of a shrunken picture blur the grid's cells.
   static constexpr std::uint32_t kLeastSide = 48;
 
-  void start(std::uint32_t width, std::uint32_t height, Size covered) override;
-  void add_row(std::span<const std::uint8_t> row) override;
+  void start(std::uint32_t /*width*/, std::uint32_t height, Size covered) override {
+    cell_ = {covered.width / kGrid, covered.height / kGrid};
+    height_ = height;
+  }
+
+  void add_row(std::span<const std::uint8_t> row) override {
+    const Line means = cell_means(row, cell_.width);
+    const double top = rows_ / cell_.height;
+    const double bottom = ++rows_ / cell_.height;
+    for (auto y = static_cast<std::size_t>(top); y < kGrid && y < bottom; ++y) {
+      const double share = std::min(bottom, y + 1.0) - std::max<double>(top, y);
+      for (std::size_t x = 0; x < kGrid; ++x) grid_[y][x] += share * means[x];
+    }
+  }
 
   /// Of the picture as a viewer turns it. Empty when it is blank or was not given whole.
-  std::optional<std::uint64_t> hash(std::uint8_t orientation) const;
+  std::optional<std::uint64_t> hash(std::uint8_t orientation) const {
+    if (rows_ == 0 || rows_ != height_) return std::nullopt;
+    const std::array<Line, kGrid> grid = turned(grid_, orientation);
+    std::uint64_t bits = 0;
+    std::size_t clear_bits = 0;
+    for (const Line& across : waves()) {
+      Line column{};
+      for (std::size_t y = 0; y < kGrid; ++y) column[y] = dot(grid[y], across);
+      for (const Line& down : waves()) {
+        const double weight = dot(column, down);
+        bits = bits << 1 | (weight > 0 ? 1 : 0);
+        if (std::abs(weight) > kLeastContrast) ++clear_bits;
+      }
+    }
+    if (clear_bits < kWaves * kWaves / 2) return std::nullopt;
+    return bits;
+  }
 
  private:
   Size cell_;
@@ -87,39 +114,6 @@ class PerceptualHasher : public image::RowSink {
   std::uint32_t rows_ = 0;
   std::array<Line, kGrid> grid_{};
 };
-
-void PerceptualHasher::start(std::uint32_t /*width*/, std::uint32_t height, Size covered) {
-  cell_ = {covered.width / kGrid, covered.height / kGrid};
-  height_ = height;
-}
-
-void PerceptualHasher::add_row(std::span<const std::uint8_t> row) {
-  const Line means = cell_means(row, cell_.width);
-  const double top = rows_ / cell_.height;
-  const double bottom = ++rows_ / cell_.height;
-  for (auto y = static_cast<std::size_t>(top); y < kGrid && y < bottom; ++y) {
-    const double share = std::min(bottom, y + 1.0) - std::max<double>(top, y);
-    for (std::size_t x = 0; x < kGrid; ++x) grid_[y][x] += share * means[x];
-  }
-}
-
-std::optional<std::uint64_t> PerceptualHasher::hash(std::uint8_t orientation) const {
-  if (rows_ == 0 || rows_ != height_) return std::nullopt;
-  const std::array<Line, kGrid> grid = turned(grid_, orientation);
-  std::uint64_t bits = 0;
-  std::size_t clear_bits = 0;
-  for (const Line& across : waves()) {
-    Line column{};
-    for (std::size_t y = 0; y < kGrid; ++y) column[y] = dot(grid[y], across);
-    for (const Line& down : waves()) {
-      const double weight = dot(column, down);
-      bits = bits << 1 | (weight > 0 ? 1 : 0);
-      if (std::abs(weight) > kLeastContrast) ++clear_bits;
-    }
-  }
-  if (clear_bits < kWaves * kWaves / 2) return std::nullopt;
-  return bits;
-}
 
 }  // namespace
 

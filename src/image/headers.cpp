@@ -20,6 +20,8 @@ std::string cut_off(const ByteSource& source, std::string_view where) {
   return fmt::format("it is cut off after {}, {}", counted(source.size(), "byte"), where);
 }
 
+// Each read_*_header() fills in what it finds, and returns the damage or nothing.
+
 // TIFF, and EXIF, which is a TIFF directory inside another format.
 
 enum Tag : std::uint16_t {
@@ -117,12 +119,9 @@ std::uint8_t exif_orientation(ByteSource& source, std::uint64_t offset, std::uin
   return Directory(source, offset + prefix, length - prefix).orientation();
 }
 
-void read_tiff_header(ByteSource& source, ImageInfo& info) {
+std::string read_tiff_header(ByteSource& source, ImageInfo& info) {
   Directory directory(source, 0, source.size());
-  if (!directory.whole()) {
-    info.damage = cut_off(source, "before the end of its directory");
-    return;
-  }
+  if (!directory.whole()) return cut_off(source, "before the end of its directory");
   info.width = saturated<std::uint32_t>(directory.last_value(kWidth));
   info.height = saturated<std::uint32_t>(directory.last_value(kHeight));
   info.channels = saturated<std::uint8_t>(std::max<std::uint64_t>(directory.last_value(kSamplesPerPixel), 1));
@@ -131,15 +130,14 @@ void read_tiff_header(ByteSource& source, ImageInfo& info) {
       std::max(directory.last_value(kStripOffsets), directory.last_value(kTileOffsets));
   const std::uint64_t length =
       std::max(directory.last_value(kStripLengths), directory.last_value(kTileLengths));
-  if (directory.overran() || start > source.size() || length > source.size() - start) {
-    info.damage = cut_off(source, "inside its pixels");
-  }
+  const bool cut = directory.overran() || start > source.size() || length > source.size() - start;
   constexpr std::uint64_t kPalette = 3;
   constexpr std::uint16_t kMostPages = 1024;  // The directories may form a ring.
   if (directory.last_value(kPhotometric) == kPalette) info.channels = 3;
   info.tiff_bits = saturated<std::uint8_t>(std::max<std::uint64_t>(directory.last_value(kBitsPerSample), 1));
   info.tiff_pages = 1;
   while (info.tiff_pages < kMostPages && directory.next()) ++info.tiff_pages;
+  return cut ? cut_off(source, "inside its pixels") : "";
 }
 
 // GIF and BMP.
@@ -158,37 +156,29 @@ std::uint64_t skip_sub_blocks(ByteSource& source, std::uint64_t offset) {
   }
 }
 
-void read_gif_header(ByteSource& source, ImageInfo& info) {
+std::string read_gif_header(ByteSource& source, ImageInfo& info) {
   const std::string_view head = source.at(0, kGifHeaderEnd);
-  if (head.size() < kGifHeaderEnd) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
+  if (head.size() < kGifHeaderEnd) return cut_off(source, "inside its header");
   info.width = little_endian(head, 6, 2);
   info.height = little_endian(head, 8, 2);
   info.channels = 3;
-  if (!source.tail(kTailBytes).ends_with(std::string_view("\0;", 2))) info.damage = gif_damage(source);
+  return source.tail(kTailBytes).ends_with(std::string_view("\0;", 2)) ? "" : gif_damage(source);
 }
 
-void read_bmp_header(ByteSource& source, ImageInfo& info) {
+std::string read_bmp_header(ByteSource& source, ImageInfo& info) {
   const std::string_view head = source.at(0, kBmpHeadBytes);
   const BmpLayout layout = bmp_layout(head);
-  if (layout.palette > source.size()) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
+  if (layout.palette > source.size()) return cut_off(source, "inside its header");
   info.width = layout.width;
   info.height = layout.height;
   info.channels = layout.bits == 32 ? 4 : layout.bits == 8 ? 1 : 3;
   const std::uint64_t room = source.size() - std::min(layout.pixels, source.size());
-  if (layout.compressed) {
-    if (little_endian(head, 34, 4) > room) info.damage = cut_off(source, "inside its pixels");
-  } else if (layout.bits == 0 || layout.bits > 32) {
-    info.damage = fmt::format("its header claims {} bits a pixel", layout.bits);
-  } else if (layout.row_bytes > 0 && (room + 3) / layout.row_bytes < layout.height) {
-    // Some writers leave out the last row's padding, hence the 3.
-    info.damage = cut_off(source, "inside its pixels");
-  }
+  if (layout.compressed) return little_endian(head, 34, 4) > room ? cut_off(source, "inside its pixels") : "";
+  if (layout.bits == 0 || layout.bits > 32)
+    return fmt::format("its header claims {} bits a pixel", layout.bits);
+  // Some writers leave out the last row's padding, hence the 3.
+  const bool cut = layout.row_bytes > 0 && (room + 3) / layout.row_bytes < layout.height;
+  return cut ? cut_off(source, "inside its pixels") : "";
 }
 
 // PNG and WebP: a signature, then chunks that each give their length.
@@ -219,21 +209,13 @@ std::uint8_t webp_orientation(ByteSource& source) {
   }
 }
 
-void read_png_header(ByteSource& source, ImageInfo& info) {
+std::string read_png_header(ByteSource& source, ImageInfo& info) {
   const std::string_view head = source.at(0, kPngHeaderEnd);
-  if (head.size() < kPngHeaderEnd) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
-  if (head.substr(12, 4) == "CgBI") {
-    info.damage = "it is in Apple's CgBI variant, which libpng cannot read";
-    return;
-  }
+  if (head.size() < kPngHeaderEnd) return cut_off(source, "inside its header");
+  if (head.substr(12, 4) == "CgBI") return "it is in Apple's CgBI variant, which libpng cannot read";
   const auto* checked = reinterpret_cast<const Bytef*>(head.data() + 12);
-  if (head.substr(12, 4) != "IHDR" || crc32(0, checked, 17) != big_endian(head, 29, 4)) {
-    info.damage = "its header is damaged";
-    return;
-  }
+  if (head.substr(12, 4) != "IHDR" || crc32(0, checked, 17) != big_endian(head, 29, 4))
+    return "its header is damaged";
   constexpr std::array<std::uint8_t, 8> kChannelsByColourType = {1, 0, 3, 3, 2, 0, 4, 0};
   info.width = big_endian(head, 16, 4);
   info.height = big_endian(head, 20, 4);
@@ -243,19 +225,13 @@ void read_png_header(ByteSource& source, ImageInfo& info) {
   const bool has_data = walk_png(source, "IDAT", info) != 0;
   const bool has_end = source.tail(kTailBytes).rfind("IEND\xAE\x42\x60\x82") != std::string_view::npos ||
                        walk_png(source, "IEND", info) != 0;
-  if (!has_end) {
-    info.damage = cut_off(source, "before its end marker");
-  } else if (!has_data) {
-    info.damage = "its image data is missing or incomplete";
-  }
+  if (!has_end) return cut_off(source, "before its end marker");
+  return has_data ? "" : "its image data is missing or incomplete";
 }
 
-void read_webp_header(ByteSource& source, ImageInfo& info) {
+std::string read_webp_header(ByteSource& source, ImageInfo& info) {
   const std::string_view head = source.at(0, 30);
-  if (head.size() < 25) {
-    info.damage = cut_off(source, "inside its header");
-    return;
-  }
+  if (head.size() < 25) return cut_off(source, "inside its header");
   const std::uint64_t declared = std::uint64_t{little_endian(head, 4, 4)} + 8;
   const std::string_view kind = head.substr(kRiffHeaderEnd, 4);
   if (kind == "VP8 ") {
@@ -273,10 +249,9 @@ void read_webp_header(ByteSource& source, ImageInfo& info) {
     info.height = little_endian(head, 27, 3) + 1;
     info.channels = (flags & 0x10) != 0 ? 4 : 3;
     if ((flags & 0x08) != 0) info.orientation = webp_orientation(source);
-  } else {
-    info.damage = "its header is damaged";
   }
-  if (declared > source.size()) info.damage = cut_off(source, "short of the length in its header");
+  if (declared > source.size()) return cut_off(source, "short of the length in its header");
+  return info.channels == 0 ? "its header is damaged" : "";
 }
 
 // JPEG: segments that each start with a marker.
@@ -339,7 +314,7 @@ void read_frame_header(std::string_view body, ImageInfo& info) {
   info.channels = byte_at(body, 5);
 }
 
-void read_jpeg_header(ByteSource& source, ImageInfo& info) {
+std::string read_jpeg_header(ByteSource& source, ImageInfo& info) {
   bool has_frame = false;
   bool has_exif = false;
   for (auto segment = next_segment(source, 2); segment; segment = next_segment(source, segment->end)) {
@@ -351,20 +326,15 @@ void read_jpeg_header(ByteSource& source, ImageInfo& info) {
       has_exif = true;
       info.orientation = exif_orientation(source, segment->body, length);
     } else if (segment->marker == kStartOfImage || segment->marker == kEndOfImage) {
-      info.damage = fmt::format("its header breaks off at byte {}, before any image data", segment->end - 2);
-      return;
+      return fmt::format("its header breaks off at byte {}, before any image data", segment->end - 2);
     } else if (segment->marker == kStartOfScan) {
-      if (!has_frame) {
-        info.damage = "it has no frame header";
-      } else if (!has_end_marker(source, segment->end)) {
-        info.damage = cut_off(source, "before its end marker");
-      } else {
-        info.trailing_bytes = source.tail(2) != "\xFF\xD9";
-      }
-      return;
+      if (!has_frame) return "it has no frame header";
+      if (!has_end_marker(source, segment->end)) return cut_off(source, "before its end marker");
+      info.trailing_bytes = source.tail(2) != "\xFF\xD9";
+      return {};
     }
   }
-  info.damage = cut_off(source, "inside its header");
+  return cut_off(source, "inside its header");
 }
 
 }  // namespace
@@ -439,12 +409,12 @@ BmpLayout bmp_layout(std::string_view head) {
 }
 
 void read_header(ByteSource& source, ImageInfo& info) {
-  if (info.format == ImageFormat::jpeg) read_jpeg_header(source, info);
-  if (info.format == ImageFormat::png) read_png_header(source, info);
-  if (info.format == ImageFormat::gif) read_gif_header(source, info);
-  if (info.format == ImageFormat::bmp) read_bmp_header(source, info);
-  if (info.format == ImageFormat::webp) read_webp_header(source, info);
-  if (info.format == ImageFormat::tiff) read_tiff_header(source, info);
+  if (info.format == ImageFormat::jpeg) info.damage = read_jpeg_header(source, info);
+  if (info.format == ImageFormat::png) info.damage = read_png_header(source, info);
+  if (info.format == ImageFormat::gif) info.damage = read_gif_header(source, info);
+  if (info.format == ImageFormat::bmp) info.damage = read_bmp_header(source, info);
+  if (info.format == ImageFormat::webp) info.damage = read_webp_header(source, info);
+  if (info.format == ImageFormat::tiff) info.damage = read_tiff_header(source, info);
 }
 
 }  // namespace dsvalidate::image
