@@ -76,32 +76,25 @@ void CacheFolder::write(const std::string& entry, const std::function<void(Chunk
   write_chunks(disk, entry, fill);
 }
 
-std::string PartCache::entry_for(FileSystem& fs, const std::string& file, const std::string& settings) const {
+std::string CacheFolder::part_entry(FileSystem& fs, const std::string& file,
+                                    const std::string& settings) const {
   // The name counts besides the place, since some fingerprints are made from it.
-  return folder_.entry(
-      fmt::format("{}\n{}\n{}\n{}", folder_.build(), fs.real_path(file), path::name(file), settings),
-      ".part");
+  return entry(fmt::format("{}\n{}\n{}\n{}", build_, fs.real_path(file), path::name(file), settings),
+               ".part");
 }
 
-std::optional<PartPlace> PartCache::find(FileSystem& fs, const std::string& file,
-                                         const std::string& settings) const {
+std::optional<PartPlace> CacheFolder::find_part(FileSystem& fs, const std::string& file,
+                                                const std::string& settings) const {
   const std::optional<Stamp> stamp = stamp_of(fs, file);
   if (!stamp || !stamp->modified) return std::nullopt;
-  const std::string entry = entry_for(fs, file, settings);
+  const std::string kept = part_entry(fs, file, settings);
   try {
-    const StoredPart part = list_parts(local_file_system(), entry).front();
+    const StoredPart part = list_parts(kept).front();
     if (part.header.stamp == stamp && part.header.settings == settings) return part.place;
   } catch (const Error&) {
     // Ignored: an entry that is absent or damaged is made again.
   }
   return std::nullopt;
-}
-
-std::string PartCache::put(FileSystem& fs, const std::string& file, const std::string& settings,
-                           const std::function<void(ChunkWriter&)>& fill) const {
-  std::string entry = entry_for(fs, file, settings);
-  CacheFolder::write(entry, fill);
-  return entry;
 }
 
 /// Its file is a chunk that names the build, then chunks of stored::Pictures.
@@ -158,7 +151,7 @@ class ImageCache::Table {
   };
 
   void read_rows() {
-    ChunkReader chunks(local_file_system(), file_);
+    ChunkReader chunks(file_);
     if (chunks.next() != ChunkKind::header || chunks.payload() != build_) return;
     for (stored::Pictures some; chunks.next() == ChunkKind::pictures;) {
       if (!some.ParseFromString(chunks.payload()) || some.keys_size() != 2 * some.pictures_size())

@@ -27,26 +27,17 @@ class CacheFolder {
   /// Tells this program from others that have used the folder.
   const std::string& build() const { return build_; }
 
+  // A part for each record file and settings. A changed file's part replaces its old one.
+
+  /// Empty unless the part is whole, and the file is as it was.
+  std::optional<PartPlace> find_part(FileSystem& fs, const std::string& file,
+                                     const std::string& settings) const;
+  /// Where to write() it.
+  std::string part_entry(FileSystem& fs, const std::string& file, const std::string& settings) const;
+
  private:
   std::string folder_;
   std::string build_;
-};
-
-/// A part for each record file and settings. A changed file's part replaces its old one.
-class PartCache {
- public:
-  explicit PartCache(const CacheFolder& folder) : folder_(folder) {}
-
-  /// Empty unless the part is whole, and the file is as it was.
-  std::optional<PartPlace> find(FileSystem& fs, const std::string& file, const std::string& settings) const;
-  /// `fill` writes one part. Returns the file that has it.
-  std::string put(FileSystem& fs, const std::string& file, const std::string& settings,
-                  const std::function<void(ChunkWriter&)>& fill) const;
-
- private:
-  std::string entry_for(FileSystem& fs, const std::string& file, const std::string& settings) const;
-
-  const CacheFolder& folder_;
 };
 
 /// A table for each dataset and kind of look. It knows a file by its path and stamp, and an embedded image by

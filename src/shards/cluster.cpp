@@ -26,7 +26,7 @@ class ClusterFiles final : public FileSystemWrapper {
   std::unique_ptr<ReadableFile> open(const std::string& path) override {
     const bool is_shard = path::is_url(path) && tfrecord::parse_shard_name(path) &&
                           tfrecord_format().suggested_by_name(path) && zip_holding(path).empty();
-    return is_shard && is_file(*this, path) ? file_holding({}) : FileSystemWrapper::open(path);
+    return is_shard && is_file(*this, path) ? std::make_unique<HeldFile>("") : FileSystemWrapper::open(path);
   }
 };
 
@@ -85,7 +85,7 @@ void Cluster::run(const std::vector<Task>& tasks, Parts parts, const std::functi
       for (std::size_t i = 0; i < count; ++i) read(first + i);
       continue;
     }
-    const StoredPart part = list_parts(local_file_system(), answer[2]).at(0);
+    const StoredPart part = list_parts(answer[2]).at(0);
     if (const std::string& file = tasks.at(first).file;
         part.header.name != file || part.header.files != count)
       throw Error(fmt::format("the task for {} returned the result of {}", file, part.header.name));

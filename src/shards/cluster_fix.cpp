@@ -127,7 +127,7 @@ class ClusterFix {
     if (!std::exchange(tried_, true)) try_repairs();
     DatasetState state;
     for (std::uint32_t file = 0; file < table_[job].size(); ++file) {
-      Totals totals = read_part(local_file_system(), table_[job][file], workload_.jobs[job], file, {});
+      Totals totals = read_part(table_[job][file], workload_.jobs[job], file, {});
       if (real_sizes) totals.state.causes = totals.trial.with_real_sizes;
       state.merge(totals.state);
       shards_[job][file].trial = std::move(totals.trial);
@@ -192,8 +192,7 @@ class ClusterFix {
       Shard& shard = shards_[job][file];
       add_counts(counts.before, shard.trial.objects_by_class);
       if (!shard.rewritten) continue;
-      const Totals totals =
-          read_part(local_file_system(), table_[job][file], workload_.jobs[job], file, {}, changed);
+      const Totals totals = read_part(table_[job][file], workload_.jobs[job], file, {}, changed);
       shard.changed = totals.fixed.changed;
       counts.merge(totals.fixed);
     }

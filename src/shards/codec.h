@@ -13,6 +13,7 @@ class Change;
 class Finding;
 class Image;
 class Repairs;
+class Rows;
 class Stamp;
 class Totals;
 }  // namespace dsvalidate::stored

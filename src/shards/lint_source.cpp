@@ -27,7 +27,7 @@ struct Wanted {
 };
 
 void copy_chunks(const std::string& file, ChunkWriter& chunks) {
-  ChunkReader source(local_file_system(), file);
+  ChunkReader source(file);
   for (ChunkKind kind = source.next(); kind != ChunkKind::end; kind = source.next())
     chunks.add(kind, source.payload());
 }
@@ -56,18 +56,16 @@ LintSource::LintSource(Options options, Access access)
 
 LintSource::LintSource(Options options, const std::vector<std::string>& partial_results)
     : options_(std::move(options)), fs_(local_file_system()) {
-  const std::vector<StoredPart> parts = gather_parts(fs_, partial_results);
+  const std::vector<StoredPart> parts = gather_parts(partial_results);
   Options named = options_;
   named.paths = stand_in_for_records(fs_, options_.paths, parts);
   const auto is_stand_in = [&](const std::string& name) { return fs_.stands_in(name); };
   if (std::ranges::all_of(named.paths, is_stand_in)) named.input_format = "tfrecord";
   workload_ = discover_for_lint(fs_, named);
-  table_ = assign_parts(local_file_system(), parts, workload_, options_, workload_.remarks);
+  table_ = assign_parts(parts, workload_, options_, workload_.remarks);
 }
 
-std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* folder) {
-  std::optional<PartCache> cache;
-  if (folder != nullptr) cache.emplace(*folder);
+std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* cache) {
   std::vector<JobSettings> settings(workload_.jobs.size());
   const auto name_of = [&](Wanted at) -> const std::string& {
     return workload_.jobs[at.job].dataset.files[at.file];
@@ -86,7 +84,8 @@ std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* 
     if (access_.cluster != nullptr && !zip_holding(job.dataset.path).empty()) continue;
     settings[j] = settings_of(fs_, job, options_);
     for (Wanted at{j, 0}; at.file < job.dataset.files.size(); ++at.file) {
-      const auto place = cache ? cache->find(fs_, name_of(at), settings[j].for_part) : std::nullopt;
+      const auto place =
+          cache != nullptr ? cache->find_part(fs_, name_of(at), settings[j].for_part) : std::nullopt;
       table_[j].push_back(place.value_or(PartPlace{}));
       if (place) {
         ++kept;
@@ -98,14 +97,16 @@ std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* 
   }
 
   const auto keep = [&](Wanted at, const std::function<void(ChunkWriter&)>& fill) {
-    return cache->put(fs_, name_of(at), settings[at.job].for_part, fill);
+    std::string entry = cache->part_entry(fs_, name_of(at), settings[at.job].for_part);
+    CacheFolder::write(entry, fill);
+    return entry;
   };
   if (access_.cluster == nullptr) {
     for (const Wanted at : wanted) {
       const std::string entry = keep(at, [&](ChunkWriter& chunks) {
         write_part(chunks, workload_.jobs[at.job], at.file, settings[at.job].for_part, environment);
       });
-      table_[at.job][at.file] = list_parts(local_file_system(), entry).front().place;
+      table_[at.job][at.file] = list_parts(entry).front().place;
     }
     return kept;
   }
@@ -119,12 +120,12 @@ std::size_t LintSource::make_parts(Environment& environment, const CacheFolder* 
     tasks.push_back({"lint", name_of(at), shared, own_task(fs_, name_of(at)), {}});
   }
   access_.cluster->run(
-      tasks, cache ? Cluster::Parts::apart : Cluster::Parts::merged,
+      tasks, cache != nullptr ? Cluster::Parts::apart : Cluster::Parts::merged,
       [&](std::size_t number) { advance(wanted.at(number)); },
       [&](std::size_t number, const PartPlace& place) {
         const Wanted at = wanted.at(number);
         table_[at.job][at.file] = place;
-        if (cache) keep(at, [&](ChunkWriter& chunks) { copy_chunks(place.file, chunks); });
+        if (cache != nullptr) keep(at, [&](ChunkWriter& chunks) { copy_chunks(place.file, chunks); });
       });
   return kept;
 }

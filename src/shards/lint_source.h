@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -39,7 +37,7 @@ class LintSource {
 
  private:
   /// Those of a cache or a cluster. Returns how many the cache had.
-  std::size_t make_parts(Environment& environment, const CacheFolder* folder);
+  std::size_t make_parts(Environment& environment, const CacheFolder* cache);
   Summary lint_with_cache(LintRun& run, Environment& environment, StatisticsSurvey* statistics);
 
   Options options_;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <map>
 #include <set>
@@ -55,14 +54,15 @@ void add_merged(LintRun& run, const Job& job, std::size_t number, const std::vec
   }
   DatasetState state;
   for (std::uint32_t file = 0; file < places.size(); file += places[file].files) {
-    Totals totals = read_part(local_file_system(), places[file], job, file, keep);
+    Totals totals = read_part(places[file], job, file, keep);
     state.merge(totals.state);
     if (statistics != nullptr) statistics->add_counted(job, std::move(totals.statistics));
   }
   run.add_dataset(std::move(state), findings);
 }
 
-std::vector<std::string> files_at(FileSystem& fs, const std::string& given) {
+std::vector<std::string> files_at(const std::string& given) {
+  FileSystem& fs = local_file_system();
   if (!fs.info(given)) throw IoError("read", given, ENOENT);
   if (!is_folder(fs, given)) return {given};
   std::vector<std::string> files;
@@ -74,14 +74,14 @@ std::vector<std::string> files_at(FileSystem& fs, const std::string& given) {
   return files;
 }
 
-void check_part(FileSystem& fs, const StoredPart& part, const std::string& file, const std::string& settings,
+void check_part(const StoredPart& part, const std::string& file, const std::string& settings,
                 std::vector<std::string>& changed) {
   if (const std::string reason = mismatch(part.header.settings, settings); !reason.empty()) {
     throw Error(fmt::format("{} does not match: it was made {}; give lint and merge the same settings",
                             part.place.file, reason));
   }
   const std::optional<Stamp>& then = part.header.stamp;
-  const std::optional<FileInfo> now = then ? fs.info(file) : std::nullopt;
+  const std::optional<FileInfo> now = then ? local_file_system().info(file) : std::nullopt;
   if (!now) return;
   if (now->size != then->size)
     throw Error(fmt::format("{} does not match: {} has changed since it was made", part.place.file, file));
@@ -146,11 +146,11 @@ void add_datasets(LintRun& run, const Workload& workload, const PartTable& table
   }
 }
 
-std::vector<StoredPart> gather_parts(FileSystem& fs, const std::vector<std::string>& paths) {
+std::vector<StoredPart> gather_parts(const std::vector<std::string>& paths) {
   std::map<std::string, StoredPart> by_name;
   for (const std::string& given : paths) {
-    for (const std::string& file : files_at(fs, given)) {
-      for (const StoredPart& part : list_parts(fs, file)) {
+    for (const std::string& file : files_at(given)) {
+      for (const StoredPart& part : list_parts(file)) {
         if (part.header.files != 1) throw Error(fmt::format("{} is the work of a cluster's task", file));
         const auto [known, added] = by_name.try_emplace(path::normal(part.header.name), part);
         if (added) continue;
@@ -171,8 +171,8 @@ std::vector<StoredPart> gather_parts(FileSystem& fs, const std::vector<std::stri
   return parts;
 }
 
-PartTable assign_parts(FileSystem& fs, const std::vector<StoredPart>& parts, const Workload& workload,
-                       const Options& options, std::vector<std::string>& remarks) {
+PartTable assign_parts(const std::vector<StoredPart>& parts, const Workload& workload, const Options& options,
+                       std::vector<std::string>& remarks) {
   std::map<std::string, const StoredPart*> by_name;
   for (const StoredPart& part : parts) by_name[path::normal(part.header.name)] = &part;
   auto unused = by_name;
@@ -183,7 +183,7 @@ PartTable assign_parts(FileSystem& fs, const std::vector<StoredPart>& parts, con
   for (const Job& job : workload.jobs) {
     std::vector<PartPlace>& places = table.emplace_back();
     if (!has_parts(job)) continue;
-    const std::string settings = settings_of(fs, job, options).for_part;
+    const std::string settings = settings_of(local_file_system(), job, options).for_part;
     for (const std::string& file : job.dataset.files) {
       const auto found = by_name.find(path::normal(file));
       if (found == by_name.end()) {
@@ -191,7 +191,7 @@ PartTable assign_parts(FileSystem& fs, const std::vector<StoredPart>& parts, con
         continue;
       }
       unused.erase(found->first);
-      check_part(fs, *found->second, file, settings, changed);
+      check_part(*found->second, file, settings, changed);
       if (places.empty()) new_rules = rules_unknown_to(found->second->header.settings, settings);
       places.push_back(found->second->place);
     }

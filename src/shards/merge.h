@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,12 +26,12 @@ void add_datasets(LintRun& run, const Workload& workload, const PartTable& table
 
 /// The parts in these files, and in the files of these folders. Two of one record file are an Error, as are
 /// parts from different releases.
-std::vector<StoredPart> gather_parts(FileSystem& fs, const std::vector<std::string>& paths);
+std::vector<StoredPart> gather_parts(const std::vector<std::string>& paths);
 
 /// Gives each record file its part. One that is missing, left over, or made from other settings or data is an
 /// Error.
-PartTable assign_parts(FileSystem& fs, const std::vector<StoredPart>& parts, const Workload& workload,
-                       const Options& options, std::vector<std::string>& remarks);
+PartTable assign_parts(const std::vector<StoredPart>& parts, const Workload& workload, const Options& options,
+                       std::vector<std::string>& remarks);
 
 /// The paths to lint: those `expected`, or with none, the parts' own. Files that are not at hand get
 /// stand-ins. It is an Error if their numbers promise shards that have no part.

@@ -5,7 +5,6 @@
 
 #include <charconv>
 #include <chrono>
-#include <cstdlib>
 #include <limits>
 #include <thread>
 #include <utility>
@@ -70,9 +69,9 @@ void add_totals(ChunkWriter& chunks, const Totals& totals) {
 }
 
 /// Reads a part as that of the files from number `first` on. `visit` gets rows that name their file so.
-Totals read_stored_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t first,
+Totals read_stored_part(const PartPlace& place, const Job& job, std::uint32_t first,
                         const std::function<void(const stored::Rows&)>& visit) {
-  ChunkReader chunks(fs, place.file);
+  ChunkReader chunks(place.file);
   chunks.seek(place.position);
   if (chunks.next() != ChunkKind::header) chunks.refuse("a part has no header");
   Totals totals;
@@ -135,7 +134,7 @@ void write_chunks(FileSystem& fs, const std::string& file, const std::function<v
                  [&](WritableFile& out) { bytes.drain([&](std::string_view piece) { out.append(piece); }); });
 }
 
-ChunkReader::ChunkReader(FileSystem& fs, std::string file) : name_(std::move(file)), file_(fs.open(name_)) {
+ChunkReader::ChunkReader(std::string file) : name_(std::move(file)), file_(local_file_system().open(name_)) {
   const std::string head = read_range(*file_, 0, kMagic.size() + std::numeric_limits<unsigned>::digits10);
   const std::size_t end = head.find('\n');
   unsigned version = 0;
@@ -189,26 +188,21 @@ std::optional<Stamp> stamp_of(FileSystem& fs, const std::string& file) {
   return stamp;
 }
 
-struct PartWriter::Rows {
-  stored::Rows message;
-};
-
 PartWriter::PartWriter(ChunkWriter& chunks, const PartHeader& header)
-    : chunks_(chunks), rows_(std::make_unique<Rows>()) {
+    : chunks_(chunks), rows_(std::make_unique<stored::Rows>()) {
   add_header(chunks_, header);
 }
 
 PartWriter::~PartWriter() = default;
 
 void PartWriter::flush(int least_rows) {
-  stored::Rows& rows = rows_->message;
-  if (rows.findings_size() + rows.images_size() + rows.changes_size() < least_rows) return;
-  chunks_.add(ChunkKind::rows, rows.SerializeAsString());
-  rows.Clear();
+  if (rows_->findings_size() + rows_->images_size() + rows_->changes_size() < least_rows) return;
+  chunks_.add(ChunkKind::rows, rows_->SerializeAsString());
+  rows_->Clear();
 }
 
 void PartWriter::add(const Change& change) {
-  store(change, *rows_->message.add_changes());
+  store(change, *rows_->add_changes());
   flush(kRowsInChunk);
 }
 
@@ -220,16 +214,13 @@ void PartWriter::lint(Job& job, Environment& environment, LintHooks hooks, Total
                               [&](std::string_view packed) {
                                 while (!packed.empty()) {
                                   unpack(packed, finding);
-                                  store(finding, *rows_->message.add_findings());
+                                  store(finding, *rows_->add_findings());
                                   flush(kRowsInChunk);
                                 }
                               });
   totals.statistics = survey.counts();
-}
-
-void PartWriter::finish(const Totals& totals) {
   for (const ImageIndex::Row& row : totals.state.index.rows) {
-    store(totals.state.index, row, *rows_->message.add_images());
+    store(totals.state.index, row, *rows_->add_images());
     flush(kRowsInChunk);
   }
   flush(1);
@@ -249,11 +240,10 @@ void write_part(ChunkWriter& chunks, const Job& job, std::size_t file, const std
   PartWriter writer(chunks, {name, std::string(version()), stamp_of(environment.fs, source), settings});
   Totals totals;
   writer.lint(alone, environment, {}, totals);
-  writer.finish(totals);
 }
 
-std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file) {
-  ChunkReader chunks(fs, file);
+std::vector<StoredPart> list_parts(const std::string& file) {
+  ChunkReader chunks(file);
   std::vector<StoredPart> parts;
   while (true) {
     const std::uint64_t position = chunks.position();
@@ -279,7 +269,7 @@ void merge_parts(ChunkWriter& chunks, const std::vector<StoredPart>& parts, cons
   StatisticsSurvey statistics;
   std::uint32_t first = 0;
   for (const StoredPart& part : parts) {
-    Totals totals = read_stored_part(local_file_system(), part.place, job, first, pass_on);
+    Totals totals = read_stored_part(part.place, job, first, pass_on);
     all.state.merge(totals.state);
     statistics.add_counted(job, std::move(totals.statistics));
     first += part.header.files;
@@ -288,9 +278,9 @@ void merge_parts(ChunkWriter& chunks, const std::vector<StoredPart>& parts, cons
   add_totals(chunks, all);
 }
 
-Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
+Totals read_part(const PartPlace& place, const Job& job, std::uint32_t file,
                  const std::function<void(Finding&)>& findings, const ChangeSink& changes) {
-  Totals totals = read_stored_part(fs, place, job, file, [&](const stored::Rows& rows) {
+  Totals totals = read_stored_part(place, job, file, [&](const stored::Rows& rows) {
     const std::string& name = job.dataset.files.at(rows.file());
     for (int i = 0; findings && i < rows.findings_size(); ++i) {
       Finding finding = load(rows.findings(i));

@@ -36,7 +36,7 @@ void write_chunks(FileSystem& fs, const std::string& file, const std::function<v
 class ChunkReader {
  public:
   /// A file of another kind, or of a later version, is an Error.
-  ChunkReader(FileSystem& fs, std::string file);
+  ChunkReader(std::string file);
 
   /// Reads a chunk into payload(). Damage is an Error.
   ChunkKind next();
@@ -90,16 +90,14 @@ class PartWriter {
   PartWriter& operator=(const PartWriter&) = delete;
 
   void add(const Change& change);
-  /// Lints a job of one record file. It fills in the state and the statistics.
+  /// Lints a job of one record file, and ends the part with `totals`, whose state and statistics it fills in.
   void lint(Job& job, Environment& environment, LintHooks hooks, Totals& totals);
-  void finish(const Totals& totals);
 
  private:
-  struct Rows;
   void flush(int least_rows);
 
   ChunkWriter& chunks_;
-  std::unique_ptr<Rows> rows_;
+  std::unique_ptr<stored::Rows> rows_;
 };
 
 /// Lints one file of a job, as one part.
@@ -112,13 +110,13 @@ struct StoredPart {
 };
 
 /// The parts in a file, after checking every byte of it.
-std::vector<StoredPart> list_parts(FileSystem& fs, const std::string& file);
+std::vector<StoredPart> list_parts(const std::string& file);
 
 /// Writes one part for those of consecutive files of `job`.
 void merge_parts(ChunkWriter& chunks, const std::vector<StoredPart>& parts, const Job& job);
 
 /// Reads a part as that of `job`'s files from number `file` on. The sinks may be empty.
-Totals read_part(FileSystem& fs, const PartPlace& place, const Job& job, std::uint32_t file,
+Totals read_part(const PartPlace& place, const Job& job, std::uint32_t file,
                  const std::function<void(Finding&)>& findings, const ChangeSink& changes = {});
 
 }  // namespace dsvalidate::shards

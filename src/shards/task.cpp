@@ -143,9 +143,7 @@ void run_lint_task(const std::string& task, unsigned jobs, const std::string& pa
     };
   }
   write_chunks(local_file_system(), part, [&](ChunkWriter& chunks) {
-    PartWriter writer(chunks, work.header);
-    writer.lint(work.setup.job, environment, hooks, totals);
-    writer.finish(totals);
+    PartWriter(chunks, work.header).lint(work.setup.job, environment, hooks, totals);
   });
 }
 
@@ -154,7 +152,7 @@ void run_merge_task(const std::string& task, const std::vector<std::string>& par
   const Work work = read_task(task, 1);
   std::vector<StoredPart> stored;
   stored.reserve(parts.size());
-  for (const std::string& file : parts) stored.push_back(list_parts(local_file_system(), file).at(0));
+  for (const std::string& file : parts) stored.push_back(list_parts(file).at(0));
   write_chunks(local_file_system(), output,
                [&](ChunkWriter& chunks) { merge_parts(chunks, stored, work.setup.job); });
 }
@@ -182,7 +180,6 @@ void run_fix_task(const std::string& task, const std::string& input, unsigned jo
                                [&](const Change& change) { writer.add(change); });
     if (fixed.replaced()) fs.redirect(work.header.name, output);
     writer.lint(job, environment, hooks, totals);
-    writer.finish(totals);
   });
 }
 
