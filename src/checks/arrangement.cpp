@@ -7,6 +7,7 @@
 #include <cmath>
 #include <complex>
 
+#include "base/little_endian.h"
 #include "checks/geometry.h"
 
 namespace dsvalidate {
@@ -196,8 +197,7 @@ std::string Arrangement::packed(const Sample& sample, const Storage& storage) {
                            [](const auto& box) { return box.first.width() * box.first.height(); });
   boxes.resize(std::min(boxes.size(), kMostArranged));
   const auto add = [&](double number) {
-    const auto whole = static_cast<unsigned>(std::lround(std::min(number, kFractionSteps)));
-    bytes += {static_cast<char>(whole & 0xFFU), static_cast<char>(whole >> 8U)};
+    append_little_endian(bytes, static_cast<std::uint16_t>(std::lround(std::min(number, kFractionSteps))));
   };
   add(kAspectSteps * (size ? size->width / size->height : 1));
   for (const auto& [box, object] : boxes) {
@@ -209,10 +209,7 @@ std::string Arrangement::packed(const Sample& sample, const Storage& storage) {
 }
 
 Arrangement Arrangement::unpacked(std::string_view bytes, std::uint32_t objects) {
-  const auto number = [&](std::size_t at) {
-    return static_cast<std::uint16_t>(static_cast<unsigned char>(bytes[2 * at]) |
-                                      static_cast<unsigned char>(bytes[2 * at + 1]) << 8U);
-  };
+  const auto number = [&](std::size_t at) { return load_little_endian<std::uint16_t>(&bytes[2 * at]); };
   Arrangement result{.objects = objects};
   const std::size_t numbers = std::min(bytes.size() / 2, 1 + kMostArranged * kItemNumbers);
   if (numbers > 0 && number(0) > 0) result.aspect = number(0) / kAspectSteps;

@@ -129,9 +129,8 @@ class CopySearch {
           problem.repair = Repair::drop;
         identity = copy->second.least_name;
         // The first copy is not reported. It stands in for the least name, so that their order is all one.
-        const std::string_view own = index_of(at).name(row);
-        const Position first = copy->second.first;
-        problem.evidence = fmt::format("{} {}", own == identity ? index_of(first).name(row_of(first)) : own,
+        const std::string_view own = name_of(at);
+        problem.evidence = fmt::format("{} {}", own == identity ? name_of(copy->second.first) : own,
                                        likeness == Likeness::bytes ? row.content : 0);
       } else if (std::popcount(row.splits) > 1) {
         problem = {.rule = "split-leak",
@@ -225,7 +224,7 @@ class CopySearch {
     const ImageIndex::Row& row = row_of(copy.first);
     std::string where = file_name(*datasets_[copy.first.first].dataset, row.file);
     if (row.record != ImageIndex::kNoRecord) where = fmt::format("record {} of {}", row.record, where);
-    const std::string_view name = index_of(copy.first).name(row);
+    const std::string_view name = name_of(copy.first);
     constexpr std::array kWords{"the same image as", "by its name and boxes, a copy of the same photo as",
                                 "a resized or re-encoded copy of",
                                 "by its name and boxes, probably a copy of the same photo as",

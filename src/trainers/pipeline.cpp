@@ -272,13 +272,11 @@ bool looks_like_pipeline(std::string_view head) {
   const TextField& first = root.fields.front();
   // YAML and Caffe files have a `model` too.
   if (first.name == "model") {
-    return std::ranges::any_of(first.fields,
-                               [](const TextField& kind) {
-                                 const bool known = kind.name == "ssd" || kind.name == "faster_rcnn" ||
-                                                    kind.name == "center_net";
-                                 return known || kind.name == "experimental_model" ||
-                                        kind.last({"image_resizer"}) != nullptr;
-                               }) ||
+    const auto is_detector = [](const TextField& kind) {
+      return kind.name == "ssd" || kind.name == "faster_rcnn" || kind.name == "center_net" ||
+             kind.name == "experimental_model" || kind.last({"image_resizer"}) != nullptr;
+    };
+    return std::ranges::any_of(first.fields, is_detector) ||
            root.last({"train_input_reader", "tf_record_input_reader"}) != nullptr;
   }
   constexpr auto kSections = std::to_array<std::string_view>(
