@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace dsvalidate {
@@ -29,6 +30,7 @@ class ChildProcess {
 
   /// Empty once the copy has crashed or passed a limit. An Error if something else stopped it.
   std::optional<Message> ask(const Message& request);
+  void rename(std::string name) { name_ = std::move(name); }
 
  private:
   /// Returns its wait status.

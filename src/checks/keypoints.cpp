@@ -168,13 +168,37 @@ void check_keypoints(const Sample& sample, const Canvas& canvas, const CheckCont
 namespace {
 
 constexpr double kBinsPerDoubling = 8;
-constexpr double kLeastBinned = 1e-6;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// Finding nearest neighbours is quadratic, so a denser mesh is not measured.
 constexpr std::size_t kMostMeasured = 512;
 /// A stray is this many times farther from its nearest neighbour than its part is in nine frames of ten.
 constexpr double kStrayFactor = 3;
+
+int bin_of(double value) {
+  const double held = std::max(1e-6, std::min(1e12, value));
+  return static_cast<int>(std::ceil(std::log2(held) * kBinsPerDoubling));
+}
+
+void store_histogram(const LogHistogram& histogram, List<stored::NumberCount>& out) {
+  std::map<int, std::uint64_t> used;
+  int bin = histogram.first_bin;
+  for (const std::uint64_t count : histogram.bins) {
+    if (count > 0) used[bin] = count;
+    ++bin;
+  }
+  store_counts(used, out);
+}
+
+LogHistogram load_histogram(const List<stored::NumberCount>& in) {
+  LogHistogram histogram;
+  for (const stored::NumberCount& entry : in) {
+    if (entry.number() < bin_of(0) || entry.number() > bin_of(kInfinity))
+      throw BadValue("a length is out of range");
+    histogram.add_to_bin(static_cast<int>(entry.number()), entry.count());
+  }
+  return histogram;
+}
 
 /// How many body lengths a stray must lie apart as well. Where points are hidden, its usual neighbours may be
 /// among them, and then any distance within the body is natural.
@@ -362,22 +386,29 @@ void check_body_parts(const PoseUsage& usage, const Dataset& dataset, std::vecto
 
 }  // namespace
 
-void LogHistogram::add(double value) {
-  ++bins[static_cast<int>(std::ceil(std::log2(std::clamp(value, kLeastBinned, 1e12)) * kBinsPerDoubling))];
-  ++count;
+void LogHistogram::add(double value) { add_to_bin(bin_of(value), 1); }
+
+void LogHistogram::add_to_bin(int bin, std::uint64_t more) {
+  if (bins.empty()) first_bin = bin;
+  if (bin < first_bin) bins.insert(bins.begin(), std::exchange(first_bin, bin) - bin, 0);
+  if (bin - first_bin >= std::ssize(bins)) bins.resize(bin - first_bin + 1);
+  bins[bin - first_bin] += more;
+  count += more;
 }
 
 void LogHistogram::merge(const LogHistogram& other) {
-  for (const auto& [bin, theirs] : other.bins) bins[bin] += theirs;
-  count += other.count;
+  int bin = other.first_bin;
+  for (const std::uint64_t theirs : other.bins) add_to_bin(bin++, theirs);
 }
 
 double LogHistogram::quantile(double share) const {
   std::uint64_t seen = 0;
-  for (const auto& [bin, in_bin] : bins) {
+  int bin = first_bin;
+  for (const std::uint64_t in_bin : bins) {
     seen += in_bin;
     if (static_cast<double>(seen) >= share * static_cast<double>(count))
       return std::exp2(bin / kBinsPerDoubling);
+    ++bin;
   }
   return 0;
 }
@@ -451,8 +482,8 @@ void PoseUsage::store(stored::State& out) const {
     stored::Pose::BodyPart& entry = *pose.add_parts();
     entry.set_name(name);
     entry.set_labelled(part.labelled);
-    store_counts(part.gaps.bins, *entry.mutable_gaps());
-    store_counts(part.spans.bins, *entry.mutable_spans());
+    store_histogram(part.gaps, *entry.mutable_gaps());
+    store_histogram(part.spans, *entry.mutable_spans());
     for (const Candidate& candidate : part.candidates) {
       stored::Pose::Candidate& point = *entry.add_candidates();
       point.set_label(candidate.label);
@@ -472,13 +503,6 @@ void PoseUsage::store(stored::State& out) const {
     entry.set_rows(stretch.rows);
     entry.set_points(stretch.points);
   }
-}
-
-static LogHistogram load_histogram(const List<stored::NumberCount>& in) {
-  LogHistogram histogram;
-  load_counts(in, histogram.bins);
-  for (const auto& [bin, count] : histogram.bins) histogram.count += count;
-  return histogram;
 }
 
 void PoseUsage::load(const stored::State& in, const Origin& origin) {

@@ -13,10 +13,12 @@ namespace dsvalidate {
 
 /// Counts of positive numbers in bins about 9% wide, for quantiles that merge exactly.
 struct LogHistogram {
-  std::map<int, std::uint64_t> bins;
+  int first_bin = 0;
+  std::vector<std::uint64_t> bins;
   std::uint64_t count = 0;
 
   void add(double value);
+  void add_to_bin(int bin, std::uint64_t more);
   void merge(const LogHistogram& other);
   double quantile(double share) const;
 };

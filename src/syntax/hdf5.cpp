@@ -20,7 +20,7 @@ namespace dsvalidate::hdf5 {
 namespace {
 
 using Message = ChildProcess::Message;
-/// Runs in the child. That is a copy of this process, so the function's address is all that it needs.
+/// Runs in the child.
 using Call = Message (*)(Session& session, Message& given);
 
 constexpr std::uint64_t kMostTableBytes = 1ULL << 30;
@@ -55,46 +55,97 @@ Message message_of(std::string part) {
   return message;
 }
 
-Message message_of(Array array) {
-  Message message = message_of(std::move(array.bytes));
-  message.push_back(packed({static_cast<std::uint64_t>(array.form), array.rows, array.stride}));
+/// Appends an array's bytes, its numbers, and its fields' names.
+void put_array(Message& message, Array array) {
+  message.push_back(std::move(array.bytes));
+  message.push_back(
+      packed({static_cast<std::uint64_t>(array.form), array.rows, array.stride, array.fields.size()}));
   for (const Field& field : array.fields) {
     message.push_back(field.name);
     message.push_back(packed({static_cast<std::uint64_t>(field.kind), field.size, field.big_endian,
                               field.is_array, field.count, field.offset}));
   }
+}
+
+/// Takes a message apart from its start. The library may have trampled on the child's memory, so nothing in
+/// it is taken on trust.
+class Unpacker {
+ public:
+  explicit Unpacker(Message message) : message_(std::move(message)) {}
+
+  bool done() const { return next_ == message_.size(); }
+
+  std::string text() {
+    if (done()) broke_library();
+    return std::move(message_[next_++]);
+  }
+
+  std::vector<std::uint64_t> numbers(std::size_t count) {
+    const std::string bytes = text();
+    if (bytes.size() != count * sizeof(std::uint64_t)) broke_library();
+    return numbers_in(bytes);
+  }
+
+  Array array() {
+    std::string bytes = text();
+    const auto head = numbers(4);
+    Array array{static_cast<Array::Form>(head[0] % 3), {}, head[1], head[2], std::move(bytes)};
+    if (array.stride == 0 || array.bytes.size() / array.stride != array.rows || head[3] == 0) broke_library();
+    while (array.fields.size() < head[3]) {
+      std::string name = text();
+      const auto n = numbers(6);
+      const Field field{
+          std::move(name), static_cast<Field::Kind>(n[0] % 4), n[1], n[2] != 0, n[3] != 0, n[4], n[5]};
+      if (field.size == 0 || field.count == 0 || field.offset > array.stride ||
+          field.count > (array.stride - field.offset) / field.size ||
+          (!field.is_text() && (field.size > sizeof(double) || !std::has_single_bit(field.size)))) {
+        broke_library();
+      }
+      array.fields.push_back(field);
+    }
+    return array;
+  }
+
+ private:
+  Message message_;
+  std::size_t next_ = 0;
+};
+
+Message message_of(Extract extract) {
+  Message message = message_of(packed({extract.texts.size()}));
+  for (auto& [name, text] : extract.texts) message.insert(message.end(), {name, text});
+  for (auto& [name, array] : extract.arrays) {
+    message.push_back(name);
+    put_array(message, std::move(array));
+  }
   return message;
 }
 
-/// The library may have trampled on the child's memory, so nothing in the message is taken on trust.
-Array array_in(Message message) {
-  const auto numbers_at = [&](std::size_t part, std::size_t count) {
-    if (part >= message.size() || message[part].size() != count * sizeof(std::uint64_t)) broke_library();
-    return numbers_in(message[part]);
-  };
-  const auto head = numbers_at(1, 3);
-  Array array{static_cast<Array::Form>(head[0] % 3), {}, head[1], head[2], std::move(message[0])};
-  if (array.stride == 0 || array.bytes.size() / array.stride != array.rows) broke_library();
-  for (std::size_t part = 2; part < message.size() || array.fields.empty(); part += 2) {
-    const auto n = numbers_at(part + 1, 6);
-    const Field field{message[part], static_cast<Field::Kind>(n[0] % 4), n[1], n[2] != 0, n[3] != 0, n[4],
-                      n[5]};
-    if (field.size == 0 || field.count == 0 || field.offset > array.stride ||
-        field.count > (array.stride - field.offset) / field.size ||
-        (!field.is_text() && (field.size > sizeof(double) || !std::has_single_bit(field.size)))) {
-      broke_library();
-    }
-    array.fields.push_back(field);
+Extract extract_in(Unpacker message) {
+  Extract extract;
+  for (std::uint64_t left = message.numbers(1)[0]; left > 0; --left) {
+    std::string& text = extract.texts[message.text()];
+    text = message.text();
   }
-  return array;
+  while (!message.done()) {
+    Array& array = extract.arrays[message.text()];
+    array = message.array();
+  }
+  return extract;
 }
 
-Message answer(const Source& source, std::optional<Session>& session, Message request) {
+// A child is a copy of this process, so a function's address is all that it needs to call it.
+std::string address_of(auto* function) { return packed({std::bit_cast<std::uintptr_t>(function)}); }
+
+template <typename Function>
+Function function_at(const std::string& address) {
+  return std::bit_cast<Function>(load_little_endian<std::uintptr_t>(address.data()));
+}
+
+/// In the child: what `work` gives or throws, as a reply.
+Message reply_from(const std::string& path, const std::function<Message()>& work) {
   try {
-    if (!session) session.emplace(source);
-    const auto call = std::bit_cast<Call>(load_little_endian<std::uintptr_t>(request.back().data()));
-    request.pop_back();
-    Message reply = call(*session, request);
+    Message reply = work();
     reply.emplace_back(kDone);
     return reply;
   } catch (const Malformed& fault) {
@@ -102,24 +153,29 @@ Message answer(const Source& source, std::optional<Session>& session, Message re
   } catch (const Error& error) {
     return {error.what(), std::string(kRefused)};
   } catch (const std::bad_alloc&) {
-    return {source.path + ": out of memory", std::string(kRefused)};
+    return {path + ": out of memory", std::string(kRefused)};
   }
 }
 
-Message ask(ChildProcess& library, Message request, Call call) {
-  request.push_back(packed({std::bit_cast<std::uintptr_t>(call)}));
-  Message reply = library.ask(request).value_or(Message{});
-  if (reply.size() == 2 && reply[1] == kMalformed) throw Malformed(reply[0]);
-  if (reply.size() == 2 && reply[1] == kRefused) throw Error(reply[0]);
-  if (reply.empty() || reply.back() != kDone) broke_library();
-  reply.pop_back();
-  return reply;
+bool is_done(const std::optional<Message>& reply) {
+  return reply && !reply->empty() && reply->back() == kDone;
 }
 
-std::string only_part(Message reply) {
-  if (reply.size() != 1) broke_library();
-  return std::move(reply[0]);
+/// Gives or throws it again.
+Message result_of(std::optional<Message> reply) {
+  if (reply && reply->size() == 2 && reply->back() == kMalformed) throw Malformed(reply->front());
+  if (reply && reply->size() == 2 && reply->back() == kRefused) throw Error(reply->front());
+  if (!is_done(reply)) broke_library();
+  reply->pop_back();
+  return std::move(*reply);
 }
+
+Message ask(ChildProcess& library, Message request, Call call) {
+  request.push_back(address_of(call));
+  return result_of(library.ask(request));
+}
+
+std::string only_part(Message reply) { return Unpacker(std::move(reply)).text(); }
 
 void check_signature(std::string_view head) {
   if (head.empty()) throw Malformed("the file is empty");
@@ -128,21 +184,68 @@ void check_signature(std::string_view head) {
   if (!head.starts_with(kSignature)) throw Malformed("this is not an HDF5 file");
 }
 
-std::unique_ptr<ChildProcess> start(const Source& source) {
+std::string child_name(const std::string& path) { return "the HDF5 library on " + path; }
+
+std::unique_ptr<ChildProcess> start(const std::function<Message(Message)>& answer, const std::string& path,
+                                    std::uint64_t most_read) {
   Session::prepare();
+  return std::make_unique<ChildProcess>(
+      answer, ChildProcess::Limits{kCallTime, 2 * most_read + limits::kRecordBytes}, child_name(path));
+}
+
+/// A child that keeps one file open.
+std::unique_ptr<ChildProcess> start(const Source& source) {
   // The child has its own copy of all this, and never leaves the constructor.
   std::optional<Session> session;
-  return std::make_unique<ChildProcess>(
-      [&](Message request) { return answer(source, session, std::move(request)); },
-      ChildProcess::Limits{kCallTime, 2 * source.most_read + limits::kRecordBytes},
-      "the HDF5 library on " + source.path);
+  const auto answer = [&](Message request) {
+    return reply_from(source.path, [&] {
+      if (!session) session.emplace(source);
+      const auto call = function_at<Call>(request.back());
+      request.pop_back();
+      return call(*session, request);
+    });
+  };
+  return start(answer, source.path, source.most_read);
+}
+
+/// The request is a file's path, its bytes, and what to take from it.
+Message answer_extractor(const Message& request) {
+  return reply_from(request[0], [&] {
+    Session file({request[0], request[1], request[1].size(), limits::kTextFileBytes});
+    return message_of(function_at<Extractor::Take>(request[2])(file));
+  });
 }
 
 }  // namespace
 
-File::File(std::string_view bytes, const std::string& path, Mode mode) {
+Extractor::Extractor() = default;
+Extractor::~Extractor() = default;
+
+Extract Extractor::extract(std::string_view bytes, const std::string& path, Take take) {
   check_signature(bytes);
-  library_ = start({path, bytes, bytes.size(), limits::kTextFileBytes, mode});
+  Message request{path, "", address_of(take)};
+  request[1] = bytes;
+  std::unique_ptr<ChildProcess> child;
+  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+    child = std::move(idle_.back());
+    idle_.pop_back();
+    child->rename(child_name(path));
+  }
+  std::optional<Message> reply = child ? child->ask(request) : std::nullopt;
+  // An earlier file may have harmed a used child, so only a new one can tell that this file is at fault.
+  if (!is_done(reply)) {
+    child = start(answer_extractor, path, limits::kTextFileBytes);
+    reply = child->ask(request);
+  }
+  Extract extract = extract_in(Unpacker(result_of(std::move(reply))));
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(child));
+  return extract;
+}
+
+File::File(std::string_view bytes, const std::string& path) {
+  check_signature(bytes);
+  library_ = start({path, bytes, bytes.size(), limits::kTextFileBytes, Mode::write});
 }
 
 File::File(FileSystem& fs, const std::string& path) {
@@ -202,8 +305,12 @@ std::vector<std::uint64_t> File::shape(const std::string& dataset) const {
 }
 
 Array File::read(const std::string& dataset) const {
-  return array_in(ask(*library_, {dataset},
-                      [](Session& file, Message& given) { return message_of(file.read(given[0])); }));
+  const Call call = [](Session& file, Message& given) {
+    Message reply;
+    put_array(reply, file.read(given[0]));
+    return reply;
+  };
+  return Unpacker(ask(*library_, {dataset}, call)).array();
 }
 
 std::vector<std::string> File::texts(const std::string& dataset) const {
@@ -217,12 +324,12 @@ std::string File::row(const std::string& dataset, std::uint64_t number) const {
 }
 
 void File::write(const std::string& dataset, const Array& array) {
-  Message request = message_of(array);
-  request.push_back(dataset);
+  Message request{dataset};
+  put_array(request, array);
   ask(*library_, std::move(request), [](Session& file, Message& given) {
-    const std::string name = given.back();
-    given.pop_back();
-    file.write(name, array_in(std::move(given)));
+    Unpacker parts(std::move(given));
+    const std::string name = parts.text();
+    file.write(name, parts.array());
     return Message();
   });
 }

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,16 +60,14 @@ struct Array {
 
 inline constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
 
-enum class Mode { read, write };
-
 /// An HDF5 file. Rare damage makes the library crash, loop or take all memory, so it runs in a process of its
 /// own for each file. Links to other files, external storage and plugins are refused. Every call throws
 /// Malformed for what it cannot read or write. For one thread at a time.
 class File {
  public:
-  /// One that is held in memory. `path` is for messages.
-  File(std::string_view bytes, const std::string& path, Mode mode);
-  /// One that may be far larger than what is read of it.
+  /// One that is held in memory, to be changed. `path` is for messages.
+  File(std::string_view bytes, const std::string& path);
+  /// One to read, which may be far larger than what is read of it.
   File(FileSystem& fs, const std::string& path);
   ~File();
   File(const File&) = delete;
@@ -105,6 +105,31 @@ class File {
 
  private:
   std::unique_ptr<ChildProcess> library_;
+};
+
+class Session;
+
+/// What was taken from a file, by name.
+struct Extract {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, Array> arrays;
+};
+
+/// Reads small files as safely as File does. A process costs more than such a file, so one serves file after
+/// file, until anything goes wrong in it. For any number of threads.
+class Extractor {
+ public:
+  /// Runs in the child.
+  using Take = Extract (*)(Session& file);
+
+  Extractor();
+  ~Extractor();
+
+  Extract extract(std::string_view bytes, const std::string& path, Take take);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<ChildProcess>> idle_;
 };
 
 }  // namespace dsvalidate::hdf5

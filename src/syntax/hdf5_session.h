@@ -10,6 +10,8 @@
 
 namespace dsvalidate::hdf5 {
 
+enum class Mode { read, write };
+
 struct Source {
   std::string path;
   std::string_view image;  ///< Its bytes; or empty, to read `path` from this machine's disk.
@@ -18,8 +20,8 @@ struct Source {
   Mode mode = Mode::read;
 };
 
-/// The calls of File, made on the HDF5 library itself. Any of them may end the process, so only File's child
-/// has one.
+/// The calls of File, made on the HDF5 library itself. Any of them may end the process, so only a child
+/// process has one.
 class Session {
  public:
   /// Readies the library, which spares each child that.

@@ -6,12 +6,13 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <span>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "dsvalidate/error.h"
 #include "formats/dlc/pickle.h"
-#include "syntax/hdf5.h"
+#include "syntax/hdf5_session.h"
 
 namespace dsvalidate::dlc {
 namespace {
@@ -19,69 +20,56 @@ namespace {
 /// One row's or column's name, a part for each level.
 using Name = std::vector<std::string>;
 
-/// The columns' names as stored.
-struct StoredColumns {
-  StoredIndex all;
-  std::vector<StoredIndex> by_block;
-  std::string all_pickled;
-  std::vector<std::string> pickled_by_field;
-};
-
 [[noreturn]] void inconsistent() {
   throw Malformed("the HDF5 file is damaged: its rows, columns and values do not fit together");
 }
 
-std::size_t count_in(const hdf5::File& file, const std::string& attribute) {
+// The take_ functions run in the HDF5 library's process. They keep each array and attribute under its own
+// name.
+
+std::size_t count_in(const hdf5::Session& file, const std::string& attribute) {
   const double count = parse_value(file.attribute(".", attribute), 0).number;
   if (!(count >= 0 && count <= 100'000)) inconsistent();
   return static_cast<std::size_t>(count);
 }
 
-NamedArray read_array(const hdf5::File& file, const std::string& name) {
-  NamedArray array{file.read(name), name};
+void take_array(const hdf5::Session& file, const std::string& name, hdf5::Extract& taken) {
+  Array& array = taken.arrays[name] = file.read(name);
   // pandas stores an empty array as one element, with its true shape in an attribute.
   if (array.rows == 1 && array.stride == sizeof(double) && file.has_attribute(name, "shape"))
     array.select_rows({});
-  return array;
 }
 
-StoredIndex read_index(const hdf5::File& file, const std::string& name) {
-  if (file.attribute(".", name + "_variety") != "multi") return {.levels = {read_array(file, name)}};
-  StoredIndex index;
+void take_index(const hdf5::Session& file, const std::string& name, hdf5::Extract& taken) {
+  if (file.attribute(".", name + "_variety") != "multi") return take_array(file, name, taken);
   const std::size_t levels = count_in(file, name + "_nlevels");
   if (levels == 0 || levels > limits::kNesting) inconsistent();
   for (std::size_t k = 0; k < levels; ++k) {
-    index.levels.push_back(read_array(file, fmt::format("{}_level{}", name, k)));
-    index.codes.push_back(read_array(file, fmt::format("{}_label{}", name, k)));
+    take_array(file, fmt::format("{}_level{}", name, k), taken);
+    take_array(file, fmt::format("{}_label{}", name, k), taken);
   }
-  return index;
 }
 
-void read_fixed(const hdf5::File& file, H5Labels& labels, StoredColumns& columns) {
-  columns.all = read_index(file, "axis0");
-  labels.index = read_index(file, "axis1");
+void take_fixed(const hdf5::Session& file, hdf5::Extract& taken) {
+  take_index(file, "axis0", taken);
+  take_index(file, "axis1", taken);
   const std::size_t blocks = count_in(file, "nblocks");
   for (std::size_t i = 0; i < blocks; ++i) {
     // A lone block has the frame's own columns, and reading them again would take a third of the time.
-    columns.by_block.push_back(blocks == 1 ? columns.all : read_index(file, fmt::format("block{}_items", i)));
-    labels.blocks.push_back(read_array(file, fmt::format("block{}_values", i)));
+    if (blocks > 1) take_index(file, fmt::format("block{}_items", i), taken);
+    take_array(file, fmt::format("block{}_values", i), taken);
   }
 }
 
-void read_records(const hdf5::File& file, H5Labels& labels, StoredColumns& columns) {
-  labels.records = true;
-  labels.blocks.push_back({file.read("table"), "table"});
-  const std::vector<Field>& fields = labels.blocks[0].fields;
+void take_records(const hdf5::Session& file, hdf5::Extract& taken) {
+  const std::vector<Field>& fields = (taken.arrays["table"] = file.read("table")).fields;
   if (fields[0].name != "index") inconsistent();
-  columns.all_pickled = file.attribute(".", "non_index_axes");
-  for (std::size_t i = 1; i < fields.size(); ++i) {
-    columns.pickled_by_field.push_back(file.attribute("table", fields[i].name + "_kind"));
-  }
+  taken.texts["non_index_axes"] = file.attribute(".", "non_index_axes");
+  for (const Field& field : std::span(fields).subspan(1))
+    taken.texts[field.name + "_kind"] = file.attribute("table", field.name + "_kind");
 }
 
-/// All that needs the library.
-void read_stored(std::string_view bytes, const std::string& path, H5Labels& labels, StoredColumns& columns) {
-  hdf5::File file(bytes, path, hdf5::Mode::read);
+hdf5::Extract take_frame(hdf5::Session& file) {
   const std::vector<std::string> groups = file.groups_with("pandas_type");
   if (groups.empty())
     throw Malformed("this HDF5 file holds no pandas table, so it is not DeepLabCut's labels");
@@ -89,35 +77,42 @@ void read_stored(std::string_view bytes, const std::string& path, H5Labels& labe
     throw Malformed(fmt::format("it holds several tables ({}), and DeepLabCut reads only a file with one",
                                 some_of(groups)));
   }
-  labels.group = groups[0];
-  file.enter(labels.group);
+  hdf5::Extract taken{.texts = {{"group", groups[0]}}};
+  file.enter(groups[0]);
   const std::string type = file.attribute(".", "pandas_type");
   if (type == "frame") {
-    read_fixed(file, labels, columns);
+    take_fixed(file, taken);
   } else if (type == "frame_table") {
-    read_records(file, labels, columns);
+    take_records(file, taken);
   } else {
     throw Malformed(fmt::format("it holds a pandas {}, not a table of labels", in_quotes(type)));
   }
+  return taken;
+}
+
+NamedArray array_in(hdf5::Extract& taken, const std::string& name) {
+  if (!taken.arrays.contains(name)) inconsistent();
+  return {std::move(taken.arrays[name]), name};
+}
+
+StoredIndex index_in(hdf5::Extract& taken, const std::string& name) {
+  StoredIndex index;
+  for (std::size_t k = 0; taken.arrays.contains(fmt::format("{}_level{}", name, k)); ++k) {
+    index.levels.push_back(array_in(taken, fmt::format("{}_level{}", name, k)));
+    index.codes.push_back(array_in(taken, fmt::format("{}_label{}", name, k)));
+  }
+  if (index.levels.empty()) index.levels.push_back(array_in(taken, name));
+  return index;
 }
 
 class Decoder {
  public:
   Decoder(H5Labels& labels, const std::string& path) : labels_(labels), table_(labels.table), path_(path) {}
 
-  void decode(const StoredColumns& stored) {
-    std::vector<Name> columns;
-    if (labels_.records) {
-      const Pickle axes(stored.all_pickled);
-      columns = names_in(axes, axes.item(axes.item(axes.root(), 0), 1));
-      for (std::size_t i = 0; i < stored.pickled_by_field.size(); ++i) {
-        const Pickle names(stored.pickled_by_field[i]);
-        add_slots(names_in(names, names.root()), 0, i + 1);
-      }
-    } else {
-      columns = names_in(stored.all);
-      for (std::size_t i = 0; i < stored.by_block.size(); ++i) add_slots(names_in(stored.by_block[i]), i, 0);
-    }
+  void decode(hdf5::Extract taken) {
+    labels_.group = taken.texts["group"];
+    labels_.records = taken.arrays.contains("table");
+    const std::vector<Name> columns = labels_.records ? add_records(taken) : add_blocks(taken);
     if (columns.empty()) throw Malformed("its table has no columns");
     for (const Name& name : columns) add_column(name);
     add_rows();
@@ -125,6 +120,29 @@ class Decoder {
   }
 
  private:
+  /// These two return the columns' names.
+  std::vector<Name> add_records(hdf5::Extract& taken) {
+    const std::vector<Field>& fields = labels_.blocks.emplace_back(array_in(taken, "table")).fields;
+    const Pickle axes(taken.texts["non_index_axes"]);
+    std::vector<Name> columns = names_in(axes, axes.item(axes.item(axes.root(), 0), 1));
+    for (std::size_t i = 1; i < fields.size(); ++i) {
+      const Pickle names(taken.texts[fields[i].name + "_kind"]);
+      add_slots(names_in(names, names.root()), 0, i);
+    }
+    return columns;
+  }
+
+  std::vector<Name> add_blocks(hdf5::Extract& taken) {
+    labels_.index = index_in(taken, "axis1");
+    std::vector<Name> columns = names_in(index_in(taken, "axis0"));
+    const bool is_lone = !taken.arrays.contains("block1_values");
+    for (std::size_t i = 0; taken.arrays.contains(fmt::format("block{}_values", i)); ++i) {
+      labels_.blocks.push_back(array_in(taken, fmt::format("block{}_values", i)));
+      add_slots(is_lone ? columns : names_in(index_in(taken, fmt::format("block{}_items", i))), i, 0);
+    }
+    return columns;
+  }
+
   static std::size_t size_of(const StoredIndex& index) {
     return (index.codes.empty() ? index.levels : index.codes)[0].rows;
   }
@@ -339,11 +357,9 @@ class Patcher {
 
 }  // namespace
 
-H5Labels read_h5_labels(std::string_view bytes, const std::string& path) {
+H5Labels read_h5_labels(std::string_view bytes, const std::string& path, hdf5::Extractor& extractor) {
   H5Labels labels;
-  StoredColumns columns;
-  read_stored(bytes, path, labels, columns);
-  Decoder(labels, path).decode(columns);
+  Decoder(labels, path).decode(extractor.extract(bytes, path, take_frame));
   return labels;
 }
 
@@ -354,13 +370,14 @@ std::string revise_h5(std::string_view bytes, const std::string& path, const H5L
     patcher.apply(revision);
     std::string revised;
     {
-      hdf5::File file(bytes, path, hdf5::Mode::write);
+      hdf5::File file(bytes, path);
       file.enter(labels.group);
       patcher.write(file);
       revised = file.close();
     }
     // What cannot be read back must never replace the original.
-    read_h5_labels(revised, path);
+    hdf5::Extractor extractor;
+    read_h5_labels(revised, path, extractor);
     return revised;
   } catch (const Malformed& fault) {
     refuse_h5_change(path, fault.what());

@@ -40,7 +40,7 @@ struct H5Labels {
 };
 
 /// Throws Malformed for anything but one pandas frame of numbers under DeepLabCut's column levels.
-H5Labels read_h5_labels(std::string_view bytes, const std::string& path);
+H5Labels read_h5_labels(std::string_view bytes, const std::string& path, hdf5::Extractor& extractor);
 
 /// The .h5 file `bytes`, which `labels` was read from, with `revision` made in its own layout. An integer
 /// block that cannot hold a new value becomes float64. Throws Error where the file cannot take the change.

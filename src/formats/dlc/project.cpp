@@ -47,7 +47,9 @@ std::vector<PairFiles> pair_files(FileSystem& fs, const Dataset& dataset) {
   return pairs;
 }
 
-LabelPair::LabelPair(const Dataset& dataset, const ReadContext& context, PairFiles pair) : files(pair) {
+LabelPair::LabelPair(const Dataset& dataset, const ReadContext& context, PairFiles pair,
+                     hdf5::Extractor& extractor)
+    : files(pair) {
   for (const std::optional<std::uint32_t> file : {files.csv, files.h5}) {
     if (!file) continue;
     const std::string& path = dataset.files[*file];
@@ -57,7 +59,7 @@ LabelPair::LabelPair(const Dataset& dataset, const ReadContext& context, PairFil
         csv = read_csv_labels(decode_text(std::move(bytes), context.fs.encoding()), path);
       } else {
         h5_bytes = std::move(bytes);
-        h5 = read_h5_labels(h5_bytes, path);
+        h5 = read_h5_labels(h5_bytes, path, extractor);
       }
     } catch (const Malformed& fault) {
       faults.push_back({*file, fault.what(), fault.line()});

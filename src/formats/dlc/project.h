@@ -45,7 +45,7 @@ struct LabelPair {
   std::vector<Fault> faults;
   bool from_h5 = false;  ///< Samples come from the .h5, and the CSV is the twin.
 
-  LabelPair(const Dataset& dataset, const ReadContext& context, PairFiles pair);
+  LabelPair(const Dataset& dataset, const ReadContext& context, PairFiles pair, hdf5::Extractor& extractor);
 
   bool readable() const { return csv || h5; }
   bool both() const { return csv && h5; }

@@ -209,11 +209,11 @@ void notify_of(const SampleVisitor& visit, std::uint32_t file, std::optional<Pro
 class PairReader {
  public:
   PairReader(const Dataset& dataset, const ReadContext& context, const Project& project, PairFiles files,
-             Shared& shared, const SampleVisitor& visit)
+             hdf5::Extractor& extractor, Shared& shared, const SampleVisitor& visit)
       : dataset_(dataset),
         fs_(context.fs),
         project_(project),
-        pair_(dataset, context, files),
+        pair_(dataset, context, files, extractor),
         location_(fs_, dataset.files[files.first()]),
         shared_(shared),
         visit_(visit) {}
@@ -413,7 +413,7 @@ class DlcReader : public Reader {
       notify(visit, pair.first(), 0, check_location(project_, Location(context_.fs, file), file, true));
       return;
     }
-    PairReader(dataset_, context_, project_, pair, shared_[index], visit).read();
+    PairReader(dataset_, context_, project_, pair, extractor_, shared_[index], visit).read();
   }
 
   void read_project(const SampleVisitor& visit) const {
@@ -462,6 +462,7 @@ class DlcReader : public Reader {
   const std::vector<PairFiles> pairs_;
   std::vector<Shared> shared_;            ///< Each batch fills in its own.
   std::set<std::string> served_folders_;  ///< Those that hold the file which the config asks for.
+  hdf5::Extractor extractor_;
   bool started_ = false;
   std::size_t next_ = 0;
 };

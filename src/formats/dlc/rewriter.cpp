@@ -34,7 +34,7 @@ class PairEditor {
   PairEditor(const Dataset& dataset, const ReadContext& context, PairFiles files)
       : dataset_(dataset),
         context_(context),
-        pair_(dataset, context, files),
+        pair_(dataset, context, files, extractor_),
         source_(readable_source()),
         header_(read_header(source_)),
         revision_(source_) {
@@ -186,6 +186,7 @@ class PairEditor {
 
   const Dataset& dataset_;
   const ReadContext& context_;
+  hdf5::Extractor extractor_;  ///< Its own, so that no other file can have touched what is written back.
   const LabelPair pair_;
   const Table& source_;
   const Header header_;
