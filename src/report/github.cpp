@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "dsvalidate/rules.h"
-#include "report/ci.h"
 #include "report/wording.h"
 
 namespace dsvalidate {
@@ -54,7 +53,7 @@ class GithubReporter final : public Reporter {
   void finish(const Summary& summary, const Writer& write) override {
     std::map<Severity, std::uint64_t> used;
     std::vector<std::string> shown;
-    for (const Finding& finding : worst_first(examples_)) {
+    for (const Finding& finding : examples_.worst_first()) {
       if (++used[finding.severity] > kAnnotationsPerLevel) continue;
       const std::string lines = finding_lines(finding, summary, options_);
       write(annotation(finding, lines));

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "report/ci.h"
 #include "report/wording.h"
 
 namespace dsvalidate {
@@ -54,7 +53,7 @@ class JunitReporter final : public Reporter {
       : options_(options), examples_(options.max_findings.value_or(kCasesPerRule)) {}
 
   void add(const Finding& finding) override {
-    if (fails_run(finding.severity, options_)) failed_datasets_.insert(finding.dataset);
+    if (fails_run(finding)) failed_datasets_.insert(finding.dataset);
     examples_.add(finding);
   }
 
@@ -74,6 +73,10 @@ class JunitReporter final : public Reporter {
   }
 
  private:
+  bool fails_run(const Finding& finding) const {
+    return options_.fail_on && finding.severity >= *options_.fail_on;
+  }
+
   static Xml& open_case(Xml& xml, const std::string& group, std::string_view name) {
     return xml.open("testcase").attribute("classname", group).attribute("name", printable(name));
   }
@@ -101,14 +104,14 @@ class JunitReporter final : public Reporter {
   }
 
   void add_case(const Finding& finding, const Summary& summary) {
-    const bool failed = fails_run(finding.severity, options_);
+    const bool failed = fails_run(finding);
     ++(failed ? failed_ : skipped_);
     // GitLab shows only one of the cases that share a name, and one place can have two findings of a rule.
     const std::string name =
-        fmt::format("{} [{:08x}]", clipped(place_text(finding)), finding.fingerprint >> 32);
+        fmt::format("{} [{:08x}]", abridged(place_text(finding)), finding.fingerprint >> 32);
     Xml xml;
     open_case(xml, finding.rule, name).attribute("file", printable(options_.locate(finding.file)));
-    xml.open(failed ? "failure" : "skipped").attribute("message", clipped(finding.message));
+    xml.open(failed ? "failure" : "skipped").attribute("message", abridged(finding.message));
     if (failed) xml.attribute("type", std::string(name_of(finding.severity)));
     cases_.append(xml.text(finding_lines(finding, summary, options_)).close());
   }

@@ -1,6 +1,10 @@
 #include "report/reporter.h"
 
+#include <tuple>
+#include <utility>
+
 #include "model/finding.h"
+#include "model/rules.h"
 
 namespace dsvalidate {
 
@@ -34,6 +38,20 @@ void Examples::drain(const std::function<void(const Finding&)>& take) {
       take(finding);
     }
   });
+}
+
+std::vector<Finding> Examples::worst_first() {
+  std::multimap<std::tuple<int, bool, std::uint64_t, Effect>, Finding> ranked;
+  std::map<std::pair<std::string, Severity>, std::uint64_t> seen;
+  drain([&](const Finding& finding) {
+    ranked.emplace(std::tuple(-static_cast<int>(finding.severity), !is_cause_rule(finding.rule),
+                              seen[{finding.rule, finding.severity}]++, finding.effect),
+                   finding);
+  });
+  std::vector<Finding> findings;
+  findings.reserve(ranked.size());
+  for (auto& [rank, finding] : ranked) findings.push_back(std::move(finding));
+  return findings;
 }
 
 }  // namespace dsvalidate

@@ -33,6 +33,10 @@ struct ReportOptions {
   std::function<std::string(const std::string&)> locate = [](const std::string& file) { return file; };
 };
 
+inline std::uint64_t total_findings(const Summary& summary) {
+  return summary.errors + summary.warnings + summary.notes;
+}
+
 /// One output format of `lint`.
 class Reporter {
  public:
@@ -74,6 +78,9 @@ class Examples {
   void add(const Finding& finding);
   /// Gives them up, in the order they came.
   void drain(const std::function<void(const Finding&)>& take);
+  /// Gives up a capped set in the order in which to spend a CI service's few places: by severity, causes
+  /// before symptoms, and one of each rule before a second of any.
+  std::vector<Finding> worst_first();
 
  private:
   using Rank = std::pair<int, std::uint64_t>;  // Less is better: severity negated, then arrival.

@@ -9,8 +9,8 @@
 #include "base/url.h"
 #include "dsvalidate/rules.h"
 #include "dsvalidate/version.h"
-#include "report/ci.h"
 #include "report/json.h"
+#include "report/wording.h"
 
 namespace dsvalidate {
 namespace {
@@ -98,7 +98,7 @@ class SarifReporter final : public Reporter {
  private:
   void for_each_shown(const FindingSink& take) {
     if (options_.max_findings == 0U) return examples_.drain(take);
-    std::vector<Finding> findings = worst_first(examples_);
+    std::vector<Finding> findings = examples_.worst_first();
     findings.resize(std::min(findings.size(), options_.max_findings ? kResultsAccepted : kResultsKept));
     for (const Finding& finding : findings) take(finding);
   }

@@ -26,15 +26,90 @@ std::string heading(const Finding& finding, const Style& style) {
 /// Findings for a terminal: whole-dataset causes first, then a few examples of each rule, worst first.
 class TextFindings {
  public:
-  explicit TextFindings(const ReportOptions& options);
+  explicit TextFindings(const ReportOptions& options)
+      : options_(options),
+        style_(options.colour),
+        examples_(options.max_findings.value_or(kExamplesPerRule)) {}
 
-  void add(const Finding& finding);
-  void write(const Summary& summary, const Writer& write);
+  void add(const Finding& finding) {
+    if (is_cause_rule(finding.rule)) {
+      causes_.push_back(finding);
+    } else {
+      examples_.add(finding);
+    }
+  }
+
+  void write(const Summary& summary, const Writer& write) {
+    for (const Finding& cause : causes_) {
+      last_advice_.clear();
+      write(entry(cause, summary) + "\n");
+    }
+    if (options_.max_findings == 0U) {
+      examples_.drain([&](const Finding& finding) { write(entry(finding, summary)); });
+      if (!summary.by_rule.empty()) write("\n");
+      return;
+    }
+    std::map<std::string, std::vector<Finding>> by_rule;
+    examples_.drain([&](const Finding& finding) { by_rule[finding.rule].push_back(finding); });
+    std::vector<std::vector<Finding>*> groups;
+    for (auto& [rule, findings] : by_rule) {
+      std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
+      groups.push_back(&findings);
+    }
+    std::ranges::stable_sort(groups, {}, [](const auto* findings) {
+      return std::pair(-static_cast<int>(findings->front().severity), findings->front().effect);
+    });
+    for (const auto* findings : groups) write(group(*findings, summary));
+  }
 
  private:
-  std::string entry(const Finding& finding, const Summary& summary);
-  std::string folded_entry(const std::vector<Finding>& findings, const Summary& summary) const;
-  std::string group(const std::vector<Finding>& findings, const Summary& summary);
+  std::string entry(const Finding& finding, const Summary& summary) {
+    std::string text = fmt::format("{}\n  {}: {}\n", style_.bold(printable(place_text(finding))),
+                                   heading(finding, style_), printable(finding.message));
+    std::string advice = fmt::format("  {} {}\n", style_.dim("effect:"), printable(finding.consequence));
+    if (const std::string command = fix_command(finding, summary, options_); !command.empty()) {
+      advice += fmt::format("  {} {}\n", style_.dim("fix:"), command);
+    } else if (is_cause_rule(finding.rule)) {
+      advice += fmt::format("  {} dsvalidate show {}\n", style_.dim("look:"),
+                            shell_word(summary.datasets.at(finding.dataset).path));
+    } else if (finding.severity == Severity::error) {
+      advice += fmt::format("  {} dsvalidate explain {}\n", style_.dim("see:"), finding.rule);
+    }
+    // Advice is said once for a run of findings that share it.
+    if (advice != std::exchange(last_advice_, advice)) text += advice;
+    return text;
+  }
+
+  /// Nobody asked for this model, so its warnings take one entry.
+  std::string folded_entry(const std::vector<Finding>& findings, const Summary& summary) const {
+    const Finding& first = findings.front();
+    std::string text =
+        fmt::format("{}: {} no anchor of {} well; name your own model with --model or --pipeline\n",
+                    heading(first, style_), counted(summary.by_rule.at(first.rule), "box fits", "boxes fit"),
+                    printable(summary.datasets.at(first.dataset).model));
+    for (const Finding& finding : findings) {
+      text += fmt::format("    {}: {}\n", printable(place_text(finding)), printable(finding.message));
+    }
+    return text + fmt::format("  {} {}\n", style_.dim("effect:"), printable(first.consequence));
+  }
+
+  std::string group(const std::vector<Finding>& findings, const Summary& summary) {
+    const std::string& rule = findings.front().rule;
+    const bool folded = rule == RuleId("box-no-anchor") &&
+                        std::ranges::all_of(summary.datasets, [](const DatasetSummary& dataset) {
+                          return dataset.model.empty() || dataset.model_assumed;
+                        });
+    if (folded) return folded_entry(findings, summary) + "\n";
+    std::string text;
+    last_advice_.clear();
+    for (const Finding& finding : findings) text += entry(finding, summary);
+    if (const std::uint64_t more = summary.by_rule.at(rule) - findings.size(); more > 0) {
+      text += style_.dim(fmt::format("... and {} of {} (--max-findings 0 shows all)",
+                                     counted(more, "more", "more"), rule)) +
+              "\n";
+    }
+    return text + "\n";
+  }
 
   ReportOptions options_;
   Style style_;
@@ -82,88 +157,6 @@ class TextReporter final : public Reporter {
   TextFindings findings_;
 };
 
-TextFindings::TextFindings(const ReportOptions& options)
-    : options_(options), style_(options.colour), examples_(options.max_findings.value_or(kExamplesPerRule)) {}
-
-void TextFindings::add(const Finding& finding) {
-  if (is_cause_rule(finding.rule)) {
-    causes_.push_back(finding);
-  } else {
-    examples_.add(finding);
-  }
-}
-
-std::string TextFindings::entry(const Finding& finding, const Summary& summary) {
-  std::string text = fmt::format("{}\n  {}: {}\n", style_.bold(printable(place_text(finding))),
-                                 heading(finding, style_), printable(finding.message));
-  std::string advice = fmt::format("  {} {}\n", style_.dim("effect:"), printable(finding.consequence));
-  if (const std::string command = fix_command(finding, summary, options_); !command.empty()) {
-    advice += fmt::format("  {} {}\n", style_.dim("fix:"), command);
-  } else if (is_cause_rule(finding.rule)) {
-    advice += fmt::format("  {} dsvalidate show {}\n", style_.dim("look:"),
-                          shell_word(summary.datasets.at(finding.dataset).path));
-  } else if (finding.severity == Severity::error) {
-    advice += fmt::format("  {} dsvalidate explain {}\n", style_.dim("see:"), finding.rule);
-  }
-  // Advice is said once for a run of findings that share it.
-  if (advice != std::exchange(last_advice_, advice)) text += advice;
-  return text;
-}
-
-/// Nobody asked for this model, so its warnings take one entry.
-std::string TextFindings::folded_entry(const std::vector<Finding>& findings, const Summary& summary) const {
-  const Finding& first = findings.front();
-  std::string text =
-      fmt::format("{}: {} no anchor of {} well; name your own model with --model or --pipeline\n",
-                  heading(first, style_), counted(summary.by_rule.at(first.rule), "box fits", "boxes fit"),
-                  printable(summary.datasets.at(first.dataset).model));
-  for (const Finding& finding : findings) {
-    text += fmt::format("    {}: {}\n", printable(place_text(finding)), printable(finding.message));
-  }
-  return text + fmt::format("  {} {}\n", style_.dim("effect:"), printable(first.consequence));
-}
-
-std::string TextFindings::group(const std::vector<Finding>& findings, const Summary& summary) {
-  const std::string& rule = findings.front().rule;
-  const bool folded = rule == RuleId("box-no-anchor") &&
-                      std::ranges::all_of(summary.datasets, [](const DatasetSummary& dataset) {
-                        return dataset.model.empty() || dataset.model_assumed;
-                      });
-  if (folded) return folded_entry(findings, summary) + "\n";
-  std::string text;
-  last_advice_.clear();
-  for (const Finding& finding : findings) text += entry(finding, summary);
-  if (const std::uint64_t more = summary.by_rule.at(rule) - findings.size(); more > 0) {
-    text += style_.dim(fmt::format("... and {} of {} (--max-findings 0 shows all)",
-                                   counted(more, "more", "more"), rule)) +
-            "\n";
-  }
-  return text + "\n";
-}
-
-void TextFindings::write(const Summary& summary, const Writer& write) {
-  for (const Finding& cause : causes_) {
-    last_advice_.clear();
-    write(entry(cause, summary) + "\n");
-  }
-  if (options_.max_findings == 0U) {
-    examples_.drain([&](const Finding& finding) { write(entry(finding, summary)); });
-    if (!summary.by_rule.empty()) write("\n");
-    return;
-  }
-  std::map<std::string, std::vector<Finding>> by_rule;
-  examples_.drain([&](const Finding& finding) { by_rule[finding.rule].push_back(finding); });
-  std::vector<std::vector<Finding>*> groups;
-  for (auto& [rule, findings] : by_rule) {
-    std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
-    groups.push_back(&findings);
-  }
-  std::ranges::stable_sort(groups, {}, [](const auto* findings) {
-    return std::pair(-static_cast<int>(findings->front().severity), findings->front().effect);
-  });
-  for (const auto* findings : groups) write(group(*findings, summary));
-}
-
 struct ActionWords {
   std::string_view action;
   std::string_view done;
@@ -172,7 +165,7 @@ struct ActionWords {
 };
 
 /// In the order that the repairs run.
-constexpr std::array<ActionWords, 15> kActions{{
+constexpr std::array<ActionWords, 15> kActionWords{{
     {"fix-text", "mended the text in", "place", "places"},
     {"fix-paths", "mended", "path or key", "paths or keys"},
     {"fix-fields", "recomputed", "field", "fields"},
@@ -292,7 +285,7 @@ class FixTextReporter final : public FixReporter {
  private:
   std::string changes_text(const FixResult& result) const {
     std::string text = style_.bold(dry_run_ ? "A real run would have:" : "Changes:") + "\n";
-    for (const ActionWords& words : kActions) {
+    for (const ActionWords& words : kActionWords) {
       const auto count = result.changes.find(std::string(words.action));
       if (count == result.changes.end()) continue;
       text += fmt::format("  {} {}", words.done, counted(count->second, words.one, words.many));

@@ -233,6 +233,28 @@ std::string fix_command(const Summary& summary, const ReportOptions& options) {
   return fixes.empty() ? "" : command(options.paths, summary.datasets, summary, options, fix_flags(fixes));
 }
 
+std::string abridged(std::string_view text) {
+  constexpr std::size_t kMostBytes = 600;
+  return shortened(text, kMostBytes);
+}
+
+std::string finding_lines(const Finding& finding, const Summary& summary, const ReportOptions& options) {
+  std::string text = fmt::format("{}: {}\neffect: {}", abridged(place_text(finding)),
+                                 abridged(finding.message), printable(finding.consequence));
+  if (const std::string command = fix_command(finding, summary, options); !command.empty())
+    text += "\nfix: " + command;
+  return text;
+}
+
+std::vector<std::string> scope_lines(const Summary& summary) {
+  std::vector<std::string> lines;
+  lines.reserve(summary.datasets.size() + summary.remarks.size());
+  for (const DatasetSummary& dataset : summary.datasets)
+    lines.push_back("Checked " + abridged(dataset_text(dataset)));
+  for (const std::string& remark : summary.remarks) lines.push_back(abridged(remark));
+  return lines;
+}
+
 std::string Style::of(Severity severity, std::string_view text) const {
   constexpr std::array<std::string_view, 3> kCodes{"1;36", "1;33", "1;31"};
   return wrap(kCodes.at(static_cast<std::size_t>(severity)), text);

@@ -62,6 +62,17 @@ std::string by_hand_text(const Summary& summary);
 /// or there is no error. Empty when it would clear nothing.
 std::string fix_command(const Summary& summary, const ReportOptions& options);
 
+// For CI services. These are printable.
+
+/// Cut: a name in a dataset can be of any length, and the services limit a report's size.
+std::string abridged(std::string_view text);
+
+/// A finding in full, as lines: its place, the message, the effect and the fix.
+std::string finding_lines(const Finding& finding, const Summary& summary, const ReportOptions& options);
+
+/// What was checked and what was passed over, as sentences.
+std::vector<std::string> scope_lines(const Summary& summary);
+
 /// ANSI styles, or none.
 class Style {
  public:

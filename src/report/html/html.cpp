@@ -43,9 +43,34 @@ class Selection {
   /// 0 keeps all. With no number, what is kept also stays within a few megabytes.
   explicit Selection(std::optional<std::uint64_t> per_rule) : per_rule_(per_rule) {}
 
-  void add(const Finding& finding);
+  void add(const Finding& finding) {
+    auto& [group, kept] = rules_[finding.rule];
+    ++group.counts.at(static_cast<std::size_t>(finding.severity));
+    const std::uint64_t turn = count_subject(group, finding);
+    const Rank rank{-static_cast<int>(finding.severity), turn, arrived_++};
+    if (!kept.empty() && kept.size() == per_rule_.value_or(kExamplesPerRule)) {
+      if (kept.rbegin()->first < rank) return;
+      kept.erase(std::prev(kept.end()));
+    }
+    kept.emplace(rank, finding);
+  }
+
   /// Gives them up: whole-dataset causes first, then by severity and effect.
-  std::vector<RuleGroup> take();
+  std::vector<RuleGroup> take() {
+    std::vector<RuleGroup> groups;
+    for (auto& [rule, entry] : rules_) {
+      RuleGroup& group = groups.emplace_back(std::move(entry.group));
+      group.rule = rule;
+      for (auto& [rank, finding] : entry.kept) group.examples.push_back({.finding = std::move(finding)});
+    }
+    rules_.clear();
+    std::ranges::stable_sort(groups, {}, [](const RuleGroup& group) {
+      const Finding& worst = group.examples.front().finding;
+      return std::tuple(!is_cause_rule(group.rule), -static_cast<int>(worst.severity), worst.effect);
+    });
+    if (!per_rule_) fit_examples(groups);
+    return groups;
+  }
 
  private:
   /// Less is better: severity negated, the finding's turn within its class, arrival.
@@ -56,51 +81,21 @@ class Selection {
     std::map<Rank, Finding> kept;
   };
 
-  std::uint64_t count_subject(RuleGroup& group, const Finding& finding);
+  std::uint64_t count_subject(RuleGroup& group, const Finding& finding) {
+    auto found = group.by_subject.find(subject_of(finding));
+    if (found == group.by_subject.end()) {
+      if (subjects_ == kMostSubjects) return arrived_;
+      ++subjects_;
+      found = group.by_subject.try_emplace(subject_of(finding)).first;
+    }
+    return found->second.at(static_cast<std::size_t>(finding.severity))++;
+  }
 
   std::optional<std::uint64_t> per_rule_;
   std::uint64_t arrived_ = 0;
   std::size_t subjects_ = 0;
   std::map<std::string, Entry> rules_;
 };
-
-std::uint64_t Selection::count_subject(RuleGroup& group, const Finding& finding) {
-  auto found = group.by_subject.find(subject_of(finding));
-  if (found == group.by_subject.end()) {
-    if (subjects_ == kMostSubjects) return arrived_;
-    ++subjects_;
-    found = group.by_subject.try_emplace(subject_of(finding)).first;
-  }
-  return found->second.at(static_cast<std::size_t>(finding.severity))++;
-}
-
-void Selection::add(const Finding& finding) {
-  auto& [group, kept] = rules_[finding.rule];
-  ++group.counts.at(static_cast<std::size_t>(finding.severity));
-  const std::uint64_t turn = count_subject(group, finding);
-  const Rank rank{-static_cast<int>(finding.severity), turn, arrived_++};
-  if (!kept.empty() && kept.size() == per_rule_.value_or(kExamplesPerRule)) {
-    if (kept.rbegin()->first < rank) return;
-    kept.erase(std::prev(kept.end()));
-  }
-  kept.emplace(rank, finding);
-}
-
-std::vector<RuleGroup> Selection::take() {
-  std::vector<RuleGroup> groups;
-  for (auto& [rule, entry] : rules_) {
-    RuleGroup& group = groups.emplace_back(std::move(entry.group));
-    group.rule = rule;
-    for (auto& [rank, finding] : entry.kept) group.examples.push_back({.finding = std::move(finding)});
-  }
-  rules_.clear();
-  std::ranges::stable_sort(groups, {}, [](const RuleGroup& group) {
-    const Finding& worst = group.examples.front().finding;
-    return std::tuple(!is_cause_rule(group.rule), -static_cast<int>(worst.severity), worst.effect);
-  });
-  if (!per_rule_) fit_examples(groups);
-  return groups;
-}
 
 std::string_view asset(std::string_view name) {
   return embedded_file(fmt::format("src/report/html/assets/{}", name));
