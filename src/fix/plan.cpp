@@ -131,12 +131,7 @@ void adopt_lists(const std::vector<ListChange>& lists, Workload& workload) {
 }  // namespace
 
 void find_own_images(FileSystem& fs, const Workload& workload, bool in_place, FixPlans& plans) {
-  std::map<std::string, std::string> real_folders;
-  const auto real_name = [&](std::string_view file) {
-    const auto [folder, is_new] = real_folders.try_emplace(path::parent(file));
-    if (is_new) folder->second = fs.real_path(folder->first);
-    return path::join(folder->second, path::name(file));
-  };
+  RealNames real_name(fs);
   std::unordered_map<std::string, std::uint64_t> users;
   for (const DatasetState& state : plans.states) {
     for (const ImageIndex::Row& row : state.index.rows) {

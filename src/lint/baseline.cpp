@@ -16,7 +16,6 @@
 #include "base/text.h"
 #include "dsvalidate/finding.h"
 #include "dsvalidate/rules.h"
-#include "fs/file_system.h"
 #include "fs/file_tools.h"
 #include "syntax/text_file.h"
 
@@ -42,13 +41,13 @@ struct BaselineEntry {
   const Rule* rule = nullptr;  ///< Null for one that this release lacks.
 };
 
-using Json = nlohmann::json;
+using StoredJson = nlohmann::json;
 
 constexpr std::string_view kFormat = "dsvalidate-baseline";
 constexpr int kVersion = 1;
 constexpr std::size_t kIdDigits = 16;
 
-bool read_hash(const Json& text, std::uint64_t& hash) {
+bool read_hash(const StoredJson& text, std::uint64_t& hash) {
   if (!text.is_string()) return false;
   const auto& digits = text.get_ref<const std::string&>();
   const char* end = digits.data() + digits.size();
@@ -56,20 +55,20 @@ bool read_hash(const Json& text, std::uint64_t& hash) {
 }
 
 /// Empty when it is not a well-formed entry.
-std::optional<BaselineEntry> entry_from(const Json& object) {
+std::optional<BaselineEntry> entry_from(const StoredJson& object) {
   if (!object.is_object()) return std::nullopt;
-  const Json rule = object.value("rule", Json());
-  const Json count = object.value("count", Json(1U));
-  const Json cases = object.value("cases", Json(0U));
-  const Json level = object.value("severity", Json("error"));
-  const Json breaks = object.value("breaks_training", Json(false));
+  const StoredJson rule = object.value("rule", StoredJson());
+  const StoredJson count = object.value("count", StoredJson(1U));
+  const StoredJson cases = object.value("cases", StoredJson(0U));
+  const StoredJson level = object.value("severity", StoredJson("error"));
+  const StoredJson breaks = object.value("breaks_training", StoredJson(false));
   const auto severity = level.is_string() ? severity_named(level.get<std::string>()) : std::nullopt;
   if (!rule.is_string() || !count.is_number_unsigned() || !cases.is_number_unsigned() || !severity ||
       !breaks.is_boolean())
     return std::nullopt;
   Accepted accepted{
       .cases = cases.get<std::uint64_t>(), .severity = *severity, .breaks_training = breaks.get<bool>()};
-  if (!read_hash(object.value("id", Json()), accepted.fingerprint) ||
+  if (!read_hash(object.value("id", StoredJson()), accepted.fingerprint) ||
       (object.contains("detail") && !read_hash(object["detail"], accepted.detail))) {
     return std::nullopt;
   }
@@ -78,8 +77,8 @@ std::optional<BaselineEntry> entry_from(const Json& object) {
 
 /// Takes the entries out of the document as it is parsed, so that a long list is never held as JSON.
 struct EntryCollector {
-  bool take(int depth, Json::parse_event_t event, const Json& value) {
-    using Event = Json::parse_event_t;
+  bool take(int depth, StoredJson::parse_event_t event, const StoredJson& value) {
+    using Event = StoredJson::parse_event_t;
     if (depth > limits::kNesting) throw Error("it is nested too deeply");
     if (depth == 1 && event == Event::key) in_entries = value == "entries";
     if (!in_entries || depth != 2 || event == Event::key || event == Event::object_start ||
@@ -100,16 +99,17 @@ struct EntryCollector {
 
 std::vector<BaselineEntry> parse_baseline(const std::string& text) {
   EntryCollector collector;
-  const Json root = Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& value) {
-    return collector.take(depth, event, value);
-  });
-  if (!root.is_object() || root.value("format", Json()) != std::string(kFormat))
+  const StoredJson root =
+      StoredJson::parse(text, [&](int depth, StoredJson::parse_event_t event, const StoredJson& value) {
+        return collector.take(depth, event, value);
+      });
+  if (!root.is_object() || root.value("format", StoredJson()) != std::string(kFormat))
     throw Error("it is some other JSON file");
-  if (const Json version = root.value("version", Json()); version != kVersion) {
+  if (const StoredJson version = root.value("version", StoredJson()); version != kVersion) {
     throw Error(fmt::format("this release reads version {}, not {}; a newer dsvalidate may", kVersion,
                             version.dump()));
   }
-  if (!root.value("entries", Json()).is_array()) throw Error("it has no list of entries");
+  if (!root.value("entries", StoredJson()).is_array()) throw Error("it has no list of entries");
   if (collector.first_bad) throw Error(fmt::format("entry {} is damaged", *collector.first_bad));
   return std::move(collector.entries);
 }
@@ -117,7 +117,8 @@ std::vector<BaselineEntry> parse_baseline(const std::string& text) {
 void add_field(std::string& line, std::string_view key, std::string_view text) {
   // In ASCII, so that no name can drive the terminal that shows a diff.
   if (!text.empty())
-    line += fmt::format("\"{}\": {}, ", key, Json(text).dump(-1, ' ', true, Json::error_handler_t::replace));
+    line += fmt::format("\"{}\": {}, ", key,
+                        StoredJson(text).dump(-1, ' ', true, StoredJson::error_handler_t::replace));
 }
 
 /// A file that is missing, damaged or of a later version is an Error.
@@ -130,7 +131,7 @@ std::vector<BaselineEntry> read_baseline(FileSystem& fs, const std::string& file
   std::string cause;
   try {
     return parse_baseline(text);
-  } catch (const Json::exception& error) {
+  } catch (const StoredJson::exception& error) {
     const std::string_view what = error.what();
     cause = text.find("\n<<<<<<<") != std::string::npos
                 ? "it has a merge conflict; --write-baseline writes it afresh"

@@ -146,10 +146,9 @@ void conclude_dataset(const Job& job, std::size_t number, const DatasetState& st
   }
 }
 
-std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage) {
+void remark_on_unknown_classes(const Job& job, const ClassUsage& usage, std::vector<std::string>& remarks) {
   constexpr std::size_t kMostNames = 10;
-  std::vector<std::string> remarks;
-  if (!job.label_map || job.loader.class_key == Loader::ClassKey::none) return remarks;
+  if (!job.label_map || job.loader.class_key == Loader::ClassKey::none) return;
   std::vector<std::string> unknown;
   for (const auto& [text, spelling] : usage.texts) {
     if (job.label_map->id_of(text)) continue;
@@ -161,7 +160,6 @@ std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassU
   }
   if (!unknown.empty())
     remarks.push_back(fmt::format("{}: Not in the label map: {}.", job.dataset.path, join(unknown, ", ")));
-  return remarks;
 }
 
 std::vector<ClassesOfDataset> classes_of(const Workload& workload, std::span<const DatasetState> states,

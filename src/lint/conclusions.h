@@ -25,8 +25,8 @@ bool may_drop_damaged_images(const Job& job, const DatasetState& state);
 void conclude_dataset(const Job& job, std::size_t number, const DatasetState& state, const Options& options,
                       const LateSink& report);
 
-/// What only the whole of a dataset's label-unknown findings shows, in sentences.
-std::vector<std::string> remarks_on_unknown_classes(const Job& job, const ClassUsage& usage);
+/// Adds what only the whole of a dataset's label-unknown findings shows.
+void remark_on_unknown_classes(const Job& job, const ClassUsage& usage, std::vector<std::string>& remarks);
 
 /// They point into the workload and the states.
 std::vector<ClassesOfDataset> classes_of(const Workload& workload, std::span<const DatasetState> states,

@@ -31,42 +31,6 @@ std::vector<std::size_t> matching(const std::string& pattern) {
   return found;
 }
 
-}  // namespace
-
-const Rule& rule_named(std::string_view id) {
-  if (const Rule* rule = find_rule(id)) return *rule;
-  std::vector<std::string> ids;
-  for (const Rule& rule : rules()) ids.emplace_back(rule.id);
-  const std::string guess = did_you_mean(id, ids);
-  throw Error(fmt::format("there is no rule {}{}", in_quotes(id),
-                          guess.empty() ? "; `dsvalidate rules` lists them" : guess));
-}
-
-RuleSettings::RuleSettings(const Options& options)
-    : settings_(rules().size(), {.on = options.select.empty()}) {
-  for (const auto& [id, level] : options.levels) {
-    Setting& setting = settings_[number_of(rule_named(id))];
-    setting = {setting.on && level.has_value(), level};
-  }
-  for (const std::string& pattern : options.select) {
-    for (const std::size_t i : matching(pattern)) settings_[i].on = true;
-  }
-  for (const std::string& pattern : options.ignore) {
-    for (const std::size_t i : matching(pattern)) settings_[i].on = false;
-  }
-}
-
-bool RuleSettings::is_on(RuleId rule) const { return settings_[number_of(rule_named(rule))].on; }
-
-Verdict RuleSettings::adjust(const Problem& problem, Verdict verdict) const {
-  const Setting& setting = settings_[number_of(rule_named(problem.rule))];
-  verdict.reported = verdict.reported && setting.on;
-  if (problem.severity != Severity::note) verdict.severity = setting.level.value_or(verdict.severity);
-  return verdict;
-}
-
-namespace {
-
 /// Baselines store what this gives, so neither its steps nor their order may change.
 class Fingerprint {
  public:
@@ -174,6 +138,38 @@ Finding make_finding(Place place, const Problem& problem, const Verdict& verdict
 }
 
 }  // namespace
+
+const Rule& rule_named(std::string_view id) {
+  if (const Rule* rule = find_rule(id)) return *rule;
+  std::vector<std::string> ids;
+  for (const Rule& rule : rules()) ids.emplace_back(rule.id);
+  const std::string guess = did_you_mean(id, ids);
+  throw Error(fmt::format("there is no rule {}{}", in_quotes(id),
+                          guess.empty() ? "; `dsvalidate rules` lists them" : guess));
+}
+
+RuleSettings::RuleSettings(const Options& options)
+    : settings_(rules().size(), {.on = options.select.empty()}) {
+  for (const auto& [id, level] : options.levels) {
+    Setting& setting = settings_[number_of(rule_named(id))];
+    setting = {setting.on && level.has_value(), level};
+  }
+  for (const std::string& pattern : options.select) {
+    for (const std::size_t i : matching(pattern)) settings_[i].on = true;
+  }
+  for (const std::string& pattern : options.ignore) {
+    for (const std::size_t i : matching(pattern)) settings_[i].on = false;
+  }
+}
+
+bool RuleSettings::is_on(RuleId rule) const { return settings_[number_of(rule_named(rule))].on; }
+
+Verdict RuleSettings::adjust(const Problem& problem, Verdict verdict) const {
+  const Setting& setting = settings_[number_of(rule_named(problem.rule))];
+  verdict.reported = verdict.reported && setting.on;
+  if (problem.severity != Severity::note) verdict.severity = setting.level.value_or(verdict.severity);
+  return verdict;
+}
 
 Place place_in(const Dataset& dataset, const Sample& sample, std::optional<std::uint32_t> object,
                std::optional<std::uint32_t> point) {

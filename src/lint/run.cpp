@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "checks/repairs.h"
 #include "lint/conclusions.h"
-#include "lint/findings.h"
-#include "lint/habits.h"
 #include "lint/leftovers.h"
 #include "model/finding.h"
 #include "model/rules.h"
@@ -17,8 +15,89 @@
 namespace dsvalidate {
 namespace {
 
+std::string_view kind_of_case(const Problem& problem) {
+  return problem.variant.substr(0, problem.variant.find('.'));
+}
+
+/// Of equal severities, the graver effect.
+void keep_worse(Verdict& kept, const Verdict& other) {
+  if (other.severity > kept.severity || (other.severity == kept.severity && other.effect < kept.effect))
+    kept = other;
+}
+
+/// Sums up the problems that name a Habit, so that one exporter's mistake is one finding.
+class Habits {
+ public:
+  void add(const Problem& problem, const Verdict& verdict, const Dataset& dataset, const Sample& sample) {
+    const std::uint64_t cases =
+        sample.kind == Sample::Kind::notice ? 0 : std::max<std::uint64_t>(problem.cases, 1);
+    if (Sum* sum = sum_of(problem)) {
+      sum->first.cases += cases;
+      keep_worse(sum->verdict, verdict);
+      return;
+    }
+    sums_.push_back({problem, place_in(dataset, sample, problem.object, problem.point), verdict});
+    sums_.back().first.cases = cases;
+  }
+
+  void merge(const Habits& later) {
+    for (const Sum& theirs : later.sums_) {
+      if (Sum* ours = sum_of(theirs.first)) {
+        ours->first.cases += theirs.first.cases;
+        keep_worse(ours->verdict, theirs.verdict);
+      } else {
+        sums_.push_back(theirs);
+      }
+    }
+  }
+
+  /// In the order of their first cases, each with the worst verdict on any.
+  std::vector<Finding> conclude(const Dataset& dataset) const {
+    std::vector<Finding> findings;
+    for (const auto& [first, place, verdict] : sums_) {
+      const Habit& habit = *first.habit;
+      const auto words = [&](std::uint64_t count) {
+        const std::string many = counted(count, habit.noun);
+        return habit.text.empty() ? many : fmt::format(fmt::runtime(habit.text), many);
+      };
+      // A baseline knows it as a problem of the file, whichever case comes first and however many there are.
+      const Problem whole{.rule = first.rule,
+                          .message = words(2),
+                          .variant = kind_of_case(first),
+                          .cases = std::max<std::uint64_t>(first.cases, 1)};
+      Finding& finding =
+          findings.emplace_back(finding_in_sample(whole, verdict, dataset, {.kind = Sample::Kind::notice}));
+      finding.fix = flags_for(first.repair, first.rule);
+      finding.message = words(whole.cases);
+      if (!habit.text.empty()) continue;
+      static_cast<Place&>(finding) = place;
+      if (first.offset) finding.offset = first.offset;
+      finding.message = whole.cases == 1 ? first.message
+                                         : fmt::format("the first of {}: {}", finding.message, first.message);
+    }
+    return findings;
+  }
+
+ private:
+  struct Sum {
+    Problem first;  ///< Its `cases` count them all.
+    Place place;
+    Verdict verdict;
+  };
+
+  Sum* sum_of(const Problem& problem) {
+    const auto found = std::ranges::find_if(sums_, [&](const Sum& sum) {
+      return sum.first.habit == problem.habit && sum.first.rule == problem.rule &&
+             sum.first.repair == problem.repair && kind_of_case(sum.first) == kind_of_case(problem);
+    });
+    return found == sums_.end() ? nullptr : &*found;
+  }
+
+  std::vector<Sum> sums_;
+};
+
 /// What the batches of one dataset share.
-struct Pass {
+struct LintPass {
   const Job& job;
   std::size_t number;
   FileSystem& fs;
@@ -32,7 +111,7 @@ struct Pass {
 
 class LintBatch final : public BatchHandler {
  public:
-  explicit LintBatch(Pass& pass)
+  explicit LintBatch(LintPass& pass)
       : pass_(pass), survey_(pass.hooks.survey != nullptr ? pass.hooks.survey->fork() : nullptr) {}
 
   void add(Sample& sample, SampleKey key) override {
@@ -80,7 +159,7 @@ class LintBatch final : public BatchHandler {
     if (survey_) survey_->add({pass_.fs, pass_.job, pass_.number, sample, canvas, findings_, pass_.context});
   }
 
-  Pass& pass_;
+  LintPass& pass_;
   std::unique_ptr<Survey> survey_;
   DatasetState state_;
   Habits habits_;
@@ -90,13 +169,20 @@ class LintBatch final : public BatchHandler {
   std::vector<Finding> findings_;
 };
 
+Summary lint_workload(const Options& options, const FindingSink& sink, const LintHooks& hooks) {
+  FileSystem& fs = local_file_system();
+  Workload workload = discover_for_lint(fs, options);
+  Environment environment(fs, options, workload);
+  return LintRun(workload, environment, sink).run(hooks);
+}
+
 }  // namespace
 
 DatasetState lint_dataset(Job& job, std::size_t number, Environment& environment,
                           const RuleSettings& settings, const LintHooks& hooks, const PackedSink& findings) {
   Scan scan(job, environment);
   scan.context().check_anchors = settings.is_on("box-no-anchor");
-  Pass pass{job, number, environment.fs, scan.context(), settings, hooks, findings, {}, {}};
+  LintPass pass{job, number, environment.fs, scan.context(), settings, hooks, findings, {}, {}};
   scan.run([&] { return std::make_unique<LintBatch>(pass); });
   std::string packed;
   for (Finding& finding : pass.habits.conclude(job.dataset)) {
@@ -106,17 +192,6 @@ DatasetState lint_dataset(Job& job, std::size_t number, Environment& environment
   if (!packed.empty()) findings(packed);
   return std::move(pass.state);
 }
-
-namespace {
-
-Summary lint_workload(const Options& options, const FindingSink& sink, const LintHooks& hooks) {
-  FileSystem& fs = local_file_system();
-  Workload workload = discover_for_lint(fs, options);
-  Environment environment(fs, options, workload);
-  return LintRun(workload, environment, sink).run(hooks);
-}
-
-}  // namespace
 
 Workload discover_for_lint(FileSystem& fs, const Options& options) {
   Workload workload = discover(fs, options);
@@ -167,15 +242,13 @@ void LintRun::emit(const Finding& finding) {
 }
 
 void LintRun::emit(const LateProblem& late, const Trainer* trainer) {
-  const Verdict verdict =
-      settings_.judge(late.problem, trainer, workload_.jobs[late.dataset].dataset.storage.format);
+  const Job& job = workload_.jobs[late.dataset];
+  const Verdict verdict = settings_.judge(late.problem, trainer, job.dataset.storage.format);
   if (!verdict.reported) return;
-  Finding finding =
-      late_finding(late, verdict, workload_.jobs[late.dataset].dataset, states_[late.dataset].index);
+  Finding finding = late_finding(late, verdict, job.dataset, states_[late.dataset].index);
   finding.dataset = late.dataset;
-  if (!workload_.jobs[late.dataset].format->comes_from_memory())
+  if (!job.format->comes_from_memory() && job.format->why_read_only().empty())
     finding.fix = late.fix.empty() ? flags_for(late.problem.repair, late.problem.rule) : late.fix;
-  if (!workload_.jobs[late.dataset].format->why_read_only().empty()) finding.fix.clear();
   emit(finding);
 }
 
@@ -241,10 +314,7 @@ void LintRun::describe(const Job& job, const DatasetState& state) {
         remark.files > 1 ? fmt::format(" and {}", counted(remark.files - 1, "other file")) : "";
     summary_.remarks.push_back(fmt::format("{}{}: {}", file, others, text));
   }
-  if (settings_.is_on("label-unknown")) {
-    for (std::string& text : remarks_on_unknown_classes(job, state.classes))
-      summary_.remarks.push_back(std::move(text));
-  }
+  if (settings_.is_on("label-unknown")) remark_on_unknown_classes(job, state.classes, summary_.remarks);
 }
 
 Summary LintRun::finish() {

@@ -121,9 +121,9 @@ bool lists_images(FileSystem& fs, const std::string& file, std::string_view head
       lines, [](std::string_view line) { return trim(line).empty() || layout::is_image_name(trim(line)); });
 }
 
-class Search {
+class PathSearch {
  public:
-  Search(FileSystem& fs, const Options& options)
+  PathSearch(FileSystem& fs, const Options& options)
       : fs_(fs),
         view_(fs, options.exclude, found_.outputs),
         forced_(options.input_format.empty() ? nullptr : &format_named(options.input_format)) {}
@@ -334,7 +334,7 @@ bool holds_labels(FileSystem& fs, const std::string& file) {
 }
 
 Found search_paths(FileSystem& fs, const Options& options) {
-  Search search(fs, options);
+  PathSearch search(fs, options);
   for (const std::string& given : {options.images, options.label_map, options.pipeline}) search.mount(given);
   if (!options.images.empty() && !is_folder(fs, options.images))
     throw Error(fmt::format("--images {} is not a folder", options.images));

@@ -6,26 +6,21 @@
 #include <array>
 #include <cerrno>
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
 #include <tuple>
 #include <unordered_set>
 #include <utility>
-#include <vector>
 
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/format.h"
 #include "formats/layout.h"
 #include "formats/tfrecord/format.h"
-#include "fs/file_system.h"
-#include "model/dataset.h"
 #include "syntax/text_file.h"
 #include "trainers/label_map.h"
 #include "trainers/pipeline.h"
 
 namespace dsvalidate {
+namespace {
 
 /// What a path in a pipeline config stands for on this machine.
 struct ResolvedPath {
@@ -35,15 +30,6 @@ struct ResolvedPath {
   /// The path as written leads nowhere, and a file of the same name near the config stands in for it.
   bool stand_in = false;
 };
-
-/// Tries a relative path from the current folder, as the trainer would, then from the config's folder and
-/// those above it. Backslashes are slashes, and C:\ is /mnt/c/, as under WSL.
-ResolvedPath resolve_config_path(FileSystem& fs, const std::string& config, const std::string& written);
-
-/// Whether a path is still the placeholder of a stock config.
-bool is_placeholder(const std::string& written);
-
-namespace {
 
 /// The usual workspace has its config in models/NAME/ or exported-models/NAME/.
 constexpr int kFoldersUp = 3;
@@ -66,12 +52,13 @@ ResolvedPath try_near(FileSystem& fs, const std::string& config, const std::stri
   return {};
 }
 
-}  // namespace
-
+/// Whether a path is still the placeholder of a stock config.
 bool is_placeholder(const std::string& written) {
   return written.find("PATH_TO_BE_CONFIGURED") != std::string::npos;
 }
 
+/// Tries a relative path from the current folder, as the trainer would, then from the config's folder and
+/// those above it. Backslashes are slashes, and C:\ is /mnt/c/, as under WSL.
 ResolvedPath resolve_config_path(FileSystem& fs, const std::string& config, const std::string& written) {
   const std::string text = path::under_wsl(written);
   if (text.empty()) return {};
@@ -89,8 +76,6 @@ ResolvedPath resolve_config_path(FileSystem& fs, const std::string& config, cons
   return found;
 }
 
-namespace {
-
 using TrainerPtr = std::shared_ptr<const Trainer>;
 using TablePtr = std::shared_ptr<const ClassTable>;
 
@@ -101,17 +86,11 @@ bool is_stock(const Pipeline& pipeline) {
 }
 
 /// A search can meet a folder of labels by itself, and again through a list that names it.
-void remove_contained_folders(FileSystem& fs, std::vector<Job>& jobs) {
+void remove_contained_folders(RealNames& real_name, std::vector<Job>& jobs) {
   const auto may_be_part = [](const Job& job) {
     return job.dataset.layout == Dataset::Layout::folder && !job.dataset.files.empty();
   };
   if (jobs.size() < 2 || std::ranges::none_of(jobs, may_be_part)) return;
-  std::map<std::string, std::string> real_folders;
-  const auto real_name = [&](const std::string& file) {
-    const auto [folder, is_new] = real_folders.try_emplace(path::parent(file));
-    if (is_new) folder->second = is_folder(fs, folder->first) ? fs.real_path(folder->first) : folder->first;
-    return path::join(folder->second, path::name(file));
-  };
   // Three files stand for a folder's.
   const auto probes_of = [](const Job& job) {
     const std::vector<std::string>& files = job.dataset.files;
@@ -123,7 +102,7 @@ void remove_contained_folders(FileSystem& fs, std::vector<Job>& jobs) {
     if (!may_be_part(job)) continue;
     for (const std::string_view file : probes_of(job)) {
       names.insert(path::name(file));
-      holders.try_emplace(real_name(std::string(file)));
+      holders.try_emplace(real_name(file));
     }
   }
   for (std::size_t j = 0; j < jobs.size(); ++j) {
@@ -134,8 +113,7 @@ void remove_contained_folders(FileSystem& fs, std::vector<Job>& jobs) {
   }
   const auto is_contained = [&](const Job& part) {
     std::vector<const std::set<std::size_t>*> sets;
-    for (const std::string_view file : probes_of(part))
-      sets.push_back(&holders.at(real_name(std::string(file))));
+    for (const std::string_view file : probes_of(part)) sets.push_back(&holders.at(real_name(file)));
     return std::ranges::any_of(
         *std::ranges::min(sets, {}, [](const auto* set) { return set->size(); }), [&](std::size_t j) {
           const Dataset& whole = jobs[j].dataset;
@@ -182,7 +160,7 @@ class Discovery {
       add_job(std::move(entry.dataset), split, entry.pattern, given_trainer_, given_map_, false);
     }
     if (workload_.jobs.empty()) throw Error(why_nothing());
-    remove_contained_folders(fs_, workload_.jobs);
+    remove_contained_folders(real_name_, workload_.jobs);
     remark_on_outputs(found.outputs);
     drop_repeats(workload_.remarks);
     return std::move(workload_);
@@ -209,11 +187,11 @@ class Discovery {
   }
 
   /// Whether configs have named every shard of a set, in other groups than the whole.
-  bool is_shared_out(const Dataset& dataset) const {
+  bool is_shared_out(const Dataset& dataset) {
     return !configured_files_.empty() && dataset.files.size() > 1 &&
            !job_numbers_.contains(identity(dataset)) &&
            std::ranges::all_of(dataset.files, [&](const std::string& file) {
-             return configured_files_.contains(real_name(file));
+             return configured_files_.contains(real_name_(file));
            });
   }
 
@@ -358,7 +336,7 @@ class Discovery {
       add_job(std::move(*found.shards), split, {}, trainer, map, true);
     }
     if (found.files.empty()) return;
-    for (const std::string& file : found.files) configured_files_.insert(real_name(file));
+    for (const std::string& file : found.files) configured_files_.insert(real_name_(file));
     for (Dataset& dataset : group_record_files(fs_, std::move(found.files))) {
       // A glob may pick some shards of a set on purpose, and leave the others for evaluation.
       const auto on_disk = [&](const std::string& file) { return is_file(fs_, file); };
@@ -415,16 +393,10 @@ class Discovery {
     return maps;
   }
 
-  /// The same however the file's folder was reached.
-  std::string real_name(const std::string& file) const {
-    const std::string folder = path::parent(file);
-    return is_folder(fs_, folder) ? path::join(fs_.real_path(folder), path::name(file)) : file;
-  }
-
   /// Tells a dataset that was reached twice: by its format, how many files it has, and the least of them.
-  std::tuple<std::string_view, std::size_t, std::string> identity(const Dataset& dataset) const {
+  std::tuple<std::string_view, std::size_t, std::string> identity(const Dataset& dataset) {
     const std::string first = dataset.files.empty() ? dataset.path : std::ranges::min(dataset.files);
-    return {dataset.storage.format, dataset.files.size(), real_name(first)};
+    return {dataset.storage.format, dataset.files.size(), real_name_(first)};
   }
 
   const TrainerPtr& implied_trainer(std::string_view preset) {
@@ -469,6 +441,7 @@ class Discovery {
 
   FileSystem& fs_;
   const Options& options_;
+  RealNames real_name_{fs_};
   Workload workload_;
   TrainerPtr given_trainer_;
   TrainerPtr default_trainer_;
@@ -483,6 +456,13 @@ class Discovery {
 };
 
 }  // namespace
+
+std::string RealNames::operator()(std::string_view file) {
+  const auto [known, is_new] = folders_.try_emplace(path::parent(file));
+  auto& [folder, real] = *known;
+  if (is_new && is_folder(fs_, folder)) real = fs_.real_path(folder);
+  return real.empty() ? std::string(file) : path::join(real, path::name(file));
+}
 
 Workload discover(FileSystem& fs, const Options& options) {
   EncodedFileSystem files(fs, options.encoding);

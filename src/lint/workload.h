@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,6 +70,17 @@ struct Found {
 };
 
 Found search_paths(FileSystem& fs, const Options& options);
+
+/// Gives a file the same name however its folder was reached. A file that is a link keeps its own.
+class RealNames {
+ public:
+  explicit RealNames(FileSystem& fs) : fs_(fs) {}
+  std::string operator()(std::string_view file);
+
+ private:
+  FileSystem& fs_;
+  std::map<std::string, std::string> folders_;  // Each is resolved once.
+};
 
 /// Whether a file or folder name is one that `fix` gives its output.
 bool is_fix_output(std::string_view name);
