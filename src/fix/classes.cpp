@@ -1,5 +1,4 @@
-#include "fix/classes.h"
-
+// What --map-class and --align-classes do to lists of classes and to ids.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "checks/class_ids.h"
+#include "fix/plan.h"
 
 namespace dsvalidate {
 namespace {

@@ -86,16 +86,13 @@ void check_reach(FileSystem& fs, const std::string& source, const FixOptions& op
 /// Whether a folder may be the output of an earlier fix of these datasets, and so be replaced.
 bool is_earlier_copy(FileSystem& fs, const Destination& destination, const Workload& workload) {
   if (is_fix_output(path::name(destination.path)) || fs.list(destination.path).empty()) return true;
+  const auto has_copy = [&](const std::string& file) {
+    return (destination.layout == Layout::shards || path::within(file, destination.source)) &&
+           fs.info(destination.target(file));
+  };
   return std::ranges::any_of(destination.jobs, [&](std::size_t job) {
     const std::vector<std::string>& files = workload.jobs[job].dataset.files;
-    return 2 * static_cast<std::size_t>(
-                   std::ranges::count_if(files,
-                                         [&](const std::string& file) {
-                                           return (destination.layout == Layout::shards ||
-                                                   path::within(file, destination.source)) &&
-                                                  fs.info(destination.target(file));
-                                         })) >=
-           files.size();
+    return 2 * std::ranges::count_if(files, has_copy) >= std::ssize(files);
   });
 }
 
@@ -109,10 +106,10 @@ bool is_other_input(FileSystem& fs, const std::string& file, const Job& job) {
 
 void check_place(FileSystem& fs, const Destination& destination, const Workload& workload) {
   const std::optional<FileInfo> existing = fs.info(destination.path);
-  if (existing && (existing->kind == FileKind::folder) != (destination.layout != Layout::file)) {
-    const bool folder = destination.layout != Layout::file;
-    throw Error(fmt::format("the output {} exists and is not a {}; name the {} to write", destination.path,
-                            folder ? "folder" : "file", folder ? "folder" : "file"));
+  const bool folder = destination.layout != Layout::file;
+  if (existing && (existing->kind == FileKind::folder) != folder) {
+    throw Error(fmt::format("the output {0} exists and is not a {1}; name the {1} to write", destination.path,
+                            folder ? "folder" : "file"));
   }
   if (existing && existing->kind == FileKind::file &&
       is_other_input(fs, destination.path, workload.jobs[destination.jobs[0]])) {

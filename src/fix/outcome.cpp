@@ -49,6 +49,8 @@ void add_left_alone(std::vector<LeftAlone>& list, const LeftAlone& more) {
   }
 }
 
+/// Warns when a class or over a tenth of the objects went. Returns whether size alone accounts for such a
+/// loss.
 bool judge_losses(const Dataset& dataset, const FixCounts& counts, FixResult& result) {
   const auto records = counts.changes.find("drop-record");
   if (records != counts.changes.end()) {
@@ -134,16 +136,6 @@ void FixCounts::merge(const FixCounts& later) {
   for (const LeftAlone& entry : later.left_alone) add_left_alone(left_alone, entry);
 }
 
-bool add_to_result(const Dataset& dataset, const FixCounts& counts, FixResult& result) {
-  add_counts(result.changes, counts.changes);
-  add_counts(result.dropped_by_class, counts.dropped);
-  result.objects_before += total(counts.before);
-  result.images_left_empty += counts.images_left_empty;
-  result.images_partly_labelled += counts.images_partly_labelled;
-  for (const LeftAlone& entry : counts.left_alone) add_left_alone(result.left_alone, entry);
-  return judge_losses(dataset, counts, result);
-}
-
 FixOptions checked_request(FixOptions options) {
   // The guards need the real sizes.
   options.lint.image_check = std::max(options.lint.image_check, ImageCheck::header);
@@ -175,12 +167,18 @@ FixOutcome::FixOutcome(const Workload& workload, const std::vector<Destination>&
       result_{.warnings = plans.warnings} {}
 
 void FixOutcome::add_dataset(const FixCounts& counts) {
-  const bool heavy = add_to_result(workload_.jobs[changed_.size()].dataset, counts, result_);
+  const std::size_t job = changed_.size();
+  add_counts(result_.changes, counts.changes);
+  add_counts(result_.dropped_by_class, counts.dropped);
+  result_.objects_before += total(counts.before);
+  result_.images_left_empty += counts.images_left_empty;
+  result_.images_partly_labelled += counts.images_partly_labelled;
+  for (const LeftAlone& entry : counts.left_alone) add_left_alone(result_.left_alone, entry);
+  const bool heavy = judge_losses(workload_.jobs[job].dataset, counts, result_);
   if (heavy && options_.in_place && !options_.force && !options_.dry_run) {
     throw Error(fmt::format("nothing was changed: in place, dropping this much needs --force\n  {}",
                             join(result_.warnings, "\n  ")));
   }
-  const std::size_t job = changed_.size();
   if (counts.changed) changed_destinations_.insert(by_job_[job]);
   if (by_job_[job]->layout != Dataset::Layout::folder) {
     for (const std::string& file : workload_.jobs[job].dataset.files) own_files_.emplace(job, file);
@@ -234,15 +232,14 @@ void FixOutcome::describe(FileSystem& fs, const Destination& destination) {
   if (!is_written(destination)) return;
   for (const std::size_t number : destination.jobs) {
     const Job& job = workload_.jobs[number];
-    if (destination.layout != Dataset::Layout::file) {
+    if (destination.layout == Dataset::Layout::file) {
+      for (const std::string& file : job.dataset.files) {
+        if (is_file(fs, file)) result_.outputs.push_back(destination.target(file));
+      }
+    } else {
       const bool folder = destination.layout == Dataset::Layout::folder;
       const std::string& input = folder ? job.dataset.root : job.dataset.path;
       result_.outputs.push_back(destination.path.empty() ? input : destination.path);
-    }
-    for (const std::string& file : job.dataset.files) {
-      if (destination.layout == Dataset::Layout::file && is_file(fs, file)) {
-        result_.outputs.push_back(destination.target(file));
-      }
     }
     if (changed_[number])
       result_.next_steps.push_back(job.format->next_step(job.dataset, destination.place_of(job.dataset)));

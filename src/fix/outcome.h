@@ -38,10 +38,6 @@ struct FixCounts {
   void merge(const FixCounts& later);
 };
 
-/// Adds a whole dataset's counts to `result`, with a warning when a class or over a tenth of the objects
-/// went. Returns whether size alone accounts for such a loss.
-bool add_to_result(const Dataset& dataset, const FixCounts& counts, FixResult& result);
-
 /// An Error for options that contradict each other.
 FixOptions checked_request(FixOptions options);
 
@@ -75,8 +71,8 @@ class FixOutcome {
   std::vector<bool> changed_;                 // By job.
   std::vector<std::uint64_t> boxes_dropped_;  // By job.
   std::set<const Destination*> changed_destinations_;
-  std::set<std::pair<std::size_t, std::string>>
-      own_files_;  // With their jobs, where the copy is no folder's.
+  // With their jobs, where the copy is no folder's.
+  std::set<std::pair<std::size_t, std::string>> own_files_;
   FixResult result_;
 };
 

@@ -200,7 +200,7 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
   if (repairs.relabel) require_label_map(workload, result.warnings);
   for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
     const Job& job = workload.jobs[i];
-    DatasetState state = read(i, false);
+    DatasetState& state = result.states.emplace_back(read(i, false));
     Assessment assessment = state.isolation.conclude(state.causes, job.dataset.storage);
     // Sizes are fixed first, and that can settle a cause or change which explanation fits.
     if (repairs.fix_sizes && assessment.certain && assessment.doubts.reasons[Doubts::sizes].empty()) {
@@ -210,7 +210,6 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
     if (const std::string_view why = job.format->why_read_only(); !why.empty()) {
       result.warnings.push_back(fmt::format("{} was left as it is: {}.", job.dataset.path, why));
       result.plans.emplace_back();
-      result.states.push_back(std::move(state));
       continue;
     }
     const FixPlan& plan = result.plans.emplace_back(plan_from(repairs, job, state, environment.options));
@@ -218,7 +217,6 @@ FixPlans plan_fixes(const Repairs& repairs, Workload& workload, Environment& env
       result.warnings.push_back(fmt::format("{} has {}: --normalize undoes it.", job.dataset.path,
                                             std::string_view(assessment.causes[0].problem.rule)));
     }
-    result.states.push_back(std::move(state));
   }
   if (!repairs.drop.empty()) add_late_findings(repairs, workload, environment, result);
   if (repairs.align_classes || !repairs.map_class.empty()) {

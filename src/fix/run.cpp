@@ -7,7 +7,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "fix/outcome.h"
 #include "fix/output.h"
 #include "fs/recovery.h"
 #include "lint/guard.h"
@@ -17,7 +16,7 @@ namespace dsvalidate {
 namespace {
 
 /// What the batches of one dataset share while it is rewritten.
-struct Rewrite {
+struct FixPass {
   const Dataset& dataset;
   const FixPlan& plan;
   const CheckContext& context;
@@ -28,11 +27,11 @@ struct Rewrite {
 
 class FixBatch final : public BatchHandler {
  public:
-  explicit FixBatch(Rewrite& rewrite) : rewrite_(rewrite) {}
+  explicit FixBatch(FixPass& pass) : pass_(pass) {}
 
   void add(Sample& sample, SampleKey key) override {
     count_classes(sample, before_);
-    SampleFix fix = fix_sample(sample, key, rewrite_.plan, rewrite_.context);
+    SampleFix fix = fix_sample(sample, key, pass_.plan, pass_.context);
     if (fix.edits.empty() && fix.refusals.empty()) return;
     sample.embedded_image = {};
     sample.decoded_image.reset();
@@ -41,15 +40,15 @@ class FixBatch final : public BatchHandler {
   }
 
   void commit() override {
-    add_counts(rewrite_.counts.before, before_);
+    add_counts(pass_.counts.before, before_);
     for (const auto& [sample, fix] : fixes_) {
-      rewrite_.counts.add(rewrite_.dataset, sample, fix, rewrite_.changed);
-      if (rewrite_.rewriter != nullptr && !fix.edits.empty()) rewrite_.rewriter->apply(sample, fix.edits);
+      pass_.counts.add(pass_.dataset, sample, fix, pass_.changed);
+      if (pass_.rewriter != nullptr && !fix.edits.empty()) pass_.rewriter->apply(sample, fix.edits);
     }
   }
 
  private:
-  Rewrite& rewrite_;
+  FixPass& pass_;
   ClassCounts before_;
   std::vector<std::pair<Sample, SampleFix>> fixes_;
 };
@@ -193,10 +192,10 @@ FixCounts fix_dataset(Job& job, Environment& environment, const FixPlan& plan, O
                       const ChangeSink& changed) {
   Scan scan(job, environment);
   const std::unique_ptr<Rewriter> rewriter = output != nullptr ? scan.reader().rewriter(*output) : nullptr;
-  Rewrite shared{job.dataset, plan, scan.context(), rewriter.get(), changed, {}};
-  scan.run([&] { return std::make_unique<FixBatch>(shared); });
+  FixPass pass{job.dataset, plan, scan.context(), rewriter.get(), changed, {}};
+  scan.run([&] { return std::make_unique<FixBatch>(pass); });
   if (rewriter) rewriter->finish();
-  return std::move(shared.counts);
+  return std::move(pass.counts);
 }
 
 FixResult fix(FileSystem& fs, const FixOptions& options, const ChangeSink& changed,

@@ -59,10 +59,7 @@ class Fixer {
 
   SampleFix run() {
     mend();
-    if (original_.kind == Sample::Kind::notice) {
-      if (!asked_.sync_from.empty()) sync();
-      return finish_notice();
-    }
+    if (original_.kind == Sample::Kind::notice) return finish_notice();
     if (asked_.fix_text || asked_.mend_errors) part_polygons();
     for (const ClassStep& step : plan_.classes) change_classes(step);
     if (asked_.fix_sizes) fix_size();
@@ -169,15 +166,12 @@ class Fixer {
     }
   }
 
-  static bool is_about_copies(const Problem& problem) { return problem.rule == "dlc-h5-mismatch"; }
-
-  void sync() {
-    if (std::ranges::any_of(original_.problems, is_about_copies)) draft_.sync_copies();
-  }
-
   SampleFix finish_notice() {
+    if (asked_.sync_from.empty()) return draft_.finish();
+    const auto is_about_copies = [](const Problem& problem) { return problem.rule == "dlc-h5-mismatch"; };
+    if (std::ranges::any_of(original_.problems, is_about_copies)) draft_.sync_copies();
     SampleFix result = draft_.finish();
-    if (!asked_.sync_from.empty()) std::erase_if(result.fixed.problems, is_about_copies);
+    std::erase_if(result.fixed.problems, is_about_copies);
     return result;
   }
 
