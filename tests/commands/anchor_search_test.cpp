@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "commands/anchors/search.h"
+#include "commands/anchors/coverage.h"
 #include "support/files.h"
 #include "trainers/trainer.h"
 

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "commands/diagnose/causes.h"
-#include "commands/diagnose/machine.h"
 #include "commands/diagnose/scan.h"
 #include "commands/diagnose/signatures.h"
 #include "dsvalidate/error.h"

@@ -13,13 +13,11 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "checks/geometry.h"
-#include "commands/anchors/search.h"
 #include "commands/stats/statistics.h"
 #include "formats/layout.h"
 #include "fs/file_tools.h"
 #include "lint/guard.h"
 #include "lint/scan.h"
-#include "trainers/anchors.h"
 #include "trainers/pipeline.h"
 
 namespace dsvalidate {
@@ -81,16 +79,6 @@ struct SurveyedDataset {
   std::map<std::pair<double, double>, std::uint64_t> image_sizes;  ///< How many images have each.
 };
 
-/// Keeps every box, so that anchors which are not known yet can be tried on it.
-class BoxSurvey : public Survey {
- public:
-  std::unique_ptr<Survey> fork() const override { return std::make_unique<BoxSurvey>(); }
-  void add(const SampleView& view) override;
-  void merge(Survey& batch) override;
-
-  std::map<std::size_t, SurveyedDataset> datasets;  ///< By index into Summary::datasets.
-};
-
 std::uint32_t number_of(const std::string& label, SurveyedDataset& dataset) {
   return dataset.labels.try_emplace(label, static_cast<std::uint32_t>(dataset.labels.size())).first->second;
 }
@@ -103,31 +91,38 @@ SurveyedBox surveyed(const Box& box, const Canvas& canvas, const Storage& storag
   return {.box = {*fractions, canvas.size}};
 }
 
-void BoxSurvey::add(const SampleView& view) {
-  SurveyedDataset& dataset = datasets[view.dataset];
-  if (!dataset.trainer) dataset.trainer = view.job.trainer;
-  if (view.sample.kind != Sample::Kind::image) return;
-  if (view.canvas.size) ++dataset.image_sizes[{view.canvas.size->width, view.canvas.size->height}];
-  for (const Object& object : view.sample.objects) {
-    if (object.bounds() == nullptr) continue;
-    dataset.boxes.push_back(surveyed(*object.bounds(), view.canvas, view.job.dataset.storage));
-    dataset.boxes.back().label = number_of(class_name(object, view.job), dataset);
-  }
-}
-
-void BoxSurvey::merge(Survey& batch) {
-  for (const auto& [index, from] : static_cast<BoxSurvey&>(batch).datasets) {
-    SurveyedDataset& into = datasets[index];
-    into.trainer = from.trainer;
-    for (const auto& [size, count] : from.image_sizes) into.image_sizes[size] += count;
-    std::vector<std::uint32_t> numbers(from.labels.size());
-    for (const auto& [label, number] : from.labels) numbers[number] = number_of(label, into);
-    for (SurveyedBox box : from.boxes) {
-      box.label = numbers[box.label];
-      into.boxes.push_back(box);
+/// Keeps every box, so that anchors which are not known yet can be tried on it.
+class BoxSurvey : public Survey {
+ public:
+  std::unique_ptr<Survey> fork() const override { return std::make_unique<BoxSurvey>(); }
+  void add(const SampleView& view) override {
+    SurveyedDataset& dataset = datasets[view.dataset];
+    if (!dataset.trainer) dataset.trainer = view.job.trainer;
+    if (view.sample.kind != Sample::Kind::image) return;
+    if (view.canvas.size) ++dataset.image_sizes[{view.canvas.size->width, view.canvas.size->height}];
+    for (const Object& object : view.sample.objects) {
+      if (object.bounds() == nullptr) continue;
+      dataset.boxes.push_back(surveyed(*object.bounds(), view.canvas, view.job.dataset.storage));
+      dataset.boxes.back().label = number_of(class_name(object, view.job), dataset);
     }
   }
-}
+
+  void merge(Survey& batch) override {
+    for (const auto& [index, from] : static_cast<BoxSurvey&>(batch).datasets) {
+      SurveyedDataset& into = datasets[index];
+      into.trainer = from.trainer;
+      for (const auto& [size, count] : from.image_sizes) into.image_sizes[size] += count;
+      std::vector<std::uint32_t> numbers(from.labels.size());
+      for (const auto& [label, number] : from.labels) numbers[number] = number_of(label, into);
+      for (SurveyedBox box : from.boxes) {
+        box.label = numbers[box.label];
+        into.boxes.push_back(box);
+      }
+    }
+  }
+
+  std::map<std::size_t, SurveyedDataset> datasets;  ///< By index into Summary::datasets.
+};
 
 /// The boxes of the datasets that are held against one model.
 struct Subject {
@@ -347,12 +342,6 @@ std::string why_no_boxes(const AnchorCoverage& coverage) {
   return "no box to measure";
 }
 
-void write_config(FileSystem& fs, const std::string& path, AnchorCoverage& coverage) {
-  const std::string original = read_file(fs, coverage.config, limits::kConfigBytes);
-  write_atomically(fs, path, rewrite_config(coverage.config, original, coverage.changes));
-  coverage.written = path;
-}
-
 }  // namespace
 
 AnchorCoverage measure_anchors(FileSystem& fs, const Options& options, const AnchorRequest& request) {
@@ -386,7 +375,11 @@ AnchorCoverage measure_anchors(FileSystem& fs, const Options& options, const Anc
   const AnchorModel found(search_anchors(*trainer.anchors, sample, coverage.threshold, coverage.usual_image));
   if (!compare(subject, found, request.per_box, coverage))
     compare(subject, *trainer.anchors, request.per_box, coverage);
-  if (writes) write_config(fs, request.write_config, coverage);
+  if (writes) {
+    const std::string original = read_file(fs, coverage.config, limits::kConfigBytes);
+    write_atomically(fs, request.write_config, rewrite_config(coverage.config, original, coverage.changes));
+    coverage.written = request.write_config;
+  }
   return coverage;
 }
 

@@ -1,11 +1,9 @@
-#include "commands/anchors/search.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <vector>
 
-#include "trainers/anchors.h"
+#include "commands/anchors/coverage.h"
 
 // Settings are scored by the exact matcher. A few hundred starting points come from the quantiles of the
 // boxes' sizes and ratios; the best of them are then improved one number at a time.
@@ -164,10 +162,10 @@ struct Candidate {
   double score = 0;
 };
 
-class Search {
+class AnchorSearch {
  public:
-  Search(const AnchorModel& model, std::span<const SizedBox> boxes, double threshold,
-         std::optional<Size> usual)
+  AnchorSearch(const AnchorModel& model, std::span<const SizedBox> boxes, double threshold,
+               std::optional<Size> usual)
       : own_(model.settings()),
         usual_(model.for_image(usual)),
         groups_(group_by_placement(model, boxes)),
@@ -284,7 +282,7 @@ void keep_scale_range(const AnchorSettings& own, AnchorSettings& found) {
 AnchorSettings search_anchors(const AnchorModel& model, std::span<const SizedBox> boxes, double threshold,
                               std::optional<Size> usual) {
   if (boxes.empty()) return model.settings();
-  AnchorSettings found = Search(model, boxes, threshold, usual).run();
+  AnchorSettings found = AnchorSearch(model, boxes, threshold, usual).run();
   keep_scale_range(model.settings(), found);
   return found;
 }

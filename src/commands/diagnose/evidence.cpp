@@ -1,10 +1,10 @@
-#include "commands/diagnose/evidence.h"
-
+// Lints the data of a failed run, and says what that can and cannot show.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "commands/diagnose/diagnosis.h"
 #include "commands/diagnose/scan.h"
 #include "commands/diagnose/signatures.h"
 #include "dsvalidate/lint.h"

@@ -67,7 +67,7 @@ constexpr int kLineHeight = 22;
 constexpr std::size_t kMostInsets = 4;
 constexpr std::size_t kMostNotes = 8;
 /// A box is tiny when its longer side is under this share of the frame's.
-constexpr double kTiny = 0.08;
+constexpr double kTinyShare = 0.08;
 
 /// Callers bring their own threads, and OpenCV's pool would fight them for the cores.
 void keep_opencv_on_one_thread() {
@@ -121,7 +121,8 @@ Rect whole_view(const Scene& scene) {
 /// Marked tiny boxes; or, when nothing is marked, all tiny boxes.
 std::vector<const Scene::Figure*> tiny_figures(const Scene& scene, const Rect& view) {
   const bool any_marked = std::ranges::any_of(scene.figures, &Scene::Figure::marked);
-  const double tiny = (any_marked ? kTiny : kTiny / 3) * std::max(scene.bounds.width, scene.bounds.height);
+  const double tiny =
+      (any_marked ? kTinyShare : kTinyShare / 3) * std::max(scene.bounds.width, scene.bounds.height);
   std::vector<const Scene::Figure*> found;
   for (const Scene::Figure& figure : scene.figures) {
     if (!figure.box || figure.marked != any_marked || found.size() == kMostInsets) continue;
@@ -252,13 +253,13 @@ cv::Mat page_of(const Scene& scene, const Rect& view) {
     cv::Mat inset = canvas(area);
     paint_panel(inset, close_view(*figure->box, view, 1.6), scene, backdrop, Detail::close_up);
     paint_tag(inset, {0, kInsetSide}, lettering::legible(figure->label, 14),
-              figure->marked ? kMarked : kFaintInk);
+              figure->marked ? kAlarm : kFaintInk);
     area.y += inset_step;
   }
 
   cv::Point baseline(kPadding, bottom + kLineHeight / 2);
   for (const TextLine& line : lines) {
-    lettering::paint(canvas, baseline, line.heading, kMarked);
+    lettering::paint(canvas, baseline, line.heading, kAlarm);
     lettering::paint(canvas, baseline + cv::Point(lettering::width_of(line.heading), 0), line.text, kInk);
     baseline.y += kLineHeight;
   }

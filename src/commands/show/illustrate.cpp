@@ -24,7 +24,7 @@ struct Order {
 };
 
 /// What the batches of one dataset share.
-struct Pass {
+struct DrawPass {
   const Job& job;
   FileSystem& fs;
   std::multimap<std::string_view, Order> orders;  ///< By image name.
@@ -40,7 +40,7 @@ bool is_about(const Finding& finding, const Sample& sample, const Dataset& datas
   return place.file == finding.file && place.annotation == finding.annotation;
 }
 
-Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, const Pass& pass) {
+Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, const DrawPass& pass) {
   const auto scene = [&](const Sample& shown, std::span<const Finding> marks) {
     const Canvas canvas = canvas_of(shown, pass.job.dataset.storage);
     return scene_of({pass.fs, pass.job, finding.dataset, shown, canvas, marks, *pass.context}, marks);
@@ -62,7 +62,7 @@ Illustration draw(const Finding& finding, const Sample& sample, SampleKey key, c
 
 class DrawBatch final : public BatchHandler {
  public:
-  explicit DrawBatch(Pass& pass) : pass_(pass) {}
+  explicit DrawBatch(DrawPass& pass) : pass_(pass) {}
 
   void add(Sample& sample, SampleKey key) override {
     if (sample.objects.empty() && !sample.probed) return;
@@ -82,7 +82,7 @@ class DrawBatch final : public BatchHandler {
   }
 
  private:
-  Pass& pass_;
+  DrawPass& pass_;
   std::map<Order*, Illustration> drawn_;
 };
 
@@ -97,7 +97,7 @@ std::optional<FixPlan> normalize_plan(Job& job, std::size_t number, Environment&
 
 void draw_dataset(Job& job, std::size_t number, Environment& environment, std::span<const Finding> findings,
                   std::span<Illustration> results) {
-  Pass pass{.job = job, .fs = environment.fs};
+  DrawPass pass{.job = job, .fs = environment.fs};
   bool has_cause = false;
   for (std::size_t i = 0; i < findings.size(); ++i) {
     const Finding& finding = findings[i];

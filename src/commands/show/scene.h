@@ -73,7 +73,7 @@ std::string draw_png(const Scene& scene);
 std::string draw_png(const Scene& before, const Scene& after);
 
 /// A JPEG without text, whose longer side is `side`. It closes in on what is marked when that is tiny.
-std::string draw_thumbnail(const Scene& scene, int side = 240);
+std::string draw_thumbnail(const Scene& scene, int side);
 
 /// Two that show the same place at one zoom.
 std::pair<std::string, std::string> draw_thumbnails(const Scene& before, const Scene& after, int side);

@@ -32,7 +32,6 @@ struct Pick {
 /// What the forks of one pass share.
 struct Selection {
   const ShowOptions& wanted;
-  /// What is at the output's path now.
   std::string replaced;  ///< The real path of the output, if that is a file already.
   /// Findings that span samples, from an earlier pass.
   std::vector<Finding> late;

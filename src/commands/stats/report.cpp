@@ -19,15 +19,9 @@ constexpr double kBarWidth = 20;
 /// The first column holds names, the last a bar or nothing, and those between them numbers.
 using Row = std::vector<std::string>;
 
-std::string number(std::uint64_t count) { return std::string(trim(counted(count, " ", " "))); }
-
-double share(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 std::string bar(std::uint64_t part, std::uint64_t whole) {
-  std::string text;
-  text.resize(static_cast<std::size_t>(std::ceil(kBarWidth * share(part, whole))), '#');
+  const double share = whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+  std::string text(static_cast<std::size_t>(std::ceil(kBarWidth * share)), '#');
   return text;
 }
 
@@ -52,7 +46,7 @@ std::string table(std::vector<Row> rows, const Style& style) {
   std::string text = "\n" + style.bold(line_of(rows.front(), widths)) + "\n";
   for (std::size_t i = 1; i < rows.size(); ++i) text += line_of(rows[i], widths) + "\n";
   if (left_out > 0)
-    text += style.dim(fmt::format("... and {} more (--format json lists all)", number(left_out))) + "\n";
+    text += style.dim(fmt::format("... and {} more (--format json lists all)", with_commas(left_out))) + "\n";
   return text;
 }
 
@@ -61,8 +55,9 @@ std::vector<Row> split_rows(const Statistics& statistics) {
   const auto add = [&](const std::string& name, const SplitCounts& counts) {
     const auto used =
         std::ranges::count_if(counts.classes, [](const auto& entry) { return entry.second > 0; });
-    rows.push_back({name, number(counts.images), number(counts.empty_images), number(counts.objects),
-                    number(static_cast<std::uint64_t>(used)), number(counts.keypoints), ""});
+    rows.push_back({name, with_commas(counts.images), with_commas(counts.empty_images),
+                    with_commas(counts.objects), with_commas(static_cast<std::uint64_t>(used)),
+                    with_commas(counts.keypoints), ""});
   };
   for (const auto& [split, counts] : statistics.splits) add(split_cell(split), counts);
   if (statistics.splits.size() > 1) add("all", statistics.total);
@@ -81,9 +76,9 @@ std::vector<Row> class_rows(const Statistics& statistics) {
     Row& row = rows.emplace_back(Row{name_cell(name)});
     for (const auto& [split, counts] : columns) {
       const auto found = counts.classes.find(name);
-      row.push_back(number(found == counts.classes.end() ? 0 : found->second));
+      row.push_back(with_commas(found == counts.classes.end() ? 0 : found->second));
     }
-    row.insert(row.end(), {number(objects), percent(objects, statistics.total.objects),
+    row.insert(row.end(), {with_commas(objects), percent(objects, statistics.total.objects),
                            bar(objects, classes.front().second)});
   }
   return rows;
@@ -96,7 +91,7 @@ std::vector<Row> histogram_rows(const char* title, const char* unit, std::span<c
   if (total == 0) return rows;
   const std::uint64_t most = std::ranges::max(buckets, {}, &Bucket::count).count;
   for (const Bucket& bucket : buckets) {
-    rows.push_back({std::string(bucket.name), number(bucket.count), percent(bucket.count, total),
+    rows.push_back({std::string(bucket.name), with_commas(bucket.count), percent(bucket.count, total),
                     bar(bucket.count, most)});
   }
   return rows;
@@ -106,7 +101,7 @@ std::vector<Row> image_size_rows(const Statistics& statistics) {
   std::vector<Row> rows{{"Image size", "images", "share", ""}};
   std::uint64_t rest = statistics.total.images;
   const auto add = [&](const std::string& name, std::uint64_t images) {
-    rows.push_back({name, number(images), percent(images, statistics.total.images), ""});
+    rows.push_back({name, with_commas(images), percent(images, statistics.total.images), ""});
   };
   for (const auto& [size, images] : usual_image_sizes(statistics)) {
     add(fmt::format("{}x{}", size.width, size.height), images);
@@ -119,7 +114,7 @@ std::vector<Row> image_size_rows(const Statistics& statistics) {
 std::vector<Row> point_rows(const std::vector<PointCoverage>& points) {
   std::vector<Row> rows{{"Keypoint", "labelled", "occluded", "coverage", ""}};
   for (const PointCoverage& point : points) {
-    rows.push_back({name_cell(point.name), number(point.labelled), number(point.occluded),
+    rows.push_back({name_cell(point.name), with_commas(point.labelled), with_commas(point.occluded),
                     percent(point.labelled, point.objects), bar(point.labelled, point.objects)});
   }
   return rows;

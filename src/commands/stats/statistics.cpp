@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "checks/geometry.h"
-#include "model/statistics.h"
+#include "report/statistics.h"
 #include "trainers/trainer.h"
 
 namespace dsvalidate {
@@ -124,10 +124,8 @@ std::span<const std::string> splits_of(const SampleView& view) {
 }
 
 std::optional<Size> usual_size(const Statistics& statistics) {
-  const auto& sizes = statistics.image_sizes;
-  const auto most = std::ranges::max_element(sizes, {}, [](const auto& entry) { return entry.second; });
-  if (most == sizes.end()) return std::nullopt;
-  return Size{most->first.first, most->first.second};
+  const auto usual = usual_image_sizes(statistics);
+  return usual.empty() ? std::nullopt : std::optional(usual.front().first);
 }
 
 }  // namespace
