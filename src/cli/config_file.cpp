@@ -1,5 +1,4 @@
-#include "cli/config_file.h"
-
+// Reads dsvalidate.yaml.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/dataset_flags.h"
 #include "fs/file_tools.h"
 #include "lint/findings.h"
 #include "syntax/yaml.h"

@@ -4,12 +4,24 @@
 #include <string>
 
 #include "cli/command.h"
-#include "cli/config_file.h"
 #include "cli/terminal.h"
 #include "dsvalidate/lint.h"
+#include "fs/file_system.h"
+#include "lint/option_list.h"
 #include "report/reporter.h"
 
 namespace dsvalidate::cli {
+
+/// A dsvalidate.yaml. Its paths are usable from the working folder.
+struct Config {
+  std::string file;  ///< Empty when there is none.
+  OptionValues values;
+  decltype(Options::levels) levels;
+};
+
+/// Reads `file` or, if that is empty, the nearest dsvalidate.yaml at or above the working folder. Any mistake
+/// is an Error that gives its line.
+Config load_config(FileSystem& fs, const std::string& file);
 
 /// The flags that the commands which read datasets share, and the config file behind them.
 class DatasetFlags {

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "cli/dataset_flags.h"
-#include "cli/signals.h"
 #include "dsvalidate/fix.h"
 #include "model/rules.h"
 #include "report/reporter.h"

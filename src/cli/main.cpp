@@ -3,29 +3,18 @@
 #include <new>
 
 #include "cli/command.h"
-#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "fs/file_system.h"
-
-namespace dsvalidate::cli {
-namespace {
-
-int run(int argc, const char* const* argv) {
-  const auto all = commands();
-  Command* command = parse(argc, argv, all);
-  const int status = command == nullptr ? kExitClean : command->run();
-  flush_output();
-  return status;
-}
-
-}  // namespace
-}  // namespace dsvalidate::cli
 
 int main(int argc, char** argv) {
   using namespace dsvalidate;
   cli::turn_write_signals_into_errors();
   try {
-    return cli::run(argc, argv);
+    const cli::Commands all = cli::commands();
+    cli::Command* command = cli::parse(argc, argv, all);
+    const int status = command == nullptr ? cli::kExitClean : command->run();
+    cli::flush_output();
+    return status;
   } catch (const IoError& error) {
     // Whoever closed the pipe, as `head` does, wants no more.
     if (error.code() != EPIPE) cli::write_error(error.what());

@@ -256,8 +256,7 @@ std::string term_of(const Argument& argument) {
   if (argument.positional())
     return fmt::format("\\fI{}\\fR{}", argument.names, argument.kind == Argument::Kind::list ? "..." : "");
   std::vector<std::string> names;
-  for (const std::string_view name : split(argument.names, ','))
-    names.push_back(fmt::format("\\fB{}\\fR", roff(name)));
+  for (const std::string& name : names_of(argument)) names.push_back(fmt::format("\\fB{}\\fR", roff(name)));
   return join(names, ", ") +
          (argument.kind == Argument::Kind::flag ? "" : fmt::format(" \\fI{}\\fR", roff(argument.value_name)));
 }

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <utility>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "fs/file_system.h"
 #include "report/wording.h"
@@ -31,6 +34,13 @@ void require_written(bool succeeded) {
   if (!succeeded) throw IoError("write to", "standard output", errno);
 }
 
+std::atomic<int> caught = 0;
+
+void on_signal(int number) {
+  caught = number;
+  request_interrupt();
+}
+
 }  // namespace
 
 void write_output(std::string_view bytes) {
@@ -46,6 +56,26 @@ void write_error(std::string_view message) {
 }
 
 bool output_has_colour() { return is_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(); }
+
+void turn_write_signals_into_errors() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void stop_cleanly_on_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action{};
+    // Under nohup, a signal that is ignored stays so.
+    if (::sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
+    action.sa_handler = on_signal;
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    ::sigaction(number, &action, nullptr);
+  }
+}
+
+void pass_on_signal() {
+  if (caught != 0) std::raise(caught);
+}
 
 bool ProgressBar::wanted() { return is_terminal(STDERR_FILENO); }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+/// What passes between the process and whoever started it: output, errors and signals.
 namespace dsvalidate::cli {
 
 /// Results go to stdout, buffered. A failed write is an IoError.
@@ -15,6 +16,16 @@ void write_error(std::string_view message);
 
 /// Whether stdout is a terminal that wants colour.
 bool output_has_colour();
+
+/// Makes a closed pipe and a file size limit fail the write, rather than kill the process half way.
+void turn_write_signals_into_errors();
+
+/// From now on Ctrl-C, SIGTERM and SIGHUP unwind the run, so that it removes what it has staged. A second one
+/// kills.
+void stop_cleanly_on_signals();
+
+/// Ends the process by the signal that stopped the run, if one did, so that a shell's loop stops too.
+void pass_on_signal();
 
 /// A bar on stderr, drawn only on a terminal and only once a run has lasted long enough to need one.
 /// Destroying it wipes it.
