@@ -1,6 +1,5 @@
 #include "cli/batch_stream.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <set>
 #include <string>

@@ -253,13 +253,13 @@ cv::Mat page_of(const Scene& scene, const Rect& view) {
     cv::Mat inset = canvas(area);
     paint_panel(inset, close_view(*figure->box, view, 1.6), scene, backdrop, Detail::close_up);
     paint_tag(inset, {0, kInsetSide}, lettering::legible(figure->label, 14),
-              figure->marked ? kAlarm : kFaintInk);
+              figure->marked ? kMarkedInk : kFaintInk);
     area.y += inset_step;
   }
 
   cv::Point baseline(kPadding, bottom + kLineHeight / 2);
   for (const TextLine& line : lines) {
-    lettering::paint(canvas, baseline, line.heading, kAlarm);
+    lettering::paint(canvas, baseline, line.heading, kMarkedInk);
     lettering::paint(canvas, baseline + cv::Point(lettering::width_of(line.heading), 0), line.text, kInk);
     baseline.y += kLineHeight;
   }

@@ -102,7 +102,7 @@ class Painter {
     if (is_slight({a, b})) {
       ring((a + b) / 2, cv::Rect(a, b).size() / 2 + cv::Size(kRingGap, kRingGap));
     } else if (rect.width() < 0 || rect.height() < 0) {
-      cv::arrowedLine(canvas_, a, b, kAlarm, 1, cv::LINE_AA, 0, std::min(14 / length, 0.3));
+      cv::arrowedLine(canvas_, a, b, kMarkedInk, 1, cv::LINE_AA, 0, std::min(14 / length, 0.3));
     }
   }
 
@@ -120,7 +120,7 @@ class Painter {
         continue;
       }
       cv::circle(canvas_, *centre, radius + 1, kBackground, cv::FILLED, cv::LINE_AA);
-      cv::circle(canvas_, *centre, radius, point.marked ? kAlarm : kPlain, cv::FILLED, cv::LINE_AA);
+      cv::circle(canvas_, *centre, radius, point.marked ? kMarkedInk : kPlain, cv::FILLED, cv::LINE_AA);
       if (point.marked) ring(*centre, {11, 11});
       const cv::Point reach(radius + 2, radius + 2);
       if (dots_.size() < kMostTags) dots_.emplace_back(*centre - reach, *centre + reach);
@@ -217,15 +217,15 @@ class Painter {
 
   /// Rimmed in dark and light, so that it stands out on a red picture too.
   void ring(cv::Point centre, cv::Size radii) {
-    for (const auto& [colour, thickness] : {std::pair(kBackground, 6), {kInk, 4}, {kAlarm, 2}})
+    for (const auto& [colour, thickness] : {std::pair(kBackground, 6), {kInk, 4}, {kMarkedInk, 2}})
       cv::ellipse(canvas_, centre, radii, 0, 0, 360, colour, thickness, cv::LINE_AA);
   }
 
   /// The line on which a point with one known coordinate must lie.
   void locus(const Scene::Point& point) {
     const cv::Point at = within(place(point.x, point.y), edge_);
-    if (std::isfinite(point.x)) line({{at.x, 0}, {at.x, canvas_.rows}, true}, kAlarm, 1);
-    if (std::isfinite(point.y)) line({{0, at.y}, {canvas_.cols, at.y}, true}, kAlarm, 1);
+    if (std::isfinite(point.x)) line({{at.x, 0}, {at.x, canvas_.rows}, true}, kMarkedInk, 1);
+    if (std::isfinite(point.y)) line({{0, at.y}, {canvas_.cols, at.y}, true}, kMarkedInk, 1);
   }
 
   /// Only along an axis.
@@ -286,9 +286,9 @@ void paint_tags(Painter& painter, const Scene& scene) {
   std::size_t points = 0;
   for (const Scene::Figure& figure : scene.figures) {
     points += figure.points.size();
-    if (figure.box && figure.marked) painter.tag_box(*figure.box, figure.label, kAlarm);
+    if (figure.box && figure.marked) painter.tag_box(*figure.box, figure.label, kMarkedInk);
     for (const Scene::Point& point : figure.points) {
-      if (point.marked) painter.tag_point(point, kAlarm);
+      if (point.marked) painter.tag_point(point, kMarkedInk);
     }
   }
   const auto anchored =
@@ -326,7 +326,7 @@ void paint_panel(cv::Mat canvas, const Rect& view, const Scene& scene, const cv:
     for (const Scene::Figure& figure : scene.figures) {
       if (figure.marked != marked) continue;
       if (detail == Detail::close_up && !(figure.box && painter.sees(*figure.box))) continue;
-      const Colour colour = marked ? kAlarm : kPlain;
+      const Colour colour = marked ? kMarkedInk : kPlain;
       painter.shape(figure, colour, kWeight);
       if (figure.box && !figure.box_is_extent)
         painter.box(*figure.box, colour, marked ? kWeight + 1 : kWeight, false);

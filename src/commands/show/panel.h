@@ -20,7 +20,7 @@ struct Colour {
 inline constexpr Colour kBackground{24, 27, 33};
 inline constexpr Colour kInk{232, 235, 240};
 inline constexpr Colour kFaintInk{140, 148, 160};
-inline constexpr Colour kAlarm{255, 77, 90};
+inline constexpr Colour kMarkedInk{255, 77, 90};
 inline constexpr Colour kBlankFrame{58, 63, 74};
 inline constexpr Colour kPlain{70, 225, 190};
 inline constexpr Colour kAnchor{255, 205, 60};
