@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -49,20 +50,29 @@ std::string command_line(std::string_view program, const std::vector<std::string
   return fmt::format("{} {}", text, flags);
 }
 
-bool is_in_archive(const std::string& path) {
-  return to_lower(path + '/').find(".zip/") != std::string::npos;
+/// The start of a path that is named like an archive, or nothing. zip_holding() cannot say, since the report
+/// of a fix is written after its archives have been unmounted.
+std::string archive_named_in(const std::string& path) {
+  const std::size_t dot = to_lower(path + '/').find(".zip/");
+  return dot == std::string::npos ? "" : path.substr(0, path.find('/', dot));
 }
 
-/// The local copy of a dataset that is at a URL. Each of a run's datasets has its own.
+/// The local copy of a dataset that is at a URL. Each of a run's datasets has its own, unless they share an
+/// archive.
 std::string copy_name(const Summary& summary, const DatasetSummary& dataset) {
-  if (is_in_archive(dataset.path)) return "fixed";
+  const std::vector<DatasetSummary>& all = summary.datasets;
+  if (const std::string archive = archive_named_in(dataset.path); !archive.empty()) {
+    const auto is_inside = [&](const DatasetSummary& other) {
+      return archive_named_in(other.path) == archive;
+    };
+    if (std::ranges::all_of(all, is_inside)) return "fixed";
+    return fmt::format("fixed-{}", std::ranges::find_if(all, is_inside) - all.begin() + 1);
+  }
   const std::string_view name = path::name(dataset.path);
   const bool one_file =
       !is_glob(name) && name.find('@') == std::string_view::npos && dataset.format != "yolo";
-  return fmt::format(
-      "fixed{}{}",
-      summary.datasets.size() > 1 ? fmt::format("-{}", &dataset - summary.datasets.data() + 1) : "",
-      one_file ? path::extension(name) : "");
+  return fmt::format("fixed{}{}", all.size() > 1 ? fmt::format("-{}", &dataset - all.data() + 1) : "",
+                     one_file ? path::extension(name) : "");
 }
 
 /// `datasets` are some of the summary's.
@@ -72,19 +82,24 @@ std::string command(const std::vector<std::string>& paths, std::span<const Datas
     return command_line("dsvalidate-dask", paths, options, flags);
   if (std::ranges::none_of(paths, path::is_url) || datasets.empty())
     return command_line("dsvalidate", paths, options, flags);
-  const auto copying = [&](const std::vector<std::string>& from, const DatasetSummary& dataset) {
-    return fmt::format("{} -o {}", command_line("dsvalidate", from, options, flags),
-                       shell_word(copy_name(summary, dataset)));
-  };
-  if (datasets.size() == 1 || (paths.size() == 1 && is_in_archive(paths[0])))
-    return copying(paths, datasets[0]);
-  // -o takes one dataset, so what only shows beside the others has no command.
   constexpr std::size_t kMostCommands = 4;
+  std::vector<std::pair<std::string, std::vector<std::string>>> copies;  // Each with its datasets' paths.
+  for (const DatasetSummary& dataset : datasets) {
+    const std::string name = copy_name(summary, dataset);
+    auto copy = std::ranges::find_if(copies, [&](const auto& known) { return known.first == name; });
+    if (copy == copies.end()) copy = copies.insert(copy, {name, {}});
+    copy->second.push_back(dataset.path);
+    if (copies.size() > kMostCommands) return {};
+  }
+  // -o takes one copy, so what only shows beside the others has no command.
   const bool together = flags.find(flags_for(Repair::align_classes, {})) != std::string_view::npos ||
                         flags.find("split-leak") != std::string_view::npos;
-  if (together || datasets.size() > kMostCommands) return {};
+  if (together && copies.size() > 1) return {};
   std::vector<std::string> commands;
-  for (const DatasetSummary& dataset : datasets) commands.push_back(copying({dataset.path}, dataset));
+  for (const auto& [name, own] : copies) {
+    const std::string line = command_line("dsvalidate", copies.size() == 1 ? paths : own, options, flags);
+    commands.push_back(fmt::format("{} -o {}", line, shell_word(name)));
+  }
   return join(commands, "; ");
 }
 

@@ -278,6 +278,20 @@ class WithoutListing(StorageTest):
 
 
 class Web(StorageTest):
+    def test_the_suggested_commands_give_each_archive_its_own_copy(self):
+        inside = tree(SAMPLES / "coco/broken")  # Two datasets.
+        for name in ("a.zip", "b.zip"):
+            with zipfile.ZipFile(self.dir / name, "w") as archive:
+                for member, content in inside.items():
+                    archive.writestr(member, content)
+        with serving(self.dir, ranges=True) as server:
+            report = self.cli("lint", f"{server.url}/a.zip", f"{server.url}/b.zip").stdout
+            for command in re.findall(r"dsvalidate (fix .*)", report)[-1].split("; dsvalidate "):
+                self.assertLess(self.cli(*shlex.split(command)).returncode, 2)
+        copies = [tree(folder) for folder in self.dir.glob("fixed*")]
+        self.assertEqual([set(copy) for copy in copies], [set(inside)] * 2)
+        self.assertNotIn(inside, copies)
+
     def test_secrets_reach_the_server_and_nothing_else(self):
         self.copy(SAMPLES / "yolo/broken", "my data")
         self.copy(SAMPLES / "tfrecord/broken", "my data/records")
