@@ -208,7 +208,7 @@ constexpr Storage kYoloStorage{
         .class_ids = true, .clears_points = true, .polygons = true, .class_list = ClassSyntax::names}};
 
 /// Dataset::survey. Only the first pass may use it: a later one sees the files that a fix has staged.
-using Survey = std::optional<Inventory>;
+using KeptInventory = std::optional<Inventory>;
 
 Dataset dataset_of(Inventory inventory) {
   Dataset dataset{.path = inventory.config_file.empty() ? inventory.root : inventory.config_file,
@@ -230,7 +230,7 @@ Dataset dataset_of(Inventory inventory) {
     }
   }
   // Without a config, what is found depends on what other formats took from the folder.
-  if (!inventory.config_file.empty()) dataset.survey = std::make_shared<Survey>(std::move(inventory));
+  if (!inventory.config_file.empty()) dataset.survey = std::make_shared<KeptInventory>(std::move(inventory));
   return dataset;
 }
 
@@ -254,23 +254,30 @@ void take(FileSystem& fs, const Inventory& inventory, Folder& folder) {
 }
 
 /// A data.yaml that lacks its classes is told from another program's by leading to labels.
-bool leads_to_labels(FileSystem& fs, const std::string& config) {
-  const Inventory inventory = yolo::survey_config(fs, config);
+bool leads_to_labels(const Inventory& inventory) {
   return !inventory.config.sources.empty() &&
          std::ranges::any_of(inventory.entries(), [](const Entry& entry) { return !entry.label.empty(); });
 }
 
+struct FoundConfig {
+  std::string path;
+  std::optional<Inventory> inventory;  ///< Where it took one to know the file for a config.
+};
+
 /// Those with a usual name come first.
-std::vector<std::string> configs_in(FileSystem& fs, const Folder& folder) {
-  std::vector<std::string> found;
+std::vector<FoundConfig> configs_in(FileSystem& fs, const Folder& folder) {
+  std::vector<FoundConfig> found;
   for (const FolderEntry& entry : folder.entries) {
     if (entry.kind != FileKind::file || !yolo::is_yaml_name(entry.name)) continue;
-    std::string path = path::join(folder.path, entry.name);
-    const std::string head = layout::head_of(fs, path);
+    FoundConfig config{path::join(folder.path, entry.name)};
+    const std::string head = layout::head_of(fs, config.path);
     const bool usual = yolo::is_usual_config_name(entry.name);
-    if (!yolo::looks_like_config(head) && !(usual && yolo::names_a_split(head) && leads_to_labels(fs, path)))
-      continue;
-    found.insert(usual ? found.begin() : found.end(), std::move(path));
+    if (!yolo::looks_like_config(head)) {
+      if (!usual || !yolo::names_a_split(head)) continue;
+      config.inventory = yolo::survey_config(fs, config.path);
+      if (!leads_to_labels(*config.inventory)) continue;
+    }
+    found.insert(usual ? found.begin() : found.end(), std::move(config));
   }
   return found;
 }
@@ -278,9 +285,10 @@ std::vector<std::string> configs_in(FileSystem& fs, const Folder& folder) {
 std::vector<Dataset> take_configs(FileSystem& fs, Folder& folder) {
   std::vector<Dataset> found;
   std::unordered_set<std::string> taken;
-  const std::vector<std::string> configs = configs_in(fs, folder);
-  for (const std::string& config : configs) {
-    Inventory inventory = yolo::survey_config(fs, config);
+  std::vector<FoundConfig> configs = configs_in(fs, folder);
+  for (FoundConfig& each : configs) {
+    const std::string& config = each.path;
+    Inventory inventory = each.inventory ? std::move(*each.inventory) : yolo::survey_config(fs, config);
     bool adds_labels = false;
     for (const Entry& entry : inventory.entries()) {
       if (!entry.label.empty() && (configs.size() == 1 || taken.insert(entry.label).second))
@@ -334,7 +342,7 @@ class YoloFormat : public Format {
   std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
     FileSystem& fs = context.fs;
     Inventory inventory(fs);
-    if (auto* survey = static_cast<Survey*>(dataset.survey.get()); survey != nullptr && *survey) {
+    if (auto* survey = static_cast<KeptInventory*>(dataset.survey.get()); survey != nullptr && *survey) {
       inventory = *std::exchange(*survey, std::nullopt);
       inventory.pairing->use(fs);
     } else if (dataset.layout == Dataset::Layout::file) {
