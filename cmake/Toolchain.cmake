@@ -5,6 +5,11 @@ endif()
 # -O3 measures no faster here, and compiles more slowly.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# GCC clears a struct of a few hundred bytes with `rep stos`, which is slow to start, and a reader clears several an object.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE " -mstringop-strategy=libcall")
+endif()
+
 # The same verdicts and fingerprints as on x86-64, where char is signed and a * b + c is rounded twice.
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-fsigned-char -ffp-contract=off)

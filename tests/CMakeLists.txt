@@ -36,28 +36,26 @@ foreach(script IN LISTS scripts)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(${folder}/${module} PROPERTIES ENVIRONMENT "${script_environment}")
   if(folder STREQUAL "python")
-    set_tests_properties(${folder}/${module} PROPERTIES LABELS uninstrumented)
+    set_tests_properties(${folder}/${module} PROPERTIES LABELS no-asan)
   endif()
 endforeach()
-# Left out under sanitizers: ASan cannot start under a cap on address space, and the others mostly run a
-# browser, pre-commit or Python.
-set_tests_properties(cli/test_limits cli/test_html cli/test_integrations cli/test_launch PROPERTIES LABELS uninstrumented)
+# Left out under ASan: it cannot start under a cap on address space, the threads are TSan's, and the others mostly
+# run a browser, pre-commit or Python.
+set_tests_properties(cli/test_limits cli/test_threads cli/test_html cli/test_integrations cli/test_launch
+  PROPERTIES LABELS no-asan)
 
 # The longest start first, also on a first run, so that no core waits for the last.
-set_tests_properties(unit cli/test_properties cli/test_limits cli/test_models cli/test_partial PROPERTIES COST 10)
+set_tests_properties(unit cli/test_properties cli/test_threads cli/test_limits cli/test_models cli/test_partial PROPERTIES COST 10)
 
 # All that ThreadSanitizer runs, so that its build can leave out the other tests.
 if(DSVALIDATE_SANITIZER STREQUAL "thread")
   add_executable(dsvalidate_thread_tests EXCLUDE_FROM_ALL support/main.cpp base/parallel_test.cpp)
   target_link_libraries(dsvalidate_thread_tests PRIVATE dsvalidate dsvalidate_internal doctest::doctest)
   add_test(NAME threads/unit COMMAND dsvalidate_thread_tests)
-  add_test(NAME threads/cli COMMAND Python3::Interpreter -B -m unittest -k threads test_properties
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(threads/unit threads/cli PROPERTIES
-    LABELS threads ENVIRONMENT DSVALIDATE=$<TARGET_FILE:dsvalidate_cli>)
+  set_property(TEST threads/unit cli/test_threads APPEND PROPERTY LABELS threads)
 endif()
 
 # These make thousands of fixes, each of which syncs. On a busy disk that takes minutes, and in memory seconds.
 if(IS_DIRECTORY /dev/shm)
-  set_property(TEST unit cli/test_properties APPEND PROPERTY ENVIRONMENT TMPDIR=/dev/shm)
+  set_property(TEST unit cli/test_properties cli/test_threads APPEND PROPERTY ENVIRONMENT TMPDIR=/dev/shm)
 endif()

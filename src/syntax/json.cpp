@@ -102,12 +102,9 @@ std::string_view Scanner::skip() {
 // each is read from one word, all its bytes at once.
 std::size_t Scanner::short_numbers(std::span<double> numbers) {
   constexpr std::uint64_t kEach = 0x0101010101010101;
-  constexpr std::ptrdiff_t kMostStep = 9;
-  const std::size_t most =
-      std::min<std::size_t>(numbers.size(), std::max<std::ptrdiff_t>(end_ - at_, 0) / kMostStep);
   const char* at = at_;
   std::size_t count = 0;
-  for (; count < most; ++count) {
+  for (; count < numbers.size() && end_ - at >= 8; ++count) {
     constexpr std::uint64_t kLast = 1ULL << 63;
     const auto bytes = load_little_endian<std::uint64_t>(at);
     // The next number waits for this, so it takes few steps: a digit has bit 4, a point bit 1, a comma
@@ -131,8 +128,7 @@ std::size_t Scanner::short_numbers(std::span<double> numbers) {
     digits = digits * (10000ULL << 32 | 1) >> 32;
     numbers[count] = static_cast<double>(static_cast<std::int64_t>(digits)) / kPowers[decimals];
     at += length + 1;
-    if (*at == ' ') [[unlikely]]
-      ++at;  // As a branch, it does not hold up the next number.
+    while (*at == ' ') ++at;
   }
   at_ = at;
   return count;

@@ -133,7 +133,8 @@ class Scanner {
   bool quoted_number_ = false;
 };
 
-inline double Scanner::number() {
+/// Inlined, it costs a caller that only skips no arithmetic.
+[[gnu::always_inline]] inline double Scanner::number() {
   const char* const start = at_;
   const char* const first = start + (*start == '-' ? 1 : 0);
   if (!is_digit(*first)) return named_number();

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import struct
 from dataclasses import dataclass, field
 
@@ -323,3 +324,17 @@ def write_dlc(test, rows, folder="data"):
     ]
     body = [[f"labeled-data/vid/img{i:03}.png", *row] for i, row in enumerate(rows)]
     return test.write(f"{folder}/CollectedData.csv", "".join(",".join(row) + "\n" for row in header + body))
+
+
+SEEDED_FORMATS = [*BOX_FORMATS, *TOOL_FORMATS, "open-images", "dlc"]
+
+
+def write_seeded(test, kind, seed, broken, count=30, share=0.3):
+    """A dataset of any of SEEDED_FORMATS, in the place of the last."""
+    shutil.rmtree(test.dir / "data", ignore_errors=True)
+    if kind == "dlc":
+        return write_dlc(test, dlc_rows(seed, count, broken))
+    images = broken_images(seed, count, share) if broken else healthy_images(seed, count)
+    if broken and kind == "dota":
+        images[0].boxes.append(("cat", 9, 9, 9, 9))  # Corners in any order are no defect there.
+    return write_dataset(test, kind, images)

@@ -38,6 +38,8 @@ namespace {
 constexpr std::uint64_t kOverhang = 32 << 10;
 /// What a false start costs at least, in bytes of the budget.
 constexpr std::size_t kFalseStart = 1 << 10;
+/// A run of so many is likely to fill its piece.
+constexpr std::size_t kManyRows = 16;
 
 /// Reads objects from `start` until one starts at `stop` or later. Throws at the first that is malformed or
 /// cut off; those before it are in `guess`.
@@ -51,6 +53,8 @@ void read_run(Scanner& scanner, const char* stop, std::uint64_t offset, Guess& g
     const Likeness likeness = pack_object(scanner, run.packed);
     // The first must be no attribute or other object nested in an entry.
     if (run.rows.empty() && likeness != Likeness::image && likeness != Likeness::annotation) return;
+    // Polygons are summed up, so rows seldom take more than this.
+    if (run.rows.size() == kManyRows) run.packed.reserve(static_cast<std::size_t>(stop - start) / 3);
     run.rows.push_back({.offset = offset + static_cast<std::uint64_t>(object - start),
                         .line = line,
                         .length = static_cast<std::uint32_t>(scanner.position() - object),

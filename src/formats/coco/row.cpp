@@ -40,12 +40,14 @@ class RingSum {
  public:
   explicit RingSum(const Rect& extent) : extent_(extent) {}
 
-  void add(std::span<const double> numbers) {
+  [[gnu::noinline]] void add(std::span<const double> numbers) {
     if (count_ % 2 != 0 && !numbers.empty()) {
       add_corner(x_, numbers[0]);
       numbers = numbers.subspan(1);
     }
-    for (; numbers.size() >= 2; numbers = numbers.subspan(2)) add_corner(numbers[0], numbers[1]);
+    RingSum sum = *this;  // Only a copy can stay in registers.
+    for (; numbers.size() >= 2; numbers = numbers.subspan(2)) sum.add_corner(numbers[0], numbers[1]);
+    *this = sum;
     if (!numbers.empty()) {
       x_ = numbers[0];
       count_ |= 1U;
