@@ -196,8 +196,7 @@ void FolderCopy::add_folder(const Item& folder, std::vector<std::string>& above)
     Item item{entry.kind, path::join(folder.source, entry.name), path::join(folder.real, entry.name),
               path::join(folder.target, entry.name), ""};
     const bool needed = holds_label(item.source);
-    if (entry.kind == FileKind::other && entry.is_link && stands_among_labels(item.source) &&
-        !fs_.info(item.source)) {
+    if (entry.links_to_no_file() && stands_among_labels(item.source) && !fs_.info(item.source)) {
       throw Error(
           fmt::format("{} is a link that leads to no file, so a copy would lack those labels and not show "
                       "it; fetch the content, remove the link, or use --in-place",

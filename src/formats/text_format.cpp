@@ -367,7 +367,7 @@ bool TextDriver::add_files_in(FileSystem& fs, const Folder& folder, Dataset& dat
     return false;
   }
   for (const FolderEntry& entry : folder.entries) {
-    if (entry.kind != FileKind::other || !entry.is_link || !has_extension_of(format_, entry.name)) continue;
+    if (!entry.links_to_no_file() || !has_extension_of(format_, entry.name)) continue;
     if (std::string link = path::join(folder.path, entry.name); !fs.info(link))
       dataset.dead_links.push_back(std::move(link));
   }

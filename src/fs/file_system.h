@@ -46,6 +46,9 @@ struct FolderEntry {
   std::string name;
   FileKind kind = FileKind::other;
   bool is_link = false;
+
+  /// A dangling link, or one to a device or a pipe. Only of the first is FileSystem::info() empty.
+  bool links_to_no_file() const { return is_link && kind == FileKind::other; }
 };
 
 /// Safe to read from several threads at once.

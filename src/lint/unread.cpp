@@ -253,7 +253,7 @@ void UnreadFiles::note(const std::string& file, const UnreadKind& kind) {
 
 void UnreadFiles::note_names(const std::string& folder, const std::vector<FolderEntry>& entries) {
   for (const FolderEntry& entry : entries) {
-    if (entry.kind == FileKind::other && entry.is_link && is_named_as_labels(entry.name))
+    if (entry.links_to_no_file() && is_named_as_labels(entry.name))
       note(path::join(folder, entry.name), kDeadLink);
     // The bulk of a dataset is spared the table.
     if (entry.kind != FileKind::file || entry.name.ends_with(".jpg") || entry.name.ends_with(".png") ||
