@@ -1,16 +1,16 @@
 #include "formats/box_csv/index.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
-#include <memory>
 #include <utility>
 
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "formats/box_csv/runs.h"
 
 namespace dsvalidate::box_csv {
 namespace {
@@ -21,6 +21,83 @@ constexpr std::uint32_t kMostBoxes = 1'000'000;
 constexpr std::uint64_t kMostBuckets = 64;
 /// Enough to keep every core busy.
 constexpr std::uint64_t kLeastPortions = 64;
+/// What is read past a block, so that its last row seldom takes a second read.
+constexpr std::uint64_t kOverhang = 2 << 10;
+
+/// A hash of an image's name and qualifiers, long enough to stand for them.
+struct ImageKey {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+
+  bool operator==(const ImageKey&) const = default;
+};
+
+/// Adjacent rows of one image.
+struct Run {
+  ImageKey key;  ///< Rows that are no image's get one of their own for each run.
+  CsvPlace start;
+  std::uint32_t bytes = 0;
+  std::uint32_t boxes = 0;  ///< 0 for such rows.
+};
+
+struct Runs {
+  CsvPlace start;
+  CsvPlace end;
+  std::vector<Run> list;  ///< They cover all between the two.
+  Form form;
+};
+
+ImageKey key_of(const Table& table, const CsvRow& row) {
+  const std::string_view name = trim(table.cell(row, kFilename).raw);
+  const XXH128_hash_t hash = XXH3_128bits(name.data(), name.size());
+  ImageKey key{hash.low64, hash.high64};
+  for (const std::size_t cell : table.header.qualifiers) {
+    const std::string_view text = trim(Table::cell_at(row, cell).raw);
+    const XXH128_hash_t more = XXH3_128bits_withSeed(text.data(), text.size(), key.low);
+    key = {more.low64, more.high64 ^ key.high};
+  }
+  return key;
+}
+
+ImageKey key_at(std::uint64_t offset) { return {offset, XXH3_64bits(&offset, sizeof offset)}; }
+
+/// Reads the rows that start from `start` on, and before `stop`.
+Runs runs_of(const Source& source, const Table& table, Window& window, CsvPlace start, std::uint64_t stop) {
+  Runs runs{.start = start};
+  CsvReader reader([&](std::uint64_t offset, std::size_t count) { return window.text({offset, count}); },
+                   stop - start.offset + kOverhang, start, table.dialect, source.path());
+  // Blank rows join the run before them, and at the start the one after, so that they part no image.
+  Run run{.key = key_at(start.offset), .start = start};
+  bool only_blank = true;
+  for (CsvRow row; reader.place().offset < stop && reader.next(row);) {
+    const RowKind kind = table.kind_of(row);
+    runs.form.add(table, row, kind);
+    const bool is_box = kind == RowKind::box;
+    if (is_box || (kind != RowKind::blank && run.boxes > 0)) {
+      const ImageKey key = is_box ? key_of(table, row) : key_at(row.span.offset);
+      if (key != run.key && !only_blank) {
+        runs.list.push_back(run);
+        run = {.start = {row.span.offset, row.line}};
+      }
+      run.key = key;
+    }
+    only_blank = only_blank && kind == RowKind::blank;
+    run.bytes += static_cast<std::uint32_t>(row.span.length);
+    run.boxes += is_box ? 1 : 0;
+  }
+  if (run.bytes > 0) runs.list.push_back(run);
+  runs.end = reader.place();
+  return runs;
+}
+
+/// Where the first line within `span` starts. A row does too, unless the line end before it is inside quotes.
+std::optional<std::uint64_t> first_line_in(Window& window, Span span) {
+  const std::string_view text = window.text({span.offset - 1, 1 + span.length + kOverhang});
+  std::size_t at = text.substr(0, span.length).find_first_of("\r\n");
+  if (at == std::string_view::npos) return std::nullopt;
+  if (text.substr(at).starts_with("\r\n")) ++at;
+  return at < span.length ? std::optional(span.offset + at) : std::nullopt;
+}
 
 /// Numbers keys in the order in which they come. It takes a third of the memory of a std::unordered_map.
 class KeyNumbers {
@@ -87,6 +164,16 @@ std::optional<Foreign> foreign_in(std::string_view text) {
   return Foreign{line_at(text, good) - 1, text[good]};
 }
 
+bool has_fractions(const Table& table, std::string_view head) {
+  CsvReader reader(head, table.dialect, {});
+  for (CsvRow row; reader.next(row);) {
+    for (const Column corner : {kXmin, kYmin, kXmax, kYmax}) {
+      if (table.number(row, corner).decimals > 0) return true;
+    }
+  }
+  return false;
+}
+
 class Indexer {
  public:
   Indexer(const Source& source, const ReadContext& context, const Cuts& cuts)
@@ -99,13 +186,8 @@ class Indexer {
       note_foreign_in_rest();
       return std::move(index_);
     }
-    // Where the head has only whole numbers, the rest decides.
-    CsvDialect& dialect = index_.table->dialect;
-    const bool undecided =
-        dialect.separator != ',' && source_.size() > kCsvHeadBytes && !head_has_fractions();
-    if (undecided) dialect.decimal_mark = ',';
     read_blocks();
-    if (undecided && !index_.form.commas) dialect.decimal_mark = '.';
+    if (mark_is_open_ && !index_.form.commas) index_.table->dialect.decimal_mark = '.';
     cut_portions();
     collect_scattered();
     return std::move(index_);
@@ -134,27 +216,18 @@ class Indexer {
     std::optional<Header> header = find_header(reader);
     next_ = reader.place();
     if (header) {
-      const Table& table = index_.table.emplace(Table{dialect, std::move(*header)});
+      Table& table = index_.table.emplace(Table{dialect, std::move(*header)});
       for (CsvRow row; next_.offset < limits::kLineBytes && reader.next(row); next_ = reader.place()) {
         const RowKind kind = table.kind_of(row, true);
         if (kind != RowKind::blank && kind != RowKind::aside) break;
         index_.form.add(table, row, kind);
       }
+      mark_is_open_ = dialect.separator != ',' && source_.size() > kCsvHeadBytes &&
+                      !has_fractions(table, window.text({0, kCsvHeadBytes}));
+      if (mark_is_open_) table.dialect.decimal_mark = ',';
     }
     index_.blocks.push_back({.bytes = next_.offset});
     note(foreign_in(window.text({0, next_.offset})), 1);
-  }
-
-  bool head_has_fractions() const {
-    const Table& table = *index_.table;
-    Window window(source_);
-    CsvReader reader(window.text({0, kCsvHeadBytes}), table.dialect, source_.path());
-    for (CsvRow row; reader.next(row);) {
-      for (const Column corner : {kXmin, kYmin, kXmax, kYmax}) {
-        if (table.number(row, corner).decimals > 0) return true;
-      }
-    }
-    return false;
   }
 
   void note(const std::optional<Foreign>& foreign, std::uint64_t line) {
@@ -317,12 +390,65 @@ class Indexer {
   const ReadContext& context_;
   const Cuts& cuts_;
   Index index_;
-  CsvPlace next_;  ///< The first row that is in no block yet.
+  CsvPlace next_;              ///< The first row that is in no block yet.
+  bool mark_is_open_ = false;  ///< The head has only whole numbers, so the rest decides the decimal mark.
   KeyNumbers numbers_;
   std::deque<Extent> extents_;  ///< By number.
 };
 
+/// What stands before a packed run's text.
+struct RunHead {
+  std::uint32_t portion;
+  std::uint32_t group;
+  std::uint64_t offset;
+  std::uint64_t line;
+  std::uint64_t bytes;
+};
+
 }  // namespace
+
+void ScatteredRun::pack(std::string& packed) const {
+  const RunHead head{portion, group, start.offset, start.line, text.size()};
+  packed.append(reinterpret_cast<const char*>(&head), sizeof head).append(text);
+}
+
+ScatteredRun ScatteredRun::unpack(std::string_view& packed) {
+  RunHead head{};
+  std::memcpy(&head, packed.data(), sizeof head);
+  const std::string_view text = packed.substr(sizeof head, head.bytes);
+  packed.remove_prefix(sizeof head + head.bytes);
+  return {head.portion, head.group, {head.offset, head.line}, text};
+}
+
+void ScatteredRuns::expect(std::uint32_t portion, std::uint64_t bytes, std::uint64_t bucket_bytes) {
+  if (first_portions_.empty() || last_bucket_bytes_ >= bucket_bytes) {
+    first_portions_.push_back(portion);
+    spools_.emplace_back();
+    last_bucket_bytes_ = 0;
+  }
+  last_bucket_bytes_ += bytes;
+}
+
+void ScatteredRuns::add(std::string_view packed) {
+  while (!packed.empty()) {
+    const std::string_view before = packed;
+    const std::uint32_t portion = ScatteredRun::unpack(packed).portion;
+    const std::string_view one = before.substr(0, before.size() - packed.size());
+    const auto later = std::ranges::upper_bound(first_portions_, portion);
+    const auto bucket = static_cast<std::size_t>(later - first_portions_.begin()) - 1;
+    if (bucket == open_bucket_) {
+      open_[portion] += one;
+    } else {
+      spools_[bucket].append(one);
+    }
+  }
+}
+
+std::string ScatteredRuns::take(std::uint32_t portion) {
+  if (open_bucket_ + 1 < first_portions_.size() && portion >= first_portions_[open_bucket_ + 1])
+    spools_[++open_bucket_].drain([this](std::string_view packed) { add(packed); });
+  return std::exchange(open_[portion], {});
+}
 
 Index index_of(const Source& source, const ReadContext& context, const Cuts& cuts) {
   return Indexer(source, context, cuts).run();

@@ -1,26 +1,101 @@
 #include "formats/box_csv/reader.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <set>
 #include <utility>
 
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "formats/box_csv/images.h"
-#include "formats/box_csv/rewriter.h"
 #include "formats/image_names.h"
 #include "formats/layout.h"
+#include "formats/text_format.h"
+#include "formats/text_objects.h"
 
 namespace dsvalidate::box_csv {
 namespace {
 
-/// Makes samples of one group after the other.
+Problem problem_of(RowKind fault, const Header& header) {
+  const auto malformed = [](std::string message) {
+    return Problem{.rule = "file-malformed", .message = std::move(message)};
+  };
+  switch (fault) {
+    case RowKind::quote:
+      return malformed("a quote opens a cell and never closes");
+    case RowKind::too_few_cells:
+      return malformed(fmt::format("the row has fewer cells than the header's {}", header.cells));
+    case RowKind::too_many_cells:
+      return malformed(
+          fmt::format("the row has more cells than the header's {}; a name or number that holds the "
+                      "separator needs quotes",
+                      header.cells));
+    case RowKind::repeated_header:
+      return malformed("the header comes again, as when two files are joined end to end");
+    case RowKind::other_header:
+      return malformed(
+          "a header with other columns comes here; give the rows below it the first one's columns");
+    default:
+      return {.rule = "field-missing", .message = "the row has no filename", .variant = "other"};
+  }
+}
+
+/// The sample of a row that cannot be read.
+Sample damage_of(const Table& table, const CsvRow& row, RowKind kind) {
+  Sample sample{.kind = Sample::Kind::damage, .line = row.line, .source = row.span};
+  if (kind == RowKind::too_many_cells) {
+    sample.drop_blocker = kRowNeedsQuotes;
+  } else if (kind == RowKind::other_header) {
+    sample.drop_blocker = "the rows below this header would be read by the wrong columns";
+  } else if (holds_numbers(row.text, 4)) {
+    sample.drop_blocker = "the row still holds a box, and only needs mending";
+  }
+  sample.problems.emplace_back(problem_of(kind, table.header)).evidence = trim(row.text);
+  return sample;
+}
+
+void add_object(const Table& table, const CsvRow& row, Sample& sample) {
+  const Header& header = table.header;
+  Object& object = sample.objects.emplace_back();
+  object.line = row.line;
+  object.source = row.span;
+  if (header.angle) {
+    const Value angle = table.number(Table::cell_at(row, header.angle));
+    if (angle.garbled || (angle.finite() && angle.number != 0)) object.doubt = "the box is rotated";
+  }
+  if (header.has_box()) {
+    object.box = {table.number(row, kXmin), table.number(row, kYmin), table.number(row, kXmax),
+                  table.number(row, kYmax)};
+  }
+  object.rest = hash_beside_box(object, row.text);
+  if (!header.has(kClass)) return;
+  const CsvCell& label = table.cell(row, kClass);
+  if (trim(label.raw).empty()) {
+    report_on_object(sample, "field-missing", "the row has no class", "labels");
+    return;
+  }
+  object.class_source = with_quotes(label);
+  if (label.quoted) {
+    object.label = label.text();
+  } else {
+    // A space after every separator is layout. One after a name is a second spelling of it.
+    object.label.emplace(label.raw.substr(label.raw.find_first_not_of(' ')));
+  }
+}
+
+std::string size_in_quotes(std::string_view width, std::string_view height) {
+  return in_quotes(fmt::format("{}x{}", trim(width), trim(height)));
+}
+
+/// Makes samples of one group after the other: for an image, one for each size that its rows declare. An
+/// object's `source` is its row, and a sample's is the first of them.
 class GroupReader {
  public:
   GroupReader(const Source& source, const Table& table, const SampleVisitor& visit)
-      : table_(table), visit_(visit), rows_({}, table.dialect, source.path()), image_(table) {}
+      : table_(table), visit_(visit), rows_({}, table.dialect, source.path()) {}
 
   void move_to(std::string_view text, CsvPlace start) { rows_.move_to(text, start); }
   std::uint64_t line() const { return rows_.place().line; }
@@ -30,7 +105,7 @@ class GroupReader {
     const std::size_t cells = group.is_image != 0 ? table_.header.used_cells : CsvReader::kAllCells;
     while (rows_.place().offset < stop && rows_.next(row_, cells)) {
       if (group.is_image != 0) {
-        if (!trim(table_.cell(row_, kFilename).raw).empty()) image_.add(row_);
+        if (!trim(table_.cell(row_, kFilename).raw).empty()) add_object(table_, row_, sample_for(row_));
       } else if (const RowKind kind = table_.kind_of(row_); kind >= RowKind::quote) {
         Sample damage = damage_of(table_, row_, kind);
         visit_(damage);
@@ -38,14 +113,81 @@ class GroupReader {
     }
   }
 
-  void end_group() { image_.finish(visit_); }
+  /// Hands the image over. The next row starts another.
+  void end_group() {
+    for (Sample& sample : samples_) {
+      if (samples_.size() > 1) {
+        for (Object& object : sample.objects)
+          object.doubt = "rows with this image's name declare different sizes";
+      }
+      visit_(sample);
+      spare_ = std::move(sample.objects);
+      spare_.clear();
+    }
+    samples_.clear();
+    other_sizes_.clear();
+    sizes_agree_ = true;
+  }
 
  private:
+  void start_sample(const CsvRow& row) {
+    Sample& sample = samples_.emplace_back();
+    sample.line = row.line;
+    sample.source = row.span;
+    const CsvCell& name = table_.cell(row, kFilename);
+    sample.image = CsvCell{.raw = trim(name.raw), .quoted = name.quoted}.text();
+    sample.objects.swap(spare_);
+    if (const CsvCell& folder = Table::cell_at(row, table_.header.folder); !folder.raw.empty())
+      sample.image_aliases.push_back(path::join(std::string(trim(folder.text())), sample.image));
+    if (!table_.header.has_size()) return;
+    sample.width = table_.number(row, kWidth);
+    sample.height = table_.number(row, kHeight);
+  }
+
+  Sample& sample_for(const CsvRow& row) {
+    const CsvCell& width_cell = table_.cell(row, kWidth);
+    const CsvCell& height_cell = table_.cell(row, kHeight);
+    if (samples_.empty()) {
+      start_sample(row);
+      width_ = width_cell.raw;
+      height_ = height_cell.raw;
+      return samples_[0];
+    }
+    if (!table_.header.has_size() || (width_cell.raw == width_ && height_cell.raw == height_))
+      return samples_[0];
+    const Value width = table_.number(width_cell);
+    const Value height = table_.number(height_cell);
+    if (unchanged(samples_[0].width, width) && unchanged(samples_[0].height, height)) return samples_[0];
+    std::size_t index = 0;
+    // A size that is left out is no second photo.
+    if (width.number > 0 && height.number > 0 && samples_[0].width.number > 0 &&
+        samples_[0].height.number > 0) {
+      index = other_sizes_.try_emplace({width.number, height.number}, samples_.size()).first->second;
+      if (index == samples_.size()) start_sample(row);
+    }
+    if (std::exchange(sizes_agree_, false)) {
+      samples_[index].problems.push_back(
+          {.rule = "image-size-mismatch",
+           .message =
+               fmt::format("this row gives the size as {}, and line {} as {}; if they are two photos, give "
+                           "each a name of its own",
+                           size_in_quotes(width_cell.raw, height_cell.raw), samples_[0].line,
+                           size_in_quotes(width_, height_)),
+           .line = row.line});
+    }
+    return samples_[index];
+  }
+
   const Table& table_;
   const SampleVisitor& visit_;
   CsvReader rows_;
   CsvRow row_;
-  ImageBuilder image_;
+  std::vector<Sample> samples_;
+  std::vector<Object> spare_;  ///< Objects are large, so their room is kept from one image to the next.
+  std::string width_;          ///< As the first row spells it.
+  std::string height_;
+  bool sizes_agree_ = true;
+  std::map<std::pair<double, double>, std::size_t> other_sizes_;
 };
 
 class TableReader final : public Reader {
@@ -204,6 +346,14 @@ class TableReader final : public Reader {
   std::uint32_t next_ = 0;
 };
 
+Match match(const std::string& path, std::string_view head) {
+  CsvReader reader(head, dialect_of(head), path);
+  const auto header = find_header(reader);
+  // A record's bytes may hold any text, but no table holds a zero.
+  return header && (!header->titled || head.find('\0') == std::string_view::npos) ? Match::sure
+                                                                                  : Match::other;
+}
+
 }  // namespace
 
 std::unique_ptr<Reader> open_table(Dataset& dataset, const ReadContext& context, const Cuts& cuts) {
@@ -211,3 +361,19 @@ std::unique_ptr<Reader> open_table(Dataset& dataset, const ReadContext& context,
 }
 
 }  // namespace dsvalidate::box_csv
+
+const dsvalidate::Format& dsvalidate::box_csv_format() {
+  static const TextDriver format(
+      {.storage = {.format = "csv",
+                   .image_needs_object = true,
+                   .editable = {.class_names = Editable::Names::any}},
+       .title = "box CSV",
+       .extensions = {".csv", ".tsv"},
+       .match = box_csv::match,
+       .derived = "any TFRecord of this table. If the table came from XML files, fix those too, or the next "
+                  "conversion brings the faults back",
+       .open = [](Dataset& dataset, const ReadContext& context) {
+         return box_csv::open_table(dataset, context);
+       }});
+  return format;
+}

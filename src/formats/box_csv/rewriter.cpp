@@ -1,7 +1,5 @@
 // An image's rows may lie anywhere, and their text is gone when its edits come. So each edit waits with the
 // others of its region of the file, and all are made in one more pass.
-#include "formats/box_csv/rewriter.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "formats/box_csv/reader.h"
 #include "fs/spool.h"
 
 namespace dsvalidate::box_csv {

@@ -49,8 +49,7 @@ std::optional<std::size_t> cell_named(const std::vector<std::string>& names, std
   return std::nullopt;
 }
 
-}  // namespace
-
+/// The row as a header, if it names the image and at least three of the four corners.
 std::optional<Header> header_from(const CsvRow& row) {
   std::vector<std::string> names;
   names.reserve(row.cells.size());
@@ -73,25 +72,6 @@ std::optional<Header> header_from(const CsvRow& row) {
                                 header.qualifiers.empty() ? 0 : header.qualifiers.back() + 1});
   return header;
 }
-
-std::optional<Header> find_header(CsvReader& reader) {
-  constexpr int kMostTitleRows = 20;
-  CsvRow row;
-  for (int titles = 0; titles <= kMostTitleRows && reader.next(row); titles += row.blank() ? 0 : 1) {
-    if (row.span.offset > limits::kLineBytes) break;
-    if (auto header = header_from(row)) {
-      header->titled = titles > 0;
-      return header;
-    }
-  }
-  return std::nullopt;
-}
-
-CsvDialect dialect_of(std::string_view text) {
-  return csv_dialect(text, [](CsvReader& reader) { return find_header(reader).has_value(); });
-}
-
-namespace {
 
 /// Whether two cells start with an x, as they do in a header.
 bool may_name_corners(const CsvRow& row) {
@@ -117,6 +97,23 @@ bool is_aside(const CsvRow& row, const Table& table, std::string_view name, bool
 }
 
 }  // namespace
+
+std::optional<Header> find_header(CsvReader& reader) {
+  constexpr int kMostTitleRows = 20;
+  CsvRow row;
+  for (int titles = 0; titles <= kMostTitleRows && reader.next(row); titles += row.blank() ? 0 : 1) {
+    if (row.span.offset > limits::kLineBytes) break;
+    if (auto header = header_from(row)) {
+      header->titled = titles > 0;
+      return header;
+    }
+  }
+  return std::nullopt;
+}
+
+CsvDialect dialect_of(std::string_view text) {
+  return csv_dialect(text, [](CsvReader& reader) { return find_header(reader).has_value(); });
+}
 
 RowKind Table::kind_of(const CsvRow& row, bool first) const {
   if (!row.error.empty()) return RowKind::quote;

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -38,9 +37,6 @@ struct Header {
   bool has_size() const { return has(kWidth) && has(kHeight); }
   bool has_box() const { return has(kXmin) && has(kYmin) && has(kXmax) && has(kYmax); }
 };
-
-/// The row as a header, if it names the image and at least three of the four corners.
-std::optional<Header> header_from(const CsvRow& row);
 
 /// Reads up to and including the header, which must be among the first rows.
 std::optional<Header> find_header(CsvReader& reader);
