@@ -28,23 +28,17 @@ bool is_numeric(const TextLine& line, const TextRow& row) {
 }
 
 Match match(const std::string& path, std::string_view text) {
-  constexpr std::uint64_t kEnoughRows = 20;
   // Other tables have eight numbers and a word too, such as ICDAR's, with commas.
   const bool expected = to_lower(path::name(path::parent(path))).starts_with("labeltxt");
-  bool numeric = false;
-  std::uint64_t rows = 0;
-  for (TextLine line; rows < kEnoughRows && next_line(text, line);) {
-    if (is_empty_row(line)) continue;
-    ++rows;
+  return match_rows(text, [&](const TextLine& line) {
     if (is_header(line.text)) return Match::sure;
     const TextRow row = row_on(line, has_corners);
-    numeric = numeric || is_numeric(line, row);
-    if (!has_corners(row) || row.fields.size() == kNumbers) continue;
+    const Match least = is_numeric(line, row) ? Match::unsure : Match::other;
+    if (!has_corners(row) || row.fields.size() == kNumbers) return least;
     const bool usual =
         row.oddity.empty() && row.fields.size() <= kNumbers + 2 && !row.values[kNumbers].present();
-    if (expected || usual) return Match::sure;
-  }
-  return numeric || rows == 0 ? Match::unsure : Match::other;
+    return expected || usual ? Match::sure : least;
+  });
 }
 
 /// Every row is an object, whatever is wrong with it, so that a fix can drop that line alone.
@@ -76,23 +70,13 @@ void read_row(const TextLine& line, const TextRow& row, Sample& sample) {
                          in_quotes(difficult)));
     }
   }
-  RotatedBox box;
-  for (std::size_t i = 0; i < kNumbers; i += 2) box.vertices.push_back({row.values[i], row.values[i + 1]});
-  object.set_outline(std::move(box));
+  object.set_outline(RotatedBox{paired_up(std::span(row.values).first(kNumbers))});
   if (object.doubt.empty()) report_if_crossed(sample);
 }
 
 void read(const LabelFile& file, Sample& sample) {
-  sample.image = path::stem(file.path);
-  RowOddities oddities;
-  for (TextLine line; next_line(file.text, line);) {
-    if (is_empty_row(line) || is_header(line.text)) continue;
-    require_short(line, file.path);
-    const TextRow row = row_on(line, has_corners);
-    oddities.add(line, row);
-    read_row(line, row, sample);
-  }
-  oddities.report("DOTA", sample);
+  read_text_rows(file, {.title = "DOTA", .fits = has_corners, .read = read_row, .is_header = is_header},
+                 sample);
 }
 
 }  // namespace

@@ -107,8 +107,10 @@ class Format {
   /// Starts a pass. It may fill in `dataset.classes`. Both arguments outlive the reader.
   virtual std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const = 0;
   /// What to do with a fixed copy at `output` before training, as a sentence. `output` is empty after a fix
-  /// in place.
-  virtual std::string next_step(const Dataset& dataset, const std::string& output) const = 0;
+  /// in place. A format that no fix writes has none.
+  virtual std::string next_step(const Dataset& /*dataset*/, const std::string& /*output*/) const {
+    return {};
+  }
 };
 
 /// Every format, in the order in which they are offered a file or a folder.

@@ -46,9 +46,7 @@ std::string other_class_name(const Members& members) {
 }
 
 Match match(const std::string& path, std::string_view text) {
-  const auto has = [&](std::string_view name) {
-    return text.find(fmt::format("\"{}\"", name)) != std::string_view::npos;
-  };
+  const auto has = [&](std::string_view name) { return has_quoted(text, name); };
   const bool ours = layout::has_extension(path, ".jsonl") && has("objects") &&
                     std::ranges::any_of(kBoxNames, has) &&
                     (has("file_name") || path::stem(path) == "metadata");
@@ -142,7 +140,7 @@ class RowReader {
 
  private:
   void report(RuleId rule, std::string message, std::string_view variant = {}) {
-    sample_.problems.push_back({.rule = rule, .message = std::move(message), .variant = variant});
+    report_on_sample(sample_, rule, std::move(message), variant);
   }
 
   void read_name() {
@@ -195,17 +193,16 @@ class RowReader {
   }
 
   void read_class(const Node& category) {
-    constexpr double kMostId = 1e15;
     Object& object = sample_.objects.back();
     if (category.is_null() || trim(category.text()).empty()) {
       report_on_object(sample_, "field-missing", "the object has no class", "labels");
       return;
     }
-    const double id = category.number().number;
+    const Value id = category.number();
     if (category.is_string()) {
       object.label = category.text();
-    } else if (std::abs(id) < kMostId && id == std::floor(id)) {
-      object.class_id = static_cast<std::int64_t>(id);
+    } else if (is_whole_number(id)) {
+      object.class_id = static_cast<std::int64_t>(id.number);
     } else {
       report_on_object(
           sample_, "field-type",
@@ -291,7 +288,7 @@ class RowSplicer : public JsonSplicer {
 
 class Rows : public Entries {
  public:
-  explicit Rows(const LabelFile& file) : file_(file), lines_(file.text), folders_{path::parent(file.path)} {
+  Rows(const LabelFile& file, Dataset& /*dataset*/) : file_(file), folders_{path::parent(file.path)} {
     if (trim(file.text).starts_with('[')) {
       problems.push_back(file.malformed("the file is one JSON list, where each line must hold an object", 0));
       return;
@@ -313,16 +310,12 @@ class Rows : public Entries {
     return std::make_unique<RowSplicer>(file_.text, records_);
   }
 
-  void read(std::size_t index, const SampleVisitor& visit) const override {
+  void read(std::size_t index, Sample& sample) const override {
     const Record& record = records_[index];
-    Sample sample{.source = record.source, .image_folders = &folders_};
-    if (record.node.is_object()) {
-      RowReader(record.node, kinds_, sample).read();
-    } else {
-      make_damage(sample);
-    }
-    lines_.number(sample);
-    visit(sample);
+    sample.source = record.source;
+    sample.image_folders = &folders_;
+    if (!record.node.is_object()) return make_damage(sample);
+    RowReader(record.node, kinds_, sample).read();
   }
 
  private:
@@ -338,7 +331,6 @@ class Rows : public Entries {
   }
 
   const LabelFile& file_;
-  LineIndex lines_;
   std::vector<std::string> folders_;
   std::vector<Record> records_;
   ColumnKinds kinds_;

@@ -7,6 +7,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/text_objects.h"
 #include "syntax/text_file.h"
 
 namespace dsvalidate {
@@ -30,7 +31,7 @@ bool is_on_windows(std::string_view real) {
 }
 
 bool has_declared_size(const Sample& sample) {
-  const Size declared{sample.width.number, sample.height.number};
+  const Size declared = declared_size(sample);
   return !sample.probed || !sample.probed->has_size() || !(declared.width > 0 && declared.height > 0) ||
          declared == sample.probed->stored_size() || declared == sample.probed->shown_size();
 }

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "base/path.h"
@@ -35,26 +34,21 @@ bool fits(const TextRow& row) {
 bool is_numeric(const TextLine& line, const TextRow& row) { return fits(row) || holds_numbers(line.text, 4); }
 
 Match match(const std::string& path, std::string_view text) {
-  constexpr std::uint64_t kEnoughRows = 20;
   const bool expected = to_lower(path::name(path::parent(path))).starts_with("label_2");
-  bool numeric = false;
-  std::uint64_t rows = 0;
-  for (TextLine line; rows < kEnoughRows && next_line(text, line);) {
-    if (is_empty_row(line)) continue;
-    ++rows;
+  return match_rows(text, [&](const TextLine& line) {
     const TextRow row = row_on(line, fits);
-    numeric = numeric || is_numeric(line, row);
-    if (row.fields.empty() || row.fields[0].ends_with(':')) continue;  // As in calib/.
+    const Match least = is_numeric(line, row) ? Match::unsure : Match::other;
+    if (row.fields.empty() || row.fields[0].ends_with(':')) return least;  // As in calib/.
     // Lists of landmarks have a name and fourteen numbers too, but no such occlusion and angle.
     const bool usual = fits(row) && !row.values[0].present() && class_fields(row) == 1 &&
                        row.values[1].number <= 2 && row.values[2].number <= 4 && row.values[3].number <= 7;
-    if (usual || (expected && row.has_numbers(class_fields(row), kUpToBox))) return Match::sure;
-  }
-  return numeric || rows == 0 ? Match::unsure : Match::other;
+    return usual || (expected && row.has_numbers(class_fields(row), kUpToBox)) ? Match::sure : least;
+  });
 }
 
 /// Every row is an object, whatever is wrong with it, so that a fix can drop that line alone.
 void read_row(const TextLine& line, const TextRow& row, Sample& sample) {
+  if (equal_ignoring_case(row.fields[0], "DontCare")) return;
   Object& object = sample.objects.emplace_back();
   object.source = line.span;
   object.junk = !is_numeric(line, row);
@@ -85,16 +79,7 @@ void read_row(const TextLine& line, const TextRow& row, Sample& sample) {
 }
 
 void read(const LabelFile& file, Sample& sample) {
-  sample.image = path::stem(file.path);
-  RowOddities oddities;
-  for (TextLine line; next_line(file.text, line);) {
-    if (is_empty_row(line)) continue;
-    require_short(line, file.path);
-    const TextRow row = row_on(line, fits);
-    oddities.add(line, row);
-    if (!equal_ignoring_case(row.fields[0], "DontCare")) read_row(line, row, sample);
-  }
-  oddities.report("KITTI", sample);
+  read_text_rows(file, {.title = "KITTI", .fits = fits, .read = read_row}, sample);
 }
 
 }  // namespace

@@ -82,10 +82,7 @@ class ShapeReader {
 
   void read_label() {
     const json::Node label = members_["label"];
-    if (label.is_null() || trim(label.text()).empty())
-      return report("field-missing", "the shape has no label", "labels");
-    object_.label = label.text();
-    object_.class_source = label.span();
+    if (!set_label(object_, label)) return report("field-missing", "the shape has no label", "labels");
     if (!label.is_string())
       report("field-type", fmt::format("the label is {}, and must be a string", label.kind()));
   }
@@ -128,8 +125,8 @@ class ShapeReader {
     }
     if (type.shape == Shape::mask) return read_mask();
     // The others may reach past the image's edge, so they have no box to hold against that.
-    const Size image{sample_.width.number, sample_.height.number};
-    if (type.shape == Shape::points) return report_if_outside(sample_, points_, image);
+    const Size image = declared_size(sample_);
+    if (type.shape == Shape::points) return report_if_outside(sample_, points_);
     if (type.shape == Shape::line) return report_if_outside(sample_, type.name, extent_of(points_), image);
     const double x = points_[0].x.number;
     const double y = points_[0].y.number;
@@ -181,10 +178,7 @@ void read(const LabelFile& file, Sample& sample) {
         file.text.find("\"imageData\": \"") != std::string::npos) {
       sample.drop_blocker = "the file still holds shapes or its image, and only needs mending";
     }
-    const std::string wrong_kind =
-        fmt::format("the file holds {}, where LabelMe has an object", document.root.kind());
-    return sample.problems.push_back(
-        file.malformed(document.fault.empty() ? wrong_kind : document.fault, document.fault_offset));
+    return sample.problems.push_back(file.malformed(document, "LabelMe has an object"));
   }
   const json::Members members = document.root.members();
   const auto require = [&](std::string_view name, bool usable, std::string_view kind) {

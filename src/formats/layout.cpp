@@ -46,6 +46,12 @@ bool is_image_folder_name(std::string_view name) {
                                                         "pngimages", "jpg", "jpeg", "photos", "pictures"});
 }
 
+bool holds_images(const Folder& folder) {
+  return std::ranges::any_of(folder.entries, [](const FolderEntry& entry) {
+    return entry.kind == FileKind::file && is_image_name(entry.name);
+  });
+}
+
 /// The subfolders whose names promise images, and no other split's.
 std::vector<std::string> image_folders_in(const Folder& folder, const std::string& split) {
   std::vector<std::string> found;
@@ -211,12 +217,6 @@ std::string find(const Folder& folder, std::string_view name, FileKind kind) {
     if (found.empty() || entry.name == name) found = path::join(folder.path, entry.name);
   }
   return found;
-}
-
-bool holds_images(const Folder& folder) {
-  return std::ranges::any_of(folder.entries, [](const FolderEntry& entry) {
-    return entry.kind == FileKind::file && is_image_name(entry.name);
-  });
 }
 
 bool may_hold_other_datasets(std::span<const Folder> tree, std::string_view own_extension) {

@@ -38,7 +38,6 @@ std::vector<Folder> tree(FileSystem& fs, Folder top);
 /// The path of the entry of that name, in any letter case. Empty when there is none.
 std::string find(const Folder& folder, std::string_view name, FileKind kind);
 
-bool holds_images(const Folder& folder);
 /// Whether a file there, other than those with `own_extension`, could be another format's dataset.
 bool may_hold_other_datasets(std::span<const Folder> tree, std::string_view own_extension);
 

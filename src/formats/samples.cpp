@@ -378,10 +378,6 @@ class SamplesFormat final : public Format {
                                            dataset);
   }
 
-  std::string next_step(const Dataset& /*dataset*/, const std::string& /*output*/) const override {
-    return {};
-  }
-
  private:
   const std::string* held_;
 };

@@ -117,8 +117,7 @@ class FilesReader : public TextSampleReader {
     for (std::size_t i = 0; i < lists.size(); ++i) {
       const std::string split = layout::split_named(path::stem(lists[i]));
       if (split.empty()) continue;
-      const TextFile list = dsvalidate::read_text(fs(), lists[i]);
-      if (trim(list.text).empty() && split != "test" && !lists_.empty()) report_empty(lists_[i], split);
+      const TextFile list = read_text(fs(), lists[i]);
       std::vector<TextLine> unknown;
       for (TextLine line; next_line(list.text, line);) {
         if (const auto at = splits_.find(id_on(line.text)); at != splits_.end()) {
@@ -128,25 +127,21 @@ class FilesReader : public TextSampleReader {
         }
       }
       // A benchmark's test set is listed, and its labels are withheld.
-      if (!unknown.empty() && split != "test" && !lists_.empty()) report_unknown(lists_[i], unknown);
+      if (split == "test" || lists_.empty()) continue;
+      if (trim(list.text).empty())
+        warn_of_list(lists_[i], "split-empty", fmt::format("the list of the {} split names no image", split));
+      if (unknown.empty()) continue;
+      warn_of_list(lists_[i], "reference-dangling",
+                   fmt::format("the list has {} with no label file, starting with {}",
+                               counted(unknown.size(), "id"), in_quotes(id_on(unknown[0].text))),
+                   unknown[0].number);
     }
   }
 
-  void report_empty(std::uint32_t list, const std::string& split) {
-    // Only a warning: many people train on trainval.txt, and validate on test.txt.
-    Problem problem{.rule = "split-empty",
-                    .message = fmt::format("the list of the {} split names no image", split),
-                    .severity = Severity::warning};
-    notices_.push_back({.kind = Sample::Kind::notice, .file = list, .problems = {std::move(problem)}});
-  }
-
-  void report_unknown(std::uint32_t list, const std::vector<TextLine>& unknown) {
-    // Only a warning: a converter that walks the labels' folder never reads the list.
-    Problem problem{.rule = "reference-dangling",
-                    .message = fmt::format("the list has {} with no label file, starting with {}",
-                                           counted(unknown.size(), "id"), in_quotes(id_on(unknown[0].text))),
-                    .line = unknown[0].number,
-                    .severity = Severity::warning};
+  /// Only a warning: many people train on trainval.txt and validate on test.txt, and a converter that walks
+  /// the labels' folder never reads a list.
+  void warn_of_list(std::uint32_t list, RuleId rule, std::string message, std::uint64_t line = 0) {
+    Problem problem{.rule = rule, .message = std::move(message), .line = line, .severity = Severity::warning};
     notices_.push_back({.kind = Sample::Kind::notice, .file = list, .problems = {std::move(problem)}});
   }
 
@@ -158,7 +153,7 @@ class FilesReader : public TextSampleReader {
       return true;
     }
     const auto [number, home] = labels_[index];
-    const LabelFile file{read_text(number), dataset().files[number]};
+    const LabelFile file{read_text(fs(), dataset().files[number]), dataset().files[number]};
     sample.file = number;
     sample.source = {0, file.text.size()};
     if (report_placeholder(file, sample)) return true;
@@ -241,6 +236,8 @@ class EntriesReader : public Reader {
         file_{read_text(fs_, dataset.files[0]), dataset.files[0]},
         entries_(format.parse(file_, dataset)),
         image_folders_(layout::image_folders_near(fs_, path::parent(file_.path), dataset.split, file_.path)) {
+    for (TextLine line; next_line(file_.text, line);)
+      line_starts_.push_back(static_cast<std::uint32_t>(line.span.offset));
     if (file_.error.empty()) {
       check_encoding(file_.encoding, format.text_loader(file_.encoding), problems_);
       std::ranges::move(entries_->problems, std::back_inserter(problems_));
@@ -263,12 +260,10 @@ class EntriesReader : public Reader {
     next_ = std::min(entries_->size(), first + 1 + kBatchBytes / entry_bytes);
     return Batch{.input_bytes = (next_ - first) * entry_bytes,
                  .read = [this, first, last = next_](const SampleVisitor& visit) {
-                   const SampleVisitor place = [&](Sample& sample) {
-                     if (sample.image_folders == nullptr) sample.image_folders = &image_folders_;
-                     hash_sources(file_.text, sample.objects);
+                   for (std::size_t index = first; index < last; ++index) {
+                     Sample sample = read(index);
                      visit(sample);
-                   };
-                   for (std::size_t index = first; index < last; ++index) entries_->read(index, place);
+                   }
                  }};
   }
 
@@ -300,22 +295,46 @@ class EntriesReader : public Reader {
     std::unique_ptr<Splicer> splicer_ = reader_.entries_->splicer();
   };
 
+  std::uint64_t line_of(Span source) const {
+    return static_cast<std::uint64_t>(std::ranges::upper_bound(line_starts_, source.offset) -
+                                      line_starts_.begin());
+  }
+
+  Sample read(std::size_t index) const {
+    Sample sample{.image_folders = &image_folders_};
+    entries_->read(index, sample);
+    if (sample.kind != Sample::Kind::notice) sample.line = line_of(sample.source);
+    for (Object& object : sample.objects) object.line = line_of(object.source);
+    hash_sources(file_.text, sample.objects);
+    return sample;
+  }
+
   const Dataset& dataset_;
   FileSystem& fs_;
   LabelFile file_;
   std::unique_ptr<Entries> entries_;
   std::vector<std::string> image_folders_;
+  std::vector<std::uint32_t> line_starts_;  ///< The entries are read in no order.
   std::vector<Problem> problems_;
   std::size_t next_ = 0;
 };
 
 }  // namespace
 
+bool has_quoted(std::string_view text, std::string_view name) {
+  return text.find(fmt::format("\"{}\"", name)) != std::string_view::npos;
+}
+
 Problem LabelFile::malformed(std::string message, std::size_t offset) const {
   return {.rule = "file-malformed",
           .message = std::move(message),
           .line = line_at(text, offset),
           .evidence = std::string(text)};
+}
+
+Problem LabelFile::malformed(const json::Document& document, std::string_view expected) const {
+  if (!document.fault.empty()) return malformed(document.fault, document.fault_offset);
+  return malformed(fmt::format("the file holds {}, where {}", document.root.kind(), expected), 0);
 }
 
 TextLoader xml_text_loader(const Encoding& encoding) {

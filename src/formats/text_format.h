@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,6 +9,7 @@
 
 #include "formats/format.h"
 #include "formats/splicer.h"
+#include "syntax/json.h"
 #include "syntax/text_file.h"
 
 /// A text format is a description. One driver searches for its files, decodes them, batches its samples,
@@ -24,12 +23,17 @@ enum class Match {
   sure,
 };
 
+/// Whether a JSON text, or its start, has `name` in quotes.
+bool has_quoted(std::string_view text, std::string_view name);
+
 /// A label file, decoded.
 struct LabelFile : TextFile {
   std::string path;
 
   /// A file-malformed on the line of `offset`.
   Problem malformed(std::string message, std::size_t offset) const;
+  /// The same for JSON that is broken, or whose root is not as `expected`: "LabelMe has an object".
+  Problem malformed(const json::Document& document, std::string_view expected) const;
 };
 
 /// A parsed file of many samples.
@@ -37,9 +41,9 @@ class Entries {
  public:
   virtual ~Entries() = default;
   virtual std::size_t size() const = 0;
-  /// Gives the samples of one entry, with their `source` and their lines. Called on any thread. Those
-  /// that have no `image_folders` get the usual ones near the file.
-  virtual void read(std::size_t index, const SampleVisitor& visit) const = 0;
+  /// Fills in a fresh sample, on any thread. Its lines and its objects' follow from their `source`. Without
+  /// `image_folders`, it gets the usual ones near the file.
+  virtual void read(std::size_t index, Sample& sample) const = 0;
   virtual std::unique_ptr<Splicer> splicer() const = 0;
 
   std::vector<Problem> problems;  ///< Of the file as a whole.
@@ -86,8 +90,8 @@ std::unique_ptr<Splicer> make_splicer(std::string_view text) {
 
 /// For TextFormat::parse.
 template <typename Kind>
-std::unique_ptr<Entries> make_entries(const LabelFile& file, Dataset& /*dataset*/) {
-  return std::make_unique<Kind>(file);
+std::unique_ptr<Entries> make_entries(const LabelFile& file, Dataset& dataset) {
+  return std::make_unique<Kind>(file, dataset);
 }
 
 /// TextFormat::text_loader, for a format that Python's ElementTree reads.

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "formats/text_samples.h"
 
 namespace dsvalidate {
 namespace {
@@ -30,12 +29,31 @@ bool line_parts(const Vertex& a, const Vertex& b, const Vertex& c, const Vertex&
 
 }  // namespace
 
+std::vector<Vertex> paired_up(std::span<const Value> values) {
+  std::vector<Vertex> vertices;
+  vertices.reserve(values.size() / 2);
+  for (std::size_t i = 0; i < values.size(); i += 2) vertices.push_back({values[i], values[i + 1]});
+  return vertices;
+}
+
+void report_on_sample(Sample& sample, RuleId rule, std::string message, std::string_view variant) {
+  sample.problems.push_back({.rule = rule, .message = std::move(message), .variant = variant});
+}
+
 Problem& report_on_object(Sample& sample, RuleId rule, std::string message, std::string_view variant) {
   return sample.problems.emplace_back(
       Problem{.rule = rule,
               .message = std::move(message),
               .variant = variant,
               .object = static_cast<std::uint32_t>(sample.objects.size() - 1)});
+}
+
+bool set_label(Object& object, const json::Node& label) {
+  std::string text = label.text();
+  if (label.is_null() || trim(text).empty()) return false;
+  object.label = std::move(text);
+  object.class_source = label.span();
+  return true;
 }
 
 std::vector<Value> numbers_of_object(Sample& sample, std::span<const json::Node> nodes) {
@@ -80,11 +98,7 @@ std::optional<std::vector<Vertex>> points_of_object(Sample& sample, const json::
     report_on_object(sample, "field-type", "the points must be a list of [x, y] pairs");
     return std::nullopt;
   }
-  const std::vector<Value> values = numbers_of_object(sample, nodes);
-  std::vector<Vertex> vertices;
-  vertices.reserve(values.size() / 2);
-  for (std::size_t i = 0; i < values.size(); i += 2) vertices.push_back({values[i], values[i + 1]});
-  return vertices;
+  return paired_up(numbers_of_object(sample, nodes));
 }
 
 void report_if_outside(Sample& sample, std::string_view noun, const Rect& extent, const Size& image) {
@@ -95,8 +109,10 @@ void report_if_outside(Sample& sample, std::string_view noun, const Rect& extent
                   extent.xmin, extent.ymin, extent.xmax, extent.ymax));
 }
 
-void report_if_outside(Sample& sample, std::span<const Vertex> points, const Size& image) {
-  const auto outside = [&](const Vertex& point) { return lies_outside(extent_of({&point, 1}), image); };
+void report_if_outside(Sample& sample, std::span<const Vertex> points) {
+  const auto outside = [&](const Vertex& point) {
+    return lies_outside(extent_of({&point, 1}), declared_size(sample));
+  };
   if (points.empty() || !std::ranges::all_of(points, outside)) return;
   report_on_object(sample, "keypoint-out-of-bounds",
                    fmt::format("the point lies at ({:.7g}, {:.7g}), outside the image{}", points[0].x.number,
@@ -118,29 +134,36 @@ void report_if_crossed(Sample& sample) {
   problem.consequence = "whatever takes the corners as a polygon gets a wrong area and overlap";
 }
 
-RotatedBox turned_about(const Rect& box, double x, double y, double degrees) {
-  const double angle = std::fmod(degrees, 360) * std::numbers::pi / 180;
+void set_turned_box(Sample& sample, const Box& box, Convention convention, const Value& degrees, Pivot pivot,
+                    const Size& scale) {
+  Object& object = sample.objects.back();
+  // Half a turn about the centre changes nothing.
+  const bool centred = pivot == Pivot::centre;
+  if (degrees.state == Value::State::missing || std::fmod(degrees.number, centred ? 180 : 360) == 0) {
+    object.box = box;
+    return;
+  }
+  if (!degrees.finite()) {
+    report_on_object(sample, "field-type", "the rotation is not a finite number");
+    return;
+  }
+  // It turns in pixels, which a share of the width and one of the height are not alike in.
+  const Rect r = corners_of(box, convention).scaled(scale.width, scale.height);
+  const double x = centred ? (r.xmin + r.xmax) / 2 : r.xmin;
+  const double y = centred ? (r.ymin + r.ymax) / 2 : r.ymin;
+  const double angle = std::fmod(degrees.number, 360) * std::numbers::pi / 180;
   const double cosine = std::cos(angle);
   const double sine = std::sin(angle);
   const auto corner = [&](double across, double down) {
-    return Vertex{Value::computed(x + (across - x) * cosine - (down - y) * sine),
-                  Value::computed(y + (across - x) * sine + (down - y) * cosine)};
+    return Vertex{Value::computed((x + (across - x) * cosine - (down - y) * sine) / scale.width),
+                  Value::computed((y + (across - x) * sine + (down - y) * cosine) / scale.height)};
   };
-  return {{corner(box.xmin, box.ymin), corner(box.xmax, box.ymin), corner(box.xmax, box.ymax),
-           corner(box.xmin, box.ymax)}};
-}
-
-LineIndex::LineIndex(std::string_view text) {
-  for (TextLine line; next_line(text, line);) starts_.push_back(static_cast<std::uint32_t>(line.span.offset));
-}
-
-std::uint64_t LineIndex::line_at(std::uint64_t offset) const {
-  return static_cast<std::uint64_t>(std::ranges::upper_bound(starts_, offset) - starts_.begin());
-}
-
-void LineIndex::number(Sample& sample) const {
-  sample.line = line_at(sample.source.offset);
-  for (Object& object : sample.objects) object.line = line_at(object.source.offset);
+  RotatedBox turned{
+      {corner(r.xmin, r.ymin), corner(r.xmax, r.ymin), corner(r.xmax, r.ymax), corner(r.xmin, r.ymax)}};
+  if (r.width() > 0 && r.height() > 0 && std::ranges::all_of(turned.vertices, &Vertex::finite))
+    return object.set_outline(std::move(turned), convention);
+  object.doubt = "the box is rotated";
+  object.box = box;
 }
 
 std::uint64_t hash_beside_box(const Object& object, std::string_view text) {

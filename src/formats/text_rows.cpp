@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "formats/text_objects.h"
+#include "base/path.h"
 #include "syntax/csv.h"
 
 namespace dsvalidate {
@@ -26,6 +26,26 @@ TextRow split_row(const TextLine& line, std::string_view separators, char decima
 
 bool has_decimal_comma(const TextRow& row, std::size_t field) {
   return row.values[field].present() && row.fields[field].find(',') != std::string_view::npos;
+}
+
+/// Also an empty row as a spreadsheet saves it.
+bool is_empty_row(const TextLine& line) {
+  return line.text.find_first_not_of(" \t\f\v,;") == std::string_view::npos;
+}
+
+/// Those that leave the row with spaces and decimal points.
+void add_row_mends(const TextLine& line, const TextRow& row, std::vector<Mend>& mends) {
+  std::uint64_t done = line.span.offset;
+  for (std::size_t i = 0; i < row.fields.size(); ++i) {
+    const Span field{line.span.offset + static_cast<std::uint64_t>(row.fields[i].data() - line.text.data()),
+                     row.fields[i].size()};
+    if (field.offset > done) mends.push_back({.span = {done, field.offset - done}, .text = i > 0 ? " " : ""});
+    if (has_decimal_comma(row, i))
+      mends.push_back({.span = {field.offset + row.fields[i].find(','), 1}, .text = "."});
+    done = field.end();
+  }
+  const std::uint64_t end = line.span.offset + line.text.size();
+  if (end > done) mends.push_back({.span = {done, end - done}});
 }
 
 }  // namespace
@@ -57,41 +77,49 @@ TextRow row_on(const TextLine& line, bool (*fits)(const TextRow&)) {
   return fits(row) ? row : plain;
 }
 
-void RowOddities::add(const TextLine& line, const TextRow& row) {
-  if (row.oddity.empty()) return;
-  if (!problem_) {
-    problem_ = {.rule = "text-syntax", .line = line.number, .evidence = std::string(row.oddity)};
-    first_ = row.oddity;
+Match match_rows(std::string_view text, const std::function<Match(const TextLine&)>& judge) {
+  constexpr std::uint64_t kEnoughRows = 20;
+  Match best = Match::other;
+  std::uint64_t rows = 0;
+  for (TextLine line; best != Match::sure && rows < kEnoughRows && next_line(text, line);) {
+    if (is_empty_row(line)) continue;
+    ++rows;
+    best = std::max(best, judge(line));
   }
-  ambiguous_ = ambiguous_ || row.is_ambiguous();
-  std::vector<Mend>& mends = problem_->mends;
-  std::uint64_t done = line.span.offset;
-  for (std::size_t i = 0; i < row.fields.size(); ++i) {
-    const Span field{line.span.offset + static_cast<std::uint64_t>(row.fields[i].data() - line.text.data()),
-                     row.fields[i].size()};
-    if (field.offset > done) mends.push_back({.span = {done, field.offset - done}, .text = i > 0 ? " " : ""});
-    if (has_decimal_comma(row, i))
-      mends.push_back({.span = {field.offset + row.fields[i].find(','), 1}, .text = "."});
-    done = field.end();
-  }
-  const std::uint64_t end = line.span.offset + line.text.size();
-  if (end > done) mends.push_back({.span = {done, end - done}});
+  return rows == 0 ? Match::unsure : best;
 }
 
-void RowOddities::report(std::string_view title, Sample& sample) {
-  if (!problem_) return;
-  problem_->message = fmt::format("the rows have {}, which {}'s loaders cannot read", first_, title);
-  if (ambiguous_) {
-    problem_->message += "; some commas may as well set thousands apart";
-    problem_->mends.clear();
+void read_text_rows(const LabelFile& file, const RowSyntax& syntax, Sample& sample) {
+  sample.image = path::stem(file.path);
+  Problem oddities{.rule = "text-syntax", .repair = Repair::fix_text};
+  bool ambiguous = false;
+  for (TextLine line; next_line(file.text, line);) {
+    if (is_empty_row(line) || (syntax.is_header != nullptr && syntax.is_header(line.text))) continue;
+    require_short(line, file.path);
+    const TextRow row = row_on(line, syntax.fits);
+    syntax.read(line, row, sample);
+    if (row.oddity.empty()) continue;
+    if (oddities.line == 0) {
+      oddities.line = line.number;
+      oddities.evidence = row.oddity;
+    }
+    ambiguous = ambiguous || row.is_ambiguous();
+    add_row_mends(line, row, oddities.mends);
+  }
+  if (oddities.line == 0) return;
+  oddities.message =
+      fmt::format("the rows have {}, which {}'s loaders cannot read", oddities.evidence, syntax.title);
+  if (ambiguous) {
+    oddities.message += "; some commas may as well set thousands apart";
+    oddities.repair = Repair::none;
+    oddities.mends.clear();
   } else {
-    problem_->repair = Repair::fix_text;
-    Mend& told = problem_->mends.front();
+    Mend& told = oddities.mends.front();
     told.field = "rows";
-    told.before = first_;
+    told.before = oddities.evidence;
     told.after = "spaces and decimal points";
   }
-  sample.problems.push_back(*std::exchange(problem_, std::nullopt));
+  sample.problems.push_back(std::move(oddities));
 }
 
 }  // namespace dsvalidate

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <functional>
 #include <string_view>
 #include <vector>
 
+#include "formats/text_format.h"
 #include "formats/text_samples.h"
 
 /// Rows of fields with spaces between them, also as spreadsheets save those.
@@ -21,25 +22,22 @@ struct TextRow {
   bool is_ambiguous() const;
 };
 
-/// Also an empty row as a spreadsheet saves it.
-inline bool is_empty_row(const TextLine& line) {
-  return line.text.find_first_not_of(" \t\f\v,;") == std::string_view::npos;
-}
-
 /// Splits a line at white space; or at semicolons or commas, or with decimal commas, if only then it `fits`.
 TextRow row_on(const TextLine& line, bool (*fits)(const TextRow&));
 
-/// Gathers the oddities of a file's rows into one problem, which --fix-text mends.
-class RowOddities {
- public:
-  void add(const TextLine& line, const TextRow& row);
-  /// `title` is the format's.
-  void report(std::string_view title, Sample& sample);
+/// The best that `judge` says of one of a text's first rows. A text without any is unsure.
+Match match_rows(std::string_view text, const std::function<Match(const TextLine&)>& judge);
 
- private:
-  std::optional<Problem> problem_;
-  std::string_view first_;
-  bool ambiguous_ = false;
+/// How one format's rows are read.
+struct RowSyntax {
+  std::string_view title;  ///< The format's.
+  bool (*fits)(const TextRow& row) = nullptr;
+  void (*read)(const TextLine& line, const TextRow& row, Sample& sample) = nullptr;
+  bool (*is_header)(std::string_view line) = nullptr;  ///< May be null.
 };
+
+/// Reads the file of the image with the same stem. Its rows' oddities are one problem, which --fix-text
+/// mends.
+void read_text_rows(const LabelFile& file, const RowSyntax& syntax, Sample& sample);
 
 }  // namespace dsvalidate

@@ -158,8 +158,4 @@ std::unique_ptr<Rewriter> TextSampleReader::rewriter(Output& output) {
   return std::make_unique<FileRewriter>(*this, output);
 }
 
-TextFile TextSampleReader::read_text(std::uint32_t file) const {
-  return dsvalidate::read_text(fs_, dataset_.files[file]);
-}
-
 }  // namespace dsvalidate

@@ -67,7 +67,6 @@ class TextSampleReader : public Reader {
 
   const Dataset& dataset() const { return dataset_; }
   FileSystem& fs() const { return fs_; }
-  TextFile read_text(std::uint32_t file) const;
 
  private:
   class FileRewriter;

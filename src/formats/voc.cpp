@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/text_format.h"
+#include "formats/text_objects.h"
 #include "syntax/csv.h"
 #include "syntax/xml.h"
 
@@ -167,10 +168,8 @@ class Spellings {
 
 void read_object(const Element& element, std::string_view text, Spellings& spellings, Sample& sample) {
   constexpr std::array kCorners{"xmin", "ymin", "xmax", "ymax"};
-  const auto index = static_cast<std::uint32_t>(sample.objects.size());
   const auto report = [&](std::string message, std::string_view variant) {
-    sample.problems.push_back(
-        {.rule = "field-missing", .message = std::move(message), .variant = variant, .object = index});
+    report_on_object(sample, "field-missing", std::move(message), variant);
   };
   Object& object = sample.objects.emplace_back();
   object.source = element.span;

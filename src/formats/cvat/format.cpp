@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -135,8 +134,7 @@ class CvatSplicer : public XmlSplicer {
 
 class Export : public Entries {
  public:
-  Export(const LabelFile& file, Dataset& dataset)
-      : file_(file), document_(xml::parse(file.text, file.path)), lines_(file.text) {
+  Export(const LabelFile& file, Dataset& dataset) : file_(file), document_(xml::parse(file.text, file.path)) {
     if (!document_.fault.empty()) problems.push_back(file.malformed(document_.fault, document_.fault_offset));
     if (document_.elements.empty()) return;
     const Element& root = document_.elements[0];
@@ -147,7 +145,7 @@ class Export : public Entries {
       return;
     }
     if (auto commas = decimal_commas_in(document_.elements)) {
-      commas->line = lines_.line_at(commas->mends[0].span.offset);
+      commas->line = line_at(file.text, commas->mends[0].span.offset);
       problems.push_back(std::move(*commas));
     }
     read_meta(root["meta"]);
@@ -169,14 +167,13 @@ class Export : public Entries {
     return std::make_unique<CvatSplicer>(file_.text, document_.elements);
   }
 
-  void read(std::size_t index, const SampleVisitor& visit) const override {
+  void read(std::size_t index, Sample& sample) const override {
     if (index == pictures_.size()) {
-      Sample notice{.kind = Sample::Kind::notice, .remarks = {remark_on_unknown(*unknown_)}};
-      return visit(notice);
+      sample = {.kind = Sample::Kind::notice, .remarks = {remark_on_unknown(*unknown_)}};
+      return;
     }
     const Picture& picture = pictures_[index];
     const Element& holder = picture.image != nullptr ? *picture.image : *picture.tracked[0].second;
-    Sample sample;
     if (picture.image != nullptr) {
       read_image(holder, sample);
     } else {
@@ -186,16 +183,11 @@ class Export : public Entries {
     if (!subset.empty()) sample.image_folders = &folders_.find(subset)->second;
     add_once(sample.splits,
              layout::split_mentioned(subset.empty() ? (*own_)["subset"].content.text : subset));
-    lines_.number(sample);
-    visit(sample);
   }
 
  private:
   void read_meta(const Element& meta) {
-    own_ = &meta["task"];
-    for (const std::string_view kind : {"job", "project"}) {
-      if (meta[kind]) own_ = &meta[kind];
-    }
+    own_ = &meta[meta["project"] ? "project" : meta["job"] ? "job" : "task"];
     labels_ = Labels((*own_)["labels"], document_.elements);
     size_ = meta["original_size"] ? &meta["original_size"] : &(*own_)["original_size"];
     for (const Element& task : (*own_)["tasks"].children())
@@ -212,16 +204,15 @@ class Export : public Entries {
   }
 
   void add_frames(const Element& root) {
-    constexpr double kMostFrames = 1e15;
     std::map<std::tuple<std::string_view, std::string_view, std::int64_t>, Picture> frames;
     for (const Element& track : root.children()) {
       if (track.name != "track") continue;
       for (const Element& shape : track.children()) {
         if (unknown_ == nullptr && is_unknown_shape(shape)) unknown_ = &shape;
         if (!is_shape(shape) || !is_shown(shape)) continue;
-        const double number = number_of(shape, "frame").number;
-        const bool whole = number >= 0 && number < kMostFrames && number == std::floor(number);
-        const std::int64_t frame = whole ? static_cast<std::int64_t>(number) : -1;
+        const Value value = number_of(shape, "frame");
+        const std::int64_t frame =
+            is_whole_number(value) && value.number >= 0 ? static_cast<std::int64_t>(value.number) : -1;
         Picture& picture = frames[{text_of(track, "subset"), text_of(track, "task_id"), frame}];
         picture.frame = frame;
         picture.tracked.emplace_back(&shape, &track);
@@ -233,9 +224,7 @@ class Export : public Entries {
   void read_image(const Element& image, Sample& sample) const {
     sample.source = image.span;
     sample.image = text_of(image, "name");
-    if (trim(sample.image).empty())
-      sample.problems.push_back(
-          {.rule = "field-missing", .message = "<image> has no name", .variant = "other"});
+    if (trim(sample.image).empty()) report_on_sample(sample, "field-missing", "<image> has no name", "other");
     sample.width = number_of(image, "width");
     sample.height = number_of(image, "height");
     for (const Element& child : image.children()) {
@@ -274,7 +263,6 @@ class Export : public Entries {
 
   const LabelFile& file_;
   xml::Document document_;
-  LineIndex lines_;
   Labels labels_;
   const Element* own_ = nullptr;  ///< The task, job or project that was exported.
   const Element* size_ = nullptr;
@@ -283,10 +271,6 @@ class Export : public Entries {
   std::map<std::string_view, std::vector<std::string>> folders_;  ///< Of each subset's images.
   std::vector<Picture> pictures_;
 };
-
-std::unique_ptr<Entries> parse(const LabelFile& file, Dataset& dataset) {
-  return std::make_unique<Export>(file, dataset);
-}
 
 }  // namespace
 }  // namespace dsvalidate::cvat
@@ -305,7 +289,7 @@ const dsvalidate::Format& dsvalidate::cvat_format() {
        .derived =
            "any COCO or YOLO export of these labels. CVAT keeps its own copy, and exports the faults again "
            "until this file is uploaded to it",
-       .parse = cvat::parse,
+       .parse = make_entries<cvat::Export>,
        .usual_name = "annotations"});
   return format;
 }

@@ -74,26 +74,8 @@ std::optional<std::vector<Vertex>> vertices_of(const Element& shape, Sample& sam
 void read_box(const Element& shape, Sample& sample) {
   const std::vector<Value> values = numbers_of(shape, kCorners, sample);
   if (values.empty()) return;
-  Object& object = sample.objects.back();
-  const Box box{values[0], values[1], values[2], values[3]};
-  const Value rotation = number_of(shape, "rotation");
-  // Half a turn about the centre changes nothing.
-  if (rotation.state == Value::State::missing || std::fmod(rotation.number, 180) == 0) {
-    object.box = box;
-    return;
-  }
-  if (!rotation.finite()) {
-    report_on_object(sample, "field-type", "the rotation is not a finite number");
-    return;
-  }
-  const Rect r = corners_of(box, Convention::corners);
-  RotatedBox turned = turned_about(r, (r.xmin + r.xmax) / 2, (r.ymin + r.ymax) / 2, rotation.number);
-  if (r.width() > 0 && r.height() > 0 && std::ranges::all_of(turned.vertices, &Vertex::finite)) {
-    object.set_outline(std::move(turned));
-  } else {
-    object.doubt = "the box is rotated";
-    object.box = box;
-  }
+  set_turned_box(sample, {values[0], values[1], values[2], values[3]}, Convention::corners,
+                 number_of(shape, "rotation"), Pivot::centre);
 }
 
 void read_mask(const Element& shape, Sample& sample) {
@@ -144,8 +126,7 @@ void read_ellipse(const Element& shape, const Vertex& centre, const Vertex& radi
   }
   const double x = centre.x.number;
   const double y = centre.y.number;
-  report_if_outside(sample, shape.name, {x - across, y - down, x + across, y + down},
-                    {sample.width.number, sample.height.number});
+  report_if_outside(sample, shape.name, {x - across, y - down, x + across, y + down}, declared_size(sample));
 }
 
 /// These have no area or may reach past the image's edge, so they have no box to hold against it.
@@ -153,14 +134,11 @@ void read_unboxed(const Element& shape, Sample& sample) {
   const bool ellipse = shape.name == "ellipse";
   std::vector<Vertex> pairs;
   if (ellipse || shape.name == "cuboid") {
-    const std::vector<Value> values =
-        ellipse ? numbers_of(shape, kEllipse, sample) : numbers_of(shape, kCuboid, sample);
-    for (std::size_t i = 0; i < values.size(); i += 2) pairs.push_back({values[i], values[i + 1]});
+    pairs = paired_up(ellipse ? numbers_of(shape, kEllipse, sample) : numbers_of(shape, kCuboid, sample));
   } else if (auto points = vertices_of(shape, sample)) {
     pairs = std::move(*points);
   }
   if (pairs.empty()) return;
-  const Size image{sample.width.number, sample.height.number};
   if (!std::ranges::all_of(pairs, &Vertex::finite)) {
     report_on_object(sample, "field-type",
                      fmt::format("<{}> has a coordinate that is not a finite number", shape.name));
@@ -169,9 +147,9 @@ void read_unboxed(const Element& shape, Sample& sample) {
   } else if (ellipse) {
     read_ellipse(shape, pairs[0], pairs[1], sample);
   } else if (shape.name == "points") {
-    report_if_outside(sample, pairs, image);
+    report_if_outside(sample, pairs);
   } else {
-    report_if_outside(sample, shape.name, extent_of(pairs), image);
+    report_if_outside(sample, shape.name, extent_of(pairs), declared_size(sample));
   }
 }
 

@@ -33,9 +33,7 @@ bool mentions_pictures(std::string_view text) {
 }
 
 Match match(const std::string& path, std::string_view text) {
-  const auto has = [&](std::string_view name) {
-    return text.find(fmt::format("\"{}\"", name)) != std::string_view::npos;
-  };
+  const auto has = [&](std::string_view name) { return has_quoted(text, name); };
   text = trim(text);
   if (!text.starts_with('[') && !text.starts_with('{') && path::extension(path) != ".json")
     return Match::other;
@@ -73,7 +71,9 @@ class RegionReader {
   void read() {
     object_.source = region_.result.node.span();
     object_.id = region_.result.members["id"].text();
-    read_label();
+    // A bare <Rectangle> has no class to give.
+    if (!set_label(object_, region_.label()) && region_.result.type.ends_with("labels"))
+      report("field-missing", "the region has no label", "labels");
     if (region_.shape == Shape::rectangle) read_rectangle();
     if (region_.shape == Shape::polygon) read_polygon();
     if (region_.shape == Shape::keypoint) read_keypoint();
@@ -86,17 +86,6 @@ class RegionReader {
  private:
   void report(RuleId rule, std::string message, std::string_view variant = {}) {
     report_on_object(sample_, rule, std::move(message), variant);
-  }
-
-  void read_label() {
-    const json::Node label = region_.label();
-    if (!label.is_null() && !trim(label.text()).empty()) {
-      object_.label = label.text();
-      object_.class_source = label.span();
-    } else if (region_.result.type.ends_with("labels")) {
-      // A bare <Rectangle> has no class to give.
-      report("field-missing", "the region has no label", "labels");
-    }
   }
 
   /// As fractions. Empty when one is absent.
@@ -118,34 +107,18 @@ class RegionReader {
   void read_rectangle() {
     const std::vector<Value> values = numbers({"x", "y", "width", "height"});
     if (values.empty()) return;
-    const Box box{values[0], values[1], values[2], values[3]};
     const Value rotation = value_["rotation"].number();
-    if (rotation.state == Value::State::missing || std::fmod(rotation.number, 360) == 0) {
-      object_.box = box;
-      return;
+    const Size size{region_.result.width().number, region_.result.height().number};
+    if (rotation.state != Value::State::missing && std::fmod(rotation.number, 360) != 0) {
+      object_.doubt = "the box is rotated";
+      if (rotation.finite() && !(size.width > 0 && size.height > 0)) {
+        return report("field-missing",
+                      "the box is rotated, and has no original_width and original_height to place it by",
+                      "other");
+      }
     }
-    object_.doubt = "the box is rotated";
-    if (!rotation.finite()) return report("field-type", "the rotation is not a finite number");
-    const double width = region_.result.members["original_width"].number().number;
-    const double height = region_.result.members["original_height"].number().number;
-    if (!(width > 0 && height > 0)) {
-      return report("field-missing",
-                    "the box is rotated, and has no original_width and original_height to place it by",
-                    "other");
-    }
-    // It turns in pixels, which a percentage of the width and one of the height are not alike in.
-    const Rect upright = corners_of(box, kStorage.convention).scaled(width, height);
-    RotatedBox turned = turned_about(upright, upright.xmin, upright.ymin, rotation.number);
-    for (Vertex& corner : turned.vertices) {
-      corner.x.number /= width;
-      corner.y.number /= height;
-    }
-    if (upright.width() > 0 && upright.height() > 0 &&
-        std::ranges::all_of(turned.vertices, &Vertex::finite)) {
-      object_.set_outline(std::move(turned), kStorage.convention);
-    } else {
-      object_.box = box;
-    }
+    set_turned_box(sample_, {values[0], values[1], values[2], values[3]}, kStorage.convention, rotation,
+                   Pivot::top_left, size);
   }
 
   void read_polygon() {
@@ -194,8 +167,8 @@ class RegionReader {
 /// Each result states the size, and the sample has the first. Returns whether the region's agree with it.
 bool check_size(const Region& region, Sample& sample) {
   const auto agrees = [&](const Result& result) {
-    const Value width = result.members["original_width"].number();
-    const Value height = result.members["original_height"].number();
+    const Value width = result.width();
+    const Value height = result.height();
     if (width.length + height.length > 0 &&
         !(unchanged(width, sample.width) && unchanged(height, sample.height)))
       sample.sizes_differ = true;
@@ -227,8 +200,7 @@ void read_task(const json::Node& node, Sample& sample) {
   sample.image = sample.image_aliases[0];
   sample.image_aliases.erase(sample.image_aliases.begin());
   sample.remarks = std::move(task.remarks);
-  for (std::string& fault : task.faults)
-    sample.problems.push_back({.rule = "field-type", .message = std::move(fault)});
+  for (std::string& fault : task.faults) report_on_sample(sample, "field-type", std::move(fault));
   if (!node.is_object()) sample.kind = Sample::Kind::damage;
   if (std::ranges::any_of(task.regions, &Region::elsewhere))
     sample.remarks.emplace_back(
@@ -240,8 +212,8 @@ void read_task(const json::Node& node, Sample& sample) {
   for (const Region& region : task.regions) {
     const json::Members& members = region.result.members;
     if (!region.elsewhere && sample.width.length == 0 && sample.height.length == 0) {
-      sample.width = members["original_width"].number();
-      sample.height = members["original_height"].number();
+      sample.width = region.result.width();
+      sample.height = region.result.height();
     }
     RegionReader(region, sample).read();
     if (compare_sizes && !region.elsewhere) compare_sizes = check_size(region, sample);
@@ -265,6 +237,12 @@ class TaskSplicer : public JsonSplicer {
     return JsonSplicer::write(before, as_written(after, kStorage));
   }
 
+  /// A file that is one task, and loses it, is left as a list of none.
+  std::vector<Splice> remove(const std::vector<Span>& sources) const override {
+    if (!sources.empty() && sources[0].offset == text().find_first_of("[{")) return {{sources[0], "[]"}};
+    return JsonSplicer::remove(sources);
+  }
+
   /// Each result states the size.
   void set_size(const Sample& sample, const SetSize& edit) override {
     const Task task = task_at(sample);
@@ -274,14 +252,14 @@ class TaskSplicer : public JsonSplicer {
       if (before.length == 0) return splice(json::add_member(result.node, name, number));
       if (!unchanged(before, side)) splice({before.span(), number});
     };
+    const auto set_sides = [&](const Result& result) {
+      set_side(result, "original_width", edit.width);
+      set_side(result, "original_height", edit.height);
+    };
     for (std::size_t i = 0; i < task.regions.size(); ++i) {
       if (drops(i) || task.regions[i].elsewhere) continue;
-      std::vector<const Result*> results{&task.regions[i].result};
-      for (const Result& copy : task.regions[i].copies) results.push_back(&copy);
-      for (const Result* result : results) {
-        set_side(*result, "original_width", edit.width);
-        set_side(*result, "original_height", edit.height);
-      }
+      set_sides(task.regions[i].result);
+      for (const Result& copy : task.regions[i].copies) set_sides(copy);
     }
   }
 
@@ -319,53 +297,23 @@ class TaskSplicer : public JsonSplicer {
 
 class Tasks : public Entries {
  public:
-  explicit Tasks(const LabelFile& file) : text_(file.text), lines_(file.text) {
+  Tasks(const LabelFile& file, Dataset& /*dataset*/) : text_(file.text) {
     const json::Document document = json::parse(file.text, file.path);
     tasks_ = document.root.items();
-    alone_ = document.root.is_object();
-    if (alone_) {
+    if (document.root.is_object()) {
       tasks_ = {document.root};
     } else if (!document.root.is_list()) {
-      const std::string wrong_kind =
-          fmt::format("the file holds {}, where Label Studio has a list of tasks", document.root.kind());
-      problems.push_back(
-          file.malformed(document.fault.empty() ? wrong_kind : document.fault, document.fault_offset));
+      problems.push_back(file.malformed(document, "Label Studio has a list of tasks"));
     }
   }
 
   std::size_t size() const override { return tasks_.size(); }
-
-  std::unique_ptr<Splicer> splicer() const override {
-    if (alone_) return std::make_unique<LoneTaskSplicer>(text_, tasks_[0].span());
-    return std::make_unique<TaskSplicer>(text_);
-  }
-
-  void read(std::size_t index, const SampleVisitor& visit) const override {
-    Sample sample;
-    read_task(tasks_[index], sample);
-    lines_.number(sample);
-    visit(sample);
-  }
+  void read(std::size_t index, Sample& sample) const override { read_task(tasks_[index], sample); }
+  std::unique_ptr<Splicer> splicer() const override { return std::make_unique<TaskSplicer>(text_); }
 
  private:
-  /// A file that is one task, and loses it, is left as a list of none.
-  class LoneTaskSplicer : public TaskSplicer {
-   public:
-    LoneTaskSplicer(std::string_view text, Span task) : TaskSplicer(text), task_(task) {}
-
-   private:
-    std::vector<Splice> remove(const std::vector<Span>& sources) const override {
-      if (!sources.empty() && sources[0] == task_) return {{task_, "[]"}};
-      return TaskSplicer::remove(sources);
-    }
-
-    Span task_;
-  };
-
   std::string_view text_;
-  LineIndex lines_;
   std::vector<json::Node> tasks_;
-  bool alone_ = false;
 };
 
 }  // namespace

@@ -17,6 +17,10 @@ struct Result {
   json::Members members;
   json::Members value;
   std::string type;  ///< Empty in JSON-MIN.
+
+  /// The image's size, as this result states it.
+  Value width() const { return members["original_width"].number(); }
+  Value height() const { return members["original_height"].number(); }
 };
 
 /// One thing that was drawn.

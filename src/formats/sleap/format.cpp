@@ -11,9 +11,9 @@
 #include "base/text.h"
 #include "formats/layout.h"
 #include "formats/sleap/labels.h"
+#include "formats/text_objects.h"
 
-namespace dsvalidate {
-namespace sleap {
+namespace dsvalidate::sleap {
 namespace {
 
 // 0, 0 is the centre of the first pixel, so the image starts half a pixel before it.
@@ -149,9 +149,8 @@ class SleapReader final : public Reader {
     if (points > 2 * labels_.points.x.size()) throw Malformed("its instances share their points");
     const auto all_users = static_cast<std::size_t>(std::ranges::count(types, kUserInstance));
     if (users < all_users) {
-      notice_.problems.push_back(
-          {.rule = "reference-dangling",
-           .message = counted(all_users - users, "instance belongs", "instances belong") + " to no frame"});
+      report_on_sample(notice_, "reference-dangling",
+                       counted(all_users - users, "instance belongs", "instances belong") + " to no frame");
     }
     if (all_users < types.size()) notice_.remarks.emplace_back("Predicted instances were not checked.");
   }
@@ -167,9 +166,9 @@ class SleapReader final : public Reader {
       frame.image = std::make_shared<const std::string>(std::move(bytes));
     } catch (const Malformed& fault) {
       broken_.insert(frame.video);
-      notice_.problems.push_back({.rule = "file-malformed",
-                                  .message = fmt::format("{}; the images of {} were checked only up to there",
-                                                         fault.what(), in_quotes(frame.video->name))});
+      report_on_sample(notice_, "file-malformed",
+                       fmt::format("{}; the images of {} were checked only up to there", fault.what(),
+                                   in_quotes(frame.video->name)));
     }
   }
 
@@ -186,7 +185,7 @@ class SleapReader final : public Reader {
       sample.decoded_image = frame.image;
       sample.embedded_image = *frame.image;
     } else if (frame.image || (!video.dataset.empty() && !video.rows.contains(number))) {
-      sample.problems.push_back({.rule = "image-missing", .message = "the package does not hold this frame"});
+      report_on_sample(sample, "image-missing", "the package does not hold this frame");
     } else if (seeks_files_) {
       sample.image_folders = &image_folders_;
     } else {
@@ -199,25 +198,22 @@ class SleapReader final : public Reader {
   }
 
   void add_instance(std::size_t instance, Sample& sample) const {
-    const auto number = static_cast<std::uint32_t>(sample.objects.size());
     Object& object = sample.objects.emplace_back();
     object.schema = skeleton_of(instance);
     if (const auto track = index_in(labels_.instances.track[instance], labels_.tracks.size()))
       object.individual = labels_.tracks[*track];
     const std::optional<Rows> rows = points_of(instance);
     if (!rows || object.schema == nullptr) {
-      sample.problems.push_back(
-          {.rule = "reference-dangling",
-           .message = rows ? "the instance's skeleton does not exist" : "the instance's points do not exist",
-           .object = number});
+      report_on_object(
+          sample, "reference-dangling",
+          rows ? "the instance's skeleton does not exist" : "the instance's points do not exist");
       return;
     }
     if (rows->size() != object.schema->names.size()) {
-      sample.problems.push_back({.rule = "keypoint-count",
-                                 .message = fmt::format("the instance has {}, and its skeleton has {}",
-                                                        counted(rows->size(), "point"),
-                                                        counted(object.schema->names.size(), "node")),
-                                 .object = number});
+      report_on_object(
+          sample, "keypoint-count",
+          fmt::format("the instance has {}, and its skeleton has {}", counted(rows->size(), "point"),
+                      counted(object.schema->names.size(), "node")));
       object.schema = nullptr;  // Which point is which node is unknown.
     }
     const Labels::Points& points = labels_.points;
@@ -234,14 +230,12 @@ class SleapReader final : public Reader {
     if (frame.video != nullptr) {
       place_image(frame, sample);
     } else {
-      sample.problems.push_back(
-          {.rule = "reference-dangling",
-           .message = fmt::format("the frame's video, {}, does not exist", labels_.frames.video[frame.row])});
+      report_on_sample(sample, "reference-dangling",
+                       fmt::format("the frame's video, {}, does not exist", labels_.frames.video[frame.row]));
     }
     if (frame.earlier) {
-      sample.problems.push_back(
-          {.rule = "frame-duplicate",
-           .message = fmt::format("this frame is labelled in record {} too", *frame.earlier)});
+      report_on_sample(sample, "frame-duplicate",
+                       fmt::format("this frame is labelled in record {} too", *frame.earlier));
     }
     for (std::size_t i = frame.instances.first; i < frame.instances.end; ++i) {
       if (is_users(i)) add_instance(i, sample);
@@ -307,18 +301,12 @@ class SleapFormat final : public Format {
   std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
     return std::make_unique<SleapReader>(dataset, context.fs);
   }
-
-  std::string next_step(const Dataset& /*dataset*/, const std::string& /*output*/) const override {
-    return {};
-  }
 };
 
 }  // namespace
-}  // namespace sleap
+}  // namespace dsvalidate::sleap
 
-const Format& sleap_format() {
+const dsvalidate::Format& dsvalidate::sleap_format() {
   static const sleap::SleapFormat format;
   return format;
 }
-
-}  // namespace dsvalidate

@@ -110,7 +110,7 @@ class YoloReader : public TextSampleReader {
   }
 
   bool read_labels(std::uint32_t file, const Entry& entry, Sample& sample) const {
-    const TextFile text = read_text(file);
+    const TextFile text = read_text(fs(), dataset().files[file]);
     if (entry.doubt != Entry::Doubt::none && text.error.empty() && likeness_of(text.text) == Likeness::none &&
         (entry.doubt == Entry::Doubt::much || !trim(text.text).empty())) {
       if (entry.doubt == Entry::Doubt::much) return false;
