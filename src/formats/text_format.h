@@ -16,7 +16,7 @@
 /// finds their images and splits, and writes fixes.
 namespace dsvalidate {
 
-/// What a text, or its start, is to a format.
+/// What a text, or its start, is to a format, in rising order.
 enum class Match {
   other,   ///< Plainly something else.
   unsure,  ///< Empty or broken: only its name or its neighbours can tell.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <set>
 #include <utility>
 
 #include "base/path.h"
@@ -69,6 +68,61 @@ class RecordReader final : public Reader {
   std::optional<RecordFile> current_;
 };
 
+/// What a trainer's input_path must be to read the fixed copy at `output`.
+std::string input_path(const Dataset& dataset, const std::string& output) {
+  if (dataset.layout == Dataset::Layout::file) return output;
+  if (dataset.layout == Dataset::Layout::shards) {
+    return path::join(output, path::name(shard_set(dataset.files).path));
+  }
+  const std::string_view name = path::name(dataset.files.front());
+  return path::join(output, fmt::format("*{}", name.substr(path::stem(name).size())));
+}
+
+class TfRecordFormat final : public Format {
+ public:
+  std::string_view name() const override { return kStorage.format; }
+  std::string_view usual_loader() const override { return "tensorflow"; }
+
+  bool recognises(FileSystem& /*fs*/, const std::string& /*path*/, std::string_view head) const override {
+    return starts_with_record(head);
+  }
+
+  bool suggested_by_name(const std::string& path) const override { return has_record_name(path); }
+
+  Dataset from_file(FileSystem& /*fs*/, const std::string& path) const override {
+    return {.path = path, .storage = kStorage, .files = {path}};
+  }
+
+  std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
+    return find_records(fs, folder);
+  }
+
+  std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
+    return std::make_unique<RecordReader>(context.fs, dataset);
+  }
+
+  std::string next_step(const Dataset& dataset, const std::string& output) const override {
+    if (output.empty()) return "Start training again, from a checkpoint saved before any NaN loss.";
+    return fmt::format("Set input_path in your pipeline config to \"{}\".", input_path(dataset, output));
+  }
+};
+
+/// For a folder that cannot be listed: those that are there under TensorFlow's own spelling of their names.
+std::vector<std::string> shards_by_name(FileSystem& fs, const std::string& start, std::uint32_t count,
+                                        std::string_view suffix) {
+  for (const std::string_view implied : {"", ".tfrecord", ".record"}) {
+    const auto name = [&](std::uint32_t index) {
+      return fmt::format("{}{:05}-of-{:05}{}{}", start, index, count, suffix, implied);
+    };
+    if (!parse_shard_name(name(0))) break;
+    std::vector<std::string> names;
+    // Some writers count from 1.
+    for (std::uint32_t index = 0; index <= count; ++index) names.push_back(name(index));
+    if (names = files_among(fs, std::move(names)); !names.empty() || !suffix.empty()) return names;
+  }
+  return {};
+}
+
 }  // namespace
 
 Sample missing_shards(const Dataset& dataset) {
@@ -88,92 +142,12 @@ Sample missing_shards(const Dataset& dataset) {
   return sample;
 }
 
-std::unique_ptr<Reader> open_reader(FileSystem& fs, const Dataset& dataset) {
-  return std::make_unique<RecordReader>(fs, dataset);
-}
-
 }  // namespace dsvalidate::tfrecord
 
 namespace dsvalidate {
-namespace {
-
-constexpr Storage kRecordStorage{
-    .format = "tfrecord",
-    .unit = Unit::fraction,
-    .tolerance = 1e-6,
-    .float32 = true,
-    .records = true,
-    .embeds_images = true,
-    .unlabelled = Storage::Unlabelled::by_flag_or_nan,
-    .editable = {
-        .size = true, .class_ids = true, .clears_points = true, .class_names = Editable::Names::any}};
-
-Dataset with_storage(Dataset dataset) {
-  dataset.storage = kRecordStorage;
-  return dataset;
-}
-
-/// What a trainer's input_path must be to read the fixed copy at `output`.
-std::string input_path(const Dataset& dataset, const std::string& output) {
-  if (dataset.layout == Dataset::Layout::file) return output;
-  if (dataset.layout == Dataset::Layout::shards) {
-    return path::join(output, path::name(tfrecord::shard_set(dataset.files).path));
-  }
-  const std::string_view name = path::name(dataset.files.front());
-  return path::join(output, fmt::format("*{}", name.substr(path::stem(name).size())));
-}
-
-class TfRecordFormat final : public Format {
- public:
-  std::string_view name() const override { return kRecordStorage.format; }
-  std::string_view usual_loader() const override { return "tensorflow"; }
-
-  bool recognises(FileSystem& /*fs*/, const std::string& /*path*/, std::string_view head) const override {
-    return tfrecord::starts_with_record(head);
-  }
-
-  bool suggested_by_name(const std::string& path) const override { return tfrecord::has_record_name(path); }
-
-  Dataset from_file(FileSystem& /*fs*/, const std::string& path) const override {
-    return with_storage({.path = path, .files = {path}});
-  }
-
-  std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
-    std::vector<Dataset> datasets = tfrecord::find_records(fs, folder);
-    for (Dataset& dataset : datasets) dataset.storage = kRecordStorage;
-    return datasets;
-  }
-
-  std::unique_ptr<Reader> open(Dataset& dataset, const ReadContext& context) const override {
-    return tfrecord::open_reader(context.fs, dataset);
-  }
-
-  std::string next_step(const Dataset& dataset, const std::string& output) const override {
-    if (output.empty()) return "Start training again, from a checkpoint saved before any NaN loss.";
-    return fmt::format("Set input_path in your pipeline config to \"{}\".", input_path(dataset, output));
-  }
-};
-
-/// For a folder that cannot be listed: those that are there under TensorFlow's own spelling of their names.
-std::vector<std::string> shards_by_name(FileSystem& fs, const std::string& start, std::uint32_t count,
-                                        std::string_view suffix) {
-  for (const std::string_view implied : {"", ".tfrecord", ".record"}) {
-    const auto name = [&](std::uint32_t index) {
-      return fmt::format("{}{:05}-of-{:05}{}{}", start, index, count, suffix, implied);
-    };
-    if (!tfrecord::parse_shard_name(name(0))) break;
-    std::vector<std::string> names;
-    // Some writers count from 1.
-    for (std::uint32_t index = 0; index <= count; ++index) names.push_back(name(index));
-    if (names = files_among(fs, std::move(names)); !names.empty() || !suffix.empty()) return names;
-  }
-  return {};
-}
-
-}  // namespace
 
 const Format& tfrecord_format() {
-  static const TfRecordFormat format;
+  static const tfrecord::TfRecordFormat format;
   return format;
 }
 
@@ -190,7 +164,7 @@ std::optional<Dataset> tfrecord_shard_spec(FileSystem& fs, const std::string& sp
 
   std::vector<std::string> shards;
   const bool by_name = is_unlistable(fs, folder);
-  if (by_name) shards = shards_by_name(fs, path::join(folder, prefix), count, suffix);
+  if (by_name) shards = tfrecord::shards_by_name(fs, path::join(folder, prefix), count, suffix);
   for (const FolderEntry& entry : by_name ? std::vector<FolderEntry>() : fs.list(folder)) {
     const auto shard = tfrecord::parse_shard_name(entry.name);
     if (!shard || entry.kind != FileKind::file || shard->prefix != prefix || shard->count != count) continue;
@@ -199,18 +173,17 @@ std::optional<Dataset> tfrecord_shard_spec(FileSystem& fs, const std::string& sp
   }
   if (shards.empty()) return std::nullopt;
   // Of sets that differ in their suffix, one without any is listed first.
-  Dataset dataset = with_storage(tfrecord::shard_set(tfrecord::group_shards(std::move(shards)).front()));
+  Dataset dataset = tfrecord::shard_set(tfrecord::group_shards(std::move(shards)).front());
   dataset.path = spec;
   return dataset;
 }
 
 std::vector<Dataset> group_record_files(FileSystem& fs, std::vector<std::string> files) {
-  std::set<std::string> seen;
-  std::erase_if(files, [&](const std::string& file) { return !seen.insert(file).second; });
+  drop_repeats(files);
   std::vector<Dataset> datasets;
   for (std::vector<std::string>& group : tfrecord::group_shards(std::move(files))) {
     datasets.push_back(group.size() == 1 ? tfrecord_format().from_file(fs, group.front())
-                                         : with_storage(tfrecord::shard_set(std::move(group))));
+                                         : tfrecord::shard_set(std::move(group)));
   }
   return datasets;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,16 +8,6 @@
 
 #include "formats/format.h"
 #include "model/dataset.h"
-
-namespace dsvalidate::tfrecord {
-
-/// Both arguments outlive the reader.
-std::unique_ptr<Reader> open_reader(FileSystem& fs, const Dataset& dataset);
-
-/// The notice with which the reading of an incomplete set starts.
-Sample missing_shards(const Dataset& dataset);
-
-}  // namespace dsvalidate::tfrecord
 
 namespace dsvalidate {
 
@@ -36,6 +25,17 @@ std::vector<Dataset> group_record_files(FileSystem& fs, std::vector<std::string>
 }  // namespace dsvalidate
 
 namespace dsvalidate::tfrecord {
+
+inline constexpr Storage kStorage{
+    .format = "tfrecord",
+    .unit = Unit::fraction,
+    .tolerance = 1e-6,
+    .float32 = true,
+    .records = true,
+    .embeds_images = true,
+    .unlabelled = Storage::Unlabelled::by_flag_or_nan,
+    .editable = {
+        .size = true, .class_ids = true, .clears_points = true, .class_names = Editable::Names::any}};
 
 /// The parts of a file name such as train-00003-of-00010.tfrecord.
 struct ShardName {
@@ -57,8 +57,11 @@ std::optional<ShardName> parse_shard_name(std::string_view path);
 /// their first files.
 std::vector<std::vector<std::string>> group_shards(std::vector<std::string> paths);
 
-/// The dataset of one set's shards, without its storage.
+/// The dataset of one set's shards.
 Dataset shard_set(std::vector<std::string> shards);
+
+/// The notice with which the reading of an incomplete set starts.
+Sample missing_shards(const Dataset& dataset);
 
 /// Whether a file with these first bytes starts with a record, compressed or not.
 bool starts_with_record(std::string_view head);
@@ -66,7 +69,7 @@ bool starts_with_record(std::string_view head);
 /// Whether it is named as record files are, whatever its shard number and compression.
 bool has_record_name(std::string_view path);
 
-/// As Format::search, but the datasets have no storage yet.
+/// As Format::search.
 std::vector<Dataset> find_records(FileSystem& fs, Folder& folder);
 
 }  // namespace dsvalidate::tfrecord

@@ -136,9 +136,7 @@ Sample stream_damage(const StreamFault& fault, Compression compression, Span res
 }
 
 Sample notice(RuleId rule, std::string message) {
-  Sample sample{.kind = Sample::Kind::notice};
-  sample.problems.push_back({.rule = rule, .message = std::move(message)});
-  return sample;
+  return {.kind = Sample::Kind::notice, .problems = {{.rule = rule, .message = std::move(message)}}};
 }
 
 /// Refuses a decompression bomb: a few megabytes could otherwise hold hours of work and fill a disk with

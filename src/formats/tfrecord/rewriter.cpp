@@ -21,11 +21,6 @@
 #include "model/sample.h"
 
 namespace dsvalidate::tfrecord {
-
-/// The tf.Example that `sample` was read from, with the edits made. Features that no edit touches keep their
-/// bytes and their order, and so do the untouched values of a list that is edited.
-std::string edit_example(std::string payload, const Sample& sample, std::span<const Edit> edits);
-
 namespace {
 
 /// New elements for one list, by position.
@@ -191,8 +186,8 @@ class Editor {
   std::string added_;                                         // Entries for keys that the record lacks.
 };
 
-}  // namespace
-
+/// The tf.Example that `sample` was read from, with the edits made. Features that no edit touches keep their
+/// bytes and their order, and so do the untouched values of a list that is edited.
 std::string edit_example(std::string payload, const Sample& sample, std::span<const Edit> edits) {
   Example example;
   if (!parse_example(payload, example)) throw Error("it is not a tf.Example");
@@ -200,8 +195,6 @@ std::string edit_example(std::string payload, const Sample& sample, std::span<co
   for (const Edit& edit : edits) std::visit(editor, edit);
   return editor.result();
 }
-
-namespace {
 
 /// A copy of one file in the making. Spans count in decompressed bytes, and only move forward.
 class Copy {

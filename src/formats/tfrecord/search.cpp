@@ -115,8 +115,11 @@ class Search {
 
   std::vector<Dataset> finish(const std::string& folder) {
     if (one_record_files_ >= 2) {
-      datasets_.push_back(
-          {.path = folder, .layout = Dataset::Layout::folder, .root = folder, .files = std::move(small_)});
+      datasets_.push_back({.path = folder,
+                           .storage = kStorage,
+                           .layout = Dataset::Layout::folder,
+                           .root = folder,
+                           .files = std::move(small_)});
     } else {
       for (const std::string& path : small_) add_file(path);
     }
@@ -157,7 +160,9 @@ class Search {
     return content;
   }
 
-  void add_file(const std::string& path) { datasets_.push_back({.path = path, .files = {path}}); }
+  void add_file(const std::string& path) {
+    datasets_.push_back({.path = path, .storage = kStorage, .files = {path}});
+  }
 
   struct Tally {
     bool hit = false;
@@ -224,7 +229,8 @@ Dataset shard_set(std::vector<std::string> shards) {
   const std::string_view start = before_index(shards.front(), name);
   const std::size_t width = *widths.begin();
 
-  Dataset dataset{.layout = Dataset::Layout::shards, .root = root_of(shards.front(), name)};
+  Dataset dataset{
+      .storage = kStorage, .layout = Dataset::Layout::shards, .root = root_of(shards.front(), name)};
   dataset.path = glob_literal(start) + (widths.size() == 1 ? std::string(width, '?') : "[0-9]*") +
                  glob_literal(name.ending);
   // Some writers count from 1.

@@ -10,8 +10,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/layout.h"
+#include "formats/text_objects.h"
 #include "formats/text_samples.h"
-#include "formats/yolo/rows.h"
 #include "syntax/yaml.h"
 
 namespace dsvalidate::yolo {
@@ -22,7 +22,7 @@ constexpr double kLargestCount = 100'000;
 
 std::optional<std::int64_t> count_in(std::string_view text) {
   const Value value = parse_value(text, 0);
-  if (!is_whole(value) || value.number < 0 || value.number > kLargestCount) return std::nullopt;
+  if (!is_whole_number(value) || value.number < 0 || value.number > kLargestCount) return std::nullopt;
   return static_cast<std::int64_t>(value.number);
 }
 
@@ -349,6 +349,26 @@ Config config_near(FileSystem& fs, const Folder& folder) {
     found = config_in(fs, layout::glance(fs, at));
   }
   return found.value_or(Config{});
+}
+
+std::vector<SplitClasses> classes_of_splits(FileSystem& fs, const std::vector<std::string>& label_folders) {
+  std::vector<SplitClasses> found;
+  if (label_folders.size() < 2) return found;
+  for (const std::string& folder : label_folders) {
+    std::string split = layout::split_of(fs, folder);
+    if (split.empty()) continue;
+    ClassList list = config_near(fs, layout::glance(fs, folder)).classes;
+    const std::string home = path::parent(list.file);
+    const auto holds_another_split = [&](const std::string& other) {
+      return path::within(other, home) && layout::split_of(fs, other) != split;
+    };
+    const auto is_known = [&](const SplitClasses& known) { return known.list.file == list.file; };
+    if (list.file.empty() || std::ranges::any_of(found, is_known) ||
+        std::ranges::any_of(label_folders, holds_another_split))
+      continue;
+    found.push_back({std::move(split), std::move(list)});
+  }
+  return found;
 }
 
 }  // namespace dsvalidate::yolo

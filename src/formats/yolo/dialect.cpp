@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "formats/text_objects.h"
 #include "formats/yolo/inventory.h"
-#include "formats/yolo/joined_rows.h"
 
 namespace dsvalidate::yolo {
 namespace {
@@ -41,7 +41,8 @@ struct Census {
       const Joined boxes = joined_boxes(values);
       joined += boxes != Joined::no ? 1 : 0;
       plainly_joined += boxes == Joined::plainly ? 1 : 0;
-      if (is_whole(scanner.values()[0])) ids.insert(static_cast<std::int64_t>(scanner.values()[0].number));
+      if (is_whole_number(scanner.values()[0]))
+        ids.insert(static_cast<std::int64_t>(scanner.values()[0].number));
       Length& length = lengths[values.size()];
       ++length.rows;
       if (!evident_pose(values)) continue;
@@ -269,7 +270,7 @@ class DialectJudge {
       const Value value = parse_value(item.text, 0);
       // Python counts a negative index from the end.
       const double index = value.number < 0 ? value.number + static_cast<double>(count) : value.number;
-      if (item.quoted || !is_whole(value) || value.decimals > 0 || index < 0 ||
+      if (item.quoted || !is_whole_number(value) || value.decimals > 0 || index < 0 ||
           index >= static_cast<double>(count)) {
         return report("flip-index-invalid",
                       fmt::format("flip_idx has {}, and the points are numbered from 0 to {}",
@@ -342,7 +343,7 @@ class DialectJudge {
     for (const YamlNode& item : names.items) {
       const std::size_t at = config_.text.rfind(item.key + ':', item.span.offset);
       const Value key = parse_value(item.key, at);
-      if (item.span.length == 0 || at == std::string::npos || !is_whole(key) ||
+      if (item.span.length == 0 || at == std::string::npos || !is_whole_number(key) ||
           config_.text.find_first_not_of(' ', at + item.key.size() + 1) != item.span.offset)
         return {};
       mends.push_back(

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "base/text.h"
@@ -137,11 +136,6 @@ Spelling read_fields(const TextLine& row, std::vector<Value>& values) {
   }
   split_into(text, row.span.offset, Spelling::plain, values);
   return Spelling::plain;
-}
-
-bool is_whole(const Value& value) {
-  constexpr double kLargest = 1e15;
-  return std::abs(value.number) < kLargest && value.number == std::trunc(value.number);
 }
 
 bool RowScanner::next() {

@@ -30,9 +30,6 @@ enum class Spelling {
 /// Parses the fields of a row, up to any comment, into `values`, whose memory is reused.
 Spelling read_fields(const TextLine& row, std::vector<Value>& values);
 
-/// Whether a value can be a class's number, right or wrong. Trainers read it as a float, so "2.0" is one.
-bool is_whole(const Value& value);
-
 /// Goes through the rows of one file, and works out how to save it as trainers read it.
 class RowScanner {
  public:

@@ -18,7 +18,6 @@
 #include "formats/yolo/inventory.h"
 
 namespace dsvalidate::yolo {
-
 namespace {
 
 /// Reads those of the inventory's label files that the dataset has.
@@ -189,16 +188,7 @@ class YoloReader : public TextSampleReader {
   std::vector<bool> is_label_;
 };
 
-}  // namespace
-}  // namespace dsvalidate::yolo
-
-namespace dsvalidate {
-namespace {
-
-using yolo::Entry;
-using yolo::Inventory;
-
-constexpr Storage kYoloStorage{
+constexpr Storage kStorage{
     .format = "yolo",
     .convention = Convention::center_size,
     .unit = Unit::fraction,
@@ -212,7 +202,7 @@ using KeptInventory = std::optional<Inventory>;
 
 Dataset dataset_of(Inventory inventory) {
   Dataset dataset{.path = inventory.config_file.empty() ? inventory.root : inventory.config_file,
-                  .storage = kYoloStorage,
+                  .storage = kStorage,
                   .layout = Dataset::Layout::folder,
                   .root = inventory.root,
                   .classes = inventory.config.classes};
@@ -221,7 +211,7 @@ Dataset dataset_of(Inventory inventory) {
     dataset.implied_model = "ultralytics";
   }
   dataset.files.reserve(1 + inventory.lists.size() + inventory.entries().size());
-  for (const yolo::ImageList& list : inventory.lists) dataset.files.push_back(list.file);
+  for (const ImageList& list : inventory.lists) dataset.files.push_back(list.file);
   for (const Entry& entry : inventory.entries()) {
     if (!entry.label.empty()) {
       dataset.files.push_back(entry.label);
@@ -268,13 +258,13 @@ struct FoundConfig {
 std::vector<FoundConfig> configs_in(FileSystem& fs, const Folder& folder) {
   std::vector<FoundConfig> found;
   for (const FolderEntry& entry : folder.entries) {
-    if (entry.kind != FileKind::file || !yolo::is_yaml_name(entry.name)) continue;
+    if (entry.kind != FileKind::file || !is_yaml_name(entry.name)) continue;
     FoundConfig config{path::join(folder.path, entry.name)};
     const std::string head = layout::head_of(fs, config.path);
-    const bool usual = yolo::is_usual_config_name(entry.name);
-    if (!yolo::looks_like_config(head)) {
-      if (!usual || !yolo::names_a_split(head)) continue;
-      config.inventory = yolo::survey_config(fs, config.path);
+    const bool usual = is_usual_config_name(entry.name);
+    if (!looks_like_config(head)) {
+      if (!usual || !names_a_split(head)) continue;
+      config.inventory = survey_config(fs, config.path);
       if (!leads_to_labels(*config.inventory)) continue;
     }
     found.insert(usual ? found.begin() : found.end(), std::move(config));
@@ -288,14 +278,14 @@ std::vector<Dataset> take_configs(FileSystem& fs, Folder& folder) {
   std::vector<FoundConfig> configs = configs_in(fs, folder);
   for (FoundConfig& each : configs) {
     const std::string& config = each.path;
-    Inventory inventory = each.inventory ? std::move(*each.inventory) : yolo::survey_config(fs, config);
+    Inventory inventory = each.inventory ? std::move(*each.inventory) : survey_config(fs, config);
     bool adds_labels = false;
     for (const Entry& entry : inventory.entries()) {
       if (!entry.label.empty() && (configs.size() == 1 || taken.insert(entry.label).second))
         adds_labels = true;
     }
     // A trainer's checkout has configs for dozens of datasets that nobody has downloaded.
-    if (!adds_labels && !(found.empty() && yolo::is_usual_config_name(config))) continue;
+    if (!adds_labels && !(found.empty() && is_usual_config_name(config))) continue;
     take(fs, inventory, folder);
     found.push_back(dataset_of(std::move(inventory)));
     std::erase_if(folder.entries, [&](const FolderEntry& entry) { return entry.name == path::name(config); });
@@ -309,29 +299,28 @@ bool is_config(const Dataset& dataset) {
 
 class YoloFormat : public Format {
  public:
-  std::string_view name() const override { return kYoloStorage.format; }
+  std::string_view name() const override { return kStorage.format; }
   std::string_view usual_loader() const override { return "ultralytics"; }
 
   bool recognises(FileSystem& /*fs*/, const std::string& path, std::string_view head) const override {
-    if (yolo::is_yaml_name(path)) return yolo::looks_like_config(decode_head(head));
-    const auto needed =
-        layout::has_extension(path, ".txt") ? yolo::Likeness::numbers : yolo::Likeness::fractions;
-    return !layout::has_extension(path, ".csv") && yolo::likeness_of(decode_head(head)) >= needed;
+    if (is_yaml_name(path)) return looks_like_config(decode_head(head));
+    const auto needed = layout::has_extension(path, ".txt") ? Likeness::numbers : Likeness::fractions;
+    return !layout::has_extension(path, ".csv") && likeness_of(decode_head(head)) >= needed;
   }
 
   bool suggested_by_name(const std::string& path) const override {
-    return yolo::is_usual_config_name(path) ||
-           (layout::has_extension(path, ".txt") && !yolo::is_unlikely_label_name(path));
+    return is_usual_config_name(path) ||
+           (layout::has_extension(path, ".txt") && !is_unlikely_label_name(path));
   }
 
   Dataset from_file(FileSystem& fs, const std::string& path) const override {
-    if (yolo::is_yaml_name(path)) return dataset_of(yolo::survey_config(fs, path));
-    return {.path = path, .storage = kYoloStorage, .files = {path}};
+    if (is_yaml_name(path)) return dataset_of(survey_config(fs, path));
+    return {.path = path, .storage = kStorage, .files = {path}};
   }
 
   std::vector<Dataset> search(FileSystem& fs, Folder& folder) const override {
     std::vector<Dataset> found = take_configs(fs, folder);
-    Inventory inventory = yolo::survey_folder(fs, folder);
+    Inventory inventory = survey_folder(fs, folder);
     if (!inventory.label_folders.empty()) {
       take(fs, inventory, folder);
       found.push_back(dataset_of(std::move(inventory)));
@@ -346,20 +335,20 @@ class YoloFormat : public Format {
       inventory = *std::exchange(*survey, std::nullopt);
       inventory.pairing->use(fs);
     } else if (dataset.layout == Dataset::Layout::file) {
-      inventory = yolo::survey_label_file(fs, dataset.files[0]);
+      inventory = survey_label_file(fs, dataset.files[0]);
     } else if (is_config(dataset)) {
-      inventory = yolo::survey_config(fs, dataset.files[0]);
+      inventory = survey_config(fs, dataset.files[0]);
     } else {
-      inventory = yolo::survey_folder(fs, layout::list(fs, dataset.root));
+      inventory = survey_folder(fs, layout::list(fs, dataset.root));
     }
     dataset.classes = inventory.config.classes;
-    dataset.split_classes = yolo::classes_of_splits(fs, inventory.label_folders);
-    yolo::Dialect dialect = yolo::dialect_of(fs, inventory, context.loader.task);
-    yolo::check_caches(fs, inventory, dialect);
-    yolo::plan_moves(fs, inventory, dataset.files);
+    dataset.split_classes = classes_of_splits(fs, inventory.label_folders);
+    Dialect dialect = dialect_of(fs, inventory, context.loader.task);
+    check_caches(fs, inventory, dialect);
+    plan_moves(fs, inventory, dataset.files);
     dataset.task = dialect.task;
     dataset.channels = inventory.config.channels;
-    return std::make_unique<yolo::YoloReader>(dataset, fs, std::move(inventory), std::move(dialect));
+    return std::make_unique<YoloReader>(dataset, fs, std::move(inventory), std::move(dialect));
   }
 
   std::string next_step(const Dataset& dataset, const std::string& output) const override {
@@ -373,10 +362,9 @@ class YoloFormat : public Format {
 };
 
 }  // namespace
+}  // namespace dsvalidate::yolo
 
-const Format& yolo_format() {
-  static const YoloFormat format;
+const dsvalidate::Format& dsvalidate::yolo_format() {
+  static const yolo::YoloFormat format;
   return format;
 }
-
-}  // namespace dsvalidate

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 #include <unordered_set>
-#include <utility>
 
 #include "base/path.h"
 #include "base/text.h"

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "formats/yolo/joined_rows.h"
+#include "formats/text_objects.h"
 
 namespace dsvalidate::yolo {
 namespace {
@@ -16,28 +16,36 @@ namespace {
 using Values = std::span<const Value>;
 using Task = Loader::Task;
 
-}  // namespace
-
-std::optional<PoseShape> evident_pose(Values values) {
-  if (values.size() <= kBoxValues || (values.size() - kBoxValues) % 3 != 0) return std::nullopt;
-  const Values points = values.subspan(kBoxValues);
-  bool surely_flags = false;
-  for (std::size_t i = 2; i < points.size(); i += 3) {
-    const double flag = points[i].number;
-    if (flag != 0 && flag != 1 && flag != 2) return std::nullopt;
-    // No polygon's zeros are spelled "0.000000 0.000000 0".
-    const auto is_long_zero = [](const Value& value) { return value.number == 0 && value.decimals > 0; };
-    const bool is_cleared =
-        is_long_zero(points[i - 2]) && is_long_zero(points[i - 1]) && flag == 0 && points[i].decimals == 0;
-    surely_flags = surely_flags || flag == 2 || is_cleared;
+/// Whether a sound box starts at every `step`th value.
+bool boxes_at_every(Values values, std::size_t step) {
+  if (values.size() < step + kBoxValues || (values.size() - kBoxValues) % step != 0) return false;
+  for (std::size_t first = 0; first < values.size(); first += step) {
+    for (const std::size_t i : {first, first + 1}) {
+      const double size = values[i + 2].number;
+      if (!(size > 0 && std::abs(values[i].number - 0.5) + size / 2 <= 0.51)) return false;
+    }
   }
-  // A polygon along the image's edge has zeros and ones in those places too.
-  const bool all_zero = std::ranges::all_of(points, [](const Value& value) { return value.number == 0; });
-  if (values.size() % 2 == 0 && !surely_flags && !all_zero) return std::nullopt;
-  return PoseShape{points.size() / 3, 3};
+  return true;
 }
 
-namespace {
+/// "0.3 1 0.5": a bare integer stands between each two boxes, and nowhere else.
+bool classes_stand_apart(Values values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const bool is_class = is_whole_number(values[i]) && values[i].decimals == 0;
+    if (is_class != (i % (kBoxValues + 1) == kBoxValues)) return false;
+  }
+  return true;
+}
+
+/// "0.3000001 0.500000": all have the same decimals, but for the heights that a class has lengthened.
+bool classes_lengthen_heights(Values values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const bool before_class = i % kBoxValues == kBoxValues - 1 && i + 1 < values.size();
+    if (before_class ? values[i].decimals <= values[0].decimals : values[i].decimals != values[0].decimals)
+      return false;
+  }
+  return values[0].decimals >= 4;
+}
 
 /// Gives a point that is not labelled the numbers that Ultralytics takes for that.
 std::vector<Mend> hide(std::string_view text, const Keypoint& point, bool flagged) {
@@ -122,19 +130,16 @@ class RowReader {
  private:
   Problem& report(RuleId rule, std::string message, std::string_view variant = {}) {
     const Span row = sample_.objects.back().source;
-    sample_.problems.push_back({.rule = rule,
-                                .message = std::move(message),
-                                .variant = variant,
-                                .object = static_cast<std::uint32_t>(sample_.objects.size() - 1),
-                                .evidence = std::string(trim(text_.substr(row.offset, row.length)))});
-    return sample_.problems.back();
+    Problem& problem = report_on_object(sample_, rule, std::move(message), variant);
+    problem.evidence = trim(text_.substr(row.offset, row.length));
+    return problem;
   }
 
   std::string_view spelled(const Value& value) const { return text_.substr(value.offset, value.length); }
 
   void read_class(const Value& value, Object& object) {
     object.class_source = value.span();
-    if (is_whole(value)) {
+    if (is_whole_number(value)) {
       object.class_id = static_cast<std::int64_t>(value.number);
       return;
     }
@@ -274,12 +279,9 @@ class RowReader {
           "box-first")
           .habit = &kBoxFirst;
     }
-    Polygon polygon;
-    polygon.vertices.reserve(values.size() / 2);
-    for (std::size_t i = 0; i < values.size(); i += 2) polygon.vertices.push_back({values[i], values[i + 1]});
     if (dialect_.oriented && values.size() == kCornerValues)
-      return object.set_outline(RotatedBox{std::move(polygon.vertices)}, Convention::center_size);
-    object.set_outline(std::move(polygon), Convention::center_size);
+      return object.set_outline(RotatedBox{paired_up(values)}, Convention::center_size);
+    object.set_outline(Polygon{paired_up(values)}, Convention::center_size);
   }
 
   void report_boxes_among_polygons() {
@@ -332,57 +334,6 @@ class RowReader {
   bool has_polygon_ = false;
   bool has_long_row_ = false;
 };
-
-}  // namespace
-
-Likeness likeness_of(std::string_view text) {
-  constexpr int kEnoughRows = 20;
-  int rows = 0;
-  int shaped = 0;
-  int fractions = 0;
-  std::vector<Value> values;
-  for (TextLine line; rows < kEnoughRows && next_row(text, line);) {
-    read_fields(line, values);
-    if (values.empty()) continue;
-    ++rows;
-    // Five numbers after the class are a prediction, with its confidence.
-    if (values.size() - 1 != kBoxValues && values.size() - 1 < kTriangleValues) continue;
-    if (!is_whole(values[0]) || !std::ranges::all_of(values, &Value::present)) continue;
-    ++shaped;
-    const Values box = Values(values).subspan(1, kBoxValues);
-    if (std::ranges::all_of(box, [](const Value& value) { return value.number >= 0 && value.number <= 1; }) &&
-        !std::ranges::all_of(box, is_whole)) {
-      ++fractions;
-    }
-  }
-  if (shaped == 0) return Likeness::none;
-  return fractions * 2 >= rows ? Likeness::fractions : Likeness::numbers;
-}
-
-void read_rows(const TextFile& file, const std::string& path, const Dialect& dialect, Sample& sample) {
-  sample.source = {0, file.text.size()};
-  if (!file.error.empty()) {
-    sample.kind = Sample::Kind::notice;
-    return sample.problems.push_back(unreadable(file));
-  }
-  RowScanner rows(file.text, path);
-  RowReader reader(file.text, dialect, sample);
-  while (rows.next()) reader.read(rows.row(), rows.values());
-  if (reader.finish()) {
-    if (std::optional<Problem> spelling = rows.finish()) sample.problems.push_back(std::move(*spelling));
-  }
-  check_encoding(file.encoding, {.name = "Ultralytics"}, sample.problems);
-  static constexpr Habit kInRows{.noun = "row"};
-  static constexpr Habit kInPoints{.noun = "point"};
-  static constexpr Habit kInFiles{.noun = "file"};
-  for (Problem& problem : sample.problems) {
-    if (problem.mends.empty() || std::ranges::find(dialect.habits, problem.rule) == dialect.habits.end())
-      continue;
-    problem.habit = problem.point ? &kInPoints : problem.object || problem.cases > 0 ? &kInRows : &kInFiles;
-  }
-}
-
-namespace {
 
 class RowSplicer : public Splicer {
  public:
@@ -448,6 +399,78 @@ class RowSplicer : public Splicer {
 };
 
 }  // namespace
+
+std::optional<PoseShape> evident_pose(Values values) {
+  if (values.size() <= kBoxValues || (values.size() - kBoxValues) % 3 != 0) return std::nullopt;
+  const Values points = values.subspan(kBoxValues);
+  bool surely_flags = false;
+  for (std::size_t i = 2; i < points.size(); i += 3) {
+    const double flag = points[i].number;
+    if (flag != 0 && flag != 1 && flag != 2) return std::nullopt;
+    // No polygon's zeros are spelled "0.000000 0.000000 0".
+    const auto is_long_zero = [](const Value& value) { return value.number == 0 && value.decimals > 0; };
+    const bool is_cleared =
+        is_long_zero(points[i - 2]) && is_long_zero(points[i - 1]) && flag == 0 && points[i].decimals == 0;
+    surely_flags = surely_flags || flag == 2 || is_cleared;
+  }
+  // A polygon along the image's edge has zeros and ones in those places too.
+  const bool all_zero = std::ranges::all_of(points, [](const Value& value) { return value.number == 0; });
+  if (values.size() % 2 == 0 && !surely_flags && !all_zero) return std::nullopt;
+  return PoseShape{points.size() / 3, 3};
+}
+
+Joined joined_boxes(Values values) {
+  if (boxes_at_every(values, kBoxValues + 1) && classes_stand_apart(values)) return Joined::plainly;
+  if (!boxes_at_every(values, kBoxValues)) return Joined::no;
+  return classes_lengthen_heights(values) ? Joined::plainly : Joined::maybe;
+}
+
+Likeness likeness_of(std::string_view text) {
+  constexpr int kEnoughRows = 20;
+  int rows = 0;
+  int shaped = 0;
+  int fractions = 0;
+  std::vector<Value> values;
+  for (TextLine line; rows < kEnoughRows && next_row(text, line);) {
+    read_fields(line, values);
+    if (values.empty()) continue;
+    ++rows;
+    // Five numbers after the class are a prediction, with its confidence.
+    if (values.size() - 1 != kBoxValues && values.size() - 1 < kTriangleValues) continue;
+    if (!is_whole_number(values[0]) || !std::ranges::all_of(values, &Value::present)) continue;
+    ++shaped;
+    const Values box = Values(values).subspan(1, kBoxValues);
+    if (std::ranges::all_of(box, [](const Value& value) { return value.number >= 0 && value.number <= 1; }) &&
+        !std::ranges::all_of(box, is_whole_number)) {
+      ++fractions;
+    }
+  }
+  if (shaped == 0) return Likeness::none;
+  return fractions * 2 >= rows ? Likeness::fractions : Likeness::numbers;
+}
+
+void read_rows(const TextFile& file, const std::string& path, const Dialect& dialect, Sample& sample) {
+  sample.source = {0, file.text.size()};
+  if (!file.error.empty()) {
+    sample.kind = Sample::Kind::notice;
+    return sample.problems.push_back(unreadable(file));
+  }
+  RowScanner rows(file.text, path);
+  RowReader reader(file.text, dialect, sample);
+  while (rows.next()) reader.read(rows.row(), rows.values());
+  if (reader.finish()) {
+    if (std::optional<Problem> spelling = rows.finish()) sample.problems.push_back(std::move(*spelling));
+  }
+  check_encoding(file.encoding, {.name = "Ultralytics"}, sample.problems);
+  static constexpr Habit kInRows{.noun = "row"};
+  static constexpr Habit kInPoints{.noun = "point"};
+  static constexpr Habit kInFiles{.noun = "file"};
+  for (Problem& problem : sample.problems) {
+    if (problem.mends.empty() || std::ranges::find(dialect.habits, problem.rule) == dialect.habits.end())
+      continue;
+    problem.habit = problem.point ? &kInPoints : problem.object || problem.cases > 0 ? &kInRows : &kInFiles;
+  }
+}
 
 std::unique_ptr<Splicer> row_splicer(std::string_view text) { return std::make_unique<RowSplicer>(text); }
 

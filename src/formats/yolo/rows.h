@@ -9,9 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/text_samples.h"
+#include "formats/splicer.h"
 #include "formats/yolo/fields.h"
-#include "model/edit.h"
 #include "model/sample.h"
 #include "model/value.h"
 #include "syntax/text_file.h"
@@ -34,6 +33,16 @@ struct PoseShape {
 
 /// The shape of the numbers after a class, if they are a box and points with flags.
 std::optional<PoseShape> evident_pose(std::span<const Value> values);
+
+/// Boxes that a script wrote on one line, having left out the line end. The trainer takes them for a polygon.
+enum class Joined {
+  no,
+  maybe,    ///< The numbers make sound boxes, as those of many polygons do.
+  plainly,  ///< And their spelling shows each next class.
+};
+
+/// `values` follow the row's first class.
+Joined joined_boxes(std::span<const Value> values);
 
 /// How one dataset's rows are meant.
 struct Dialect {
