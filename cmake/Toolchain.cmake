@@ -48,7 +48,7 @@ set(dsvalidate_cold_folders src/cli src/commands/diagnose src/commands/show)
 # What DSVALIDATE_LARGE_UNITS joins. Each is named after its first folder.
 set(dsvalidate_large_units
   "src/(base|model|fs|syntax|image|trainers)" "src/(formats)" "src/(checks|lint|fix)" "src/(report|commands|shards)"
-  "tests/(formats)" "tests/(api|base|commands|fix|fs|image|model|support|syntax|trainers)")
+  "tests/(api|base|commands|fix|model|report|support)" "tests/(fs|image|syntax|trainers)")
 
 # Compiles each folder of these targets as one translation unit. Most of a file's cost is the standard library's
 # templates, which a folder then pays once. So a name, even a private one, stands once in a folder.

@@ -21,6 +21,7 @@ extern "C" void* dsvalidate_find_late(LateFunction& function) {
   return address;
 }
 
+#pragma GCC diagnostic ignored "-Woverlength-strings"
 // `bind` keeps every register that x86-64 passes arguments in. Each stub has sections of its own, so the
 // linker drops those that nothing calls.
 asm(R"(

@@ -118,7 +118,8 @@ void close_all_but(int socket) {
   DIR* listing = ::opendir("/dev/fd");
   if (listing == nullptr) return;
   std::vector<int> numbers;
-  while (const dirent* entry = ::readdir(listing)) numbers.push_back(std::atoi(entry->d_name));
+  while (const dirent* entry = ::readdir(listing))
+    numbers.push_back(static_cast<int>(std::strtol(entry->d_name, nullptr, 10)));
   ::closedir(listing);
   for (const int number : numbers) {
     if (number != socket) ::close(number);

@@ -43,6 +43,7 @@ class Splicer {
   std::string_view text() const { return text_; }
   /// Whether an object of the sample at hand goes, and so must not be changed.
   bool drops(std::size_t object) const { return dropped_[object]; }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved.
   void splice(Splice change) { splices_.push_back(std::move(change)); }
   void drop(Span source) { removed_.push_back(source); }
   void set(const Value& before, const Value& after);

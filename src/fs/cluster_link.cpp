@@ -56,7 +56,7 @@ class ClientFile final : public ReadableFile {
     std::size_t done = 0;
     for (std::uint64_t at = offset; done < buffer.size() && at < size_; at = offset + done) {
       if (at < start_ || at >= start_ + piece_.size()) fetch(at);
-      if (piece_.empty()) break;
+      if (piece_.empty()) throw Error(path_ + " became shorter while it was being read");
       done += piece_.copy(buffer.data() + done, buffer.size() - done, at - start_);
     }
     return done;

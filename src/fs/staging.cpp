@@ -71,7 +71,7 @@ std::uint64_t next_backup_number(FileSystem& fs, const std::string& root) {
 
 }  // namespace
 
-std::string stamp_of(FileSystem& fs, const std::string& path) {
+std::string journal_stamp(FileSystem& fs, const std::string& path) {
   if (fs.is_link(path)) return std::string(kLinkStamp);
   const auto info = fs.info(path);
   if (!info) return {};
@@ -274,7 +274,7 @@ Journal Staging::read_journal() {
 bool Staging::redo(const Step& step, const Places& places) {
   const bool removing = step.action == Step::Action::remove;
   if (!removing && !is_taken(fs_, places.staged)) return true;
-  const std::string now = stamp_of(fs_, places.target);
+  const std::string now = journal_stamp(fs_, places.target);
   if (step.action == Step::Action::replace) {
     if (now != step.before || !is_taken(fs_, places.spare)) return false;
   } else if (!now.empty()) {
@@ -290,9 +290,9 @@ bool Staging::undo(const Step& step, const Places& places) {
   const bool has_spare = step.action != Step::Action::create && is_taken(fs_, places.spare);
   if (step.action == Step::Action::replace) {
     if (!installed || !has_spare) return true;
-    if (stamp_of(fs_, places.target) != step.after) return false;
+    if (journal_stamp(fs_, places.target) != step.after) return false;
   } else if (installed || has_spare) {
-    const std::string now = stamp_of(fs_, places.target);
+    const std::string now = journal_stamp(fs_, places.target);
     if (installed && now == step.after) {
       move(places.target, places.staged);
     } else if (!now.empty()) {

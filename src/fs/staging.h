@@ -46,7 +46,7 @@ inline constexpr std::string_view kLinkStamp = "link";
 
 /// Text that stays the same when the thing at `path` is moved, and changes when a file is edited. Empty when
 /// nothing is there.
-std::string stamp_of(FileSystem& fs, const std::string& path);
+std::string journal_stamp(FileSystem& fs, const std::string& path);
 
 /// Whether a step may have this path: one that leads down from the home folder, and not into our own files.
 bool is_step_path(std::string_view path);

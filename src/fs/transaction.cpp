@@ -243,7 +243,7 @@ class Transaction::State {
     if (fs_.is_link(destination) && (existing_ != Existing::back_up || is_stored(fs_, destination)))
       step.before = kLinkStamp;
     const std::string target = staging_.target_of(step);
-    step.before = stamp_of(fs_, target);
+    step.before = journal_stamp(fs_, target);
     if (step.before.empty() != (action == Action::create)) refuse_changed(destination);
     step.far = staging_.is_far(target);
     if (step.far && !path::within(target, real_home_) && !fs_.is_link(target) && is_stored(fs_, target)) {
@@ -295,10 +295,10 @@ class Transaction::State {
     Journal journal{.back_up = keeps_, .staging_inode = staging_.inode()};
     for (auto& [inner, entry] : entries_) {
       throw_if_interrupted();
-      entry.step.after = stamp_of(fs_, entry.places.staged);
+      entry.step.after = journal_stamp(fs_, entry.places.staged);
       if (entry.step.after.empty() != (entry.step.action == Action::remove))
         refuse_changed(entry.places.staged);
-      if (stamp_of(fs_, entry.places.target) != entry.step.before) refuse_changed(entry.destination);
+      if (journal_stamp(fs_, entry.places.target) != entry.step.before) refuse_changed(entry.destination);
       staging_.keep_original(entry.step, entry.places, journal.back_up);
       journal.steps.push_back(entry.step);
     }

@@ -77,8 +77,8 @@ Totals read_stored_part(const PartPlace& place, const Job& job, std::uint32_t fi
   Totals totals;
   totals.state.index.split_names = job.splits;
   try {
-    ChunkKind kind{};
-    while (kind = chunks.next(), kind == ChunkKind::rows) {
+    ChunkKind kind = chunks.next();
+    for (; kind == ChunkKind::rows; kind = chunks.next()) {
       // Freed one by one, a chunk's many small messages would leave the heap ever more scattered.
       google::protobuf::Arena arena;
       stored::Rows& rows = *stored::Rows::default_instance().New(&arena);

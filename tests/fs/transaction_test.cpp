@@ -271,7 +271,7 @@ TEST_CASE_FIXTURE(Home, "a journal that came with a dataset cannot move a file o
   const std::string outside = write("away/b", "mine");
   write(kStaging + "old/link/other", "");
   fs.symbolic_link("../away", at("data/link"));
-  Step step{.action = Step::Action::remove, .path = "link/b", .before = stamp_of(fs, outside)};
+  Step step{.action = Step::Action::remove, .path = "link/b", .before = journal_stamp(fs, outside)};
   SUBCASE("as a near file") { step.far = false; }
   SUBCASE("as a far file") { step.far = true; }
   write(kStaging + "redo", encode_journal({.steps = {step}}));
