@@ -4,7 +4,7 @@ project(dsvalidate VERSION 0.1.0 LANGUAGES C CXX
 
 option(DSVALIDATE_TESTS "Build the tests" OFF)
 option(DSVALIDATE_WERROR "Treat compiler warnings as errors" OFF)
-option(DSVALIDATE_LARGE_UNITS "Compile several folders as one unit: quicker from nothing, slower after an edit" OFF)
+option(DSVALIDATE_LARGE_UNITS "Compile in fewer units: quicker from nothing, slower after an edit" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -36,7 +36,7 @@ target_link_libraries(dsvalidate_cli PRIVATE dsvalidate)
 include(cmake/Startup.cmake)
 target_link_libraries(dsvalidate_cli PRIVATE dsvalidate_internal CLI11::CLI11)
 
-dsvalidate_compile_by_folder(dsvalidate dsvalidate_cli)
+dsvalidate_compile_in_units(dsvalidate dsvalidate_cli)
 
 include(cmake/Install.cmake)
 

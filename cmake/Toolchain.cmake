@@ -42,17 +42,23 @@ if(DSVALIDATE_WERROR)
   list(APPEND dsvalidate_warnings -Werror)
 endif()
 
+# Most of a file's cost is the standard library's templates, which a unit of many files pays once. So a name, even a
+# private one, stands once in a unit. A folder that is not listed here is a unit of its own.
+if(DSVALIDATE_LARGE_UNITS)
+  set(dsvalidate_units
+    "src/(base|model|fs|syntax|image|trainers)" "src/(formats)" "src/(checks|lint|fix)" "src/(report|commands|shards)")
+else()
+  # Each takes about a minute and 1 GB to optimise.
+  set(dsvalidate_units
+    "src/(base|model|fs|image)" "src/(syntax|trainers)" "src/formats/(coco|dlc|sleap)"
+    "src/formats/(box_csv|tfrecord|yolo)" "src/(formats)" "src/(lint|fix)" "src/commands/(diagnose|show)"
+    "src/(report|commands|shards)")
+endif()
+list(APPEND dsvalidate_units "tests/(api|base|commands|fix|model|report|support)" "tests/(fs|image|syntax|trainers)")
 # Nothing in these runs once for each object of a dataset, and -O1 compiles them in three quarters of the time.
-set(dsvalidate_cold_folders src/cli src/commands/diagnose src/commands/show)
+set(dsvalidate_cold_units src_cli src_commands_diagnose)
 
-# What DSVALIDATE_LARGE_UNITS joins. Each is named after its first folder.
-set(dsvalidate_large_units
-  "src/(base|model|fs|syntax|image|trainers)" "src/(formats)" "src/(checks|lint|fix)" "src/(report|commands|shards)"
-  "tests/(api|base|commands|fix|model|report|support)" "tests/(fs|image|syntax|trainers)")
-
-# Compiles each folder of these targets as one translation unit. Most of a file's cost is the standard library's
-# templates, which a folder then pays once. So a name, even a private one, stands once in a folder.
-function(dsvalidate_compile_by_folder)
+function(dsvalidate_compile_in_units)
   foreach(target IN LISTS ARGN)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
     get_target_property(sources ${target} SOURCES)
@@ -60,18 +66,18 @@ function(dsvalidate_compile_by_folder)
     foreach(source IN LISTS sources)
       get_filename_component(folder ${source} DIRECTORY)
       file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
-      # Both spend most of their time on the same templates of nlohmann::json.
-      string(REPLACE "report/html" "report" folder ${folder})
-      foreach(joined IN LISTS dsvalidate_large_units)
-        if(DSVALIDATE_LARGE_UNITS AND folder MATCHES "^${joined}")
-          string(REGEX REPLACE "[()]|\\|.*" "" folder ${joined})
+      foreach(pattern IN LISTS dsvalidate_units)
+        if(folder MATCHES "^${pattern}")
+          # A unit is named after its first folder.
+          string(REGEX REPLACE "[()]|\\|.*" "" folder ${pattern})
+          break()
         endif()
       endforeach()
-      string(MAKE_C_IDENTIFIER ${folder} group)
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-      if(CMAKE_BUILD_TYPE STREQUAL "Release" AND folder IN_LIST dsvalidate_cold_folders)
-        set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx)
-        set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS -O1)
+      string(MAKE_C_IDENTIFIER ${folder} unit)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+      if(CMAKE_BUILD_TYPE STREQUAL "Release" AND unit IN_LIST dsvalidate_cold_units)
+        set(joined ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${unit}_cxx.cxx)
+        set_source_files_properties(${joined} PROPERTIES COMPILE_OPTIONS -O1)
       endif()
     endforeach()
   endforeach()

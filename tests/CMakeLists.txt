@@ -15,7 +15,7 @@ target_link_libraries(dsvalidate_tests PRIVATE dsvalidate dsvalidate_internal do
 target_compile_options(dsvalidate_tests PRIVATE -O0)
 set_source_files_properties(support/files.cpp PROPERTIES
   COMPILE_DEFINITIONS DSVALIDATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-dsvalidate_compile_by_folder(dsvalidate_tests)
+dsvalidate_compile_in_units(dsvalidate_tests)
 # This one holds doctest itself.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_CROSSCOMPILING_EMULATOR)

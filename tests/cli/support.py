@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -65,6 +66,12 @@ class CliTest(unittest.TestCase):
         target.parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
         return target
+
+
+def late_libraries(program=BINARY):
+    """The sonames that cmake/late_loading.cpp has put into a program, each before the name of a function."""
+    found = re.findall(rb"(lib\w+\.so[.\d]+)\0(?:_ZN|GEOS|zip_|raqm_|Fc|FT_)", Path(program).read_bytes())
+    return {soname.decode() for soname in found}
 
 
 def tree(path):

@@ -4,6 +4,7 @@ import gzip
 import re
 
 from installed import InstalledTest, loaded_libraries, package, run
+from support import late_libraries
 
 
 class Deb(InstalledTest):
@@ -22,6 +23,7 @@ class Deb(InstalledTest):
         needed = re.findall(r"\(NEEDED\).*\[(lib.*)\]", run("readelf", "--dynamic", self.program))
         # dpkg knows some files by their paths from before /lib became /usr/lib.
         patterns = ["*" + str(loaded[soname]).removeprefix("/usr") for soname in needed]
+        patterns += [f"*/{soname}" for soname in late_libraries(self.program)]
         owners = {line.split(":")[0] for line in run("dpkg-query", "--search", *patterns).splitlines()}
         depends = run("dpkg-deb", "--field", package("deb"), "Depends").split(",")
         self.assertEqual({entry.split()[0] for entry in depends}, owners)
