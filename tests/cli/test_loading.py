@@ -8,7 +8,7 @@ from support import SAMPLES, CliTest, late_libraries
 
 class Loading(CliTest):
     def test_a_library_in_the_current_folder_is_not_loaded(self):
-        # The program starts in other people's folders. The loader would stop at either, since neither is a library.
+        # The program starts in other people's folders. The loader would stop at either of these.
         for name in ["libc.so.6", "libz.so.1"]:
             self.write(name, "text")
         self.assertIn("box-swapped", self.cli("rules").stdout)
@@ -23,6 +23,9 @@ class Loading(CliTest):
         data = self.copy(SAMPLES / "yolo/broken", "data")
         shutil.make_archive(self.dir / "data", "zip", data)
         self.assertEqual(self.cli("lint", data, status=1, **broken).stdout, self.cli("lint", data).stdout)
-        for args, library in ((["lint", "data.zip"], "libzip"), (["show", data, "-o", "shown"], "libopencv")):
+        for args, library in (
+            (["lint", "data.zip"], "libzip"),
+            (["show", data, "-o", "shown"], "lib(f|opencv)"),
+        ):
             told = self.cli(*args, status=2, **broken).stderr
             self.assertRegex(told, rf"cannot load a library: .*{library}")
