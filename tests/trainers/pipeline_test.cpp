@@ -67,11 +67,11 @@ TEST_CASE("Windows paths keep their backslashes") {
     REQUIRE_FALSE(pipeline.error);
     return std::pair(pipeline.inputs.at(0).input_paths.at(0).text, !pipeline.problems.empty());
   };
-  using Read = std::pair<std::string, bool>;
-  CHECK(path(R"("C:\Users\new\2019\train.record")") == Read(R"(C:\Users\new\2019\train.record)", true));
-  CHECK(path(R"("C:\\Users\\train.record")") == Read(R"(C:\Users\train.record)", false));
-  CHECK(path(R"("data\model.record")") == Read(R"(data\model.record)", false));
-  CHECK(path(R"("caf\303\251/it\'s")") == Read("café/it's", false));
+  using Outcome = std::pair<std::string, bool>;
+  CHECK(path(R"("C:\Users\new\2019\train.record")") == Outcome(R"(C:\Users\new\2019\train.record)", true));
+  CHECK(path(R"("C:\\Users\\train.record")") == Outcome(R"(C:\Users\train.record)", false));
+  CHECK(path(R"("data\model.record")") == Outcome(R"(data\model.record)", false));
+  CHECK(path(R"("caf\303\251/it\'s")") == Outcome("café/it's", false));
 }
 
 TEST_CASE("a config saved on Windows is read, and said to be unreadable to the trainer") {
