@@ -28,6 +28,7 @@ asm(R"(
 .pushsection .text
 .Lbind:
   .cfi_startproc
+  endbr64
   sub $184, %rsp
   .cfi_adjust_cfa_offset 184
   .set .Lat, 0
@@ -66,6 +67,7 @@ asm(R"(
   .hidden \name
   .type \name, @function
 \name:
+  endbr64
   lea 1b(%rip), %r11
   jmp *(%r11)
 .endm
