@@ -39,10 +39,9 @@ foreach(script IN LISTS scripts)
     set_tests_properties(${folder}/${module} PROPERTIES LABELS no-asan)
   endif()
 endforeach()
-# Left out under ASan: it cannot start under a cap on address space, the threads are TSan's, and the others mostly
-# run a browser, pre-commit or Python.
-set_tests_properties(cli/test_limits cli/test_threads cli/test_html cli/test_integrations cli/test_launch
-  PROPERTIES LABELS no-asan)
+# Left out under ASan: it cannot start under a cap on address space, and the others mostly run a
+# browser, pre-commit or Python.
+set_tests_properties(cli/test_limits cli/test_html cli/test_integrations cli/test_launch PROPERTIES LABELS no-asan)
 
 # The longest start first, also on a first run, so that no core waits for the last.
 set_tests_properties(unit cli/test_properties cli/test_threads cli/test_limits cli/test_models cli/test_partial PROPERTIES COST 10)

@@ -1,7 +1,7 @@
 """What ThreadSanitizer runs, beside the scheduler's unit tests."""
 
 from datasets import SEEDED_FORMATS, write_seeded
-from support import CliTest, tree
+from support import DATA, CliTest, tree
 
 
 class Threads(CliTest):
@@ -20,3 +20,13 @@ class Threads(CliTest):
                     ).stdout
                     results.append((report, told, tree(output)))
                 self.assertTrue(results[0] == results[1] == results[2])
+
+    def test_threads_share_the_processes_that_read_h5_files(self):
+        sound = (DATA / "dlc/old-table/labeled-data/vid/CollectedData_lab.h5").read_bytes()
+        names = [f"data/labeled-data/v{number:02}/CollectedData_lab.h5" for number in range(40)]
+        cut = names[3::8]
+        for name in names:
+            self.write(name, sound[:2000] if name in cut else sound)
+        alone, together = (self.json("lint", "data", "--jobs", jobs) for jobs in (1, 7))
+        self.assertEqual(alone, together)
+        self.assertEqual([f["file"] for f in together["findings"] if f["rule"] == "file-malformed"], cut)
