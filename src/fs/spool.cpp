@@ -41,15 +41,15 @@ Spool::~Spool() {
 
 void Spool::append(std::string_view piece) {
   constexpr std::size_t kInMemory = 128 << 10;
-  buffer_ += piece;
-  if (buffer_.size() >= kInMemory) spill();
-}
-
-void Spool::spill() {
+  if (buffer_.size() + piece.size() < kInMemory) {
+    buffer_ += piece;
+    return;
+  }
   if (file_ == nullptr) file_ = open_unnamed_file();
-  const std::uint64_t size = buffer_.size();
+  const std::uint64_t size = buffer_.size() + piece.size();
   require(std::fwrite(&size, sizeof size, 1, file_) == 1 &&
-          std::fwrite(buffer_.data(), 1, size, file_) == size);
+          std::fwrite(buffer_.data(), 1, buffer_.size(), file_) == buffer_.size() &&
+          std::fwrite(piece.data(), 1, piece.size(), file_) == piece.size());
   buffer_.clear();
 }
 

@@ -21,8 +21,6 @@ class Spool {
   void drain(const std::function<void(std::string_view)>& take);
 
  private:
-  void spill();
-
   std::string buffer_;
   std::FILE* file_ = nullptr;
 };

@@ -17,7 +17,7 @@
 namespace dsvalidate::coco {
 namespace {
 
-constexpr std::size_t kEntriesPerBatch = 4000;
+constexpr std::size_t kEntriesPerBatch = 2000;
 
 Sample sample_of(const Damage& damage) {
   return {.kind = damage.holds_data ? Sample::Kind::notice : Sample::Kind::damage,
