@@ -20,7 +20,7 @@ constexpr std::uint32_t kMostBoxes = 1'000'000;
 /// Each may keep a file open.
 constexpr std::uint64_t kMostBuckets = 64;
 /// Enough to keep every core busy.
-constexpr std::uint64_t kLeastPortions = 1024;
+constexpr std::uint64_t kLeastPortions = 64;
 /// What is read past a block, so that its last row seldom takes a second read.
 constexpr std::uint64_t kOverhang = 2 << 10;
 
