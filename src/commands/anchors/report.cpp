@@ -49,7 +49,7 @@ std::string pixels(Size size) {
   return fmt::format("{:.0f}x{:.0f}", std::max(size.width, 1.0), std::max(size.height, 1.0));
 }
 
-std::string boxes(std::uint64_t count) { return counted(count, "box", "boxes"); }
+std::string counted_boxes(std::uint64_t count) { return counted(count, "box", "boxes"); }
 
 std::string values_text(const std::vector<std::string>& values, bool is_list) {
   if (values.empty()) return "not set";
@@ -81,7 +81,7 @@ class TextReport {
 
   std::string matched_text(std::uint64_t matched) const {
     const std::uint64_t all = coverage_.total.boxes;
-    return style_.bold(fmt::format("{} of {} ({})", matched, boxes(all), percent(matched, all)));
+    return style_.bold(fmt::format("{} of {} ({})", matched, counted_boxes(all), percent(matched, all)));
   }
 
   void write_smallest(const AnchorFigures& figures) {
@@ -172,7 +172,7 @@ class TextReport {
     line(fmt::format(
         "Too narrow for anchors that are {:.3g} px apart, whatever their shape: {}. Only a larger input or "
         "tiling the images will help; about {:.1f} times the resolution suits the median one.",
-        between.stride, boxes(between.boxes), std::ceil(between.enlargement * 10) / 10));
+        between.stride, counted_boxes(between.boxes), std::ceil(between.enlargement * 10) / 10));
   }
 
   void write_remarks() {
@@ -180,9 +180,9 @@ class TextReport {
       line(fmt::format("No model was named, so {} was assumed; name yours with --model or --pipeline.",
                        coverage_.model));
     if (coverage_.invalid > 0)
-      line(fmt::format("Left out for having an error: {}.", boxes(coverage_.invalid)));
+      line(fmt::format("Left out for having an error: {}.", counted_boxes(coverage_.invalid)));
     if (coverage_.unsized > 0)
-      line(fmt::format("Left out for want of the image's size: {}.", boxes(coverage_.unsized)));
+      line(fmt::format("Left out for want of the image's size: {}.", counted_boxes(coverage_.unsized)));
     for (const std::string& remark : coverage_.remarks) line(printable(remark));
   }
 
