@@ -175,7 +175,10 @@ Message ask(ChildProcess& library, Message request, Call call) {
   return result_of(library.ask(request));
 }
 
-std::string only_part(Message reply) { return Unpacker(std::move(reply)).text(); }
+std::string only_part(Message reply) {
+  if (reply.size() != 1) broke_library();
+  return std::move(reply[0]);
+}
 
 void check_signature(std::string_view head) {
   if (head.empty()) throw Malformed("the file is empty");
@@ -310,7 +313,10 @@ Array File::read(const std::string& dataset) const {
     put_array(reply, file.read(given[0]));
     return reply;
   };
-  return Unpacker(ask(*library_, {dataset}, call)).array();
+  Unpacker reply(ask(*library_, {dataset}, call));
+  Array array = reply.array();
+  if (!reply.done()) broke_library();
+  return array;
 }
 
 std::vector<std::string> File::texts(const std::string& dataset) const {

@@ -134,11 +134,12 @@ class Decoder {
 
   std::vector<Name> add_blocks(hdf5::Extract& taken) {
     labels_.index = index_in(taken, "axis1");
-    std::vector<Name> columns = names_in(index_in(taken, "axis0"));
+    const StoredIndex all = index_in(taken, "axis0");
+    std::vector<Name> columns = names_in(all);
     const bool is_lone = !taken.arrays.contains("block1_values");
     for (std::size_t i = 0; taken.arrays.contains(fmt::format("block{}_values", i)); ++i) {
       labels_.blocks.push_back(array_in(taken, fmt::format("block{}_values", i)));
-      add_slots(is_lone ? columns : names_in(index_in(taken, fmt::format("block{}_items", i))), i, 0);
+      add_slots(names_in(is_lone ? all : index_in(taken, fmt::format("block{}_items", i))), i, 0);
     }
     return columns;
   }
